@@ -3,6 +3,7 @@ import { startAdapter } from '../adapter/adapter.ts';
 import { hashToken } from '../routes/credentials.ts';
 import { createLogger } from '../telemetry/log.ts';
 import { startTelemetry } from '../telemetry/start.ts';
+import { tuneHeap } from './heap.ts';
 import { onShutdown } from './shutdown.ts';
 
 export interface AdapterArguments {
@@ -19,6 +20,7 @@ export interface AdapterArguments {
 const TERMINATION_LOG = '/dev/termination-log';
 
 export async function runAdapter(command: string[], options: AdapterArguments): Promise<void> {
+  tuneHeap();
   const { CORTEX_TOKEN: token } = process.env;
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('CORTEX_')));
   const telemetry = await startTelemetry('adapter');

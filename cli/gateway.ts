@@ -9,7 +9,7 @@ import { healthLogger } from '../mcp/log.ts';
 import { GATEWAY } from '../routes/state.ts';
 import { createLogger } from '../telemetry/log.ts';
 import { startTelemetry } from '../telemetry/start.ts';
-import { tuneForLargeMessages } from './heap.ts';
+import { tuneHeap } from './heap.ts';
 import { onShutdown } from './shutdown.ts';
 import { watchTable } from './table-feed.ts';
 
@@ -27,7 +27,7 @@ const FIRST_TRY_MS = 5000;
 const PARKED_PATIENCE_MS = 60_000;
 
 export async function runGateway({ host, port, internalPort, guardrails, namespace }: GatewayArguments): Promise<void> {
-  tuneForLargeMessages();
+  tuneHeap();
   const telemetry = await startTelemetry('gateway');
   const log = createLogger('gateway');
   const client = connect({ namespace });

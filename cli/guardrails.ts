@@ -2,6 +2,7 @@ import type { GuardedTable } from '../guardrails-sidecar/policies.ts';
 import { startSidecar, type Sidecar } from '../guardrails-sidecar/server.ts';
 import { createLogger, type Logger } from '../telemetry/log.ts';
 import { startTelemetry } from '../telemetry/start.ts';
+import { tuneHeap } from './heap.ts';
 import { onShutdown } from './shutdown.ts';
 
 export interface GuardrailsOptions {
@@ -34,6 +35,7 @@ async function followCluster(sidecar: Sidecar, namespace: string | undefined, lo
 }
 
 export async function runGuardrails({ host, port, file, namespace }: GuardrailsOptions): Promise<void> {
+  tuneHeap();
   const table = file && (await tableFromFiles(file));
   const log = createLogger('guardrails');
   const telemetry = await startTelemetry('guardrails');

@@ -1,14 +1,17 @@
 import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 
-const ROOMY_BYTES = 2 * 1024 ** 3;
+const FLAGS = [
+  // Buffers count as growth of the heap, and one this small would be collected in full for every few large messages.
+  '--heap-growing-percent=300',
+  // Little survives a young collection, so waking other threads costs more than their help saves.
+  '--no-parallel-scavenge',
+  '--no-concurrent-array-buffer-sweeping',
+  '--expose-gc',
+];
 
-/**
- * V8 answers every few dozen megabytes of Buffers with a full collection, which is a third of the cost of a large
- * result. Counting them against the heap's own limit makes those rare, for a few hundred MiB more under such
- * load. The adapter goes without, since its pod's memory is for the server's processes.
- */
-export function tuneForLargeMessages(): void {
-  if ((process.constrainedMemory() || Infinity) >= ROOMY_BYTES) {
-    setFlagsFromString('--external-memory-accounted-in-global-limit');
-  }
+/** For a process that passes messages on. It cuts the CPU of a large one to a third; see also json/parts.ts. */
+export function tuneHeap(): void {
+  for (const flag of FLAGS) setFlagsFromString(flag);
+  globalThis.gc = runInNewContext('gc') as NodeJS.GCFunction;
 }

@@ -1,36 +1,51 @@
 // At the federated endpoint, the URIs in a server's results and notifications carry its name, as those in lists do.
-import { isObject, type JsonObject } from '../json/exact.ts';
-import type { RawObject } from '../json/raw.ts';
+import { joinParts, type Part } from '../json/parts.ts';
+import { RawObject } from '../json/raw.ts';
+import { OPEN_OBJECT } from '../json/scan.ts';
 import type { Notice } from '../mcp/call.ts';
 import { exposedUri } from './names.ts';
 
-function expose(server: string, holder: unknown): void {
-  if (isObject(holder) && typeof holder.uri === 'string') holder.uri = exposedUri(server, holder.uri);
-}
+/** Gives nothing when there is no URI to change. The text beside a URI may be large, so it stays as bytes. */
+type Exposure = (server: string, holder: RawObject | undefined) => RawObject | undefined;
 
-const inBlock = (block: unknown): unknown => {
-  if (!isObject(block)) return undefined;
-  return block.type === 'resource_link' ? block : block.type === 'resource' && block.resource;
+const inHolder: Exposure = (server, holder) => {
+  const uri = holder?.get('uri');
+  return typeof uri === 'string' ? holder?.with({ uri: exposedUri(server, uri) }) : undefined;
 };
 
-/** For each method, the list in its result that can hold URIs, and the way from an element to the URI's holder. */
-const PLACES = new Map<string, [field: string, holder: (element: unknown) => unknown]>([
+const under =
+  (key: string, expose: Exposure): Exposure =>
+  (server, outer) => {
+    const inner = expose(server, outer?.object(key));
+    return inner && outer?.with({ [key]: inner });
+  };
+
+const IN_BLOCK = new Map<unknown, Exposure>([
+  ['resource_link', inHolder],
+  ['resource', under('resource', inHolder)],
+]);
+const inBlock: Exposure = (server, block) => IN_BLOCK.get(block?.get('type'))?.(server, block);
+
+/** For each method, the list in its result that can hold URIs, and where they stand in an element. */
+const PLACES = new Map<string, [field: string, expose: Exposure]>([
   ['tools/call', ['content', inBlock]],
-  ['prompts/get', ['messages', (message) => isObject(message) && inBlock(message.content)]],
-  ['resources/read', ['contents', (content) => content]],
+  ['prompts/get', ['messages', under('content', inBlock)]],
+  ['resources/read', ['contents', inHolder]],
 ]);
 
 export function exposeResultUris(server: string, method: string, result: RawObject): RawObject {
-  const [field, holderOf] = PLACES.get(method) ?? [];
-  const elements = field && result.mentions(field, 'uri"') ? result.get(field) : undefined;
-  if (!field || !holderOf || !Array.isArray(elements)) return result;
-  const holders = elements.map(holderOf).filter(isObject);
-  for (const holder of holders) expose(server, holder);
-  return holders.length > 0 ? result.with({ [field]: Buffer.from(JSON.stringify(elements)) }) : result;
+  const [field, expose] = PLACES.get(method) ?? [];
+  const elements = field && result.mentions(field, 'uri"') ? result.elements(field) : undefined;
+  if (!field || !expose || !elements) return result;
+  const exposed = elements.map((bytes) =>
+    bytes[0] === OPEN_OBJECT ? expose(server, RawObject.scan(bytes)) : undefined,
+  );
+  if (!exposed.some(Boolean)) return result;
+  const parts = elements.flatMap((bytes, at): Part[] => [at === 0 ? '[' : ',', ...(exposed[at]?.parts() ?? [bytes])]);
+  return result.with({ [field]: joinParts([...parts, ']']) });
 }
 
-export function exposeNoticeUri(server: string, { method, params }: Notice): Notice {
-  const exposed: JsonObject = { ...params };
-  expose(server, exposed);
-  return { method, params: exposed };
+export function exposeNoticeUri(server: string, notice: Notice): Notice {
+  const { uri } = notice.params;
+  return typeof uri === 'string' ? { ...notice, params: { ...notice.params, uri: exposedUri(server, uri) } } : notice;
 }

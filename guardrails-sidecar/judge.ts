@@ -2,10 +2,12 @@
 import { isUtf8 } from 'node:buffer';
 import { SpanKind } from '@opentelemetry/api';
 import { isObject, parseExact, type JsonObject } from '../json/exact.ts';
+import { countGarbage } from '../json/parts.ts';
+import { survey } from '../json/scan.ts';
 import { meter } from '../telemetry/metrics.ts';
 import { endSpan, isTracing, parseTraceparent, startSpan } from '../telemetry/spans.ts';
 import type { Question, Verdict } from './contract.ts';
-import { hasDuplicateKeys } from './json-text.ts';
+import { hasDuplicateKeys } from './duplicate-keys.ts';
 import { rewriteLoopback } from './loopback.ts';
 import type { Policy } from './policies.ts';
 import { redactSecrets } from './redact.ts';
@@ -28,15 +30,16 @@ function written(params: JsonObject, by: string): Verdict {
 
 /** Throws on what it cannot read. */
 function readAndJudge({ rules }: Policy, { payload, workspace = '' }: Subject, host: string | undefined): Verdict {
-  const text = payload && isUtf8(payload) ? payload.toString() : '';
-  const params = parseExact(text);
+  if (!payload || !isUtf8(payload)) throw new TypeError('params must be UTF-8');
+  const found = survey(payload);
+  const params = parseExact(payload, found);
   if (!isObject(params)) throw new TypeError('params must be an object');
   const rewritten = host ? rewriteLoopback(params, host) : false;
   const denial = rules?.judge(params, workspace);
   if (denial) return { kind: 'denied', ...denial };
   if (rewritten) return written(params, 'rewriteLoopback');
   // The server might take the value that the rules did not see.
-  return rules && hasDuplicateKeys(text, params) ? written(params, 'deny') : PASS;
+  return rules && hasDuplicateKeys(found, params) ? written(params, 'deny') : PASS;
 }
 
 function judgeRequest(policy: Policy, subject: Subject): Verdict {
@@ -56,6 +59,7 @@ function judgeResult({ guardrails }: Policy, { payload }: Subject): Verdict {
 }
 
 export function judge(policy: Policy, subject: Subject): Verdict {
+  countGarbage(subject.payload?.length ?? 0);
   const phase = subject.isResult ? 'response' : 'request';
   const span = isTracing()
     ? startSpan(`guardrails ${phase}`, parseTraceparent(subject.traceparent), { kind: SpanKind.SERVER })

@@ -1,5 +1,5 @@
 // Masks well-known credential formats in the text of a JSON result, without parsing it.
-import { isEscaped, stringEnd } from './json-text.ts';
+import { isEscaped, stringEnd } from '../json/strings.ts';
 
 const MASK = '[REDACTED]';
 
@@ -48,7 +48,6 @@ function matchAt(pattern: RegExp, json: string, at: number): RegExpExecArray | n
 
 /** Whether `at` follows something other than a letter or digit. The n of `\n` and the digits of `\u001b` are neither. */
 function startsWord(json: string, at: number): boolean {
-  if (isEscaped(json, at)) return false;
   return (
     !/[A-Za-z0-9]/.test(json[at - 1] ?? '') ||
     /(?:\\[bfnrt]|\\u[\da-f]{4}|%[\da-f]{2}|\[[\d;]*m)$/i.test(json.slice(Math.max(0, at - 12), at))
@@ -61,7 +60,7 @@ function privateKey(json: string, at: number, end: number): Range {
   return [at, footer ? at + footer.index + footer[0].length : end];
 }
 
-function* secretsIn(json: string): Generator<Range> {
+function* secretsIn(bytes: Buffer, json: string): Generator<Range> {
   let closingQuote = -1;
   const secretAt = (at: number, text: string): Range | undefined => {
     if (text === URL_START) {
@@ -70,11 +69,11 @@ function* secretsIn(json: string): Generator<Range> {
     }
     if (text === KEY_START) {
       if (!matchAt(KEY_HEADER, json, at)) return undefined;
-      if (closingQuote < at) closingQuote = stringEnd(json, at);
+      if (closingQuote < at) closingQuote = stringEnd(bytes, at);
       return privateKey(json, at, closingQuote);
     }
     const length = text.startsWith(JWT_START) ? JWT.exec(text)?.[0].length : text.length;
-    return length && startsWord(json, at) ? [at, at + length] : undefined;
+    return length && !isEscaped(bytes, at) && startsWord(json, at) ? [at, at + length] : undefined;
   };
   for (let from = 0, found; (found = matchAt(CANDIDATE, json, from));) {
     const secret = secretAt(found.index, found[0]);
@@ -88,7 +87,7 @@ export function redactSecrets(result: Buffer): Buffer | undefined {
   // One character for each byte: nothing is decoded, and offsets carry over.
   const json = result.toString('latin1');
   let [masked, from] = ['', 0];
-  for (const [start, end] of secretsIn(json)) {
+  for (const [start, end] of secretsIn(result, json)) {
     if (json.slice(start, end) === MASK) continue;
     masked += json.slice(from, start) + MASK;
     from = end;

@@ -1,4 +1,6 @@
 // JSON whose numbers keep their digits: 9007199254740993 and 1.0 come out as they went in.
+import type { Part } from './parts.ts';
+import { survey } from './scan.ts';
 
 export type JsonObject = Record<string, unknown>;
 
@@ -13,17 +15,17 @@ declare global {
   }
 }
 
-/** Finds every number that a double might print differently, and some text in strings, which only costs time. */
-const INEXACT = /(?:^|[:,[])\s*(?:-0(?![.\d])|-?(?:[\d.]{16}|0\.0{6}|[\d.]+[eE]|\d+\.\d*0(?!\d)))/;
-
 function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
   if (typeof value !== 'number' || context?.source === undefined || String(value) === context.source) return value;
   return JSON.rawJSON(context.source);
 }
 
-/** Like JSON.parse, but a number that would change is kept as a raw value, which JSON.stringify writes back as it was. */
-export function parseExact(text: string): unknown {
-  return INEXACT.test(text) ? JSON.parse(text, keepDigits) : JSON.parse(text);
+/**
+ * Like JSON.parse, but a number that would change is kept as a raw value, which JSON.stringify writes back as it was.
+ * A caller that has surveyed the text already can pass what it found.
+ */
+export function parseExact(json: Part, found = survey(typeof json === 'string' ? Buffer.from(json) : json)): unknown {
+  return JSON.parse(json.toString(), found.inexact ? keepDigits : undefined);
 }
 
 export function isObject(value: unknown): value is JsonObject {

@@ -1,7 +1,9 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseExact } from './exact.ts';
-import { MAX_NESTING, NestingError, RawObject, elementsOf } from './raw.ts';
+import { RawObject } from './raw.ts';
+import { MAX_NESTING, NestingError, elementsOf, survey } from './scan.ts';
+import { stringEnd } from './strings.ts';
 
 const seeded = { seed: 2027, numRuns: 300 };
 const awkward = fc.string({
@@ -57,6 +59,24 @@ test('splits an array into its elements', async () => {
     }),
     seeded,
   );
+});
+
+test('finds the end of a string however thickly its escapes come, and wherever it lies in memory', async () => {
+  const unit = fc.constantFrom('"', '""', '\\', '\\"', '\n', 'é', 'x', '¢', 'ܢ', 'x'.repeat(70), 'a"'.repeat(1100));
+  await fc.assert(
+    fc.property(fc.string({ unit, maxLength: 120, size: 'max' }), fc.nat(7), (text, offset) => {
+      const string = Buffer.from(`${' '.repeat(offset)}${JSON.stringify(text)}`).subarray(offset);
+      expect(stringEnd(string, 1)).toBe(string.length - 1);
+      expect(stringEnd(Buffer.concat([string, Buffer.from(',"a","b","c"')]), 1)).toBe(string.length - 1);
+      expect(stringEnd(string.subarray(0, -1), 1)).toBe(string.length - 1);
+    }),
+    { ...seeded, numRuns: 2000 },
+  );
+});
+
+test('a survey looks past strings', () => {
+  const text = String.raw`{"a":"[[[:1.0\":","a":[{"b":-1.5e-7}],"c":true}`;
+  expect(survey(Buffer.from(text))).toEqual({ depth: 3, keys: 4, inexact: false });
 });
 
 test('reads an escaped key as a parser does', () => {

@@ -1,71 +1,33 @@
 // JSON objects that stay bytes. Only the members that someone asks for are ever parsed.
 import { parseExact, type JsonObject } from './exact.ts';
+import { joinParts, type Part } from './parts.ts';
+import {
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  OPEN_OBJECT,
+  elementsOf,
+  isArray,
+  skipSpace,
+  skipString,
+  skipValue,
+} from './scan.ts';
+import { QUOTE } from './strings.ts';
 
-export const MAX_NESTING = 256;
-
-export class NestingError extends SyntaxError {
-  constructor() {
-    super(`JSON is nested more than ${MAX_NESTING} levels deep`);
-  }
-}
-
-/** A run of JSON text. */
-export type Part = Buffer | string;
 type Member = Part | RawObject;
 
-const [QUOTE, BACKSLASH, COMMA, COLON, SPACE] = [0x22, 0x5c, 0x2c, 0x3a, 0x20];
-const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = [0x7b, 0x7d, 0x5b, 0x5d];
+/** Those of nearly every reply. Comparing bytes costs less than making a string and hashing it. */
+const USUAL_KEYS = ['id', 'result', 'jsonrpc', 'content', 'isError', '_meta', 'resultType', 'structuredContent'];
 
-/** A native search costs about as much as reading this many bytes here. */
-const WORTH_A_SEARCH = 64;
-
-function skipSpace(bytes: Buffer, from: number): number {
-  let at = from;
-  while (at < bytes.length && (bytes[at] as number) <= SPACE) at++;
-  return at;
+function spells(bytes: Buffer, start: number, key: string): boolean {
+  for (let at = 0; at < key.length; at++) if (bytes[start + at] !== key.charCodeAt(at)) return false;
+  return true;
 }
 
-function isEscaped(bytes: Buffer, quote: number): boolean {
-  let before = quote - 1;
-  while (bytes[before] === BACKSLASH) before--;
-  return (quote - before) % 2 === 0;
-}
-
-/** Reads on while quotes come thickly, as in source code, and searches natively across long runs without one. */
-function skipString(bytes: Buffer, open: number): number {
-  const { length } = bytes;
-  for (let at = open + 1; at > 0; at = bytes.indexOf(QUOTE, at)) {
-    if (isEscaped(bytes, at)) at++;
-    for (let near = Math.min(at + WORTH_A_SEARCH, length); at < near; at++) {
-      const byte = bytes[at];
-      if (byte === QUOTE) return at + 1;
-      if (byte === BACKSLASH && bytes[++at] === QUOTE) near = Math.min(at + WORTH_A_SEARCH, length);
-    }
-  }
-  throw new SyntaxError('JSON ends inside a string');
-}
-
-/** Finds the comma or bracket that ends a value, or the end of the bytes. It checks strings and brackets only. */
-export function skipValue(bytes: Buffer, from: number): number {
-  let depth = 0;
-  for (let at = from; at < bytes.length; at++) {
-    switch (bytes[at]) {
-      case QUOTE:
-        at = skipString(bytes, at) - 1;
-        break;
-      case OPEN_OBJECT:
-      case OPEN_ARRAY:
-        if (++depth > MAX_NESTING) throw new NestingError();
-        break;
-      case CLOSE_OBJECT:
-      case CLOSE_ARRAY:
-        if (depth-- === 0) return at;
-        break;
-      case COMMA:
-        if (depth === 0) return at;
-    }
-  }
-  return bytes.length;
+/** `start` and `end` take in the quotes. */
+function keyAt(bytes: Buffer, start: number, end: number): string {
+  for (const key of USUAL_KEYS) if (key.length === end - start - 2 && spells(bytes, start + 1, key)) return key;
+  return JSON.parse(bytes.toString('utf8', start, end)) as string;
 }
 
 function expect(bytes: Buffer, from: number, wanted: number): number {
@@ -80,8 +42,7 @@ function scanMembers(bytes: Buffer, from: number, members: Map<string, Member>, 
   for (;;) {
     const keyStart = expect(bytes, at, QUOTE);
     const keyEnd = skipString(bytes, keyStart);
-    const written = bytes.toString('utf8', keyStart + 1, keyEnd - 1);
-    const key = written.includes('\\') ? (JSON.parse(`"${written}"`) as string) : written;
+    const key = keyAt(bytes, keyStart, keyEnd);
     const start = skipSpace(bytes, expect(bytes, keyEnd, COLON) + 1);
     if (key === descend && bytes[start] === OPEN_OBJECT) {
       const inner = new Map<string, Member>();
@@ -95,38 +56,6 @@ function scanMembers(bytes: Buffer, from: number, members: Map<string, Member>, 
     if (bytes[at] !== COMMA) return expect(bytes, at, CLOSE_OBJECT) + 1;
     at++;
   }
-}
-
-/** The elements of a JSON array, or the one value that is no array. */
-export function elementsOf(bytes: Buffer): Buffer[] {
-  let at = skipSpace(bytes, 0);
-  if (bytes[at] !== OPEN_ARRAY) return [bytes];
-  const elements: Buffer[] = [];
-  do {
-    const start = skipSpace(bytes, at + 1);
-    at = skipValue(bytes, start);
-    if (at > start) elements.push(bytes.subarray(start, at));
-  } while (bytes[at] === COMMA);
-  return elements;
-}
-
-export function byteLengthOf(parts: Part[]): number {
-  let length = 0;
-  for (const part of parts) length += typeof part === 'string' ? Buffer.byteLength(part) : part.length;
-  return length;
-}
-
-export function joinParts(parts: Part[], length = byteLengthOf(parts)): Buffer {
-  const joined = Buffer.allocUnsafe(length);
-  let at = 0;
-  for (const part of parts) {
-    if (typeof part === 'string') at += joined.write(part, at);
-    else {
-      joined.set(part, at);
-      at += part.length;
-    }
-  }
-  return joined;
 }
 
 export class RawObject {
@@ -160,7 +89,7 @@ export class RawObject {
   get(key: string): unknown {
     const member = this.#members.get(key);
     if (member instanceof RawObject) return member.parse();
-    return member === undefined ? undefined : parseExact(member.toString());
+    return member === undefined ? undefined : parseExact(member);
   }
 
   isObject(key: string): boolean {
@@ -173,6 +102,14 @@ export class RawObject {
     const member = this.isObject(key) ? this.#members.get(key) : undefined;
     if (member === undefined || member instanceof RawObject) return member;
     return RawObject.scan(typeof member === 'string' ? Buffer.from(member) : member);
+  }
+
+  /** The JSON text of each element of the member, if it is an array. */
+  elements(key: string): Buffer[] | undefined {
+    const member = this.#members.get(key);
+    if (member === undefined || member instanceof RawObject) return undefined;
+    const bytes = typeof member === 'string' ? Buffer.from(member) : member;
+    return isArray(bytes) ? elementsOf(bytes) : undefined;
   }
 
   /** Whether the member's JSON text holds this text: a quick way to learn that it need not be parsed. */
@@ -204,7 +141,7 @@ export class RawObject {
   }
 
   parse(): JsonObject {
-    return parseExact(this.toBuffer().toString()) as JsonObject;
+    return parseExact(this.toBuffer()) as JsonObject;
   }
 
   #write(parts: Part[], pending: string): string {

@@ -1,5 +1,7 @@
 // JSON-RPC messages as text. An id is given as JSON text, so that it goes back exactly as it came.
-import type { Part, RawObject } from '../json/raw.ts';
+import { isObject, type JsonObject } from '../json/exact.ts';
+import { joinParts, type Part } from '../json/parts.ts';
+import type { RawObject } from '../json/raw.ts';
 import type { Notice } from './call.ts';
 import type { RpcError } from './errors.ts';
 
@@ -15,6 +17,31 @@ export function encodeNotification({ method, params }: Notice): string {
   return JSON.stringify({ jsonrpc: '2.0', method, params });
 }
 
-export function encodeRequest(id: string | number, { method, params }: Notice): string {
-  return JSON.stringify({ jsonrpc: '2.0', id, method, params });
+const WORTH_KEEPING = 16_384;
+/** Large arguments are written once, for the guardrails and the server alike. Nothing changes them in place. */
+const writtenArguments = new WeakMap<JsonObject, Buffer>();
+
+function encodeArguments(args: JsonObject): Part {
+  const json = writtenArguments.get(args) ?? JSON.stringify(args);
+  if (typeof json !== 'string' || json.length < WORTH_KEEPING) return json;
+  const bytes = Buffer.from(json);
+  writtenArguments.set(args, bytes);
+  return bytes;
+}
+
+/** The JSON text of `params`, between `before` and `after`. */
+export function encodeParams(params: JsonObject, before = '', after = ''): Part {
+  if (!isObject(params.arguments)) return before + JSON.stringify(params) + after;
+  const args = encodeArguments(params.arguments);
+  const others = JSON.stringify({ ...params, arguments: undefined });
+  const head = `${before}${others.slice(0, -1)}${others === '{}' ? '' : ','}"arguments":`;
+  return typeof args === 'string' ? `${head}${args}}${after}` : joinParts([head, args, `}${after}`]);
+}
+
+export function encodeRequest(id: string | number, { method, params }: Notice): Part {
+  return encodeParams(
+    params,
+    `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"method":${JSON.stringify(method)},"params":`,
+    '}',
+  );
 }

@@ -12,7 +12,7 @@ import { createLogger } from '../../telemetry/log.ts';
 import { startTelemetry } from '../../telemetry/start.ts';
 import { formatFault, readResources, type Resources } from '../files/read.ts';
 import { watchFiles } from '../files/watch.ts';
-import { tuneForLargeMessages } from '../heap.ts';
+import { tuneHeap } from '../heap.ts';
 import { onShutdown } from '../shutdown.ts';
 import { devKey } from './key.ts';
 import { planOf, type Plan } from './plan.ts';
@@ -48,7 +48,7 @@ export async function runDev(options: DevArguments): Promise<void> {
   const resources = await firstResources(options);
   const key = await devKey();
 
-  tuneForLargeMessages();
+  tuneHeap();
   const telemetry = await startTelemetry('dev');
   const log = createLogger('dev', { pretty: true });
   const sidecar = await startSidecar({ host: '127.0.0.1', port: 0, log });

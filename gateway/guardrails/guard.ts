@@ -1,5 +1,6 @@
 // Who is asked about a call: the route's processors in order, then our sidecar, so that its rules have the last word.
 import { parseExact, type JsonObject } from '../../json/exact.ts';
+import { encodeParams } from '../../mcp/encode.ts';
 import type { RouteTable, ServerRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { Processors, processorsFor } from './processors.ts';
@@ -21,7 +22,9 @@ function refusalOf(reply: Exclude<LinkReply, { kind: 'pass' | 'mutated' }>): Ref
 
 /** The sidecar is asked even so, but a megabyte that no rule reads need not travel. */
 function paramsFor({ guardrails }: ServerRoute, params: JsonObject): Buffer | undefined {
-  return guardrails.rewriteLoopback || guardrails.deny?.length ? Buffer.from(JSON.stringify(params)) : undefined;
+  if (!guardrails.rewriteLoopback && !guardrails.deny?.length) return undefined;
+  const json = encodeParams(params);
+  return typeof json === 'string' ? Buffer.from(json) : json;
 }
 
 export class Guard {
@@ -52,7 +55,7 @@ export class Guard {
       const reply = await this.#ask(check, check.route, earlier.params ?? check.params);
       if (reply.kind === 'pass') return earlier;
       if (reply.kind !== 'mutated') return refusalOf(reply);
-      const params = parseExact(reply.payload.toString()) as JsonObject;
+      const params = parseExact(reply.payload) as JsonObject;
       return { ...earlier, params, by: earlier.by ? `${earlier.by}, ${reply.by}` : reply.by };
     } catch {
       return failed('cannot read parameters that are nested this deeply');

@@ -41,7 +41,7 @@ const nameOf = ({ address }: ProcessorSpec): string => `processor ${address}`;
 
 function parsed(bytes: Buffer | undefined): unknown {
   try {
-    return bytes && isUtf8(bytes) ? parseExact(bytes.toString()) : undefined;
+    return bytes && isUtf8(bytes) ? parseExact(bytes) : undefined;
   } catch {
     return undefined;
   }

@@ -9,6 +9,7 @@ import {
   type Questions,
   type Reply,
 } from '../../guardrails-sidecar/contract.ts';
+import { Tickets } from '../../mcp/tickets.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { openChannel } from './channel.ts';
 
@@ -21,8 +22,7 @@ const DEADLINE_TICKS = 20;
 interface Connection {
   stream: ClientDuplexStream<Questions, Answers>;
   send(question: Question, payload?: Buffer): void;
-  /** Oldest first. */
-  pending: Map<number, { tick: number; settle: (reply: LinkReply) => void }>;
+  pending: Tickets<{ tick: number; settle: (reply: LinkReply) => void }>;
 }
 
 export class SidecarLink {
@@ -33,7 +33,6 @@ export class SidecarLink {
   readonly #timer = setInterval(() => this.#onTick(), TICK_MS).unref();
   #connection: Connection | undefined;
   #tick = 0;
-  #lastId = 0;
   #closed = false;
 
   constructor(address: string, log: Logger) {
@@ -49,9 +48,8 @@ export class SidecarLink {
       return Promise.resolve({ kind: 'failed', reason: 'cannot read a message this large' });
     }
     const connection = this.#connection ?? this.#connect();
-    question.id = this.#lastId = (this.#lastId % 2 ** 30) + 1;
     return new Promise((settle) => {
-      connection.pending.set(question.id, { tick: this.#tick, settle });
+      question.id = connection.pending.add({ tick: this.#tick, settle });
       connection.send(question, question.payload);
     });
   }
@@ -67,13 +65,10 @@ export class SidecarLink {
     const { path, requestSerialize, responseDeserialize } = checks.Stream;
     const stream = this.#client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize);
     const send = batcher<Question>((questions) => connection === this.#connection && stream.write({ questions }));
-    const connection: Connection = { stream, send, pending: new Map() };
+    const connection: Connection = { stream, send, pending: new Tickets() };
     stream.on('data', ({ answers = [] }: Answers) => {
       if (connection === this.#connection) this.ready = true;
-      for (const answer of answers) {
-        connection.pending.get(answer.id)?.settle(answer);
-        connection.pending.delete(answer.id);
-      }
+      for (const answer of answers) connection.pending.take(answer.id)?.settle(answer);
     });
     stream.on('error', ({ details }: ServiceError) => this.#drop(connection, 'cannot be reached', details));
     stream.on('end', () => this.#drop(connection, 'cannot be reached'));
@@ -83,9 +78,9 @@ export class SidecarLink {
   #onTick(): void {
     this.#tick++;
     const connection = this.#connection ?? this.#connect();
-    const [oldest] = connection.pending.values();
+    const overdue = connection.pending.values().some(({ tick }) => this.#tick - tick > DEADLINE_TICKS);
     // Ending the stream also frees what is queued for a sidecar that has stopped reading.
-    if (oldest && this.#tick - oldest.tick > DEADLINE_TICKS) this.#drop(connection, 'did not answer in time');
+    if (overdue) this.#drop(connection, 'did not answer in time');
   }
 
   #drop(connection: Connection | undefined, reason: string, details?: string): void {

@@ -1,6 +1,7 @@
 // Reading what a client sends.
 import { isObject, numberOf, parseExact, type JsonObject } from '../../json/exact.ts';
-import { MAX_NESTING, elementsOf, skipValue } from '../../json/raw.ts';
+import { countGarbage } from '../../json/parts.ts';
+import { MAX_NESTING, NestingError, elementsOf, survey } from '../../json/scan.ts';
 import { CODE, Refusal, RpcError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 
@@ -32,8 +33,9 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 function parse(bytes: Buffer): unknown {
   try {
-    if (bytes.length > MAX_NESTING) skipValue(bytes, 0);
-    return parseExact(utf8.decode(bytes));
+    const found = survey(bytes);
+    if (found.depth > MAX_NESTING) throw new NestingError();
+    return parseExact(utf8.decode(bytes), found);
   } catch (error) {
     throw new Malformed(CODE.parse, `The body is not valid JSON: ${error instanceof Error ? error.message : ''}`);
   }
@@ -73,6 +75,7 @@ function readOne(message: unknown, bytes: Buffer): ClientMessage {
 
 /** An array is a batch, which only revision 2025-03-26 has. */
 export function readClientMessage(bytes: Buffer): ClientMessage | ClientMessage[] {
+  countGarbage(bytes.length);
   const body = parse(bytes);
   if (!Array.isArray(body)) return readOne(body, bytes);
   if (body.length === 0 || body.length > LIMITS.batchLength) {

@@ -5,6 +5,7 @@ import { Cancellation } from '../cancellation.ts';
 import { encodeRequest } from '../encode.ts';
 import { CODE, RpcError, invalidParams } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
+import { Tickets } from '../tickets.ts';
 import type { Caller } from './caller.ts';
 import type { Outlet } from './outlet.ts';
 
@@ -18,7 +19,7 @@ export class LegacySession {
   stream: Outlet | undefined;
   readonly identity: string;
   // Most sessions are idle, so these are made on first use.
-  #running: Map<Cancellation, string> | undefined;
+  #running: Tickets<Call> | undefined;
   #questions: Map<unknown, (outcome: unknown) => void> | undefined;
   /** A URI with no cancellation is wanted, but has no stream here to be delivered on. */
   #subscriptions: Map<string, Cancellation | undefined> | undefined;
@@ -30,21 +31,23 @@ export class LegacySession {
   }
 
   get idle(): boolean {
-    return !this.stream && !this.#running?.size;
+    return !this.stream && !this.#running;
   }
 
-  started(id: string, cancellation: Cancellation): void {
-    (this.#running ??= new Map()).set(cancellation, id);
+  /** Returns the ticket for `finished`. */
+  started(call: Call): number {
+    return (this.#running ??= new Tickets()).add(call);
   }
 
-  finished(cancellation: Cancellation): void {
-    this.#running?.delete(cancellation);
+  finished(ticket: number): void {
+    this.#running?.take(ticket);
+    if (this.#running?.size === 0) this.#running = undefined;
   }
 
   /** Returns whether the call was running here. */
   cancel(id: string | undefined): boolean {
-    const found = [...(this.#running ?? [])].filter(([, running]) => running === id);
-    for (const [cancellation] of found) cancellation.cancel();
+    const found = this.#running?.values().filter((call) => call.id === id) ?? [];
+    for (const { cancellation } of found) cancellation.cancel();
     return found.length > 0;
   }
 
@@ -121,7 +124,7 @@ export class LegacySession {
 
   end(): void {
     this.ended = true;
-    for (const cancellation of this.#running?.keys() ?? []) cancellation.cancel();
+    for (const { cancellation } of this.#running?.values() ?? []) cancellation.cancel();
     this.#release();
     this.stream?.finish();
   }

@@ -1,5 +1,6 @@
 // Serving one message of a legacy session, whichever transport brought it.
-import { RawObject, type Part } from '../../json/raw.ts';
+import type { Part } from '../../json/parts.ts';
+import { RawObject } from '../../json/raw.ts';
 import { isLogLevel, type Call } from '../call.ts';
 import { Cancellation } from '../cancellation.ts';
 import { encodeError, encodeResult } from '../encode.ts';
@@ -76,7 +77,7 @@ async function answer(at: LegacyVisit, request: ClientRequest): Promise<Part[] |
     notify: (notice) => outlet.notify(notice),
     ask: (question, withdrawn) => session.ask(question, withdrawn, outlet),
   };
-  session.started(id, cancellation);
+  const ticket = session.started(call);
   try {
     return encodeResult(id, downgradeResult(await resultOf(at, request, call), method, session.client.version));
   } catch (error) {
@@ -85,7 +86,7 @@ async function answer(at: LegacyVisit, request: ClientRequest): Promise<Part[] |
     cancellation.cancel();
     return unwanted ? undefined : [encodeError(id, downgradeError(RpcError.from(error), method))];
   } finally {
-    session.finished(cancellation);
+    session.finished(ticket);
   }
 }
 

@@ -1,9 +1,10 @@
 // One HTTP response. It is plain JSON unless something has to be said before the reply, and then it is an event stream.
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import { byteLengthOf, joinParts, type Part } from '../../json/raw.ts';
+import { byteLengthOf, joinParts, type Part } from '../../json/parts.ts';
 import type { Notice } from '../call.ts';
 import { encodeNotification } from '../encode.ts';
 import { LIMITS } from '../limits.ts';
+import type { Caller } from './caller.ts';
 
 export const KEEP_ALIVE_MS = 15_000;
 /** Parts this large go to the socket as they are; below it, one copy costs less than several writes. */
@@ -16,17 +17,21 @@ const STREAM_HEADERS = { 'content-type': 'text/event-stream', 'cache-control': '
 /** A line break in JSON is only ever white space, but in an event it would end the data. */
 function onOneLine(part: Part): Part {
   if (typeof part === 'string' || (!part.includes(LF) && !part.includes(CR))) return part;
-  return Buffer.from(part.map((byte) => (byte === LF || byte === CR ? SPACE : byte)));
+  const line = joinParts([part]);
+  for (const lineBreak of [LF, CR]) {
+    for (let at = line.indexOf(lineBreak); at >= 0; at = line.indexOf(lineBreak, at)) line[at] = SPACE;
+  }
+  return line;
 }
 
 export interface OutletOwner {
   draining: boolean;
   /** Bytes that the caller has not yet read, as a change since the last report. */
   unread(outlet: Outlet, bytes: number): void;
-  closed(outlet: Outlet): void;
 }
 
 export class Outlet {
+  readonly caller: Caller;
   readonly response: ServerResponse;
   readonly headers: OutgoingHttpHeaders;
   canStream: boolean;
@@ -39,8 +44,9 @@ export class Outlet {
   #quietTicks = 0;
   #unread = 0;
 
-  constructor(response: ServerResponse, headers: OutgoingHttpHeaders, owner: OutletOwner) {
+  constructor(caller: Caller, response: ServerResponse, headers: OutgoingHttpHeaders, owner: OutletOwner) {
     const accept = response.req.headers.accept ?? '*/*';
+    this.caller = caller;
     this.response = response;
     this.headers = headers;
     this.#owner = owner;
@@ -50,7 +56,6 @@ export class Outlet {
       const abandoned = !this.#over;
       this.#over = true;
       this.#account(0);
-      owner.closed(this);
       if (abandoned) this.onAbandon?.();
     });
   }

@@ -1,6 +1,6 @@
 // The legacy form of Streamable HTTP: sessions named by a header, a GET stream, and DELETE.
 import { LRUCache } from 'lru-cache';
-import type { Part } from '../../json/raw.ts';
+import type { Part } from '../../json/parts.ts';
 import { CODE, Refusal, quoted } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { LEGACY_VERSIONS } from '../versions.ts';

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { RawObject } from '../../json/raw.ts';
 import type { Call } from '../call.ts';
 import { CODE, RpcError } from '../errors.ts';
+import { Tickets } from '../tickets.ts';
 import type { Caller } from './caller.ts';
 import { KEEP_ALIVE_MS, Outlet, type OutletOwner } from './outlet.ts';
 import { Quota } from './quota.ts';
@@ -16,14 +17,19 @@ export class Traffic implements OutletOwner {
   readonly bytes = new Quota('bytes');
   readonly #calls = new Quota('calls');
   readonly #streamQuota = new Quota('streams');
-  readonly #outlets = new Map<Outlet, Caller>();
-  readonly #running = new Map<Call, Caller>();
+  readonly #outlets = new Tickets<Outlet>();
+  readonly #running = new Tickets<{ call: Call; caller: Caller }>();
   readonly #streams = new Map<Outlet, { end(): void; carriesReplies: boolean }>();
   readonly #ticker = setInterval(() => this.#tick(), KEEP_ALIVE_MS / 3).unref();
 
   outlet(caller: Caller, response: ServerResponse, headers: OutgoingHttpHeaders): Outlet {
-    const outlet = new Outlet(response, headers, this);
-    if (!response.closed) this.#outlets.set(outlet, caller);
+    const outlet = new Outlet(caller, response, headers, this);
+    if (response.closed) return outlet;
+    const ticket = this.#outlets.add(outlet);
+    response.on('close', () => {
+      this.#outlets.take(ticket);
+      if (this.#streams.size > 0 && this.#streams.delete(outlet)) this.#streamQuota.add(caller.workspace, -1);
+    });
     return outlet;
   }
 
@@ -34,11 +40,11 @@ export class Traffic implements OutletOwner {
     this.bytes.check(workspace, size);
     this.#calls.add(workspace, 1);
     this.bytes.add(workspace, size);
-    this.#running.set(call, caller);
+    const ticket = this.#running.add({ call, caller });
     try {
       return await work();
     } finally {
-      this.#running.delete(call);
+      this.#running.take(ticket);
       this.#calls.add(workspace, -1);
       this.bytes.add(workspace, -size);
     }
@@ -46,29 +52,22 @@ export class Traffic implements OutletOwner {
 
   /** Marks a response as one that stays open. `end` ends it gracefully. */
   keepOpen(outlet: Outlet, end: () => void, carriesReplies = false): void {
-    const workspace = this.#outlets.get(outlet)?.workspace;
-    if (workspace === undefined) throw new RpcError(CODE.cancelled, 'The caller has left');
+    const { workspace } = outlet.caller;
+    if (outlet.response.closed) throw new RpcError(CODE.cancelled, 'The caller has left');
     this.#streamQuota.check(workspace, 1);
     this.#streamQuota.add(workspace, 1);
     this.#streams.set(outlet, { end, carriesReplies });
   }
 
-  unread(outlet: Outlet, bytes: number): void {
-    const caller = this.#outlets.get(outlet);
-    if (caller) this.bytes.add(caller.workspace, bytes);
-  }
-
-  closed(outlet: Outlet): void {
-    const caller = this.#outlets.get(outlet);
-    if (caller && this.#streams.delete(outlet)) this.#streamQuota.add(caller.workspace, -1);
-    this.#outlets.delete(outlet);
+  unread({ caller, response }: Outlet, bytes: number): void {
+    if (bytes < 0 || !response.closed) this.bytes.add(caller.workspace, bytes);
   }
 
   /** Ends all that belongs to callers whose credentials have been revoked. */
   review(): void {
     const revoked = new RpcError(CODE.unauthorized, 'The credential that this call was made with has been revoked');
-    for (const [call, caller] of this.#running) if (!caller.admitted()) call.cancellation.cancel(revoked);
-    for (const [outlet, stream] of this.#streams) if (!this.#outlets.get(outlet)?.admitted()) stream.end();
+    for (const { call, caller } of this.#running.values()) if (!caller.admitted()) call.cancellation.cancel(revoked);
+    for (const [outlet, stream] of this.#streams) if (!outlet.caller.admitted()) stream.end();
   }
 
   /** Ends streams, so that their callers reconnect elsewhere, and waits for calls and their replies. */
@@ -82,15 +81,15 @@ export class Traffic implements OutletOwner {
 
   close(): void {
     clearInterval(this.#ticker);
-    for (const call of this.#running.keys())
+    for (const { call } of this.#running.values())
       call.cancellation.cancel(new RpcError(CODE.unavailable, 'Cortex is stopping'));
     for (const stream of this.#streams.values()) stream.end();
   }
 
   #tick(): void {
     const now = Date.now();
-    for (const [outlet, { expiresAt = Infinity }] of this.#outlets) {
-      if (expiresAt < now) this.#streams.get(outlet)?.end();
+    for (const outlet of this.#outlets.values()) {
+      if ((outlet.caller.expiresAt ?? Infinity) < now) this.#streams.get(outlet)?.end();
       outlet.tick();
     }
   }

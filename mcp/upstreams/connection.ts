@@ -1,8 +1,10 @@
 // One JSON-RPC conversation with a server. It gives requests ids of its own, and matches what comes back to them.
-import { elementsOf, RawObject } from '../../json/raw.ts';
+import { RawObject } from '../../json/raw.ts';
+import { elementsOf } from '../../json/scan.ts';
 import { lackedCapability, objectAt, wantsLog, type Call, type Notice } from '../call.ts';
 import { encodeNotification } from '../encode.ts';
 import { CODE, RpcError } from '../errors.ts';
+import { Tickets } from '../tickets.ts';
 import { META, MODERN_VERSION } from '../versions.ts';
 import { baseHeaders, writeCall } from './dialect.ts';
 import { UpstreamFailure } from './failure.ts';
@@ -28,9 +30,8 @@ export class Connection implements Receiver {
   onEvent: (notice: Notice) => void = () => {};
   failure: UpstreamFailure | undefined;
   readonly #ended = Promise.withResolvers<UpstreamFailure>();
-  readonly #pending = new Map<number, Pending>();
+  readonly #pending = new Tickets<Pending>();
   readonly #questions = new Questions((body) => this.transport.send({ body, headers: this.headers }));
-  #lastId = 0;
   #closing: Promise<void> | undefined;
 
   constructor(dial: Dial, owner: string | undefined) {
@@ -55,7 +56,7 @@ export class Connection implements Receiver {
       const { cancellation } = call;
       if (cancellation.reason) throw cancellation.reason;
       if (this.failure) throw UpstreamFailure.whileConnecting(this.failure);
-      const id = ++this.#lastId;
+      const id = this.#pending.next();
       const sending = this.transport.send(writeCall(call, id, this.version, this.owner));
       const cancel = (reason: RpcError): void => this.#cancel(id, reason);
       const settle = (outcome: RawObject | RpcError): void => {
@@ -63,7 +64,7 @@ export class Connection implements Receiver {
         if (outcome instanceof RpcError) reject(outcome);
         else resolve(outcome);
       };
-      this.#pending.set(id, { call, sentAt: Date.now(), sending, openQuestions: 0, settle });
+      this.#pending.add({ id, call, sentAt: Date.now(), sending, openQuestions: 0, settle }, id);
       cancellation.on(cancel);
     });
   }
@@ -76,10 +77,7 @@ export class Connection implements Receiver {
   close(failure = new UpstreamFailure('ConnectionLost', 'the connection to the server was closed')): Promise<void> {
     if (!this.failure) {
       this.failure = failure;
-      for (const [id, { sending }] of this.#pending) {
-        sending.abort?.();
-        this.#settle(id, failure);
-      }
+      for (const { id } of this.#pending.values()) this.failed(id, failure);
       this.#ended.resolve(failure);
     }
     return (this.#closing ??= this.transport.close(this.headers));
@@ -161,9 +159,8 @@ export class Connection implements Receiver {
   }
 
   #settle(id: number, outcome: RawObject | RpcError): void {
-    const pending = this.#pending.get(id);
+    const pending = this.#pending.take(id);
     if (!pending) return;
-    this.#pending.delete(id);
     if (pending.openQuestions > 0) this.#questions.endFor(pending);
     pending.settle(outcome instanceof RpcError ? this.#inEra(outcome) : outcome);
   }

@@ -2,6 +2,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { createParser, type EventSourceParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
+import { countGarbage, joinParts } from '../../json/parts.ts';
 import { LIMITS } from '../limits.ts';
 import { UpstreamFailure } from './failure.ts';
 import { tooLarge } from './server-message.ts';
@@ -19,7 +20,7 @@ export interface HttpRequest {
   method: 'GET' | 'POST' | 'DELETE';
   path: string;
   headers: Outgoing['headers'];
-  body?: string;
+  body?: Outgoing['body'];
 }
 
 export interface Response {
@@ -93,7 +94,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   }
 
   onResponseEnd(): void {
-    const body = this.#chunks.length > 1 ? Buffer.concat(this.#chunks, this.#length) : (this.#chunks[0] ?? NO_BODY);
+    const body = this.#chunks.length > 1 ? joinParts(this.#chunks, this.#length) : (this.#chunks[0] ?? NO_BODY);
     this.#end({ status: this.#status, headers: this.#headers, body });
   }
 
@@ -116,6 +117,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
       maxBufferSize: LIMITS.messageBytes,
       onEvent: ({ data, event = 'message', id }) => {
         this.lastEventId = id ?? this.lastEventId;
+        countGarbage(data.length);
         if (data !== '' && !this.#over) this.#reader.event?.(Buffer.from(data, 'latin1'), event);
       },
       onRetry: (ms) => (this.retryMs = ms),

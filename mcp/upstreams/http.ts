@@ -42,7 +42,7 @@ export class HttpTransport implements Transport {
     return this.session !== undefined;
   }
 
-  request(method: HttpRequest['method'], own: Outgoing['headers'], body?: string): HttpRequest {
+  request(method: HttpRequest['method'], own: Outgoing['headers'], body?: Outgoing['body']): HttpRequest {
     const headers: Outgoing['headers'] = { ...own, [SESSION_HEADER]: this.session };
     headers.accept = method === 'GET' ? 'text/event-stream' : 'application/json, text/event-stream';
     if (body !== undefined) headers['content-type'] = 'application/json';

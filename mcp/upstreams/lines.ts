@@ -1,3 +1,5 @@
+import { joinParts } from '../../json/parts.ts';
+
 const NEWLINE = 0x0a;
 const EDGE_BYTES = 128;
 
@@ -36,7 +38,7 @@ export class LineSplitter {
     this.#pieces = [];
     this.#length = 0;
     this.#head = undefined;
-    const bytes = pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
+    const bytes = pieces.length === 1 ? (pieces[0] as Buffer) : joinParts(pieces);
     if (head) this.#sink.overlong(head, bytes);
     else if (bytes.length > 0) this.#sink.line(bytes);
   }

@@ -6,6 +6,7 @@ import type { RpcError } from '../errors.ts';
 import type { Sending } from './transport.ts';
 
 export interface Pending {
+  id: number;
   call: Call;
   sentAt: number;
   sending: Sending;
@@ -22,8 +23,8 @@ const BURST_MS = 200;
  * Over stdio a question or a log line does not say which call caused it. The likeliest is the latest; among
  * simultaneous ones, the first that is not already waiting for an answer. Use it only among one workspace's calls.
  */
-export function likeliestCause(pending: Iterable<Pending>, suits: (call: Call) => boolean): Pending | undefined {
-  const callers = [...pending].filter(({ call }) => call.ask);
+export function likeliestCause(pending: Pending[], suits: (call: Call) => boolean): Pending | undefined {
+  const callers = pending.filter(({ call }) => call.ask);
   const suited = callers.filter(({ call }) => suits(call));
   const candidates = suited.length > 0 ? suited : callers;
   const latest = candidates.at(-1)?.sentAt ?? 0;

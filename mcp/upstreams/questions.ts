@@ -1,6 +1,7 @@
 // Requests from a legacy server to its client, which Cortex answers or passes to the caller.
 import { isObject } from '../../json/exact.ts';
-import { RawObject, joinParts } from '../../json/raw.ts';
+import { joinParts } from '../../json/parts.ts';
+import { RawObject } from '../../json/raw.ts';
 import { lackedCapability, type Notice } from '../call.ts';
 import { Cancellation } from '../cancellation.ts';
 import { encodeError, encodeResult } from '../encode.ts';

@@ -47,7 +47,7 @@ export class StdioTransport implements Transport {
       stdin.cork();
       setImmediate(() => stdin.uncork());
     }
-    stdin.write(`${body}\n`);
+    for (const part of typeof body === 'string' ? [`${body}\n`] : [body, '\n']) stdin.write(part);
     return SENT;
   }
 

@@ -1,3 +1,4 @@
+import type { Part } from '../../json/parts.ts';
 import type { RpcError } from '../errors.ts';
 import type { UpstreamFailure } from './failure.ts';
 
@@ -11,7 +12,7 @@ export interface Receiver {
 }
 
 export interface Outgoing {
-  body: string;
+  body: Part;
   /** Set for a request. */
   id?: number;
   /** An undefined value removes the header. Transports without headers ignore them. */

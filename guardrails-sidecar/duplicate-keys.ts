@@ -1,0 +1,17 @@
+import type { Survey } from '../json/scan.ts';
+
+function keysInValue(root: unknown): number {
+  let count = 0;
+  const open = [root];
+  while (open.length > 0) {
+    const value = open.pop();
+    if (typeof value !== 'object' || value === null || JSON.isRawJSON(value)) continue;
+    const children: unknown[] = Array.isArray(value) ? value : Object.values(value);
+    if (children !== value) count += children.length;
+    for (const child of children) if (typeof child === 'object') open.push(child);
+  }
+  return count;
+}
+
+/** Whether parsing the surveyed text into `value` dropped a key that stood twice. */
+export const hasDuplicateKeys = ({ keys }: Survey, value: unknown): boolean => keys !== keysInValue(value);
