@@ -1,5 +1,7 @@
 // Payloads that must arrive as they were sent, and input that must be refused.
 import { connect as dial } from 'node:net';
+import { PassThrough } from 'node:stream';
+import { request } from 'undici';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { LIMITS } from '../mcp/limits.ts';
 import { startFixture } from '../mcp/testing/start.ts';
@@ -86,6 +88,7 @@ test.each([
   ['half a message', '{"jsonrpc":', -32_700, 'not valid JSON'],
   ['Latin-1', Buffer.from('{"a":"é"}', 'latin1'), -32_700, 'utf-8'],
   ['deep nesting', '['.repeat(1_000_000), -32_700, 'nested more than 256'],
+  ['too many values', `[${'0,'.repeat(LIMITS.messageValues)}0]`, -32_600, 'limit of 1000000 values'],
   ['a number', '7', -32_600, 'must be an object'],
   ['no version', { id: 1, method: 'ping' }, -32_600, '"jsonrpc"'],
   ['a null id', rpc('ping', {}, null), -32_600, '"id"'],
@@ -133,6 +136,32 @@ test('a workspace that reads none of its replies is refused more, and others are
   }
   expect((await once(toolCall('json_count'))).error.message).toContain('unread replies');
   expect((await once(toolCall('json_count'), bearer('other'))).result).toBeDefined();
+  for (const socket of sockets) socket.destroy();
+  await expect.poll(async () => (await once(toolCall('json_count'))).result).toBeDefined();
+});
+
+test('uploads of no declared length count against the limit as they come', async () => {
+  const [bodies, piece] = [[1, 2, 3, 4].map(() => new PassThrough()), Buffer.alloc(40 * MiB, ' ')];
+  const headers = { ...bearer('w'), 'content-type': 'application/json' };
+  const answers = bodies.map((body) =>
+    request(`${dev.origin}/sse`, { method: 'POST', headers, body }).then(
+      async (response) => ((await response.body.json()) as Loose).result,
+      // The refusal closes the connection, which a client that is still writing may notice first.
+      () => undefined,
+    ),
+  );
+  for (const body of bodies) body.write(piece);
+  expect(await Promise.race(answers)).toBeUndefined();
+  for (const body of bodies) body.end(JSON.stringify(rpc('ping')));
+  expect((await Promise.all(answers)).filter(Boolean)).toEqual([{}, {}, {}]);
+});
+
+test('replies to calls that began before their caller stopped reading are dropped past the limit', async () => {
+  const sockets = Array.from({ length: 6 }, () => begin(JSON.stringify(toolCall('stdio_big', { bytes: 40 * MiB }))));
+  const heads = await Promise.all(
+    sockets.map((socket) => new Promise((resolve) => socket.once('readable', () => resolve(String(socket.read()))))),
+  );
+  expect(heads.filter((head) => String(head).includes('the call was run, but its reply was dropped'))).toHaveLength(2);
   for (const socket of sockets) socket.destroy();
   await expect.poll(async () => (await once(toolCall('json_count'))).result).toBeDefined();
 });

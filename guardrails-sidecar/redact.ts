@@ -54,6 +54,11 @@ function startsWord(json: string, at: number): boolean {
   );
 }
 
+function urlPassword(json: string, at: number): Range | undefined {
+  const [whole, before] = matchAt(URL_PASSWORD, json, at) ?? [];
+  return whole && before ? [at + before.length, at + whole.length] : undefined;
+}
+
 /** Up to its footer or, when it is cut short, to the end of the string. */
 function privateKey(json: string, at: number, end: number): Range {
   const footer = KEY_FOOTER.exec(json.slice(at, end));
@@ -63,10 +68,7 @@ function privateKey(json: string, at: number, end: number): Range {
 function* secretsIn(bytes: Buffer, json: string): Generator<Range> {
   let closingQuote = -1;
   const secretAt = (at: number, text: string): Range | undefined => {
-    if (text === URL_START) {
-      const [whole, before] = matchAt(URL_PASSWORD, json, at) ?? [];
-      return whole && before ? [at + before.length, at + whole.length] : undefined;
-    }
+    if (text === URL_START) return urlPassword(json, at);
     if (text === KEY_START) {
       if (!matchAt(KEY_HEADER, json, at)) return undefined;
       if (closingQuote < at) closingQuote = stringEnd(bytes, at);

@@ -76,7 +76,7 @@ test('finds the end of a string however thickly its escapes come, and wherever i
 
 test('a survey looks past strings', () => {
   const text = String.raw`{"a":"[[[:1.0\":","a":[{"b":-1.5e-7}],"c":true}`;
-  expect(survey(Buffer.from(text))).toEqual({ depth: 3, keys: 4, inexact: false });
+  expect(survey(Buffer.from(text))).toEqual({ depth: 3, keys: 4, values: 5, inexact: false });
 });
 
 test('reads an escaped key as a parser does', () => {

@@ -78,6 +78,8 @@ export interface Survey {
   depth: number;
   /** Of all objects, counting those that stand twice. */
   keys: number;
+  /** Members and elements, at any depth. An empty object or array counts as holding one. */
+  values: number;
   /** Whether a double would print some number differently. */
   inexact: boolean;
 }
@@ -99,13 +101,16 @@ function surveyNumber(bytes: Buffer, from: number, found: Survey): number {
 }
 
 export function survey(bytes: Buffer): Survey {
-  const found: Survey = { depth: 0, keys: 0, inexact: false };
+  const found: Survey = { depth: 0, keys: 0, values: 0, inexact: false };
   for (let at = 0, depth = 0; at < bytes.length; at++) {
     const byte = bytes[at];
     if (byte === QUOTE) at = stringEnd(bytes, at + 1);
     else if (byte === COLON) found.keys++;
-    else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) found.depth = Math.max(found.depth, ++depth);
-    else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
+    else if (byte === COMMA) found.values++;
+    else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
+      found.values++;
+      found.depth = Math.max(found.depth, ++depth);
+    } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
     else if (byte === MINUS || isDigit(byte)) at = surveyNumber(bytes, at, found) - 1;
   }
   return found;

@@ -3,6 +3,10 @@ const MiB = 1024 * 1024;
 
 export const LIMITS = {
   messageBytes: 48 * MiB,
+  /** Below this a body or a reply always passes, so that a cancellation or an answer gets through at a limit. */
+  smallBytes: 65_536,
+  /** In what a client sends. Parsed, a value can take thirty times the memory of its text. */
+  messageValues: 1_000_000,
   batchLength: 100,
   /** Requests being answered, parked ones included. */
   calls: { workspace: 2048, total: 8192 },
@@ -10,6 +14,8 @@ export const LIMITS = {
   streams: { workspace: 10_000, total: 20_000 },
   /** Bodies of requests being answered, plus replies that their callers have not yet read. */
   bytes: { workspace: 128 * MiB, total: 256 * MiB },
+  /** What has been read of the replies that are still coming from servers over HTTP. */
+  replies: { workspace: 128 * MiB, total: 256 * MiB },
   subscriptionsPerStream: 256,
   /** Sessions whose log level and subscriptions are remembered. An older one goes on without them. */
   rememberedSessions: 50_000,

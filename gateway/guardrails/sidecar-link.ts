@@ -9,6 +9,7 @@ import {
   type Questions,
   type Reply,
 } from '../../guardrails-sidecar/contract.ts';
+import { LIMITS } from '../../mcp/limits.ts';
 import { Tickets } from '../../mcp/tickets.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { openChannel } from './channel.ts';
@@ -18,11 +19,14 @@ export type LinkReply = Reply | { kind: 'failed'; reason: string };
 /** Deadlines are counted in ticks, so that a stall of this process is not blamed on the sidecar. */
 const TICK_MS = 250;
 const DEADLINE_TICKS = 20;
+/** What the sidecar can read well within the deadline. A longer queue would fail the small calls behind it too. */
+const QUEUE_BYTES = 96 * 1024 * 1024;
 
 interface Connection {
   stream: ClientDuplexStream<Questions, Answers>;
   send(question: Question, payload?: Buffer): void;
-  pending: Tickets<{ tick: number; settle: (reply: LinkReply) => void }>;
+  queuedBytes: number;
+  pending: Tickets<{ tick: number; bytes: number; settle: (reply: LinkReply) => void }>;
 }
 
 export class SidecarLink {
@@ -44,12 +48,17 @@ export class SidecarLink {
   /** Sets the question's `id`. */
   ask(question: Question): Promise<LinkReply> {
     if (this.#closed) return Promise.resolve({ kind: 'failed', reason: 'are shutting down' });
-    if ((question.payload?.length ?? 0) > MAX_PAYLOAD_BYTES) {
+    const bytes = question.payload?.length ?? 0;
+    if (bytes > MAX_PAYLOAD_BYTES) {
       return Promise.resolve({ kind: 'failed', reason: 'cannot read a message this large' });
     }
     const connection = this.#connection ?? this.#connect();
+    if (bytes >= LIMITS.smallBytes && connection.queuedBytes + bytes > QUEUE_BYTES) {
+      return Promise.resolve({ kind: 'failed', reason: 'are busy with other large messages' });
+    }
+    connection.queuedBytes += bytes;
     return new Promise((settle) => {
-      question.id = connection.pending.add({ tick: this.#tick, settle });
+      question.id = connection.pending.add({ tick: this.#tick, bytes, settle });
       connection.send(question, question.payload);
     });
   }
@@ -65,10 +74,14 @@ export class SidecarLink {
     const { path, requestSerialize, responseDeserialize } = checks.Stream;
     const stream = this.#client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize);
     const send = batcher<Question>((questions) => connection === this.#connection && stream.write({ questions }));
-    const connection: Connection = { stream, send, pending: new Tickets() };
+    const connection: Connection = { stream, send, queuedBytes: 0, pending: new Tickets() };
     stream.on('data', ({ answers = [] }: Answers) => {
       if (connection === this.#connection) this.ready = true;
-      for (const answer of answers) connection.pending.take(answer.id)?.settle(answer);
+      for (const answer of answers) {
+        const asked = connection.pending.take(answer.id);
+        connection.queuedBytes -= asked?.bytes ?? 0;
+        asked?.settle(answer);
+      }
     });
     stream.on('error', ({ details }: ServiceError) => this.#drop(connection, 'cannot be reached', details));
     stream.on('end', () => this.#drop(connection, 'cannot be reached'));

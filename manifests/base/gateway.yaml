@@ -48,6 +48,9 @@ spec:
           envFrom:
             - configMapRef: { name: cortex-telemetry, optional: true }
             - secretRef: { name: cortex-telemetry, optional: true }
+          env:
+            # Left alone, V8's young space grows to over 100 MiB under steady calls, and makes them no faster.
+            - { name: NODE_OPTIONS, value: --max-semi-space-size=8 }
           resources:
             requests: { cpu: 50m, memory: 96Mi }
             limits: { memory: 512Mi }
@@ -64,6 +67,7 @@ spec:
             - configMapRef: { name: cortex-telemetry, optional: true }
             - secretRef: { name: cortex-telemetry, optional: true }
           env:
+            - { name: NODE_OPTIONS, value: --max-semi-space-size=8 }
             - name: POD_IP
               valueFrom:
                 fieldRef:

@@ -1,7 +1,7 @@
 // Reading what a client sends.
 import { isObject, numberOf, parseExact, type JsonObject } from '../../json/exact.ts';
 import { countGarbage } from '../../json/parts.ts';
-import { MAX_NESTING, NestingError, elementsOf, survey } from '../../json/scan.ts';
+import { MAX_NESTING, NestingError, elementsOf, survey, type Survey } from '../../json/scan.ts';
 import { CODE, Refusal, RpcError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 
@@ -11,6 +11,8 @@ interface Invocation {
   params: JsonObject;
   meta: JsonObject;
   bytes: Buffer;
+  /** What it counts for against its caller's quota. */
+  size: number;
 }
 
 /** An id is kept as JSON text. */
@@ -31,9 +33,14 @@ export class Malformed extends Refusal {
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-function parse(bytes: Buffer): unknown {
+/** About what a parsed value takes beyond its text. */
+const VALUE_BYTES = 64;
+
+function parse(bytes: Buffer, found: Survey): unknown {
+  if (found.values > LIMITS.messageValues && found.depth <= MAX_NESTING) {
+    throw new Malformed(CODE.invalidRequest, `The message holds more than the limit of ${LIMITS.messageValues} values`);
+  }
   try {
-    const found = survey(bytes);
     if (found.depth > MAX_NESTING) throw new NestingError();
     return parseExact(utf8.decode(bytes), found);
   } catch (error) {
@@ -53,7 +60,7 @@ function readAnswer(message: JsonObject, bytes: Buffer): ClientAnswer {
   return { type: 'answer', id: message.id, outcome, bytes };
 }
 
-function readInvocation(message: JsonObject, bytes: Buffer): ClientRequest | ClientNotification {
+function readInvocation(message: JsonObject, bytes: Buffer, size: number): ClientRequest | ClientNotification {
   const { method } = message;
   const [id, given] = [idTextOf(message.id), message.params ?? {}];
   if (typeof method !== 'string') throw new Malformed(CODE.invalidRequest, '"method" must be a string', id);
@@ -62,25 +69,26 @@ function readInvocation(message: JsonObject, bytes: Buffer): ClientRequest | Cli
   if (!isObject(given)) throw new Malformed(CODE.invalidParams, '"params" must be an object', id);
   const { _meta: meta = {}, ...params } = given;
   if (!isObject(meta)) throw new Malformed(CODE.invalidParams, '"params._meta" must be an object', id);
-  if (id === undefined) return { type: 'notification', method, params, meta, bytes };
-  return { type: 'request', id, method, params, meta, bytes };
+  if (id === undefined) return { type: 'notification', method, params, meta, bytes, size };
+  return { type: 'request', id, method, params, meta, bytes, size };
 }
 
-function readOne(message: unknown, bytes: Buffer): ClientMessage {
+function readOne(message: unknown, bytes: Buffer, size: number): ClientMessage {
   if (!isObject(message)) throw new Malformed(CODE.invalidRequest, 'A JSON-RPC message must be an object');
   if (message.jsonrpc !== '2.0')
     throw new Malformed(CODE.invalidRequest, '"jsonrpc" must be "2.0"', idTextOf(message.id));
-  return 'method' in message ? readInvocation(message, bytes) : readAnswer(message, bytes);
+  return 'method' in message ? readInvocation(message, bytes, size) : readAnswer(message, bytes);
 }
 
 /** An array is a batch, which only revision 2025-03-26 has. */
 export function readClientMessage(bytes: Buffer): ClientMessage | ClientMessage[] {
   countGarbage(bytes.length);
-  const body = parse(bytes);
-  if (!Array.isArray(body)) return readOne(body, bytes);
+  const found = survey(bytes);
+  const [body, size] = [parse(bytes, found), bytes.length + found.values * VALUE_BYTES];
+  if (!Array.isArray(body)) return readOne(body, bytes, size);
   if (body.length === 0 || body.length > LIMITS.batchLength) {
     throw new Malformed(CODE.invalidRequest, `A batch must hold 1 to ${LIMITS.batchLength} messages`);
   }
   const elements = elementsOf(bytes);
-  return body.map((message, at) => readOne(message, elements[at] ?? bytes));
+  return body.map((message, at) => readOne(message, elements[at] ?? bytes, Math.ceil(size / body.length)));
 }

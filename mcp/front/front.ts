@@ -1,9 +1,11 @@
 // Every MCP endpoint, for clients of both eras. The gateway and the adapter differ only in whom they admit, to what.
 import { randomBytes } from 'node:crypto';
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
+import type { Readable } from 'node:stream';
 import type { FastifyInstance, FastifyReply, FastifyRequest, HTTPMethods } from 'fastify';
 import { encodeError } from '../encode.ts';
 import { CODE, Refusal } from '../errors.ts';
+import type { Holding } from '../quota.ts';
 import { refusalOf } from './app.ts';
 import type { Caller, Replicas, Visit } from './caller.ts';
 import { Malformed, readClientMessage, type ClientMessage } from './client-message.ts';
@@ -12,6 +14,7 @@ import { ModernFront } from './modern.ts';
 import { SseFront } from './sse.ts';
 import { StreamableFront } from './streamable.ts';
 import { Traffic } from './traffic.ts';
+import { meterUpload } from './uploads.ts';
 
 export interface FrontOptions {
   /** Throws a Refusal to turn a request away, before its body is read. `server` is from the path. */
@@ -30,8 +33,11 @@ export interface Mount {
 type Request = FastifyRequest<{ Params: { server?: string }; Querystring: { sessionId?: string }; Body?: Buffer }>;
 type Handler = (visit: Visit, request: Request) => void | Promise<void>;
 
-/** Bodies below this are always read, so that a cancellation or an answer gets through at the limit. */
-const SMALL_BODY_BYTES = 65_536;
+interface Admission {
+  caller: Caller;
+  holding: Holding | undefined;
+}
+
 const NO_BODY = Buffer.alloc(0);
 
 function single(message: ClientMessage | ClientMessage[]): ClientMessage {
@@ -61,7 +67,8 @@ export class Front {
         app.route({
           method,
           url,
-          onRequest: (request, reply, done) => this.#admit(request as Request, reply, done),
+          onRequest: (request, _reply, done) => this.#admit(request as Request, done),
+          preParsing: (request, reply, payload, done) => done(null, this.#meter(request, reply, payload)),
           handler: (request, reply) => void this.#handle(request as Request, reply, handler, forwardedAt !== undefined),
         });
       }
@@ -94,9 +101,9 @@ export class Front {
     return sessionless ? this.#sse.once(visit, single(message)) : this.#streamable.post(visit, message);
   }
 
-  #admit(request: Request, reply: FastifyReply, done: (error?: Error) => void): void {
+  #admit(request: Request, done: (error?: Error) => void): void {
     const admitted = (caller: Caller): void => {
-      request.setDecorator('admission', { caller, release: this.#reserve(caller, request, reply) });
+      request.setDecorator<Admission>('admission', { caller, holding: undefined });
       done();
     };
     const caller = this.#options.admit(request.headers, request.params.server);
@@ -104,26 +111,18 @@ export class Front {
     else admitted(caller);
   }
 
-  /** A large body counts against the caller's quota while it is on its way. */
-  #reserve({ workspace }: Caller, request: Request, reply: FastifyReply): (() => void) | undefined {
-    let length = Number(request.headers['content-length'] ?? 0);
-    if (length < SMALL_BODY_BYTES || length > request.routeOptions.bodyLimit || reply.raw.closed) return undefined;
-    const { bytes } = this.traffic;
-    bytes.check(workspace, length);
-    bytes.add(workspace, length);
-    const release = (): void => {
-      bytes.add(workspace, -length);
-      length = 0;
-    };
-    reply.raw.once('close', release);
-    return release;
+  #meter(request: FastifyRequest, reply: FastifyReply, payload: Readable): Readable {
+    const admission = request.getDecorator<Admission>('admission');
+    const { body, holding } = meterUpload(payload, reply.raw, this.traffic.bytes, admission.caller.workspace);
+    admission.holding = holding;
+    return body;
   }
 
   async #handle(request: Request, reply: FastifyReply, handler: Handler, forwarded: boolean): Promise<void> {
-    const { caller, release } = request.getDecorator<{ caller: Caller; release?: () => void }>('admission');
+    const { caller, holding } = request.getDecorator<Admission>('admission');
     const { method, url, headers, body } = request;
     const replicas = forwarded ? undefined : this.#options.replicas;
-    release?.();
+    holding?.release();
     reply.hijack();
     const outlet = this.traffic.outlet(
       caller,

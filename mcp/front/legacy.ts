@@ -55,9 +55,9 @@ function resultOf(at: LegacyVisit, request: ClientRequest, call: Call): RawObjec
     case 'logging/setLevel':
     case 'resources/subscribe':
     case 'resources/unsubscribe':
-      return at.traffic.run(caller, call, request.bytes.length, () => configure(at, call, request.bytes));
+      return at.traffic.run(caller, call, request.size, () => configure(at, call, request.bytes));
     default:
-      return at.traffic.run(caller, call, request.bytes.length, () => completeRounds(caller.service, call));
+      return at.traffic.run(caller, call, request.size, () => completeRounds(caller.service, call));
   }
 }
 

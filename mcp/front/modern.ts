@@ -107,9 +107,7 @@ export class ModernFront {
     };
     outlet.onAbandon = () => cancellation.cancel();
     const outcome =
-      method === 'subscriptions/listen'
-        ? this.#listen(visit, call)
-        : this.#traffic.run(caller, call, request.bytes.length);
+      method === 'subscriptions/listen' ? this.#listen(visit, call) : this.#traffic.run(caller, call, request.size);
     outcome
       .then(
         (result) => running.settle(result),

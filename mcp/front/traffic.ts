@@ -1,13 +1,15 @@
 // All that a front has open: responses, calls and streams. It keeps them within limits, alive, and ends them.
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { byteLengthOf } from '../../json/parts.ts';
 import type { RawObject } from '../../json/raw.ts';
 import type { Call } from '../call.ts';
 import { CODE, RpcError } from '../errors.ts';
+import { LIMITS } from '../limits.ts';
+import { Quota, dropped } from '../quota.ts';
 import { Tickets } from '../tickets.ts';
 import type { Caller } from './caller.ts';
 import { KEEP_ALIVE_MS, Outlet, type OutletOwner } from './outlet.ts';
-import { Quota } from './quota.ts';
 
 /** Time for a caller with a kept-alive connection to send one more request, and be told to close it. */
 const LINGER_MS = 1000;
@@ -42,7 +44,11 @@ export class Traffic implements OutletOwner {
     this.bytes.add(workspace, size);
     const ticket = this.#running.add({ call, caller });
     try {
-      return await work();
+      const result = await work();
+      // Calls that began before their caller stopped reading must not pile up their replies either.
+      const excess = this.bytes.excess(workspace, 0);
+      if (!excess || byteLengthOf(result.parts()) < LIMITS.smallBytes) return result;
+      throw new RpcError(CODE.overloaded, `Overloaded: ${dropped(excess)}`);
     } finally {
       this.#running.take(ticket);
       this.#calls.add(workspace, -1);

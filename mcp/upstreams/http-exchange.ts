@@ -4,6 +4,8 @@ import { createParser, type EventSourceParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
 import { countGarbage, joinParts } from '../../json/parts.ts';
 import { LIMITS } from '../limits.ts';
+import { Holding, Quota, dropped } from '../quota.ts';
+import { WORKSPACE_HEADER } from '../versions.ts';
 import { UpstreamFailure } from './failure.ts';
 import { tooLarge } from './server-message.ts';
 import type { Outgoing } from './transport.ts';
@@ -37,6 +39,9 @@ export interface ResponseReader {
   ended(outcome: Response | UpstreamFailure): void;
 }
 
+/** For the whole process, since its memory is what this protects. */
+const ARRIVING = new Quota('replies');
+
 const NO_BODY = Buffer.alloc(0);
 const ABORTED = new Error('aborted');
 
@@ -45,6 +50,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   lastEventId: string | undefined;
   retryMs: number | undefined;
   readonly #reader: ResponseReader;
+  readonly #holding: Holding;
   #controller: Dispatcher.DispatchController | undefined;
   #status = 0;
   #headers: IncomingHttpHeaders = {};
@@ -56,6 +62,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
 
   constructor(endpoint: HttpEndpoint, { method, path, headers, body }: HttpRequest, reader: ResponseReader) {
     this.#reader = reader;
+    this.#holding = new Holding(ARRIVING, headers[WORKSPACE_HEADER] ?? '');
     // The only deadline is the call's own.
     const options = { origin: endpoint.origin, path, method, body, headersTimeout: 0, bodyTimeout: 0 };
     endpoint.dispatcher.dispatch({ ...options, headers: { ...endpoint.headers(), ...headers } }, this);
@@ -63,7 +70,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
 
   abort(): void {
     if (this.#over) return;
-    this.#over = true;
+    this.#letGo();
     this.#controller?.abort(ABORTED);
   }
 
@@ -86,11 +93,14 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   }
 
   onResponseData(_controller: Dispatcher.DispatchController, chunk: Buffer): void {
+    if (this.#over) return;
+    const excess = this.#holding.grow(chunk.length);
+    if (excess) return this.#refuse(new UpstreamFailure('AtCapacity', dropped(excess)));
     // Latin-1 maps bytes to characters one to one, so events come out as the bytes that went in.
     if (this.#events) return this.#events.feed(chunk.toString('latin1'));
     this.#chunks.push(chunk);
     this.#length += chunk.length;
-    if (this.#length > LIMITS.messageBytes) this.#refuse();
+    if (this.#length > LIMITS.messageBytes) this.#refuse(tooLarge());
   }
 
   onResponseEnd(): void {
@@ -117,24 +127,30 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
       maxBufferSize: LIMITS.messageBytes,
       onEvent: ({ data, event = 'message', id }) => {
         this.lastEventId = id ?? this.lastEventId;
+        this.#holding.release();
         countGarbage(data.length);
         if (data !== '' && !this.#over) this.#reader.event?.(Buffer.from(data, 'latin1'), event);
       },
       onRetry: (ms) => (this.retryMs = ms),
-      onError: ({ type }) => type === 'max-buffer-size-exceeded' && this.#refuse(),
+      onError: ({ type }) => type === 'max-buffer-size-exceeded' && this.#refuse(tooLarge()),
     });
   }
 
-  #refuse(): void {
-    this.#end(tooLarge());
+  #refuse(failure: UpstreamFailure): void {
+    this.#end(failure);
     this.#controller?.abort(ABORTED);
   }
 
   #end(outcome: Response | UpstreamFailure): void {
     clearTimeout(this.#linger);
     if (this.#over) return;
+    this.#letGo();
+    this.#reader.ended(outcome);
+  }
+
+  #letGo(): void {
     this.#over = true;
     this.#chunks = [];
-    this.#reader.ended(outcome);
+    this.#holding.release();
   }
 }

@@ -1,0 +1,76 @@
+import { CODE, Refusal } from './errors.ts';
+import { LIMITS, mebibytes } from './limits.ts';
+
+type Kind = 'calls' | 'streams' | 'bytes' | 'replies';
+
+const WORDS: Record<Kind, (limit: number) => string> = {
+  calls: (limit) => `${limit} calls in flight`,
+  streams: (limit) => `${limit} open streams`,
+  bytes: (limit) => `${mebibytes(limit)} of requests in flight and unread replies`,
+  replies: (limit) => `${mebibytes(limit)} of replies on their way from servers`,
+};
+
+export const tryAgain = (excess: string): Refusal =>
+  new Refusal(429, CODE.overloaded, `${excess}; try again shortly`, { 'retry-after': '1' });
+
+/** Unlike a refusal, this comes after the server has acted, so it must not invite another try. */
+export const dropped = (excess: string): string => `the call was run, but its reply was dropped. ${excess}`;
+
+/** How much of one thing each workspace holds, so that none can take it all. */
+export class Quota {
+  #total = 0;
+  readonly #kind: Kind;
+  readonly #held = new Map<string, number>();
+
+  constructor(kind: Kind) {
+    this.#kind = kind;
+  }
+
+  /** Says which limit this much more would pass, if any. */
+  excess(workspace: string, amount: number): string | undefined {
+    const limits = LIMITS[this.#kind];
+    const own = (this.#held.get(workspace) ?? 0) + amount > limits.workspace;
+    if (!own && this.#total + amount <= limits.total) return undefined;
+    const limit = WORDS[this.#kind](own ? limits.workspace : limits.total);
+    return `${own ? 'This workspace' : 'Cortex'} is at its limit of ${limit}`;
+  }
+
+  check(workspace: string, amount: number): void {
+    const excess = this.excess(workspace, amount);
+    if (excess) throw tryAgain(excess);
+  }
+
+  add(workspace: string, amount: number): void {
+    this.#total += amount;
+    this.#held.set(workspace, (this.#held.get(workspace) ?? 0) + amount);
+  }
+}
+
+/** The bytes of one message as they come in. A small one is never counted, and so never refused. */
+export class Holding {
+  readonly #quota: Quota;
+  readonly #workspace: string;
+  #bytes = 0;
+  #counted = 0;
+
+  constructor(quota: Quota, workspace: string) {
+    this.#quota = quota;
+    this.#workspace = workspace;
+  }
+
+  /** Takes more, or says which limit that would pass. */
+  grow(bytes: number): string | undefined {
+    this.#bytes += bytes;
+    if (this.#bytes < LIMITS.smallBytes) return undefined;
+    const excess = this.#quota.excess(this.#workspace, this.#bytes - this.#counted);
+    if (excess) return excess;
+    this.#quota.add(this.#workspace, this.#bytes - this.#counted);
+    this.#counted = this.#bytes;
+    return undefined;
+  }
+
+  release(): void {
+    if (this.#counted > 0) this.#quota.add(this.#workspace, -this.#counted);
+    this.#bytes = this.#counted = 0;
+  }
+}
