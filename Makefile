@@ -4,8 +4,9 @@ SHELL := bash
 export PATH := $(CURDIR)/.tools/node/bin:$(CURDIR)/node_modules/.bin:$(PATH)
 
 INSTALLED := node_modules/.package-lock.json
+PEERS := bench/peers/node_modules/.package-lock.json
 
-.PHONY: help run run-memory up down reset test package-test unit conformance bench e2e build lint format generate node
+.PHONY: help run run-memory up down reset test package-test unit conformance bench soak e2e build lint format generate node
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -45,8 +46,11 @@ package-test: build ## Install the npm package from a tarball and from git, and 
 e2e: build ## Run the tests on a real cluster
 	test-e2e/run $(ARGS)
 
-bench: build ## Measure the gateway and the adapter beside their peers (Linux, as root)
-	bench/calls/run $(ARGS)
+bench: build $(PEERS) ## Measure Cortex beside its peers; ARGS names suites (Linux, as root)
+	bench/run $(ARGS)
+
+soak: build ## Run mixed load with faults, and then overload, for 14 minutes (Linux, as root)
+	timeout --foreground --kill-after 5 890 bench/rig/isolate bench/soak/main.ts $(ARGS)
 
 build: $(INSTALLED) ## Bundle dist/cortex.js
 	@node scripts/build.ts
@@ -67,4 +71,8 @@ node:
 
 $(INSTALLED): package-lock.json | node
 	npm ci --ignore-scripts --loglevel=error
+	@touch $@
+
+$(PEERS): bench/peers/package-lock.json | node
+	npm ci --ignore-scripts --loglevel=error --prefix bench/peers
 	@touch $@

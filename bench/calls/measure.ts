@@ -1,6 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
-import type { Client } from './client.ts';
-import { cpuMicroseconds, residentMebibytes } from './processes.ts';
+import type { Client } from '../rig/client.ts';
+import { median, printTable, quantile, whole } from '../rig/figures.ts';
+import { cpuMicroseconds, residentMebibytes } from '../rig/processes.ts';
 import type { Workload } from './workloads.ts';
 
 export interface Subject {
@@ -10,6 +11,8 @@ export interface Subject {
   client: Client;
   /** What the subject puts before a tool's name. */
   prefix: string;
+  /** Set for a peer that drops a connection now and then. Such calls count as answered, which favours the peer. */
+  dropped?: number;
 }
 
 export interface Figures {
@@ -20,21 +23,24 @@ export interface Figures {
   memory: number;
 }
 
-const PEERS = /^(Traefik|mcp-hub|mcp-proxy|supergateway)/;
+/** A subject, and what is asked of it. */
+export type Trial = [Subject, Workload];
 
-const quantile = (values: number[], share: number): number =>
-  values.toSorted((a, b) => a - b)[Math.min(Math.floor(values.length * share), values.length - 1)] ?? NaN;
+export interface Pace {
+  rounds: number;
+  roundMs: number;
+}
 
-async function runFor(ms: number, { client, prefix, processes, name }: Subject, workload: Workload): Promise<Figures> {
+async function run([subject, workload]: Trial, goOn: (elapsedMs: number, calls: number) => boolean): Promise<Figures> {
+  const { client, prefix, processes } = subject;
   const latencies: number[] = [];
   const [began, cpuBefore] = [performance.now(), cpuMicroseconds(processes)];
   let serial = 0;
   const lane = async (): Promise<void> => {
-    for (let now = began; now - began < ms; now = performance.now()) {
-      await workload.call(client, prefix, serial++).catch((error: unknown) => {
-        // A peer that drops a connection now and then can still be measured.
-        if (!PEERS.test(name)) throw error;
-        console.error(`${name} failed a call: ${String(error)}`);
+    for (let now = began; goOn(now - began, serial); now = performance.now()) {
+      await workload.call(client, prefix, serial++).catch((error: NodeJS.ErrnoException) => {
+        if (subject.dropped === undefined || error.code !== 'UND_ERR_SOCKET') throw error;
+        subject.dropped++;
       });
       latencies.push(performance.now() - now);
     }
@@ -49,49 +55,46 @@ async function runFor(ms: number, { client, prefix, processes, name }: Subject, 
   };
 }
 
-/** Subjects take turns, so that whatever else the machine does falls on all alike. The first round only warms up. */
-export async function compare(subjects: Subject[], workload: Workload, roundMs: number): Promise<Figures[]> {
-  const rounds: Figures[][] = subjects.map(() => []);
-  for (let round = 0; round <= 3; round++) {
-    for (const [at, subject] of subjects.entries()) {
-      const figures = await runFor(round === 0 ? roundMs * 3 : roundMs, subject, workload);
-      if (round > 0) rounds[at]?.push(figures);
-    }
+/** V8 optimises by the count of calls, so a slower subject needs longer to reach its pace. */
+export async function warmUp(trial: Trial, calls = 20_000): Promise<void> {
+  await run(trial, (_, made) => made < calls);
+}
+
+/** Trials take turns, so that whatever else the machine does falls on all alike. A first round is not counted. */
+export async function compare(trials: Trial[], { rounds, roundMs }: Pace): Promise<Figures[]> {
+  const seen: Figures[][] = trials.map(() => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [at, trial] of trials.entries()) seen[at]?.push(await run(trial, (elapsed) => elapsed < roundMs));
   }
-  return rounds.map((all) => {
-    const median = (key: keyof Figures): number =>
-      quantile(
-        all.map((one) => one[key]),
-        0.5,
-      );
-    return {
-      cpu: median('cpu'),
-      perSecond: median('perSecond'),
-      p50: median('p50'),
-      p99: median('p99'),
-      memory: median('memory'),
-    };
+  return seen.map(([, ...counted]) => {
+    const of = (key: keyof Figures): number => median(counted.map((one) => one[key]));
+    return { cpu: of('cpu'), perSecond: of('perSecond'), p50: of('p50'), p99: of('p99'), memory: of('memory') };
   });
 }
 
-const whole = (value: number): string => Math.round(value).toLocaleString('en');
+export interface Comparison {
+  title: string;
+  rows: (Figures & { name: string })[];
+}
 
-/** The first subject is the one that the others are compared with. */
-export function table(title: string, subjects: Subject[], all: Figures[]): string {
-  const rows = all.map(({ cpu, perSecond, p50, p99, memory }, at) => {
-    const cells = [
+/** Prints a table, with ratios to the first subject. */
+export async function report(subjects: Subject[], workload: Workload, pace: Pace): Promise<Comparison> {
+  const all = await compare(
+    subjects.map((subject) => [subject, workload]),
+    pace,
+  );
+  const rows = all.map((figures, at) => ({ ...figures, name: subjects[at]?.name ?? '' }));
+  printTable(
+    [workload.name, 'CPU µs', 'ratio', 'calls/s', 'p50 ms', 'p99 ms', 'MiB'],
+    rows.map(({ name, cpu, perSecond, p50, p99, memory }) => [
+      name,
       whole(cpu),
       (cpu / (all[0]?.cpu ?? NaN)).toFixed(2),
       whole(perSecond),
       p50.toFixed(1),
       p99.toFixed(1),
       whole(memory),
-    ];
-    return `| ${subjects[at]?.name} | ${cells.join(' | ')} |`;
-  });
-  return [
-    `\n| ${title} | CPU µs | ratio | calls/s | p50 ms | p99 ms | MiB |`,
-    `| --- |${' --: |'.repeat(6)}`,
-    ...rows,
-  ].join('\n');
+    ]),
+  );
+  return { title: workload.name, rows };
 }

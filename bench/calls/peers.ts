@@ -1,74 +1,62 @@
-// The programs that Cortex is compared with, each set up as its own docs say, with logging as low as it goes.
-import { writeFileSync } from 'node:fs';
-import { stringify } from 'yaml';
-import { connect, type Dialect } from './client.ts';
-import type { Subject } from './measure.ts';
-import { nextPort, start, until } from './processes.ts';
+// The gateway and the adapter beside their peers, and the targets that follow from that.
+import { route, startGateway } from '../rig/cortex.ts';
+import { printTable } from '../rig/figures.ts';
+import { startServer } from '../rig/processes.ts';
+import { report, warmUp, type Comparison, type Pace, type Subject } from './measure.ts';
+import { adapter, mcpHub, mcpProxy, supergateway, through, traefik } from './subjects.ts';
+import { result, small } from './workloads.ts';
 
-export const STDIO_SERVER = [process.execPath, `${import.meta.dirname}/server.ts`, 'stdio'];
-const peer = (name: string): string[] => [process.execPath, `bench/peers/node_modules/.bin/${name}`];
-
-interface Way {
-  dialect?: Dialect;
-  prefix?: string;
-  env?: Record<string, string>;
+async function compareAll(subjects: Subject[], pace: Pace): Promise<Comparison[]> {
+  for (const subject of subjects) await warmUp([subject, small(32)]);
+  const all: Comparison[] = [];
+  for (const workload of [small(32), result('prose'), result('source'), result('code')]) {
+    all.push(await report(subjects, workload, pace));
+  }
+  for (const { name, dropped } of subjects) if (dropped) console.log(`\n${name}: ${dropped} dropped connections`);
+  return all;
 }
 
-export async function subjectOf(
-  name: string,
-  command: (port: string) => string[],
-  { dialect = 'legacy', prefix = '', env }: Way = {},
-): Promise<Subject> {
-  const port = String(nextPort());
-  const processes = [start(command(port), env)];
-  const open = (): ReturnType<typeof connect> =>
-    connect(`http://127.0.0.1:${port}/mcp`, dialect, { authorization: 'Bearer the-token-of-the-benchmark' });
-  let client: Subject['client'] | undefined;
-  await until(name, async () => {
-    await client?.close();
-    client = await open();
-    return (await client.request('tools/list', {})).tools?.length;
-  });
-  return { name, processes, prefix, client: client ?? (await open()) };
+interface Target {
+  name: string;
+  /** From the CPU of Cortex and of the two peers. */
+  ratio(cpu: [number, number, number]): number;
+  /** For a small call, and for a large result. */
+  bounds: [number, number];
+  atMost?: boolean;
 }
 
-export function traefik(upstream: string): Promise<Subject> {
-  const routers = { all: { rule: 'PathPrefix(`/`)', service: 'mcp' } };
-  writeFileSync(
-    '/run/traefik.yaml',
-    stringify({ http: { routers, services: { mcp: { loadBalancer: { servers: [{ url: upstream }] } } } } }),
-  );
-  return subjectOf('Traefik, as a plain proxy', (port) => [
-    'traefik',
-    `--entryPoints.web.address=127.0.0.1:${port}`,
-    '--providers.file.filename=/run/traefik.yaml',
-    '--global.checkNewVersion=false',
+function printTargets(all: Comparison[], targets: Target[]): void {
+  const rows = targets.map((target) => [
+    target.name,
+    ...all.map(({ rows: figures }, at) => {
+      const ratio = target.ratio(figures.map(({ cpu }) => cpu) as [number, number, number]);
+      const bound = target.bounds[at === 0 ? 0 : 1];
+      return `${ratio.toFixed(1)} (${bound}: ${(target.atMost ? ratio <= bound : ratio >= bound) ? 'met' : '**missed**'})`;
+    }),
   ]);
+  printTable(['Ratio (target)', ...all.map(({ title }) => title)], rows);
 }
 
-export function mcpHub(upstream: string): Promise<Subject> {
-  writeFileSync('/run/hub.json', JSON.stringify({ mcpServers: { bench: { url: `${upstream}/mcp` } } }));
-  return subjectOf('mcp-hub', (port) => [...peer('mcp-hub'), '--port', port, '--config', '/run/hub.json'], {
-    dialect: 'sse',
-    prefix: 'bench__',
-  });
+export async function gatewaySuite(pace: Pace): Promise<Comparison[]> {
+  const { origin } = await startServer();
+  const gateway = await startGateway({ servers: [route('bench', { url: `${origin}/mcp` })] });
+  const cortex = await through(gateway, 'Cortex gateway with sidecar');
+  const all = await compareAll([cortex, await traefik(origin), await mcpHub(origin)], pace);
+  printTargets(all, [
+    { name: 'Gateway: times less than mcp-hub', ratio: ([own, , hub]) => hub / own, bounds: [3, 5] },
+    { name: 'Gateway: times as much as Traefik', ratio: ([own, proxy]) => own / proxy, bounds: [2.2, 3], atMost: true },
+  ]);
+  return all;
 }
 
-export const supergateway = (): Promise<Subject> =>
-  subjectOf('supergateway', (port) => [
-    ...peer('supergateway'),
-    ...`--outputTransport streamableHttp --stateful --logLevel none --port ${port} --stdio`.split(' '),
-    STDIO_SERVER.join(' '),
+export async function adapterSuite(pace: Pace): Promise<Comparison[]> {
+  const all = await compareAll([await adapter(), await supergateway(), await mcpProxy()], pace);
+  printTargets(all, [
+    {
+      name: 'Adapter: times less than the better bridge',
+      ratio: ([own, ...peers]) => Math.min(...peers) / own,
+      bounds: [5, 8],
+    },
   ]);
-
-export const mcpProxy = (): Promise<Subject> =>
-  subjectOf('mcp-proxy', (port) => [
-    ...peer('mcp-proxy'),
-    '--host',
-    '127.0.0.1',
-    '--port',
-    port,
-    '--no-eventStore',
-    '--',
-    ...STDIO_SERVER,
-  ]);
+  return all;
+}

@@ -4,20 +4,41 @@ import { Pool } from 'undici';
 
 export interface Result {
   content?: { text: string }[];
+  contents?: { text: string }[];
+  messages?: { content: { text: string } }[];
   tools?: unknown[];
+  structuredContent?: { tools: { name: string }[] };
 }
 
 interface Reply {
-  id?: number;
+  id?: number | null;
   result?: Result;
+  error?: { code: number; message: string };
+}
+
+export interface Params {
+  name?: string;
+  uri?: string;
+  arguments?: object;
 }
 
 export interface Client {
-  request(method: string, params: { name?: string; arguments?: object }): Promise<Result>;
+  request(method: string, params: Params): Promise<Result>;
   close(): Promise<void>;
 }
 
-export type Dialect = 'legacy' | 'modern' | 'sse';
+/** `sse` is the transport of 2024, and `once` a message with no handshake. */
+export type Dialect = 'legacy' | 'modern' | 'sse' | 'once';
+
+/** A proper JSON-RPC error, as opposed to a reply that is wrong. */
+export class ErrorReply extends Error {
+  readonly code: number;
+
+  constructor({ code, message }: NonNullable<Reply['error']>) {
+    super(message);
+    this.code = code;
+  }
+}
 
 export const HELLO = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'bench', version: '1' } };
 const ENVELOPE = {
@@ -26,6 +47,7 @@ const ENVELOPE = {
 };
 
 function resultOf(reply: Reply, id: number): Result {
+  if (reply.error && (reply.id ?? id) === id) throw new ErrorReply(reply.error);
   if (reply.id !== id || !reply.result) throw new Error(`wrong reply to ${id}: ${JSON.stringify(reply).slice(0, 300)}`);
   return reply.result;
 }
@@ -48,16 +70,19 @@ async function openStream(
 }
 
 export async function connect(url: string, dialect: Dialect, own: Record<string, string> = {}): Promise<Client> {
-  const { origin, pathname } = new URL(url);
+  const { origin, pathname, search } = new URL(url);
   const pool = new Pool(origin, { bodyTimeout: 0 });
   const headers: Record<string, string> = {
     ...own,
     'content-type': 'application/json',
     accept: 'application/json, text/event-stream',
   };
-  const waiting = new Map<number | undefined, (reply: Reply) => void>();
+  // A Map would keep every reply alive until the next full collection, which slows the load.
+  const waiting: Record<string, (reply: Reply) => void> = {};
   const path =
-    dialect === 'sse' ? await openStream(pool, pathname, own, (reply) => waiting.get(reply.id)?.(reply)) : pathname;
+    dialect === 'sse'
+      ? await openStream(pool, pathname, own, (reply) => waiting[`${reply.id}`]?.(reply))
+      : pathname + search;
   let lastId = 0;
 
   async function post(message: object, more?: Record<string, string | undefined>): Promise<string> {
@@ -66,31 +91,37 @@ export async function connect(url: string, dialect: Dialect, own: Record<string,
     const session = response.headers['mcp-session-id'];
     if (session) headers['mcp-session-id'] = String(session);
     const text = await response.body.text();
-    return text.startsWith('{') ? text : text.slice(text.lastIndexOf('data: {"') + 6);
+    return text.startsWith('{') ? text : text.slice(text.lastIndexOf('\ndata: {"') + 7);
+  }
+
+  async function exchange(id: number, method: string, params: Params): Promise<Reply> {
+    if (dialect === 'modern') {
+      const mirrored = {
+        'mcp-protocol-version': '2026-07-28',
+        'mcp-method': method,
+        'mcp-name': params.name ?? params.uri,
+      };
+      return JSON.parse(await post({ id, method, params: { ...params, _meta: ENVELOPE } }, mirrored)) as Reply;
+    }
+    if (dialect !== 'sse') return JSON.parse(await post({ id, method, params })) as Reply;
+    const heard = new Promise<Reply>((resolve) => (waiting[id] = resolve));
+    const [reply] = await Promise.all([heard, post({ id, method, params })]);
+    delete waiting[id];
+    return reply;
   }
 
   const request: Client['request'] = async (method, params) => {
     const id = ++lastId;
-    if (dialect === 'legacy') return resultOf(JSON.parse(await post({ id, method, params })) as Reply, id);
-    if (dialect === 'modern') {
-      const mirrored = { 'mcp-protocol-version': '2026-07-28', 'mcp-method': method, 'mcp-name': params.name };
-      return resultOf(
-        JSON.parse(await post({ id, method, params: { ...params, _meta: ENVELOPE } }, mirrored)) as Reply,
-        id,
-      );
-    }
-    const [reply] = await Promise.all([
-      new Promise<Reply>((resolve) => waiting.set(id, resolve)),
-      post({ id, method, params }),
-    ]);
-    waiting.delete(id);
-    return resultOf(reply, id);
+    return resultOf(await exchange(id, method, params), id);
   };
 
-  if (dialect !== 'modern') {
+  if (dialect === 'legacy' || dialect === 'sse') {
     await request('initialize', HELLO as object);
     headers['mcp-protocol-version'] = HELLO.protocolVersion;
     await post({ method: 'notifications/initialized' });
   }
   return { request, close: () => pool.destroy() };
 }
+
+export const endpointOf = (origin: string, dialect: Dialect): string =>
+  `${origin}/${dialect === 'sse' || dialect === 'once' ? 'sse' : 'mcp'}`;

@@ -1,0 +1,92 @@
+// What many servers, tools, workspaces and sessions cost the gateway.
+import { writeFileSync } from 'node:fs';
+import { Pool } from 'undici';
+import type { ServerRoute } from '../../routes/table.ts';
+import { HELLO, connect } from '../rig/client.ts';
+import { bearer, route, startGateway, workspace, type RunningGateway } from '../rig/cortex.ts';
+import { printTable, whole } from '../rig/figures.ts';
+import { residentMebibytes, startServer } from '../rig/processes.ts';
+import { report, warmUp, type Pace, type Subject } from './measure.ts';
+import { through } from './subjects.ts';
+import { small, toolList, toolSearch } from './workloads.ts';
+
+const SESSIONS = 10_000;
+
+const serversAt = (origin: string, count: number): ServerRoute[] =>
+  Array.from({ length: count }, (_, at) => route(at === 0 ? 'bench' : `server-${at}`, { url: `${origin}/mcp` }));
+
+async function crowd(origin: string, pace: Pace): Promise<void> {
+  const others = Array.from({ length: 199 }, (_, at) => workspace(`workspace-${at}`));
+  const crowded = await startGateway({ servers: serversAt(origin, 200), workspaces: [workspace(), ...others] });
+  for (const { name } of others) {
+    const { client } = await through(crowded, name, { headers: bearer(name) });
+    await toolList(4000).call(client, '', 0);
+    await client.close();
+  }
+  const subjects = [
+    await through(await startGateway({ servers: serversAt(origin, 1) }), '1 server, 1 workspace'),
+    await through(crowded, '200 servers, 4,000 tools, 200 workspaces'),
+  ];
+  for (const subject of subjects) await warmUp([subject, small(32)], 40_000);
+  await report(subjects, small(32), pace);
+}
+
+async function lists(origin: string, pace: Pace): Promise<void> {
+  const workspaces = [workspace(), workspace('searching', { toolSearch: true })];
+  const gateway = await startGateway({ servers: serversAt(origin, 100), workspaces });
+  const cortex = await through(gateway, 'Cortex gateway with sidecar');
+  writeFileSync('/run/tools.json', JSON.stringify((await cortex.client.request('tools/list', {})).tools));
+  const server = await startServer();
+  const client = await connect(`${server.origin}/mcp?tools=/run/tools.json`, 'legacy');
+  const bare: Subject = { name: 'Bare Node, the same bytes', processes: [server.process], client, prefix: '' };
+  await warmUp([bare, small(32)]);
+  await warmUp([cortex, small(32)]);
+  await report([bare, cortex], toolList(2000), pace);
+  await report([await through(gateway, cortex.name, { headers: bearer('searching') })], toolSearch(2000), pace);
+}
+
+/** Each lists the tools once, as a client does. */
+async function openSessions({ origin, processes }: RunningGateway, withStreams: boolean): Promise<string> {
+  const before = residentMebibytes(processes);
+  const pool = new Pool(origin, { bodyTimeout: 0 });
+  const post = async (method: string, more: object, expected: string): Promise<unknown> => {
+    const { headers, body } = await pool.request({
+      method: 'POST',
+      path: '/mcp',
+      headers: { ...bearer(), 'content-type': 'application/json', ...more },
+      body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params: HELLO }),
+    });
+    if (!(await body.text()).includes(expected)) throw new Error(`${method} failed`);
+    return headers['mcp-session-id'];
+  };
+  const streams = new Pool(origin, { bodyTimeout: 0 });
+  for (let opened = 0; opened < SESSIONS; opened++) {
+    const session = { 'mcp-session-id': String(await post('initialize', {}, '"serverInfo"')) };
+    await post('tools/list', session, 'server-4_tool_19');
+    if (!withStreams) continue;
+    const { statusCode, body } = await streams.request({
+      method: 'GET',
+      path: '/mcp',
+      headers: { ...bearer(), ...session },
+    });
+    if (statusCode !== 200) throw new Error(`a stream was refused with ${statusCode}`);
+    body.on('error', () => {}).resume();
+  }
+  const more = whole(residentMebibytes(processes) - before);
+  await Promise.all([pool.destroy(), streams.destroy()]);
+  return more;
+}
+
+export async function scaleSuite(pace: Pace): Promise<void> {
+  const { origin } = await startServer();
+  await crowd(origin, pace);
+  await lists(origin, pace);
+  const fresh = (): Promise<RunningGateway> => startGateway({ servers: serversAt(origin, 5) });
+  printTable(
+    [`${whole(SESSIONS)} idle sessions, 100 tools`, 'MiB more than at start'],
+    [
+      ['No connection held', await openSessions(await fresh(), false)],
+      ['Each with its GET stream open', await openSessions(await fresh(), true)],
+    ],
+  );
+}

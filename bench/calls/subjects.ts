@@ -1,0 +1,87 @@
+// Cortex and its peers. Each peer is set up as its own docs say, with logging as low as it goes.
+import { writeFileSync } from 'node:fs';
+import { stringify } from 'yaml';
+import { connect, endpointOf, type Client, type Dialect } from '../rig/client.ts';
+import { bearer, tokenOf } from '../rig/cortex.ts';
+import { CORTEX, STDIO_SERVER, nextPort, start, until, type Env } from '../rig/processes.ts';
+import type { Subject } from './measure.ts';
+
+const peer = (name: string): string[] => [process.execPath, `bench/peers/node_modules/.bin/${name}`];
+
+interface Way {
+  dialect?: Dialect;
+  prefix?: string;
+  env?: Env;
+  headers?: Env;
+}
+
+export async function through(
+  { origin, processes }: { origin: string; processes: Subject['processes'] },
+  name: string,
+  { dialect = 'legacy', prefix = 'bench_', headers = bearer() }: Way = {},
+): Promise<Subject> {
+  return { name, processes, prefix, client: await connect(endpointOf(origin, dialect), dialect, headers) };
+}
+
+export async function subjectOf(
+  name: string,
+  command: (port: string) => string[],
+  { dialect = 'legacy', prefix = '', env }: Way = {},
+): Promise<Subject & { url: string }> {
+  const port = nextPort();
+  const [processes, url] = [[start(command(port), env)], `http://127.0.0.1:${port}/mcp`];
+  const client = await until<Client>(name, async () => {
+    const opened = await connect(url, dialect, bearer());
+    if ((await opened.request('tools/list', {})).tools?.length) return opened;
+    await opened.close();
+    return false;
+  });
+  return { name, processes, prefix, client, url };
+}
+
+export const adapter = (): ReturnType<typeof subjectOf> =>
+  subjectOf('Cortex adapter', (port) => [...CORTEX, 'adapter', '--port', port, '--', ...STDIO_SERVER], {
+    env: { CORTEX_TOKEN: tokenOf('bench') },
+  });
+
+export async function traefik(upstream: string): Promise<Subject> {
+  const routers = { all: { rule: 'PathPrefix(`/`)', service: 'mcp' } };
+  writeFileSync(
+    '/run/traefik.yaml',
+    stringify({ http: { routers, services: { mcp: { loadBalancer: { servers: [{ url: upstream }] } } } } }),
+  );
+  const subject = await subjectOf('Traefik, as a plain proxy', (port) => [
+    'traefik',
+    `--entryPoints.web.address=127.0.0.1:${port}`,
+    '--providers.file.filename=/run/traefik.yaml',
+    '--global.checkNewVersion=false',
+  ]);
+  return { ...subject, dropped: 0 };
+}
+
+export function mcpHub(upstream: string): Promise<Subject> {
+  writeFileSync('/run/hub.json', JSON.stringify({ mcpServers: { bench: { url: `${upstream}/mcp` } } }));
+  return subjectOf('mcp-hub', (port) => [...peer('mcp-hub'), '--port', port, '--config', '/run/hub.json'], {
+    dialect: 'sse',
+    prefix: 'bench__',
+  });
+}
+
+export const supergateway = (): Promise<Subject> =>
+  subjectOf('supergateway', (port) => [
+    ...peer('supergateway'),
+    ...`--outputTransport streamableHttp --stateful --logLevel none --port ${port} --stdio`.split(' '),
+    STDIO_SERVER.join(' '),
+  ]);
+
+export const mcpProxy = (): Promise<Subject> =>
+  subjectOf('mcp-proxy', (port) => [
+    ...peer('mcp-proxy'),
+    '--host',
+    '127.0.0.1',
+    '--port',
+    port,
+    '--no-eventStore',
+    '--',
+    ...STDIO_SERVER,
+  ]);

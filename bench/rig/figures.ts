@@ -1,0 +1,12 @@
+export const quantile = (values: number[], share: number): number =>
+  values.toSorted((a, b) => a - b)[Math.min(Math.floor(values.length * share), values.length - 1)] ?? NaN;
+
+export const median = (values: number[]): number => quantile(values, 0.5);
+
+export const whole = (value: number): string => Math.round(value).toLocaleString('en');
+
+/** As Markdown. The first column is text, and the others are figures. */
+export function printTable(head: string[], rows: string[][]): void {
+  const rule = head.map((_, at) => (at === 0 ? '---' : '--:'));
+  console.log(['', ...[head, rule, ...rows].map((cells) => `| ${cells.join(' | ')} |`)].join('\n'));
+}

@@ -1,0 +1,96 @@
+// More than the gateway can hold, in each of the ways that take memory.
+import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LIMITS } from '../../mcp/limits.ts';
+import { median, printTable, quantile, whole } from '../rig/figures.ts';
+import { residentMebibytes, until } from '../rig/processes.ts';
+import { textOf } from '../rig/texts.ts';
+import { limitOf } from './containers.ts';
+import { fault } from './tally.ts';
+import { dial, firstBytes, head, post, toolCall } from './wire.ts';
+import { WORKSPACES, type World } from './world.ts';
+
+const MiB = 1024 * 1024;
+/** How long the sockets stay open after the last, unless all have been answered. */
+const HOLD_MS = 6000;
+
+interface Flood {
+  name: string;
+  requests: number;
+  send(origin: string, workspace: string): Socket;
+}
+
+const sending = (body: string): Flood['send'] => {
+  const bytes = Buffer.from(body);
+  return (origin, workspace) => post(origin, workspace, bytes);
+};
+
+function floods(): Flood[] {
+  const [text, spaces] = [textOf('source', 30 * MiB), Buffer.alloc(30 * MiB, ' ')];
+  const large = { kind: 'source', bytes: 30 * MiB };
+  const empties = Array.from({ length: LIMITS.messageValues / 2 - 10 }, () => ({}));
+  return [
+    { name: 'Calls that hang', requests: LIMITS.calls.total + 1000, send: sending(toolCall('plain_hang', {})) },
+    {
+      name: '30 MiB arguments, calls that hang',
+      requests: 100,
+      send: sending(toolCall('plain_hang', { text: `✓${text}` })),
+    },
+    {
+      name: 'Half a million objects, calls that hang',
+      requests: 100,
+      send: sending(toolCall('plain_hang', { empties })),
+    },
+    {
+      name: '30 MiB uploads of no declared length',
+      requests: 100,
+      send(origin, workspace) {
+        const socket = dial(origin);
+        socket.write(`${head(workspace, 'POST /sse', 'transfer-encoding: chunked')}${spaces.length.toString(16)}\r\n`);
+        socket.write(spaces);
+        return socket;
+      },
+    },
+    { name: '30 MiB results, not read', requests: 100, send: sending(toolCall('plain_text', large)) },
+    { name: 'The same, as SSE', requests: 100, send: sending(toolCall('modern_text', large)) },
+    { name: 'The same, with redaction', requests: 100, send: sending(toolCall('redacted_text', large)) },
+  ];
+}
+
+async function works(origin: string): Promise<boolean> {
+  const socket = post(origin, WORKSPACES[0] ?? '', toolCall('plain_text', { kind: 'prose', bytes: MiB }));
+  return (await firstBytes(socket).finally(() => socket.destroy())).includes('"result"');
+}
+
+async function withstand({ gateway: { origin, processes } }: World, flood: Flood): Promise<string[]> {
+  const [sockets, answers, refusedInMs]: [Socket[], Promise<unknown>[], number[]] = [[], [], []];
+  let holding = true;
+  for (let sent = 0; sent < flood.requests; sent++) {
+    const [socket, began] = [flood.send(origin, WORKSPACES[sent % WORKSPACES.length] ?? ''), performance.now()];
+    sockets.push(socket);
+    // A refusal closes the connection, which a client that is still writing may notice first.
+    answers.push(
+      firstBytes(socket).then(
+        (answer) => holding && !answer.includes('"result"') && refusedInMs.push(performance.now() - began),
+      ),
+    );
+    if (sent % 20 === 19) await sleep(15);
+  }
+  await Promise.race([Promise.all(answers), sleep(HOLD_MS)]);
+  holding = false;
+  for (const socket of sockets) socket.destroy();
+  await until('the gateway, after overload', () => works(origin));
+  if (refusedInMs.length === 0) fault(`${flood.name}: nothing was refused`);
+  const peaks = processes.map((one) => residentMebibytes([one], 'VmHWM'));
+  return [
+    flood.name,
+    ...[flood.requests, refusedInMs.length, median(refusedInMs), quantile(refusedInMs, 1), ...peaks].map(whole),
+  ];
+}
+
+export async function overload(world: World): Promise<void> {
+  const rows: string[][] = [];
+  for (const flood of floods()) rows.push(await withstand(world, flood));
+  const peaks = ['gateway', 'guardrails'].map((name) => `${name} peak MiB, of ${whole(limitOf(name) / MiB)}`);
+  printTable(['Overload', 'sent', 'refused', 'in ms, p50', 'slowest', ...peaks], rows);
+}
