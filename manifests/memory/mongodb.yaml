@@ -50,6 +50,9 @@ spec:
             - --dbpath=/data/db
             - --oplogSize=1024
             - --wiredTigerCacheSizeGB=1
+            # Each write touches pages all over the index of terms. By default only 5% of the cache may be changed
+            # pages, so the same ones would be written out again and again.
+            - --wiredTigerEngineConfigString=eviction_dirty_target=60,eviction_dirty_trigger=80,eviction_updates_target=40,eviction_updates_trigger=60
             # Nothing reads the past, and five minutes of replaced index keys would fill the cache.
             - --setParameter=minSnapshotHistoryWindowInSeconds=5
             - --quiet

@@ -1,4 +1,5 @@
 import * as fc from 'fast-check';
+import { MongoClient } from 'mongodb';
 import { expect } from 'vitest';
 import { LIMITS } from '../core/limits.ts';
 import { test } from '../testing/fixtures.ts';
@@ -103,6 +104,21 @@ test('an old entry is found by common words together, or by its tag', async ({ a
   for (const word of ['alpha', 'beta', 'alpha', 'beta']) await ada.ingest(`# h\n${word}\n`.repeat(COMMON * 0.6));
   expect((await ada.find('alpha beta'))[0]).toBe(old);
   expect(await ada.find('alpha', { tags: ['early'] })).toEqual([old]);
+});
+
+test('common words are looked up together by the sparsest, wherever it stands in the query', async ({
+  api,
+  mongod,
+}) => {
+  const ada = api.as();
+  const old = await ada.note('dense with sparse');
+  for (const word of ['sparse', 'dense', 'dense']) await ada.ingest(`# h\n${word}\n`.repeat(COMMON));
+  await using client = new MongoClient(mongod.uri('memory'));
+  await client.db().setProfilingLevel('all');
+  for (const query of ['dense sparse', 'sparse dense']) expect((await ada.find(query))[0]).toBe(old);
+  await client.db().setProfilingLevel('off');
+  const [costliest] = await client.db().collection('system.profile').find().sort({ docsExamined: -1 }).toArray();
+  expect(costliest.docsExamined).toBe(COMMON + 1);
 });
 
 test("another workspace's text has no effect on scores", async ({ api }) => {

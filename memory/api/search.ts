@@ -103,6 +103,22 @@ class Ranking {
   }
 }
 
+/** When the oldest of the chunks that are scored for a common term was written. The sparser the term, the earlier. */
+async function horizonOf({ db, workspace }: Scope, term: string): Promise<string> {
+  const oldest = await db.chunks.findOne<Pick<ChunkRecord, 'updatedAt'>>(
+    { ...visibleTo(workspace), terms: term },
+    { hint: BY_TERM, sort: { updatedAt: -1 }, skip: COMMON - 1, projection: { _id: 0, updatedAt: 1 }, ...BOUNDED },
+  );
+  return oldest?.updatedAt ?? '';
+}
+
+/** With `$all`, MongoDB reads every chunk of the first term. Here only the sparsest term can use the index. */
+async function havingAll(scope: Scope, common: Term[]): Promise<Filter<ChunkRecord>> {
+  const dated = await Promise.all(common.map(async ({ term }) => ({ term, horizon: await horizonOf(scope, term) })));
+  const [sparsest, ...others] = dated.sort((a, b) => a.horizon.localeCompare(b.horizon)).map(({ term }) => term);
+  return { terms: sparsest, $nor: others.map((term) => ({ terms: { $ne: term } })) };
+}
+
 async function rank(scope: Scope, terms: Term[], search: Search): Promise<Scored[]> {
   const ranking = new Ranking(scope, terms, search);
   const [tag] = search.tags ?? [];
@@ -115,7 +131,7 @@ async function rank(scope: Scope, terms: Term[], search: Search): Promise<Scored
     if (!ranking.hasRoomFor(terms.slice(index))) break;
     // A chunk with all of the common words is found however old it is.
     if (common.length > 1 && term === common[0]?.term) {
-      await ranking.consider({ terms: { $all: common.map((one) => one.term) } }, BY_TERM);
+      await ranking.consider(await havingAll(scope, common), BY_TERM);
     }
     await ranking.consider({ terms: term }, BY_TERM);
   }

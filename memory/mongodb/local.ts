@@ -4,6 +4,13 @@ import { mkdir } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import { ensureReplicaSet, REPLICA_SET } from './replica-set.ts';
 
+/** manifests/memory/mongodb.yaml has the same, with the reasons. */
+export const CACHE_SETTINGS = [
+  '--wiredTigerCacheSizeGB=1',
+  '--wiredTigerEngineConfigString=eviction_dirty_target=60,eviction_dirty_trigger=80,eviction_updates_target=40,eviction_updates_trigger=60',
+  '--setParameter=minSnapshotHistoryWindowInSeconds=5',
+];
+
 export interface MongodOptions {
   program: string;
   data: string;
@@ -29,10 +36,10 @@ export async function spawnMongod({ program, data, port, args = [] }: MongodOpti
     '--bind_ip=127.0.0.1',
     '--nounixsocket',
     `--replSet=${REPLICA_SET}`,
+    '--oplogSize=256',
+    '--setParameter=shutdownTimeoutMillisForSignaledShutdown=0',
   ];
-  const small = ['--wiredTigerCacheSizeGB=1', '--oplogSize=256', '--setParameter=minSnapshotHistoryWindowInSeconds=5'];
-  const quickStop = '--setParameter=shutdownTimeoutMillisForSignaledShutdown=0';
-  const child = spawn(program, [...settings, ...small, quickStop, ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const child = spawn(program, [...settings, ...CACHE_SETTINGS, ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
 
   const { promise: listening, resolve, reject } = Promise.withResolvers<void>();
   let complaint = '';

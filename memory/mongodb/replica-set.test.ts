@@ -1,10 +1,10 @@
-import { mkdtempDisposable, writeFile } from 'node:fs/promises';
+import { mkdtempDisposable, readFile, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { testApi } from '../testing/api.ts';
 import { noMongod, testMongod } from '../testing/mongod.ts';
-import { startMongod } from './local.ts';
+import { CACHE_SETTINGS, startMongod } from './local.ts';
 import { ensureReplicaSet } from './replica-set.ts';
 
 test.skipIf(noMongod)(
@@ -39,4 +39,9 @@ test('a mongod that is not installed is reported with the remedy', async () => {
   await using folder = await mkdtempDisposable(join(tmpdir(), 'cortex-data-'));
   const program = join(folder.path, 'mongod');
   await expect(startMongod({ program, data: folder.path, port: 1 })).rejects.toThrow('install MongoDB 7.0');
+});
+
+test("the cluster's mongod has the cache settings that the tests and the benchmark run with", async () => {
+  const manifest = await readFile(join(import.meta.dirname, '../../manifests/memory/mongodb.yaml'), 'utf8');
+  for (const setting of CACHE_SETTINGS) expect(manifest).toContain(`- ${setting}\n`);
 });
