@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -94,6 +95,13 @@ test("a folder is read at any depth, without editors' leftovers, and a name used
 test('a path that does not exist is named', async () => {
   const file = join(folderWith({}), 'absent.yaml');
   expect((await readResources([file])).faults).toEqual([{ file, message: 'no such file or folder' }]);
+});
+
+test('a broken link is named, and not the folder that holds it', async () => {
+  const folder = folderWith({});
+  const file = join(folder, 'link.yaml');
+  symlinkSync('absent.yaml', file);
+  expect((await readResources([folder])).faults).toEqual([{ file, message: 'no such file or folder' }]);
 });
 
 test('any text that is printed reads back the same, whatever the line ends', async () => {

@@ -38,7 +38,8 @@ const CAUSES: Record<string, string> = {
 export async function readSources(paths: string[]): Promise<{ sources: Source[]; faults: Fault[] }> {
   const [sources, faults]: [Source[], Fault[]] = [[], []];
   const failed = (file: string) => (error: NodeJS.ErrnoException) => {
-    faults.push({ file, message: CAUSES[error.code ?? ''] ?? error.message });
+    // In a folder, the fault may be that of one entry, such as a broken link.
+    faults.push({ file: error.path ?? file, message: CAUSES[error.code ?? ''] ?? error.message });
     return [];
   };
   const files = await Promise.all(paths.map((path) => filesIn(path).catch(failed(path))));
