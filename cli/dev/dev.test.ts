@@ -110,6 +110,15 @@ test('a workspace with no token of its own gets one, which is the same at the ne
   expect(tokens[0]).toBe(tokens[1]);
 });
 
+test('a workspace that is left out a second time is reported again', async () => {
+  const suspended = workspace('w', { suspend: true });
+  await using dev = await startDev([...workspace('other'), ...suspended]);
+  await dev.save([...workspace('other'), ...workspace('w')]);
+  await dev.says(/Client config for workspace w/);
+  await dev.save([...workspace('other'), ...suspended]);
+  await expect.poll(() => dev.output().match(/AgentWorkspace w: suspended/g)).toHaveLength(2);
+});
+
 test('beyond loopback it does not start without a workspace', async () => {
   const { code, output } = await cortex(
     ['dev', '-f', '-', '--host', '0.0.0.0'],

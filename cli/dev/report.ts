@@ -23,6 +23,7 @@ function clientConfig(url: string, plan: Plan): string[] {
 
 export class Report {
   readonly #said = new Map<string, string>();
+  #config?: string;
 
   server(server: Server): void {
     const line = stateLine(server);
@@ -32,8 +33,8 @@ export class Report {
   planned({ table, leftOut }: Plan): void {
     const present = new Set([...leftOut.keys(), ...table.servers.map(({ name }) => `McpServer ${name}`)]);
     for (const subject of this.#said.keys()) {
-      if (!subject.startsWith('McpServer') || present.has(subject)) continue;
-      console.log(`  ${subject}: removed`);
+      if (present.has(subject)) continue;
+      if (subject.startsWith('McpServer')) console.log(`  ${subject}: removed`);
       this.#said.delete(subject);
     }
     for (const [subject, reason] of leftOut) this.#say(subject, reason);
@@ -41,8 +42,8 @@ export class Report {
 
   connection(url: string, plan: Plan): void {
     const text = clientConfig(url, plan).join('\n');
-    if (this.#said.get('') !== text) console.log(`\n${text}\n`);
-    this.#said.set('', text);
+    if (this.#config !== text) console.log(`\n${text}\n`);
+    this.#config = text;
   }
 
   #say(subject: string, line: string): void {
