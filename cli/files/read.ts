@@ -8,7 +8,7 @@ import { objectAt } from '../../mcp/call.ts';
 import { compileDenyRules } from '../../routes/deny-rules.ts';
 import { check, faultAt } from './check.ts';
 import { readDocuments, type Located } from './documents.ts';
-import { didYouMean, type Fault } from './fault.ts';
+import { didYouMean, fieldName, type Fault } from './fault.ts';
 import { readSources } from './sources.ts';
 
 export { formatFault, type Fault } from './fault.ts';
@@ -63,10 +63,11 @@ function misnamedKind(located: Located): Fault[] {
 
 function brokenRules(server: Found<McpServer>): Fault[] {
   const { faults } = compileDenyRules(server.resource.spec.guardrails?.deny);
-  // The message begins with the field, which a fault names by itself.
-  return faults.map(({ index, message }) =>
-    faultAt(server, ['spec', 'guardrails', 'deny', index, 'when'], message.replace(/^\S+ /, '')),
-  );
+  return faults.map(({ index, message }) => {
+    const path = ['spec', 'guardrails', 'deny', index, 'when'];
+    // A fault names the field by itself.
+    return faultAt(server, path, message.replace(`${fieldName(path)} `, ''));
+  });
 }
 
 /** SOPS leaves a Secret's values encrypted until it is applied. */

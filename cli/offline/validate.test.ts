@@ -90,7 +90,7 @@ test.for([
   [
     'a rule that does not compile',
     [server('a', { command, guardrails: { deny: [{ when: 'tool ==' }] } })],
-    /deny\[0\]\.when/,
+    /McpServer a: spec\.guardrails\.deny\[0\]\.when: does not compile: /,
   ],
   ['a url that does not parse', [server('a', { url: 'http://a:port/' })], /:6: .*spec\.url: is not a valid URL/],
   [
