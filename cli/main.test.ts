@@ -12,6 +12,16 @@ test.for(['', 'dev', 'validate', 'render', 'import'])('`cortex %s --help` has an
   expect(stdout).toMatch(new RegExp(`Examples?:\\n.*cortex ${name}`));
 });
 
+test.for(['connect w --url', 'memory ingest docs --url', 'memory mcp --api-url'])(
+  '`cortex %s` takes only an http or https URL',
+  (words) => {
+    expect(cortex([...words.split(' '), 'ftp://localhost'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('must be an http or https URL'),
+    });
+  },
+);
+
 test('too old a Node gets one plain line', () => {
   const old = 'data:text/javascript,Object.defineProperty(process.versions,"node",{value:"22.1.0"})';
   const result = spawnSync(process.execPath, ['--import', old, 'dist/cortex.js'], { cwd: ROOT, encoding: 'utf8' });

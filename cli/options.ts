@@ -8,6 +8,11 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
   };
 }
 
+export function httpUrl(text: string): string {
+  if (/^https?:$/.test(URL.parse(text)?.protocol ?? '')) return text;
+  throw new InvalidArgumentError('It must be an http or https URL.');
+}
+
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export const portOption = (fallback: number, flag = '--port', description = 'port to listen on'): Option =>

@@ -12,9 +12,6 @@ export interface ConnectOptions extends Scope {
 
 /** Only the config goes to standard output, so that it can be sent to a file. */
 export function printConfig(name: string, options: ConnectOptions): Promise<void> {
-  if (options.url !== undefined && !/^https?:$/.test(URL.parse(options.url)?.protocol ?? '')) {
-    throw new Error('--url must be an http or https URL');
-  }
   return inCluster(options, async (cluster) => {
     const workspace = await existing<AgentWorkspace>(cluster, 'AgentWorkspace', name);
     const reference = tokenReference(workspace);

@@ -3,7 +3,7 @@ import { Command, Option } from 'commander';
 import { CLIENTS } from '../../workspace/agents.ts';
 import type { ConnectOptions } from '../cluster/connect.ts';
 import type { Scope } from '../cluster/resources.ts';
-import { namespaceOption } from '../options.ts';
+import { httpUrl, namespaceOption } from '../options.ts';
 
 export const status = new Command('status')
   .description("show the servers and workspaces in the cluster, or one server's tools and their digest")
@@ -22,7 +22,7 @@ export const connect = new Command('connect')
       Object.keys(CLIENTS),
     ),
   )
-  .option('--url <url>', "the gateway's endpoint, such as that of a port-forward (default: status.url)")
+  .option('--url <url>', "the gateway's endpoint, such as that of a port-forward (default: status.url)", httpUrl)
   .addOption(namespaceOption())
   .action(async (name: string, options: ConnectOptions) => {
     const { printConfig } = await import('../cluster/connect.ts');

@@ -6,7 +6,7 @@ import type { ApiArguments } from '../memory/api.ts';
 import type { IngestArguments } from '../memory/ingest.ts';
 import type { LocalArguments } from '../memory/local.ts';
 import type { McpArguments } from '../memory/mcp.ts';
-import { hostOption, portOption, wholeNumber } from '../options.ts';
+import { hostOption, httpUrl, portOption, wholeNumber } from '../options.ts';
 
 const uriOption = (): Option =>
   new Option('--mongodb-uri <uri>', 'a MongoDB replica set').env('CORTEX_MONGODB_URI').makeOptionMandatory();
@@ -20,7 +20,9 @@ memory
   .command('ingest')
   .description("load a folder's Markdown and text files through the gateway; the token comes from CORTEX_TOKEN")
   .argument('<directory>')
-  .addOption(new Option('--url <url>', 'the gateway').env('CORTEX_URL').default('http://127.0.0.1:8080'))
+  .addOption(
+    new Option('--url <url>', 'the gateway').env('CORTEX_URL').argParser(httpUrl).default('http://127.0.0.1:8080'),
+  )
   .option('--prefix <path>', "what each file's source starts with (default: the folder's path from its repository)")
   .option('--shared', 'let every workspace that has memory read them')
   .addHelpText('after', '\nExample:\n  cortex memory ingest docs --shared')
@@ -70,7 +72,7 @@ memory
   .description('serve the MCP server in front of memory-api')
   .addOption(hostOption())
   .addOption(portOption(3007))
-  .option('--api-url <url>', 'where memory-api listens', 'http://127.0.0.1:3006')
+  .option('--api-url <url>', 'where memory-api listens', httpUrl, 'http://127.0.0.1:3006')
   .addHelpText('after', CREDENTIAL_HELP)
   .action(async (options: McpArguments) => (await import('../memory/mcp.ts')).runMcp(options));
 

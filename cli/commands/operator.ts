@@ -4,7 +4,7 @@ import { hostOption, namespaceOption, portOption } from '../options.ts';
 import { onShutdown } from '../shutdown.ts';
 
 export const operator = new Command('operator')
-  .description('Reconcile the McpServers and AgentWorkspaces of one namespace, in a pod or with KUBECONFIG')
+  .description('reconcile the McpServers and AgentWorkspaces of one namespace, in a pod or with KUBECONFIG')
   .addOption(namespaceOption())
   .option('--image <image>', "the Cortex image that stdio servers get their adapter from (default: the operator's own)")
   .addOption(hostOption())

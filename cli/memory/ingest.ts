@@ -77,8 +77,7 @@ async function filesIn(directory: string): Promise<string[]> {
 }
 
 export async function runIngest(given: string, { url, prefix, shared }: IngestArguments): Promise<void> {
-  const endpoint = URL.parse('/memory/sse', url);
-  if (!endpoint) throw new Error('--url must be an http or https URL');
+  const endpoint = new URL('/memory/sse', url);
   const directory = resolve(given);
   const files = await filesIn(directory);
   if (files.length === 0) throw new Error(`${given} is not a folder that holds .md, .mdx, .markdown or .txt files`);

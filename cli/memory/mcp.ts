@@ -14,7 +14,6 @@ export interface McpArguments {
 }
 
 export async function runMcp({ host, port, apiUrl }: McpArguments): Promise<void> {
-  if (!/^https?:$/.test(URL.parse(apiUrl)?.protocol ?? '')) throw new Error('--api-url must be an http or https URL');
   const credential = credentialFor(host);
   const telemetry = await startTelemetry('mcp-memory');
   const log = createLogger('mcp-memory');
