@@ -7,7 +7,7 @@ import { launchChromium, noChromium } from '../memory/testing/chromium.ts';
 import { eventually } from './harness/eventually.ts';
 import { images, ingress, killContainer, kubectl, needsLocalNode, reach } from './harness/index.ts';
 import { repository } from './harness/paths.ts';
-import { callText, connectAs, sharedInstall, tokenOf, workspace } from './install/index.ts';
+import { callText, connectAs, imageEntry, sharedInstall, tokenOf, workspace } from './install/index.ts';
 
 const cortex = sharedInstall();
 const WEB = 'http://memory.cortex.localhost';
@@ -16,11 +16,10 @@ const PODS = 'app.kubernetes.io/name in (memory-api, memory-mongodb, mcp-memory)
 async function manifests(verb: 'apply' | 'delete', components: string[] = []) {
   await using folder = await mkdtempDisposable(join(tmpdir(), 'cortex-memory-'));
   const base = relative(folder.path, join(repository, 'manifests/memory'));
-  const image = (name: string, tag: string) => ({ name, newName: tag.split(':')[0], newTag: tag.split(':')[1] });
   const overlay = {
     resources: [base],
     components: components.map((component) => join(base, component)),
-    images: [image('cortex', images.cortex), image('mongo', images.mongodb)],
+    images: [imageEntry('cortex', images.cortex), imageEntry('mongo', images.mongodb)],
   };
   await writeFile(join(folder.path, 'kustomization.yaml'), JSON.stringify(overlay));
   await kubectl([verb, '--kustomize', folder.path, ...(verb === 'delete' ? ['--ignore-not-found'] : [])]);

@@ -9,6 +9,7 @@ import {
   callText,
   configMap,
   connectAs,
+  fromSecret,
   httpFixture,
   install,
   namespaceOf,
@@ -26,7 +27,6 @@ const connect = () => connectAs(cortex, 'alice', `http://${HOST}/mcp`);
 const planted = Object.fromEntries(
   ['argument', 'environment', 'header', 'commandLine'].map((place) => [place, randomBytes(12).toString('hex')]),
 );
-const fromSecret = (key: string) => ({ secretKeyRef: { name: 'planted', key } });
 let receiver: Awaited<ReturnType<typeof startReceiver>>;
 
 beforeAll(async () => {
@@ -45,14 +45,14 @@ beforeAll(async () => {
     secret('planted', planted),
     stdioFixture('files', {
       args: [`--require-header=x:${planted.commandLine}`],
-      env: [{ name: 'API_KEY', valueFrom: fromSecret('environment') }],
+      env: [{ name: 'API_KEY', ...fromSecret('planted', 'environment') }],
       guardrails: {
         rewriteLoopback: 'elsewhere',
         redactSecrets: true,
         deny: [{ when: "tool == 'count' && has(args.force)", message: 'Not by force.' }],
       },
     }),
-    httpFixture('web', { timeout: '2s', headers: [{ name: 'x-api-key', valueFrom: fromSecret('header') }] }),
+    httpFixture('web', { timeout: '2s', headers: [{ name: 'x-api-key', ...fromSecret('planted', 'header') }] }),
     workspace('alice'),
   );
   // It makes the sidecar log, and is the server that is not Ready.

@@ -1,5 +1,3 @@
-import { once } from 'node:events';
-import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -15,17 +13,10 @@ import {
   workspace,
 } from '../../gateway/testing/cortex.ts';
 import { post, rpc, toolCall } from '../../gateway/testing/wire.ts';
+import { freePort } from '../testing/port.ts';
 
 const EVERYTHING = [process.execPath, join(REPOSITORY, 'node_modules/.bin/mcp-server-everything')];
 const fenced = process.env.CORTEX_LOOPBACK_ONLY === '1';
-
-async function freePort() {
-  const listener = createServer().listen(0);
-  await once(listener, 'listening');
-  const { port } = listener.address() as AddressInfo;
-  await new Promise((resolve) => listener.close(resolve));
-  return port;
-}
 
 test.runIf(fenced)('the quickstart runs with no internet, and prints a config that works', async () => {
   const args = ['dev', '-f', join(REPOSITORY, 'examples/quickstart'), '--port', '0'];

@@ -6,7 +6,8 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { CORTEX, REPOSITORY, runCortex, startDev, tokenOf, workspace } from '../../gateway/testing/cortex.ts';
 import { callApi } from '../../memory/core/client.ts';
-import { freePort, MONGOD, noMongod } from '../../memory/testing/mongod.ts';
+import { MONGOD, noMongod } from '../../memory/testing/mongod.ts';
+import { freePort } from '../testing/port.ts';
 
 test.skipIf(noMongod)(
   'a folder is ingested through the gateway, and kept between runs',

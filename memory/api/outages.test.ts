@@ -2,10 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MongoClient } from 'mongodb';
 import { expect } from 'vitest';
+import { freePort } from '../../cli/testing/port.ts';
 import { cortex, runCortex } from '../../gateway/testing/cortex.ts';
 import { callerAt, CREDENTIAL } from '../testing/api.ts';
 import { test } from '../testing/fixtures.ts';
-import { freePort } from '../testing/mongod.ts';
 
 const UNAVAILABLE = { status: 503, message: expect.stringContaining('its database does not answer') };
 

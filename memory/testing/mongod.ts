@@ -1,24 +1,13 @@
 // A real mongod for one test file or benchmark, which `make unit` installs.
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
-import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { freePort } from '../../cli/testing/port.ts';
 import { spawnMongod, startMongod } from '../mongodb/local.ts';
 
 export const MONGOD = join(import.meta.dirname, '../../.tools/memory/bin/mongod');
 export const noMongod = !existsSync(MONGOD);
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
-
-export type TestMongod = Awaited<ReturnType<typeof testMongod>>;
 
 export async function testMongod({ initiate = true, args = [] as string[] } = {}) {
   const data = await mkdtemp(join(tmpdir(), 'cortex-mongod-'));

@@ -17,8 +17,13 @@ export interface InstallOptions {
   cluster?: harness.Client;
 }
 
-function overlay(folder: string, { namespace = NAMESPACE, image = harness.images.cortex, settings }: InstallOptions) {
+/** An entry of a kustomization's `images`. */
+export function imageEntry(name: string, image: string) {
   const [, newName, newTag] = /^(.*):([^:]*)$/.exec(image)!;
+  return { name, newName, newTag };
+}
+
+function overlay(folder: string, { namespace = NAMESPACE, image = harness.images.cortex, settings }: InstallOptions) {
   // The stock image cannot be pulled here. All else is left at its default, on a cluster that enforces policies.
   const values = Object.entries({ nodeImage: harness.images.node, ...settings });
   const patch = configMap(
@@ -28,7 +33,7 @@ function overlay(folder: string, { namespace = NAMESPACE, image = harness.images
   return {
     namespace,
     resources: [relative(folder, repository)],
-    images: [{ name: 'cortex', newName, newTag }],
+    images: [imageEntry('cortex', image)],
     patches: [{ target: { kind: 'ConfigMap', name: 'cortex-settings' }, patch: JSON.stringify(patch) }],
   };
 }

@@ -50,8 +50,6 @@ export async function relayAs(account: string, namespace: Namespace, cluster: Ap
   return startRelay(cluster.kubeconfig, (await namespace.kubectl('create', 'token', account)).trim());
 }
 
-export type Operator = Awaited<ReturnType<typeof startOperator>>;
-
 export async function startOperator(namespace: Namespace, { kubeconfig }: Relay) {
   const process = startCortex(['operator', `--namespace=${namespace.name}`, '--port=0'], { KUBECONFIG: kubeconfig });
   const { port, identity } = JSON.parse(await process.says('Standing by'));

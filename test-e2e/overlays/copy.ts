@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import { imageTag } from '../harness/environment.ts';
 import { images } from '../harness/index.ts';
 import { repository } from '../harness/paths.ts';
-import { configMap } from '../install/index.ts';
+import { configMap, imageEntry } from '../install/index.ts';
 
 const LEFT_OUT = ['inspector.yaml', '../../platform/collector', '../../platform/grafana'];
 
@@ -27,10 +27,7 @@ export async function copyOfCheckout(optIn: string[], files: Record<string, obje
 
   overlay.resources = [...overlay.resources.filter(kept), ...optIn, ...Object.keys(files)];
   overlay.components = overlay.components.filter(kept);
-  overlay.images = Object.entries(IMAGES).map(([name, image]) => {
-    const [, newName, newTag] = /^(.*):([^:]*)$/.exec(image)!;
-    return { name, newName, newTag };
-  });
+  overlay.images = Object.entries(IMAGES).map(([name, image]) => imageEntry(name, image));
   const patch = JSON.stringify(configMap('cortex-settings', { nodeImage: images.node }));
   overlay.patches.push({ target: { kind: 'ConfigMap', name: 'cortex-settings' }, patch });
   for (const [name, content] of Object.entries({ ...files, 'kustomization.yaml': overlay })) {

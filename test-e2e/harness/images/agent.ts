@@ -3,6 +3,7 @@ import { statSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { output } from '../command.ts';
+import { librariesOf } from './libraries.ts';
 import { copyPackages, dependencyTree } from './packages.ts';
 import { filesInto, onBase, recipe, type Recipe } from './recipe.ts';
 
@@ -11,7 +12,7 @@ const GIT = '/usr/bin/git';
 async function addGit(root: string): Promise<void> {
   const helpers = (await output(GIT, ['--exec-path'])).trim();
   const programs = [GIT, join(helpers, 'git-remote-http')];
-  const libraries = (await output('ldd', programs)).match(/\/\S+(?= \(0x)/g) ?? [];
+  const libraries = await librariesOf(...programs);
   for (const file of new Set([...programs, ...libraries])) await cp(file, join(root, file), { dereference: true });
   await cp(GIT, join(root, helpers, 'git'));
 }

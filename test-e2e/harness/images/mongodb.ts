@@ -4,6 +4,7 @@ import { cp, mkdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { output } from '../command.ts';
 import { repository } from '../paths.ts';
+import { librariesOf } from './libraries.ts';
 import { onBase, recipe, type Recipe } from './recipe.ts';
 
 async function addMongod(context: string): Promise<void> {
@@ -12,7 +13,7 @@ async function addMongod(context: string): Promise<void> {
   await mkdir(join(context, 'root/opt/mongodb/bin'), { recursive: true });
   // Symbols are much of the file, which every run has to unpack.
   await output('strip', ['-o', join(context, 'root/opt/mongodb/bin/mongod'), mongod]);
-  for (const library of (await output('ldd', [mongod])).match(/\/\S+(?= \(0x)/g) ?? []) {
+  for (const library of await librariesOf(mongod)) {
     await cp(realpathSync(library), join(context, 'root/opt/mongodb/lib', basename(library)));
   }
 }

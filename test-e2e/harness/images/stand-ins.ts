@@ -4,6 +4,7 @@ import { chmod, cp, mkdir, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { output } from '../command.ts';
 import { clusterPrograms } from '../paths.ts';
+import { librariesOf } from './libraries.ts';
 import { mongodbRecipe } from './mongodb.ts';
 import { onBase, onScratch, recipe, type Recipe } from './recipe.ts';
 
@@ -20,7 +21,7 @@ const copy = (source: string, destination: string) => cp(realpathSync(source), d
 async function addNode(root: string): Promise<void> {
   const bin = dirname(process.execPath);
   await copy(process.execPath, join(root, 'usr/local/bin/node'));
-  for (const library of (await output('ldd', [process.execPath])).match(/\/\S+(?= \(0x)/g) ?? []) {
+  for (const library of await librariesOf(process.execPath)) {
     // A library that Node finds relative to itself has to move with it.
     await copy(library, join(root, library.replace(`${bin}/`, '/usr/local/bin/')));
     // The native modules of the build still name this part of the C library.

@@ -1,9 +1,8 @@
-import { once } from 'node:events';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
-import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent, request } from 'undici';
+import { freePort } from '../../../cli/testing/port.ts';
 import { eventually } from '../eventually.ts';
 import { writeCredentials } from './credentials.ts';
 import { Daemon } from './daemon.ts';
@@ -20,12 +19,6 @@ export interface ControlPlaneOptions {
   logs: string;
   controllerManager: boolean;
   port?: number;
-}
-
-async function freePort(): Promise<number> {
-  await using server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  return (server.address() as AddressInfo).port;
 }
 
 async function awaitReady(server: string, { certificate, token }: { certificate: string; token: string }) {
