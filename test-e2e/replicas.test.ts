@@ -4,26 +4,19 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { CLIENT_KINDS, connect, type Loose } from '../gateway/testing/clients.ts';
 import { secret, tokenOf } from '../gateway/testing/cortex.ts';
 import { reach } from './harness/index.ts';
-import { connectAs, httpFixture, sharedInstall, stdioFixture, workspace } from './install/index.ts';
+import { httpFixture, sharedInstall, stdioFixture, workspace } from './install/index.ts';
 
 const cortex = sharedInstall();
 const SERVERS = ['piped', 'sessions'];
 const WORKSPACES = CLIENT_KINDS.map((kind) => kind.replaceAll(' ', '-'));
 let replicas: string[];
-let longCall: Promise<unknown>;
 
 beforeAll(async () => {
   const workspaces = WORKSPACES.map((name) =>
     workspace(name, { servers: [{ name: '*' }], tokenFrom: { secretKeyRef: { name: 'replica-tokens', key: name } } }),
   );
   const tokens = secret('replica-tokens', Object.fromEntries(WORKSPACES.map((name) => [name, tokenOf(name)])));
-  await cortex.deploy(
-    tokens,
-    stdioFixture('piped', { processes: { max: 7 } }),
-    httpFixture('sessions'),
-    workspace('patient'),
-    ...workspaces,
-  );
+  await cortex.deploy(tokens, stdioFixture('piped', { processes: { max: 7 } }), httpFixture('sessions'), ...workspaces);
   const pods = (await cortex.list('pods', 'cortex.dev/component=gateway')).filter(
     (pod) => !pod.metadata.deletionTimestamp,
   );
@@ -31,14 +24,6 @@ beforeAll(async () => {
     pods.map(async (pod) => (await reach(`pod/${pod.metadata.name}`, 8080, cortex.name)).url),
   );
   expect(replicas).toHaveLength(2);
-
-  // It runs beside the other tests, as it has to outlast the minute at which proxies and clients like to give up.
-  const patient = await connectAs(cortex, 'patient');
-  const wait = { name: 'piped_wait', arguments: { ms: 65_000, label: 'at last' } };
-  longCall = patient
-    .callTool(wait, undefined, { timeout: 100_000 })
-    .catch(String)
-    .finally(() => patient.close());
 });
 
 /** `fetch` cannot set Host, and a pod's address is not an allowed one, so this goes by undici's own `request`. */
@@ -96,7 +81,3 @@ describe.each(CLIENT_KINDS)('a %s client', (kind) => {
     await expect.poll(() => one.heard.map(({ params }) => params?.uri), { timeout: 10_000 }).toContain(uri);
   });
 });
-
-test("no hop, from Traefik to the adapter, cuts a silent call short of the server's timeout", async () => {
-  expect(await longCall).toMatchObject({ content: [{ text: 'at last' }] });
-}, 100_000);

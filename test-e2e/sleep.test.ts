@@ -13,6 +13,7 @@ import {
 
 const cortex = sharedInstall();
 let client: Client;
+let longCall: Promise<unknown>;
 
 const echo = (server: string, label: string, ms = 1) => callText(client, `${server}_wait`, { ms, label });
 const deployment = (server: string) => cortex.get('deployment', `mcp-${server}`);
@@ -33,9 +34,14 @@ beforeAll(async () => {
   await cortex.deploy(
     stdioFixture('dozy', { sleepAfter: '2s' }),
     httpFixture('nappy', { sleepAfter: '1s' }),
+    stdioFixture('patient'),
     workspace('laptop'),
   );
   client = await connectAs(cortex, 'laptop');
+
+  // It has to outlast the minute at which proxies and clients like to give up, which the first tests spend waiting too.
+  const wait = { name: 'patient_wait', arguments: { ms: 65_000, label: 'at last' } };
+  longCall = client.callTool(wait, undefined, { timeout: 100_000 }).catch(String);
 });
 afterAll(() => client?.close());
 
@@ -87,6 +93,11 @@ test('scaling it up wakes it, and it later wakes to the count that it had', asyn
   const holding = echo('nappy', 'hold', 1500);
   expect((await deployment('nappy')).spec.replicas).toBe(2);
   await holding;
+});
+
+// Before the gateway is restarted, which would wait for it.
+test("no hop, from Traefik to the adapter, cuts a silent call short of the server's timeout", async () => {
+  expect(await longCall).toMatchObject({ content: [{ text: 'at last' }] });
 });
 
 test('with no operator, new gateways still list it and a call fails with the reason; the next operator lets it sleep on', async () => {
