@@ -1,0 +1,48 @@
+export function median(values: number[]): number {
+  const [sorted, middle] = [values.toSorted((a, b) => a - b), (values.length - 1) / 2];
+  return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
+}
+
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+export interface Comparison {
+  what: string;
+  measured: number[];
+  baseline: number[];
+  /** The greatest ratio of the medians that meets the target. */
+  atMost?: number;
+}
+
+/** The two take turns, and take turns at going first, so that whatever else the machine does falls on both alike. */
+export async function inTurns(
+  rounds: number,
+  sides: Record<'measured' | 'baseline', (round: number) => Promise<number>>,
+): Promise<Pick<Comparison, 'measured' | 'baseline'>> {
+  const samples: Pick<Comparison, 'measured' | 'baseline'> = { measured: [], baseline: [] };
+  const order: (keyof typeof sides)[] = ['measured', 'baseline'];
+  for (let round = 0; round < rounds; round++, order.reverse()) {
+    for (const side of order) samples[side].push(await sides[side](round));
+  }
+  return samples;
+}
+
+const shown = (value: number): string => (value < 20 ? value.toFixed(1) : Math.round(value).toLocaleString('en'));
+
+const spread = (values: number[]): string =>
+  shown(median(values)) + (values.length > 1 ? ` (${shown(Math.min(...values))}–${shown(Math.max(...values))})` : '');
+
+function row({ what, measured, baseline, atMost }: Comparison): string[] {
+  const ratio = median(measured) / median(baseline);
+  const target = atMost === undefined ? '' : `${atMost}: ${ratio <= atMost ? 'met' : '**missed**'}`;
+  return [what, spread(measured), spread(baseline), ratio.toFixed(2), target];
+}
+
+/** A cell holds the median, and in brackets the least and the greatest. */
+export function printTable(heading: [title: string, measured: string, baseline: string], rows: Comparison[]): void {
+  const lines = [[...heading, 'ratio', 'target'], ['---', '--:', '--:', '--:', '---'], ...rows.map(row)];
+  console.log(`\n${lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n')}`);
+}
