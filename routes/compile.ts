@@ -1,7 +1,7 @@
 // From resources and Secrets to the entries of the route table.
 import { hash } from 'node:crypto';
 import type { AgentWorkspace } from '../crds/agent-workspace.ts';
-import { durationMs } from '../crds/fields.ts';
+import { durationMs } from '../crds/duration.ts';
 import { listenerOf, transportOf, type McpServer, type McpServerSpec } from '../crds/mcp-server.ts';
 import { hashToken, serverCredential } from './credentials.ts';
 import type { ServerRoute, Target, WorkspaceRoute } from './table.ts';

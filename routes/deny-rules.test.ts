@@ -1,3 +1,4 @@
+import { RE2JS } from 're2js';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { parseExact } from '../json/exact.ts';
 import { compileDenyRules } from './deny-rules.ts';
@@ -77,6 +78,36 @@ test("many texts together cannot outlast a call's allowance, and the next call h
   const call = (length: number) => ({ name: 'any', arguments: { list: Array.from({ length }, () => 'x') } });
   expect(rules.judge(call(20), 'ci')?.message).toMatch(/too much text/);
   expect(rules.judge(call(5), 'ci')).toBeUndefined();
+});
+
+const numbers = (length: number, from = 0) => Array.from({ length }, (_, at) => from + at);
+
+test.for([
+  'args.a.exists(x, args.b.exists(y, x == y))',
+  '!args.a.all(x, args.b.all(y, x != y))',
+  'args.a.exists_one(x, args.b.exists_one(y, x == y))',
+  'args.a.filter(x, args.b.filter(y, x == y) != []) != []',
+  'args.a.map(x, x in args.b, x) != []',
+  'args.a.exists(x, x in args.b)',
+  'args.a.exists(x, args.b.exists(y, x == y) || false)',
+  "cel.bind(b, args.b, {'found': args.a.map(x, b.exists(y, x == y))}.found.exists(found, found))",
+])('%s is cut short on large arguments, and the next call has its own allowance', (when) => {
+  const rules = compileDenyRules([{ when }]);
+  const call = (length: number) => ({ name: 'any', arguments: { a: numbers(length), b: numbers(length, length) } });
+  expect(rules.judge(call(300_000), 'ci')?.message).toMatch(/its loops take over 250 ms/);
+  expect(rules.judge(call(20), 'ci')).toBeUndefined();
+});
+
+test("a short loop passes however slow the process is, and matches take nothing from a long one's allowance", () => {
+  let now = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 1000));
+  onTestFinished(() => clock.mockRestore());
+  expect(judge('args.list.exists(n, n < 0)', JSON.stringify({ list: numbers(20) }))).toBeUndefined();
+
+  clock.mockImplementation(() => now);
+  const match = vi.spyOn(RE2JS.prototype, 'test').mockImplementation(() => (now += 10) < 0);
+  onTestFinished(() => match.mockRestore());
+  expect(judge("args.list.exists(n, string(n).matches('x'))", JSON.stringify({ list: numbers(90) }))).toBeUndefined();
 });
 
 test.for([

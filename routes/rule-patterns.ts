@@ -8,14 +8,6 @@ export const MATCH_FUNCTION = 'matchesRe2';
 const MAX_STEPS = 2 ** 26;
 const MAX_CALL_MS = 1000;
 
-function* nodesOf(part: unknown): Generator<ASTNode> {
-  if (Array.isArray(part)) for (const item of part) yield* nodesOf(item);
-  else if (typeof part === 'object' && part !== null && 'op' in part && 'args' in part) {
-    yield part as ASTNode;
-    yield* nodesOf(part.args);
-  }
-}
-
 function literal(name: string, [argument]: ASTNode[]): string {
   if (argument?.op === 'value' && typeof argument.args === 'string') return argument.args;
   throw new Error(`${name}() takes a quoted string, not a computed one`);
@@ -25,18 +17,21 @@ export class Patterns {
   readonly #compiled = new Map<string, RE2JS>();
   #spentMs = 0;
 
+  /** On the present call. */
+  get spentMs(): number {
+    return this.#spentMs;
+  }
+
   /**
    * The library runs `matches` and `duration` on V8's backtracking engine, and neither can be replaced. So calls of
    * the first are pointed at RE2, and the second never sees an argument's text.
    */
-  takeOver(ast: ASTNode): void {
-    for (const node of nodesOf(ast)) {
-      if (node.op === 'call' && node.args[0] === 'duration') literal('duration', node.args[1]);
-      if (node.op !== 'rcall' || node.args[0] !== 'matches') continue;
-      const pattern = literal('matches', node.args[2]);
-      this.#compiled.set(pattern, RE2JS.compile(pattern));
-      node.args[0] = MATCH_FUNCTION;
-    }
+  takeOver(node: ASTNode): void {
+    if (node.op === 'call' && node.args[0] === 'duration') literal('duration', node.args[1]);
+    if (node.op !== 'rcall' || node.args[0] !== 'matches') return;
+    const pattern = literal('matches', node.args[2]);
+    this.#compiled.set(pattern, RE2JS.compile(pattern));
+    node.args[0] = MATCH_FUNCTION;
   }
 
   beginCall(): void {
