@@ -31,6 +31,8 @@ export class WatchCache<T> {
   readonly #firstList = Promise.withResolvers<void>();
   readonly #stopped = new AbortController();
   #objects = new Map<string, T>();
+  /** Remembered, and not yet seen in a watch or a list, so `onChange` is still owed for them. */
+  readonly #unannounced = new Set<string>();
   #resourceVersion = '';
 
   constructor(client: KubeClient, type: ResourceType, options: WatchOptions<T> = {}) {
@@ -61,7 +63,9 @@ export class WatchCache<T> {
   remember(object: T): void {
     const { name } = metadataOf(object);
     const known = Math.max(Number(this.#resourceVersion), versionOf(this.get(name)));
-    if (versionOf(object) > known) this.#objects.set(name, object);
+    if (versionOf(object) <= known) return;
+    this.#objects.set(name, object);
+    this.#unannounced.add(name);
   }
 
   async #run(signal: AbortSignal): Promise<void> {
@@ -102,7 +106,8 @@ export class WatchCache<T> {
     this.served = served;
     this.#firstList.resolve();
     for (const name of new Set([...before.keys(), ...this.#objects.keys()])) {
-      if (versionOf(before.get(name)) !== versionOf(this.get(name))) this.#changed(name, before.get(name));
+      const moved = versionOf(before.get(name)) !== versionOf(this.get(name));
+      if (moved || this.#unannounced.has(name)) this.#changed(name, before.get(name));
     }
     if (served !== wasServed) this.#options.onServed?.();
   }
@@ -123,6 +128,7 @@ export class WatchCache<T> {
   }
 
   #changed(name: string, previous?: T): void {
+    this.#unannounced.delete(name);
     try {
       this.#options.onChange?.(name, this.get(name), previous);
     } catch (error) {
