@@ -75,7 +75,6 @@ export const agentWorkspace = withRules(
 
 export type AgentWorkspace = z.output<typeof agentWorkspace>;
 export type AgentWorkspaceSpec = AgentWorkspace['spec'];
-export type AgentWorkspaceStatus = AgentWorkspace['status'];
 export type Grant = z.output<typeof grant>;
 
 export const hasPod = ({ agent, image }: AgentWorkspaceSpec): boolean => (agent ?? image) !== undefined;

@@ -7,11 +7,12 @@ import type { Cluster } from './cluster.ts';
 import { diagnose } from './diagnosis.ts';
 import { keyOf, type Child, type Deployment, type Pod } from './kinds.ts';
 import { bundleName, bundleSecret, packedBundle } from './render/bundle.ts';
-import { ANNOTATION, childName } from './render/labels.ts';
+import { childName } from './render/labels.ts';
 import { replicasOf, workspaceNetwork, workspaceWorkload } from './render/workspace.ts';
+import { scale } from './scaling.ts';
 import type { Reader } from './sources.ts';
 import { failing, progressing, type Caveat, type Verdict } from './status.ts';
-import { isReady, observeWorkload, scale, templateDigest, type Workload } from './workload.ts';
+import { isReady, observeWorkload, rollsUnasked, type Workload } from './workload.ts';
 
 export interface Convergence {
   problem?: Problem;
@@ -33,11 +34,8 @@ const runsAnAgent = ({ status }: Pod): boolean =>
 
 /** Whether applying it would end a running agent for a change that is not in its own spec. */
 function mustWait(rendered: Child, workload: Workload | undefined): boolean {
-  const { template, replicas } = rendered.spec as Deployment['spec'];
-  if (!workload || replicas === 0 || !workload.current.some(runsAnAgent)) return false;
-  const { deployment } = workload;
-  const asked = [deployment, rendered].map(({ metadata }) => metadata.annotations?.[ANNOTATION.inputs]);
-  return asked[0] === asked[1] && templateDigest(deployment.spec.template) !== templateDigest(template);
+  if (!workload || (rendered.spec as Deployment['spec']).replicas === 0) return false;
+  return workload.current.some(runsAnAgent) && rollsUnasked(workload.deployment, rendered);
 }
 
 /** While a source is missing the pod keeps the files that it has, and still gets a new token. */

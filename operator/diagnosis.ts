@@ -2,11 +2,10 @@
 import type { V1ContainerStateTerminated, V1ContainerStatus } from '@kubernetes/client-node';
 import { problem, type Problem } from '../routes/compile.ts';
 import type { Pod, ReplicaSet } from './kinds.ts';
+import type { Quote } from './mask.ts';
 import { isReady, type Workload } from './workload.ts';
 
 const LAST_LINES = 10;
-
-type Quote = (words: string) => string;
 
 function refusedCreation({ status }: ReplicaSet): Problem | undefined {
   const failure = status?.conditions?.find(

@@ -8,7 +8,7 @@ import { TYPES, type Child } from './kinds.ts';
 import type { Observed } from './observed.ts';
 import { gatewayIngressRoute } from './render/ingress-route.ts';
 import { gatewayPolicy, operatorPolicy } from './render/network-policy.ts';
-import { memorySecret, SETTINGS_KEY, tableSecret } from './render/secret.ts';
+import { fromBase64, memorySecret, SETTINGS_KEY, tableSecret } from './render/secret.ts';
 import { SETTINGS_NAME } from './settings.ts';
 
 /** Every replica reads the whole table on each write, so a large one is written less often. */
@@ -20,7 +20,7 @@ export function inheritance(observed: Observed): { table?: RouteTable; settings?
   try {
     const table = decodeTable(data[TABLE_SECRET.key] ?? '');
     if (!table.key || !Array.isArray(table.servers) || !Array.isArray(table.workspaces)) return {};
-    const settings = Buffer.from(data[SETTINGS_KEY] ?? '', 'base64').toString() || '{}';
+    const settings = fromBase64(data[SETTINGS_KEY] ?? '') || '{}';
     return { table, settings: JSON.parse(settings) as Record<string, string> };
   } catch {
     return {};

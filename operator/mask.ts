@@ -4,6 +4,9 @@ const PIECE = 8;
 const SHORTEST = 4;
 const QUOTED_CHARACTERS = 1000;
 
+/** `quote`, with one resource's secrets. */
+export type Quote = (words: string) => string;
+
 function spellings(secret: string): string[] {
   const text = secret.trim().toWellFormed();
   if (text.length < SHORTEST) return [];

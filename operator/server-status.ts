@@ -4,6 +4,7 @@ import { revisionOf, type Problem } from '../routes/compile.ts';
 import type { ServerState } from '../routes/state.ts';
 import { diagnose } from './diagnosis.ts';
 import type { Availability } from './gateways.ts';
+import type { Quote } from './mask.ts';
 import type { Phase } from './sleep.ts';
 import { awaitingGateway, failing, progressing, settled, wasReady, withoutGateway, type Verdict } from './status.ts';
 import type { Workload } from './workload.ts';
@@ -18,7 +19,7 @@ export interface ServerView {
   states: (ServerState | undefined)[];
   /** They all run on its route as it is now. */
   held: boolean;
-  quote: (words: string) => string;
+  quote: Quote;
 }
 
 const READY = settled('Ready', 'the gateway can call it');

@@ -3,15 +3,14 @@ import { hash } from 'node:crypto';
 import { problem, resolved, type ReadSecret, type Resolved } from '../routes/compile.ts';
 import { TABLE_SECRET } from '../routes/table.ts';
 import type { Source } from './kinds.ts';
-import { quote } from './mask.ts';
+import { quote, type Quote } from './mask.ts';
 import { Relation } from './relation.ts';
+import type { ReadFiles } from './render/bundle.ts';
 import type { Reference } from './render/references.ts';
-import { base64 } from './render/secret.ts';
+import { base64, fromBase64 } from './render/secret.ts';
 
 /** A pod that is on its way out may still print a value from before a rotation. */
 const EARLIER_VALUES = 32;
-
-const decode = (base64: string): string => Buffer.from(base64, 'base64').toString();
 
 /** The cluster's caches, or the files of `cortex validate`. */
 interface Stores {
@@ -20,12 +19,11 @@ interface Stores {
 
 export interface Reader {
   readSecret: ReadSecret;
-  /** Each key with its value, in base64. */
-  readFiles: (reference: Reference) => Resolved<[string, string][]>;
+  readFiles: ReadFiles;
   /** Covers only the keys that are read, so that a change to another key rolls nothing. */
   fingerprint: (references: Reference[]) => Resolved<string>;
   /** Masks the values that have been read. */
-  quote: (words: string) => string;
+  quote: Quote;
 }
 
 export class Sources {
@@ -57,7 +55,7 @@ export class Sources {
       this.#reads.add(resource, `${reference.kind}/${reference.name}`);
       const entries = this.#entries(reference);
       if (!entries.ok || reference.kind !== 'Secret') return entries;
-      for (const [, value] of entries.value) current.add(decode(value));
+      for (const [, value] of entries.value) current.add(fromBase64(value));
       const kept = earlier.filter((value) => !current.has(value)).slice(-EARLIER_VALUES);
       this.#secrets.set(resource, new Set([...kept, ...current]));
       return entries;
@@ -72,7 +70,7 @@ export class Sources {
       },
       readSecret: ({ name, key }) => {
         const entries = read({ kind: 'Secret', name, keys: [key] });
-        return entries.ok ? resolved(decode(entries.value[0]?.[1] ?? '')) : entries;
+        return entries.ok ? resolved(fromBase64(entries.value[0]?.[1] ?? '')) : entries;
       },
       fingerprint: (references) => {
         const results = references.map(read);

@@ -2,8 +2,7 @@
 import type { WatchCache } from '../kube/cache.ts';
 import { keyOf, type Child, type Deployment, type Resource } from './kinds.ts';
 import { ownerOf } from './observed.ts';
-import { ANNOTATION } from './render/labels.ts';
-import { templateDigest } from './workload.ts';
+import { rollsUnasked } from './workload.ts';
 
 /** Whether it is replacing pods that worked. One that is only short of a pod, or never had one, is not. */
 function isRolling({ metadata, spec, status = {} }: Deployment): boolean {
@@ -37,9 +36,7 @@ export class Upgrades {
     const stored = this.#deployments.get(rendered.metadata.name);
     // With no pod that serves, or in mid-rollout, waiting protects nothing, and this change may be the cure.
     if (!stored?.status?.availableReplicas || isRolling(stored)) return false;
-    const asked = [stored, rendered].map(({ metadata }) => metadata.annotations?.[ANNOTATION.inputs]);
-    const templates = [stored.spec, rendered.spec as Deployment['spec']].map((spec) => templateDigest(spec.template));
-    if (asked[0] !== asked[1] || templates[0] === templates[1]) return false;
+    if (!rollsUnasked(stored, rendered)) return false;
     const mustWait = this.#freeTurns() <= 0;
     (mustWait ? this.#waiting : this.#starting).add(keyOf(owner));
     return mustWait;

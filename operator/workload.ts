@@ -1,7 +1,6 @@
-// A Deployment with its pods, as they are now; and scaling it to zero and back.
-import type { KubeClient } from '../kube/client.ts';
+// A Deployment with its pods, as they are now.
 import { belongsTo } from './children.ts';
-import { TYPES, type Deployment, type Pod, type ReplicaSet, type Resource } from './kinds.ts';
+import type { Child, Deployment, Pod, ReplicaSet, Resource } from './kinds.ts';
 import type { Observed } from './observed.ts';
 import { ANNOTATION, childName } from './render/labels.ts';
 
@@ -20,8 +19,15 @@ export interface Workload {
   rolledOut: boolean;
 }
 
-export const templateDigest = (template: { metadata?: { annotations?: Record<string, string> } }): string | undefined =>
+const templateDigest = (template: { metadata?: { annotations?: Record<string, string> } }): string | undefined =>
   template.metadata?.annotations?.[ANNOTATION.template];
+
+/** Whether applying it would replace the pods though their owner has asked for nothing new. */
+export function rollsUnasked(stored: Deployment, rendered: Child): boolean {
+  const [before, after] = [stored, rendered].map(({ metadata }) => metadata.annotations?.[ANNOTATION.inputs]);
+  const { template } = rendered.spec as Deployment['spec'];
+  return before === after && templateDigest(stored.spec.template) !== templateDigest(template);
+}
 
 function isRolledOut({ metadata, spec, status = {} }: Deployment): boolean {
   const counts = [status.replicas, status.updatedReplicas, status.availableReplicas];
@@ -60,36 +66,4 @@ export function observeWorkload(owner: Resource, observed: Observed): Workload |
     rolledOut:
       isRolledOut(deployment) && [live, current, serving].every((pods) => pods.length === deployment.spec.replicas),
   };
-}
-
-interface Api {
-  client: KubeClient;
-  observed: Observed;
-}
-
-/** The count and its record change in one write, and only on the version that was read. */
-export async function scale(
-  { client, observed }: Api,
-  { metadata }: Deployment,
-  replicas: number,
-  parked: string | null,
-): Promise<void> {
-  const { name, resourceVersion } = metadata;
-  const patch = { metadata: { resourceVersion, annotations: { [ANNOTATION.parked]: parked } }, spec: { replicas } };
-  observed.children.Deployment.remember(await client.patch<Deployment>(TYPES.Deployment, name, patch));
-}
-
-export async function park(workload: Workload | undefined, api: Api): Promise<void> {
-  if (!workload) return;
-  const { replicas = 1 } = workload.deployment.spec;
-  if (!workload.parked || replicas > 0) await scale(api, workload.deployment, 0, String(replicas || 1));
-}
-
-export async function unpark(workload: Workload | undefined, api: Api): Promise<void> {
-  if (!workload?.parked) return;
-  const { metadata, spec } = workload.deployment;
-  // A pod from before would look ready in the moment before its deletion, and be sent the calls that wait.
-  if (!spec.replicas && workload.live.length > 0) return;
-  const remembered = Number.parseInt(metadata.annotations?.[ANNOTATION.parked] ?? '');
-  await scale(api, workload.deployment, spec.replicas || (remembered > 0 ? remembered : 1), null);
 }

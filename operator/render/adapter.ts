@@ -1,5 +1,5 @@
 // Puts the stdio adapter into any image: an init container copies it, and it becomes the container's command.
-import { durationMs } from '../../crds/fields.ts';
+import { durationMs } from '../../crds/duration.ts';
 import { DEFAULT_IDLE, listenerOf } from '../../crds/mcp-server.ts';
 import { routeName, serverChildName, type Served } from '../../routes/compile.ts';
 import { hashToken, serverCredential } from '../../routes/credentials.ts';

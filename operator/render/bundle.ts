@@ -7,7 +7,7 @@ import { BUNDLE_KEYS, forwardsOf, packBundle, type Bundle, type PlacedFile } fro
 import type { Child } from '../kinds.ts';
 import { childName, childOf } from './labels.ts';
 import type { Reference } from './references.ts';
-import { base64 } from './secret.ts';
+import { base64, fromBase64 } from './secret.ts';
 
 /** A Secret holds 1 MiB. */
 const MAX_BYTES = 1_000_000;
@@ -19,7 +19,7 @@ export type ReadFiles = (reference: Reference) => Resolved<[string, string][]>;
 export const bundleName = (workspace: AgentWorkspace): string => `${childName(workspace)}.files`;
 
 function modeOf(kind: Reference['kind'], content: string): number {
-  const isScript = Buffer.from(content.slice(0, 4), 'base64').toString().startsWith('#!');
+  const isScript = fromBase64(content.slice(0, 4)).startsWith('#!');
   return (isScript ? 0o755 : 0o644) & (kind === 'Secret' ? 0o700 : 0o777);
 }
 
@@ -57,7 +57,7 @@ function gitOf({ git }: AgentWorkspaceSpec, read: ReadFiles): Resolved<Bundle['g
   const { secretRef, ...source } = git;
   const entries = read({ kind: 'Secret', name: secretRef.name });
   if (!entries.ok) return entries;
-  const values = new Map(entries.value.map(([key, value]) => [key, Buffer.from(value, 'base64').toString()]));
+  const values = new Map(entries.value.map(([key, value]) => [key, fromBase64(value)]));
   const [sshKey, password] = [values.get('ssh-privatekey'), values.get('token') ?? values.get('password')];
   const overHttp = /^https?:/.test(git.url);
   if (!(overHttp ? password : sshKey)) {

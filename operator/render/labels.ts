@@ -25,7 +25,7 @@ export const ANNOTATION = {
   parked: 'cortex.dev/parked-replicas',
 } as const;
 
-export const MANAGED = { [LABEL.managedBy]: 'cortex' };
+const MANAGED = { [LABEL.managedBy]: 'cortex' };
 
 export type Component = 'server' | 'workspace' | 'gateway' | 'operator';
 

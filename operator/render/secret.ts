@@ -12,6 +12,7 @@ export const SETTINGS_KEY = 'settings.json';
 export const MEMORY_SECRET = 'cortex-memory';
 
 export const base64 = (text: string): string => Buffer.from(text).toString('base64');
+export const fromBase64 = (encoded: string): string => Buffer.from(encoded, 'base64').toString();
 
 export function tokenSecret(workspace: AgentWorkspace, token: string): Child {
   return { ...childOf(workspace, 'Secret'), data: { [TOKEN_KEY]: base64(token) } };

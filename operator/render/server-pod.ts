@@ -1,6 +1,6 @@
 import { basename } from 'node:path/posix';
 import type { V1Container } from '@kubernetes/client-node';
-import { durationMs } from '../../crds/fields.ts';
+import { durationMs } from '../../crds/duration.ts';
 import { listenerOf, transportOf, type McpServer, type McpServerSpec } from '../../crds/mcp-server.ts';
 import { resolved, type Resolved } from '../../routes/compile.ts';
 import type { PodTemplate } from '../kinds.ts';
