@@ -40,6 +40,7 @@ export class Controller {
   readonly #observed: Observed;
   /** Set once every cache has synced. Until then no change is acted on. */
   #running?: { cluster: Cluster; queues: Record<QueueName, WorkQueue>; unobserve: () => void };
+  readonly #withProcessors = new Set<string>();
   #stopped = false;
   #recount?: NodeJS.Timeout;
 
@@ -69,6 +70,7 @@ export class Controller {
     this.#running = { cluster, queues, unobserve: observeTerm(queues, this.#observed.servers) };
     cluster.gateways.follow(this.#observed.endpointSlices.of(GATEWAY.service));
     this.#routeAll(cluster, routed);
+    for (const { metadata } of this.#observed.servers.list()) this.#followProcessors(metadata.name);
     this.#addEverything();
     this.#addPart('settings');
     for (const queue of Object.values(queues)) queue.start();
@@ -94,7 +96,7 @@ export class Controller {
     const configuration = new Configuration(this.#images, key);
     configuration.update(settings);
     configuration.update(observed.children.ConfigMap.get(SETTINGS_NAME)?.data);
-    const routing = new Routing(key, { onChange: () => this.#addInstall(), onReconsider: (one) => this.#add(one) });
+    const routing = new Routing(key, { onChange: () => this.#addPart('table'), onReconsider: (one) => this.#add(one) });
     if (table) routing.inherit(table);
     const sleepers = new Sleepers(
       new Map(servers.flatMap(({ name, asleep, revision }) => (asleep ? [[name, revision]] : []))),
@@ -160,9 +162,22 @@ export class Controller {
     if (change.existence === 'deleted') children.forget(key);
     const upgradable = change.kind === 'Deployment' ? upgrades.next() : [];
     for (const resource of [...change.concerns, ...sources.readersOf(key), ...upgradable]) this.#add(resource);
-    if (change.kind === 'McpServer' && change.existence) this.#recountGrants();
+    if (change.kind === 'McpServer') this.#serverChanged(change);
     if (change.kind === 'AgentWorkspace') this.#addIsolated();
     this.#installChanged(key, this.#running.cluster);
+  }
+
+  #serverChanged({ name, existence }: Change): void {
+    if (existence) this.#recountGrants();
+    this.#followProcessors(name);
+  }
+
+  /** The gateway's policy is made from all servers, so it is made again only for one that names processors, or did. */
+  #followProcessors(name: string): void {
+    const did = this.#withProcessors.delete(name);
+    const does = this.#observed.servers.get(name)?.spec.guardrails?.processors !== undefined;
+    if (does) this.#withProcessors.add(name);
+    if (did || does) this.#addPart('access');
   }
 
   #installChanged(key: string, { configuration, gateways }: Cluster): void {
@@ -213,13 +228,9 @@ export class Controller {
     for (const resource of this.#resources()) this.#add(resource);
   }
 
-  #addInstall(): void {
+  #addEverything(): void {
     this.#addPart('table');
     this.#addPart('access');
-  }
-
-  #addEverything(): void {
-    this.#addInstall();
     this.#addResources();
   }
 }
