@@ -1,4 +1,5 @@
 import * as fc from 'fast-check';
+import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 import { expect, test } from 'vitest';
 import { agentWorkspace } from '../../crds/agent-workspace.ts';
@@ -57,6 +58,18 @@ test("a port cannot take the gateway's host, and link-local addresses are not pu
 test('two things at one path are refused', () => {
   const files = ['~/a', '~/a/b'].map((path) => ({ path, configMap: 'c', key: 'k' }));
   expect(packedBundle(workspace({ files }), () => resolved([['k', '']]))).toMatchObject({ reason: 'FilesClash' });
+});
+
+test('files are refused by their compressed size, and the message gives the limit', () => {
+  const files = [{ path: '~/a', configMap: 'c', key: 'k' }];
+  const pack = (content: Buffer) =>
+    packedBundle(workspace({ files }), () => resolved([['k', content.toString('base64')]]));
+  expect(pack(Buffer.alloc(2_000_000)).ok).toBe(true);
+  expect(pack(randomBytes(950_000)).ok).toBe(true);
+  expect(pack(randomBytes(1_000_000))).toMatchObject({
+    reason: 'FilesTooLarge',
+    message: expect.stringContaining('may take 1000000'),
+  });
 });
 
 test('no accepted path leaves its folder, and no two ports share a forwarder', async () => {
