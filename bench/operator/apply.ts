@@ -25,29 +25,34 @@ export async function apply(): Promise<void> {
   );
 }
 
-async function atOnce(cluster: ApiOnlyCluster, count: number) {
-  const resident: number[] = [];
-  const ms = await inTurns(3, {
-    async measured() {
-      const { namespace, pod } = await installNodeless(cluster);
-      await using operator = await startOperator(pod);
-      await using writer = await operatorWriter(cluster, namespace);
-      const took = await writer.add(count);
-      await operator.settle();
-      resident.push(operator.residentMiB());
-      return took;
-    },
-    async baseline() {
-      await using writer = await bareWriter(cluster);
-      return await writer.add(count);
-    },
-  });
-  return { ms, resident };
+const crowdOf = (count: number) => ({
+  count,
+  ms: { measured: new Array<number>(), baseline: new Array<number>() },
+  resident: new Array<number>(),
+});
+
+/** Each sample has a new namespace, and the operator's a new process. */
+async function atOnce(cluster: ApiOnlyCluster, { count, ms, resident }: ReturnType<typeof crowdOf>, round: number) {
+  const byOperator = async (): Promise<void> => {
+    const { namespace, pod } = await installNodeless(cluster);
+    await using operator = await startOperator(pod);
+    await using writer = await operatorWriter(cluster, namespace);
+    ms.measured.push(await writer.add(count));
+    await operator.settle();
+    resident.push(operator.residentMiB());
+  };
+  const bare = async (): Promise<void> => {
+    await using writer = await bareWriter(cluster);
+    ms.baseline.push(await writer.add(count));
+  };
+  for (const side of round % 2 === 0 ? [bare, byOperator] : [byOperator, bare]) await side();
 }
 
 export async function crowd(): Promise<void> {
   await using cluster = await startApiOnlyCluster();
-  const [few, many] = [await atOnce(cluster, 50), await atOnce(cluster, 500)];
+  const [few, many] = [crowdOf(50), crowdOf(500)];
+  // The sizes take turns too, so that both meet an API server that holds more with each round.
+  for (let round = 0; round < 3; round++) for (const size of [few, many]) await atOnce(cluster, size, round);
   printTable(
     ['Applied at once, until all children are stored', 'operator', 'bare client'],
     [
@@ -56,10 +61,11 @@ export async function crowd(): Promise<void> {
     ],
   );
   printTable(
-    ["The operator's growth", '500 servers', '50 servers'],
+    ['Growth', '500 servers', '50 servers'],
     [
-      { what: 'Time, ms', measured: many.ms.measured, baseline: few.ms.measured, atMost: 10 },
-      { what: 'Resident memory, MiB', measured: many.resident, baseline: few.resident, atMost: 10 },
+      { what: 'Bare client, ms', measured: many.ms.baseline, baseline: few.ms.baseline },
+      { what: 'Operator, ms', measured: many.ms.measured, baseline: few.ms.measured, atMost: 10 },
+      { what: 'Operator, resident MiB', measured: many.resident, baseline: few.resident, atMost: 10 },
     ],
   );
 }

@@ -1,6 +1,7 @@
 // The install on the local node, and a workspace that calls tools through its gateway.
 import { Client } from 'undici';
 import type { Source } from '../../operator/kinds.ts';
+import { fromBase64 } from '../../operator/render/secret.ts';
 import { TOKEN_KEY, workspaceChildName } from '../../routes/compile.ts';
 import { GATEWAY } from '../../routes/state.ts';
 import { eventually } from '../../test-e2e/harness/eventually.ts';
@@ -20,7 +21,7 @@ interface Reply {
 export async function startCaller(): Promise<Caller> {
   await (await install()).deploy(workspace('bench'));
   const { data } = await get<Source>('secret', workspaceChildName('bench'), NAMESPACE);
-  const authorization = `Bearer ${Buffer.from(data?.[TOKEN_KEY] ?? '', 'base64').toString()}`;
+  const authorization = `Bearer ${fromBase64(data?.[TOKEN_KEY] ?? '')}`;
   const headers = { host: PUBLIC_HOST, authorization, 'content-type': 'application/json' };
   const client = new Client((await reach(`service/${GATEWAY.service}`, GATEWAY.port, NAMESPACE)).url);
   await eventually("the gateway's Service", async () => {

@@ -62,6 +62,8 @@ export async function startContainer(spec: object, words: string): Promise<Conta
     residentMiB: () => mebibytes('VmRSS'),
     peakMiB: () => mebibytes('VmHWM'),
     cpuMs: () => readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + nanosecondsOf(thread), 0) / 1e6,
-    [Symbol.asyncDispose]: async () => void (await inNamespace('delete', `pod/${name}`)),
+    async [Symbol.asyncDispose]() {
+      await inNamespace('delete', `pod/${name}`);
+    },
   };
 }

@@ -1,6 +1,7 @@
 // What the operator's process takes: with nothing to do, and with as many servers as an install holds.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1PodSpec } from '@kubernetes/client-node';
+import { LABEL } from '../../operator/render/labels.ts';
 import { mergeOver } from '../../operator/render/merge.ts';
 import { LIMITS } from '../../operator/routing.ts';
 import { eventually } from '../../test-e2e/harness/eventually.ts';
@@ -12,6 +13,8 @@ import { operatorWriter } from './writers.ts';
 
 const ROUNDS = 3;
 const IDLE_SECONDS = 10;
+/** The longest pause between a cache's attempts, and time for the lists. */
+const RELIST_MS = 8000;
 const BARE_SERVER = "http.createServer((_, response) => response.end()).listen(9090, () => console.log('Listening'))";
 
 /** The operator's pod, with its image, limit and probes, but a server that only answers those. */
@@ -55,16 +58,27 @@ async function whileFull(cluster: ApiOnlyCluster) {
   await first.use(await operatorWriter(cluster, namespace)).add(LIMITS.servers);
   await eventually('a pod for each server', async () => {
     await sleep(1000);
-    const listed = await cluster.kubectl(['get', 'pods', '-n', namespace, '-l', 'cortex.dev/server', '--no-headers']);
+    const listed = await cluster.kubectl(['get', 'pods', '-n', namespace, '-l', LABEL.server, '--no-headers']);
     if (listed.trim().split('\n').length < LIMITS.servers) throw new Error('Some are missing');
   });
   await operator.settle();
   const filling = operator.peakMiB();
   await first.disposeAsync();
 
+  const [child = ''] = (
+    await cluster.kubectl(['get', 'services', '-n', namespace, '-l', LABEL.server, '-o', 'name'])
+  ).split('\n');
   await using next = await startOperator(pod);
   const cpu = (await idle([next])).get(next) ?? NaN;
-  return { filling, start: next.startMs, restarting: next.peakMiB(), memory: next.residentMiB(), cpu };
+  const memory = next.residentMiB();
+
+  // Every kind is then listed again, while the caches still hold the last copy.
+  await cluster.restartApiServer();
+  await sleep(RELIST_MS);
+  const service = ['-n', namespace, child];
+  await cluster.kubectl(['delete', ...service, '--wait=false']);
+  await cluster.kubectl(['wait', ...service, '--for=create']);
+  return { filling, start: next.startMs, relisting: next.peakMiB(), memory, cpu };
 }
 
 export async function footprint(): Promise<void> {
@@ -82,7 +96,7 @@ export async function footprint(): Promise<void> {
       { what: `${servers}: idle memory, MiB`, ...memory, measured: [full.memory] },
       { what: `${servers}: idle CPU, millicores`, ...cpu, measured: [full.cpu] },
       { what: `${servers}: peak while they are applied, MiB`, ...memory, measured: [full.filling] },
-      { what: `${servers}: peak after a restart, MiB`, ...memory, measured: [full.restarting] },
+      { what: `${servers}: peak after the API server restarts, MiB`, ...memory, measured: [full.relisting] },
     ],
   );
 }
