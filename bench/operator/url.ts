@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { published } from '../../test-e2e/harness/environment.ts';
 import { addresses, startApiOnlyCluster } from '../../test-e2e/harness/index.ts';
-import { applyManifests } from '../../test-e2e/install/kustomize.ts';
 import { NAMESPACE, namespaceOf, server } from '../../test-e2e/install/index.ts';
 import { afterRest } from './apply.ts';
 import { bareClient } from './bare-client.ts';
@@ -33,7 +32,6 @@ export async function url(): Promise<void> {
   await using client = await bareClient(published('E2E_KUBECONFIG'), NAMESPACE);
   // On the node's own cluster, the baseline's Deployments would start pods.
   await using cluster = await startApiOnlyCluster();
-  await applyManifests({ cluster });
   await using bare = await bareWriter(cluster);
 
   const cortex = namespaceOf(NAMESPACE);

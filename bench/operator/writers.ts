@@ -11,6 +11,7 @@ import { settingsSchema } from '../../operator/settings.ts';
 import { Sources } from '../../operator/sources.ts';
 import { decodeTable, TABLE_SECRET } from '../../routes/table.ts';
 import { images, type ApiOnlyCluster } from '../../test-e2e/harness/index.ts';
+import { applyManifests } from '../../test-e2e/install/kustomize.ts';
 import { server } from '../../test-e2e/install/resources.ts';
 import { bareClient } from './bare-client.ts';
 import { timed } from './figures.ts';
@@ -49,8 +50,7 @@ async function inLanes<T>(items: T[], work: (item: T) => Promise<unknown>): Prom
 /** It renders before the clock starts, watches nothing, and writes no status and no route table. */
 export async function bareWriter(cluster: ApiOnlyCluster): Promise<Writer> {
   const namespace = `bare-${++serial}`;
-  const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
-  await cluster.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace, labels } });
+  await applyManifests({ cluster, namespace });
   const client = await bareClient(cluster.kubeconfig, namespace);
 
   async function write([resource, children]: readonly [Manifest, Child[]]): Promise<void> {
