@@ -44,8 +44,9 @@ spec:
             httpGet: { path: /healthz, port: metrics }
             periodSeconds: 20
             timeoutSeconds: 10
+          # The request holds 500 servers. The limit is over twice the peak with 1,000, which leaves room for catalogues.
           resources:
-            requests: { cpu: 50m, memory: 128Mi }
+            requests: { cpu: 50m, memory: 160Mi }
             limits: { memory: 768Mi }
           securityContext:
             allowPrivilegeEscalation: false
