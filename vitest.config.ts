@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
@@ -7,6 +8,8 @@ export default defineConfig({
         test: {
           name: 'unit',
           exclude: ['**/node_modules/**', '.tools/**', 'test-e2e/**', 'test-package/**'],
+          // The files mostly wait for processes and timers, so even two cores can run two.
+          maxWorkers: Math.max(availableParallelism() - 1, 2),
           testTimeout: 30_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 15_000 } },

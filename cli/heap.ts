@@ -1,5 +1,7 @@
+// V8's garbage collector, set for a process that passes messages on. This cuts the CPU of a large one to a third.
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
+import { onGarbage } from '../json/parts.ts';
 
 const FLAGS = [
   // Buffers count as growth of the heap, and one this small would be collected in full for every few large messages.
@@ -10,8 +12,27 @@ const FLAGS = [
   '--expose-gc',
 ];
 
-/** For a process that passes messages on. It cuts the CPU of a large one to a third; see also json/parts.ts. */
+const MiB = 1024 * 1024;
+/**
+ * Buffers hardly fill the young space, so left alone they pile up until a full collection, and each new one needs fresh
+ * pages. A young collection after every few large messages frees them while they are cheap to free and to reuse.
+ */
+const YOUNG_AFTER_BYTES = 8 * MiB;
+/** Only past half of the memory limit, since V8 keeps its heap within that limit but not its Buffers. */
+const FULL_AFTER_BYTES = 64 * MiB;
+
 export function tuneHeap(): void {
   for (const flag of FLAGS) setFlagsFromString(flag);
-  globalThis.gc = runInNewContext('gc') as NodeJS.GCFunction;
+  const collect = runInNewContext('gc') as NodeJS.GCFunction;
+  const tight = (process.constrainedMemory() || Infinity) / 2;
+  let [sinceYoung, sinceFull] = [0, 0];
+  onGarbage((bytes) => {
+    sinceYoung += bytes;
+    if (sinceYoung < YOUNG_AFTER_BYTES) return;
+    sinceFull += sinceYoung;
+    sinceYoung = 0;
+    if (sinceFull < FULL_AFTER_BYTES || process.memoryUsage.rss() < tight) return collect({ type: 'minor' });
+    sinceFull = 0;
+    collect();
+  });
 }

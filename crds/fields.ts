@@ -1,7 +1,5 @@
 import { z } from 'zod';
 
-export { durationMs } from './duration.ts';
-
 /** Three digits of hours stay under the 24.8 days that a timer can hold. */
 export const duration = z
   .string()

@@ -42,23 +42,24 @@ export function addressFault(address: string, { privateRanges, own }: AddressPol
 }
 
 /** Checks the very address that it connects to, so a name cannot resolve one way for the check and another for use. */
-export function checkedAgent(policy: () => AddressPolicy): Agent {
+export function checkedAgent(policy: () => AddressPolicy, options?: Agent.Options): Agent {
   const refusal = (addresses: string[]): UpstreamFailure | undefined => {
     const fault = addresses.map((address) => addressFault(address, policy())).find(Boolean);
     const circumstances = { unexecuted: true, detail: addresses.join(', ') };
     return fault ? new UpstreamFailure('AddressRefused', `its url leads to ${fault}`, circumstances) : undefined;
   };
-  const checkedLookup: LookupFunction = (name, options, done) =>
-    lookup(name, { ...options, all: true }, (error, found) => {
+  const checkedLookup: LookupFunction = (name, hints, done) =>
+    lookup(name, { ...hints, all: true }, (error, found) => {
       done((error ?? refusal(found.map(({ address }) => address)) ?? null) as NodeJS.ErrnoException | null, found);
     });
   const connect = buildConnector({ lookup: checkedLookup, autoSelectFamily: true });
   return new Agent({
-    connect(options, done) {
-      const literal = options.hostname.replaceAll(/[[\]]/g, '');
+    ...options,
+    connect(target, done) {
+      const literal = target.hostname.replaceAll(/[[\]]/g, '');
       const refused = isIP(literal) ? refusal([literal]) : undefined;
       if (refused) queueMicrotask(() => done(refused, null));
-      else connect(options, done);
+      else connect(target, done);
     },
   });
 }

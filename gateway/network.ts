@@ -25,9 +25,12 @@ export const UPSTREAMS_PATH = '/upstreams';
 export const originOf = (address: string, port: number): string =>
   `http://${isIPv6(address) ? `[${address}]` : address}:${port}`;
 
+/** A burst opens a connection for each call, and some servers would let all of them stay for minutes. */
+const POOLING = { keepAliveMaxTimeout: 10_000 };
+
 export class Network {
   /** For pods. One that does not answer a connection at once is gone. */
-  readonly agent = new Agent({ connect: { timeout: 3000 } });
+  readonly agent = new Agent({ ...POOLING, connect: { timeout: 3000 } });
   readonly self: Self | undefined;
   credential = '';
   endpointsOf: (service: string) => Endpoints = () => ({ ready: [], all: [] });
@@ -43,7 +46,10 @@ export class Network {
     if (this.#remote?.ranges === ranges) return;
     const own = (): string[] => this.endpointsOf(GATEWAY.service).all;
     // The agent that this replaces is left to let its connections run out.
-    this.#remote = { ranges, agent: privateRanges ? checkedAgent(() => ({ privateRanges, own: own() })) : new Agent() };
+    this.#remote = {
+      ranges,
+      agent: privateRanges ? checkedAgent(() => ({ privateRanges, own: own() }), POOLING) : new Agent(POOLING),
+    };
   }
 
   otherReplicas(which: keyof Endpoints): string[] {

@@ -1,7 +1,6 @@
 // Each server's compiled guardrails. The gateway watches the table by itself, so it may be ahead or behind.
-import type { Guardrails } from '../crds/guardrails.ts';
 import { compileDenyRules, type DenyRules } from '../routes/deny-rules.ts';
-import type { ServerRoute, WorkspaceRoute } from '../routes/table.ts';
+import type { Guardrails, ServerRoute, WorkspaceRoute } from '../routes/table.ts';
 import type { Logger } from '../telemetry/log.ts';
 
 type GuardedRoute = Pick<ServerRoute, 'name' | 'revision' | 'guardrails'>;

@@ -3,20 +3,15 @@
 /** A run of JSON text. */
 export type Part = Buffer | string;
 
-const SWEEP_BYTES = 8 * 1024 * 1024;
-let unswept = 0;
+let garbageListener = (_bytes: number): void => {};
 
-/**
- * Buffers hardly fill V8's young space, so left alone they pile up until a full collection, and each new one needs
- * fresh pages. A young collection after every few messages frees them while they are cheap to free and to reuse. It
- * happens only in a process that has asked for it, as cli/heap.ts does.
- */
-export function countGarbage(bytes: number): void {
-  unswept += bytes;
-  if (unswept < SWEEP_BYTES) return;
-  unswept = 0;
-  globalThis.gc?.({ type: 'minor' });
+/** For the process to decide when to collect, as cli/heap.ts does. */
+export function onGarbage(listener: (bytes: number) => void): void {
+  garbageListener = listener;
 }
+
+/** Says that a message of this size is passing through, and will soon leave its copies behind. */
+export const countGarbage = (bytes: number): void => garbageListener(bytes);
 
 export function byteLengthOf(parts: Part[]): number {
   let length = 0;

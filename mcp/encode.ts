@@ -21,21 +21,18 @@ const WORTH_KEEPING = 16_384;
 /** Large arguments are written once, for the guardrails and the server alike. Nothing changes them in place. */
 const writtenArguments = new WeakMap<JsonObject, Buffer>();
 
-function encodeArguments(args: JsonObject): Part {
-  const json = writtenArguments.get(args) ?? JSON.stringify(args);
-  if (typeof json !== 'string' || json.length < WORTH_KEEPING) return json;
-  const bytes = Buffer.from(json);
-  writtenArguments.set(args, bytes);
-  return bytes;
-}
-
 /** The JSON text of `params`, between `before` and `after`. */
 export function encodeParams(params: JsonObject, before = '', after = ''): Part {
   if (!isObject(params.arguments)) return before + JSON.stringify(params) + after;
-  const args = encodeArguments(params.arguments);
+  const args = writtenArguments.get(params.arguments) ?? JSON.stringify(params.arguments);
   const others = JSON.stringify({ ...params, arguments: undefined });
   const head = `${before}${others.slice(0, -1)}${others === '{}' ? '' : ','}"arguments":`;
-  return typeof args === 'string' ? `${head}${args}}${after}` : joinParts([head, args, `}${after}`]);
+  const tail = `}${after}`;
+  if (typeof args === 'string' && args.length < WORTH_KEEPING) return head + args + tail;
+  const json = joinParts([head, args, tail]);
+  // A view of the newest copy, so that the earlier one can be freed.
+  writtenArguments.set(params.arguments, json.subarray(Buffer.byteLength(head), -Buffer.byteLength(tail)));
+  return json;
 }
 
 export function encodeRequest(id: string | number, { method, params }: Notice): Part {

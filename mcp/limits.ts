@@ -25,6 +25,8 @@ export const LIMITS = {
   stalledReaderMs: 60_000,
   /** How long a call waits for a person or a model to answer the server's question. */
   answerMs: 15 * 60_000,
+  /** A workspace's own session or process at a server ends after this long unused, unless a setting says otherwise. */
+  idleSessionMs: 15 * 60_000,
   questionRounds: 32,
   questionsAtOnce: 64,
   listPages: 10_000,

@@ -120,7 +120,7 @@ test.for([
   ["duration(args.wait) > duration('1s')", /duration\(\) takes a quoted string/],
 ] as const)('%s does not compile, and every call is denied', ([when, message]) => {
   const rules = compileDenyRules([{ when: 'false' }, { when }]);
-  expect(rules.faults).toEqual([{ index: 1, message: expect.stringMatching(message) }]);
+  expect(rules.faults).toMatchObject([{ index: 1, message: expect.stringMatching(message) }]);
   expect(rules.judge({ name: 'any' }, 'ci')?.by).toBe('deny[1]');
 });
 

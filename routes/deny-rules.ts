@@ -15,6 +15,9 @@ export interface Denial {
 export interface RuleFault {
   /** The rule's place in `spec.guardrails.deny`. */
   index: number;
+  /** What is wrong with its `when`. */
+  reason: string;
+  /** The same, after the name of the field. */
   message: string;
 }
 
@@ -75,7 +78,8 @@ export function compileDenyRules(rules: DenyRule[] = []): DenyRules {
         message: message ?? `This call is denied by the rule ${by}.`,
       };
     } catch (error) {
-      faults.push({ index, message: `spec.guardrails.${by}.when does not compile: ${summary(error)}` });
+      const reason = `does not compile: ${summary(error)}`;
+      faults.push({ index, reason, message: `spec.guardrails.${by}.when ${reason}` });
       return [];
     }
   });

@@ -5,6 +5,7 @@ import type { AgentWorkspaceSpec, Grant } from '../crds/agent-workspace.ts';
 import type { Guardrails } from '../crds/guardrails.ts';
 import type { McpServerSpec } from '../crds/mcp-server.ts';
 
+export type { Guardrails, ProcessorSpec } from '../crds/guardrails.ts';
 export { durationMs } from '../crds/duration.ts';
 
 export type HttpTransport = 'http' | 'sse';

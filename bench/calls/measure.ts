@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Client } from '../rig/client.ts';
 import { median, printTable, quantile, whole } from '../rig/figures.ts';
-import { cpuMicroseconds, residentMebibytes } from '../rig/processes.ts';
+import { cpuMicroseconds, residentMebibytes } from '../rig/usage.ts';
 import type { Workload } from './workloads.ts';
 
 export interface Subject {

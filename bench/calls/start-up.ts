@@ -6,7 +6,8 @@ import { API_VERSION } from '../../crds/resource.ts';
 import { apply } from '../rig/cluster.ts';
 import { resourceOf, route, startGateway, tokenOf } from '../rig/cortex.ts';
 import { median, printTable, whole } from '../rig/figures.ts';
-import { CORTEX, STDIO_SERVER, nextPort, residentMebibytes, start, startServer, until } from '../rig/processes.ts';
+import { CORTEX, STDIO_SERVER, nextPort, start, startServer, until } from '../rig/processes.ts';
+import { residentMebibytes } from '../rig/usage.ts';
 
 const RUNS = 5;
 

@@ -1,7 +1,7 @@
 // From applying McpServers until their children are stored.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startApiOnlyCluster, type ApiOnlyCluster } from '../../test-e2e/harness/index.ts';
-import { inTurns, printTable } from './figures.ts';
+import { inTurns, printComparisons } from './figures.ts';
 import { installNodeless, startOperator } from './nodeless.ts';
 import { bareWriter, operatorWriter, type Writer } from './writers.ts';
 
@@ -19,7 +19,7 @@ export async function apply(): Promise<void> {
   await using bare = await bareWriter(cluster);
   const sides = { measured: afterRest(operated), baseline: afterRest(bare) };
   await inTurns(WARM_UP, sides);
-  printTable(
+  printComparisons(
     ['Applied until its children are stored', 'operator', 'bare client'],
     [{ what: 'One server, ms', ...(await inTurns(31, sides)), atMost: 3 }],
   );
@@ -53,14 +53,14 @@ export async function crowd(): Promise<void> {
   const [few, many] = [crowdOf(50), crowdOf(500)];
   // The sizes take turns too, so that both meet an API server that holds more with each round.
   for (let round = 0; round < 3; round++) for (const size of [few, many]) await atOnce(cluster, size, round);
-  printTable(
+  printComparisons(
     ['Applied at once, until all children are stored', 'operator', 'bare client'],
     [
       { what: '50 servers, ms', ...few.ms },
       { what: '500 servers, ms', ...many.ms, atMost: 2 },
     ],
   );
-  printTable(
+  printComparisons(
     ['Growth', '500 servers', '50 servers'],
     [
       { what: 'Bare client, ms', measured: many.ms.baseline, baseline: few.ms.baseline },

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { eventually } from '../../test-e2e/harness/eventually.ts';
 import { apply, get, kubectl } from '../../test-e2e/harness/index.ts';
 import type { Pod } from '../../operator/kinds.ts';
+import { cpuMicroseconds, residentMebibytes } from '../rig/usage.ts';
 
 /** It has no NetworkPolicy. */
 export const POD_NAMESPACE = 'default';
@@ -53,15 +54,13 @@ export async function startContainer(spec: object, words: string): Promise<Conta
   const id = status.containerStatuses?.[0]?.containerID?.replace('containerd://', '');
   const pid = id && readdirSync('/proc').find((entry) => /^\d+$/.test(entry) && isIn(id, entry));
   if (!pid) throw new Error(`Pod ${name} has no process`);
-  const mebibytes = (field: string): number =>
-    Number.parseInt(proc(`${pid}/status`).split(`${field}:`)[1] ?? '') / 1024;
-  const nanosecondsOf = (thread: string): number => Number.parseInt(proc(`${pid}/task/${thread}/schedstat`));
+  const own = [{ pid: Number(pid) }];
   return {
     startMs: loggedAt - startOf(pid),
     address: status.podIP ?? '',
-    residentMiB: () => mebibytes('VmRSS'),
-    peakMiB: () => mebibytes('VmHWM'),
-    cpuMs: () => readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + nanosecondsOf(thread), 0) / 1e6,
+    residentMiB: () => residentMebibytes(own),
+    peakMiB: () => residentMebibytes(own, 'VmHWM'),
+    cpuMs: () => cpuMicroseconds(own) / 1000,
     async [Symbol.asyncDispose]() {
       await inNamespace('delete', `pod/${name}`);
     },

@@ -1,7 +1,4 @@
-export function median(values: number[]): number {
-  const [sorted, middle] = [values.toSorted((a, b) => a - b), (values.length - 1) / 2];
-  return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
-}
+import { median, printTable, whole } from '../rig/figures.ts';
 
 export async function timed(work: () => Promise<unknown>): Promise<number> {
   const began = performance.now();
@@ -30,7 +27,7 @@ export async function inTurns(
   return samples;
 }
 
-const shown = (value: number): string => (value < 20 ? value.toFixed(1) : Math.round(value).toLocaleString('en'));
+const shown = (value: number): string => (value < 20 ? value.toFixed(1) : whole(value));
 
 const spread = (values: number[]): string =>
   shown(median(values)) + (values.length > 1 ? ` (${shown(Math.min(...values))}–${shown(Math.max(...values))})` : '');
@@ -42,7 +39,9 @@ function row({ what, measured, baseline, atMost }: Comparison): string[] {
 }
 
 /** A cell holds the median, and in brackets the least and the greatest. */
-export function printTable(heading: [title: string, measured: string, baseline: string], rows: Comparison[]): void {
-  const lines = [[...heading, 'ratio', 'target'], ['---', '--:', '--:', '--:', '---'], ...rows.map(row)];
-  console.log(`\n${lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n')}`);
+export function printComparisons(
+  heading: [title: string, measured: string, baseline: string],
+  rows: Comparison[],
+): void {
+  printTable([...heading, 'ratio', 'target'], rows.map(row));
 }

@@ -7,7 +7,7 @@ import { LIMITS } from '../../operator/routing.ts';
 import { eventually } from '../../test-e2e/harness/eventually.ts';
 import { startApiOnlyCluster, type ApiOnlyCluster } from '../../test-e2e/harness/index.ts';
 import { startContainer, type Container } from './container.ts';
-import { printTable } from './figures.ts';
+import { printComparisons } from './figures.ts';
 import { installNodeless, startOperator } from './nodeless.ts';
 import { operatorWriter } from './writers.ts';
 
@@ -86,7 +86,7 @@ export async function footprint(): Promise<void> {
   const { start, memory, cpu } = await whileEmpty(cluster);
   const full = await whileFull(cluster);
   const servers = `${LIMITS.servers.toLocaleString('en')} servers`;
-  printTable(
+  printComparisons(
     ['Footprint', 'operator', 'bare Node server'],
     [
       { what: 'No servers: start until reconciling, ms', ...start },

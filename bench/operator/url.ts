@@ -8,7 +8,7 @@ import { NAMESPACE, namespaceOf, server } from '../../test-e2e/install/index.ts'
 import { afterRest } from './apply.ts';
 import { bareClient } from './bare-client.ts';
 import { startCaller, type Caller } from './caller.ts';
-import { inTurns, printTable, timed } from './figures.ts';
+import { inTurns, printComparisons, timed } from './figures.ts';
 import { bareWriter } from './writers.ts';
 
 const POLL_MS = 2;
@@ -46,7 +46,7 @@ export async function url(): Promise<void> {
     baseline: afterRest(bare),
   };
   await inTurns(5, sides);
-  printTable(
+  printComparisons(
     ['Applied until its tool answers', 'through the gateway', 'bare writes for one server'],
     [{ what: 'A `url` server, ms', ...(await inTurns(21, sides)), atMost: 10 }],
   );

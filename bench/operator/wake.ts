@@ -11,7 +11,7 @@ import { serverChildName } from '../../routes/compile.ts';
 import { published } from '../../test-e2e/harness/environment.ts';
 import { httpFixture, NAMESPACE, namespaceOf, stdioFixture } from '../../test-e2e/install/index.ts';
 import { startCaller } from './caller.ts';
-import { printTable, timed, type Comparison } from './figures.ts';
+import { printComparisons, timed, type Comparison } from './figures.ts';
 
 const FIXTURES = { http: httpFixture, stdio: stdioFixture };
 /** An even number, so that each server is woken both ways equally often. */
@@ -73,5 +73,5 @@ export async function wake(): Promise<void> {
       else row.baseline.push(await byHand(name));
     }
   }
-  printTable(['Asleep until the answer', 'woken by the call', 'scaled by hand, plus one call'], rows);
+  printComparisons(['Asleep until the answer', 'woken by the call', 'scaled by hand, plus one call'], rows);
 }

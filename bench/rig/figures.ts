@@ -1,7 +1,10 @@
 export const quantile = (values: number[], share: number): number =>
   values.toSorted((a, b) => a - b)[Math.min(Math.floor(values.length * share), values.length - 1)] ?? NaN;
 
-export const median = (values: number[]): number => quantile(values, 0.5);
+export function median(values: number[]): number {
+  const [sorted, middle] = [values.toSorted((a, b) => a - b), (values.length - 1) / 2];
+  return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
+}
 
 export const whole = (value: number): string => Math.round(value).toLocaleString('en');
 

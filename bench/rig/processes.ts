@@ -1,6 +1,6 @@
-// Starting the programs that are measured, and reading what they cost.
+// Starting the programs that are measured.
 import { spawn, type ChildProcess } from 'node:child_process';
-import { openSync, readFileSync, readdirSync } from 'node:fs';
+import { openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export type Env = Record<string, string>;
@@ -40,19 +40,4 @@ export async function startServer(port = nextPort(), env?: Env): Promise<{ origi
   const server = { origin: `http://127.0.0.1:${port}`, process: start([...SERVER, port], env) };
   await until('the server', () => fetch(server.origin));
   return server;
-}
-
-/** The time that all threads of these processes have spent on a CPU, from the scheduler's own count. */
-export function cpuMicroseconds(processes: ChildProcess[]): number {
-  const threads = processes.flatMap(({ pid }) =>
-    readdirSync(`/proc/${pid}/task`).map((thread) => `/proc/${pid}/task/${thread}`),
-  );
-  return threads.reduce((sum, thread) => sum + Number.parseInt(readFileSync(`${thread}/schedstat`, 'utf8')) / 1000, 0);
-}
-
-/** `VmHWM` is the most that each has ever held. */
-export function residentMebibytes(processes: ChildProcess[], field: 'VmRSS' | 'VmHWM' = 'VmRSS'): number {
-  const kibibytes = ({ pid }: ChildProcess): number =>
-    Number.parseInt(readFileSync(`/proc/${pid}/status`, 'utf8').split(`${field}:`)[1] ?? '');
-  return processes.reduce((sum, one) => sum + kibibytes(one) / 1024, 0);
 }

@@ -3,7 +3,7 @@ import type { ChildProcess } from 'node:child_process';
 import { readFileSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { median, printTable, whole } from '../rig/figures.ts';
-import { residentMebibytes } from '../rig/processes.ts';
+import { residentMebibytes } from '../rig/usage.ts';
 import { fault } from './tally.ts';
 
 export const childrenOf = ({ pid }: ChildProcess): number[] =>

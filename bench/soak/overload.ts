@@ -3,7 +3,8 @@ import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '../../mcp/limits.ts';
 import { median, printTable, quantile, whole } from '../rig/figures.ts';
-import { residentMebibytes, until } from '../rig/processes.ts';
+import { until } from '../rig/processes.ts';
+import { residentMebibytes } from '../rig/usage.ts';
 import { textOf } from '../rig/texts.ts';
 import { limitOf } from './containers.ts';
 import { fault } from './tally.ts';
@@ -11,8 +12,11 @@ import { dial, firstBytes, head, post, toolCall } from './wire.ts';
 import { WORKSPACES, type World } from './world.ts';
 
 const MiB = 1024 * 1024;
+/** Just under the limit of a message, once it is escaped. */
+const LARGE_BYTES = 44 * MiB;
 /** How long the sockets stay open after the last, unless all have been answered. */
 const HOLD_MS = 6000;
+const REFUSAL = /is at its limit of|are busy with/;
 
 interface Flood {
   name: string;
@@ -26,13 +30,13 @@ const sending = (body: string): Flood['send'] => {
 };
 
 function floods(): Flood[] {
-  const [text, spaces] = [textOf('source', 30 * MiB), Buffer.alloc(30 * MiB, ' ')];
-  const large = { kind: 'source', bytes: 30 * MiB };
+  const [text, spaces] = [textOf('source', LARGE_BYTES), Buffer.alloc(LARGE_BYTES, ' ')];
+  const large = { kind: 'source', bytes: LARGE_BYTES };
   const empties = Array.from({ length: LIMITS.messageValues / 2 - 10 }, () => ({}));
   return [
     { name: 'Calls that hang', requests: LIMITS.calls.total + 1000, send: sending(toolCall('plain_hang', {})) },
     {
-      name: '30 MiB arguments, calls that hang',
+      name: '44 MiB arguments, calls that hang',
       requests: 100,
       send: sending(toolCall('plain_hang', { text: `✓${text}` })),
     },
@@ -42,7 +46,7 @@ function floods(): Flood[] {
       send: sending(toolCall('plain_hang', { empties })),
     },
     {
-      name: '30 MiB uploads of no declared length',
+      name: '44 MiB uploads of no declared length',
       requests: 100,
       send(origin, workspace) {
         const socket = dial(origin);
@@ -51,10 +55,22 @@ function floods(): Flood[] {
         return socket;
       },
     },
-    { name: '30 MiB results, not read', requests: 100, send: sending(toolCall('plain_text', large)) },
+    { name: '44 MiB results, not read', requests: 100, send: sending(toolCall('plain_text', large)) },
     { name: 'The same, as SSE', requests: 100, send: sending(toolCall('modern_text', large)) },
     { name: 'The same, with redaction', requests: 100, send: sending(toolCall('redacted_text', large)) },
   ];
+}
+
+/** The smaller floods come once the largest has nearly filled its limit, and take turns. */
+function together([largest, ...others]: Flood[]): Flood {
+  const first = LIMITS.calls.total - 200;
+  let sent = 0;
+  return {
+    name: 'All of these at once',
+    requests: first + 200,
+    send: (origin, workspace) =>
+      ((++sent <= first ? largest : others[sent % others.length]) as Flood).send(origin, workspace),
+  };
 }
 
 async function works(origin: string): Promise<boolean> {
@@ -68,12 +84,14 @@ async function withstand({ gateway: { origin, processes } }: World, flood: Flood
   for (let sent = 0; sent < flood.requests; sent++) {
     const [socket, began] = [flood.send(origin, WORKSPACES[sent % WORKSPACES.length] ?? ''), performance.now()];
     sockets.push(socket);
-    // A refusal closes the connection, which a client that is still writing may notice first.
-    answers.push(
-      firstBytes(socket).then(
-        (answer) => holding && !answer.includes('"result"') && refusedInMs.push(performance.now() - began),
-      ),
-    );
+    const judge = (answer: string): void => {
+      if (!holding || answer.includes('"result"')) return;
+      // Refusing a body closes the connection, which a client that is still writing may notice first.
+      if (REFUSAL.test(answer) || (answer === '' && socket.bytesWritten > MiB))
+        refusedInMs.push(performance.now() - began);
+      else fault(`${flood.name}: neither a result nor a refusal: ${answer.slice(-200) || String(socket.errored)}`);
+    };
+    answers.push(firstBytes(socket).then(judge));
     if (sent % 20 === 19) await sleep(15);
   }
   await Promise.race([Promise.all(answers), sleep(HOLD_MS)]);
@@ -90,7 +108,9 @@ async function withstand({ gateway: { origin, processes } }: World, flood: Flood
 
 export async function overload(world: World): Promise<void> {
   const rows: string[][] = [];
-  for (const flood of floods()) rows.push(await withstand(world, flood));
+  const all = floods();
+  for (const flood of all) rows.push(await withstand(world, flood));
+  rows.push(await withstand(world, together(all)));
   const peaks = ['gateway', 'guardrails'].map((name) => `${name} peak MiB, of ${whole(limitOf(name) / MiB)}`);
   printTable(['Overload', 'sent', 'refused', 'in ms, p50', 'slowest', ...peaks], rows);
 }

@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { LIMITS } from '../../mcp/limits.ts';
 import type { AdapterArguments } from '../adapter.ts';
 import { hostOption, originsOption, portOption, wholeNumber } from '../options.ts';
 
@@ -15,7 +16,12 @@ export const adapter = new Command('adapter')
       .default('workspace'),
   )
   .option('--max-processes <count>', 'most processes at once, the warm one included', wholeNumber(1, 1000), 8)
-  .option('--idle-timeout <ms>', "end a workspace's process after this long", wholeNumber(1, 2 ** 31 - 1), 900_000)
+  .option(
+    '--idle-timeout <ms>',
+    "end a workspace's process after this long",
+    wholeNumber(1, 2 ** 31 - 1),
+    LIMITS.idleSessionMs,
+  )
   .addHelpText('after', '\nExample:\n  cortex adapter --port 8080 -- npx -y @modelcontextprotocol/server-everything')
   .action(async (command: string[], options: AdapterArguments) => {
     const { runAdapter } = await import('../adapter.ts');

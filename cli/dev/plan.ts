@@ -2,7 +2,7 @@
 import { createHmac } from 'node:crypto';
 import { dirname, resolve } from 'node:path';
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
-import { durationMs } from '../../crds/fields.ts';
+import { durationMs } from '../../crds/duration.ts';
 import { DEFAULT_IDLE, listenerOf, transportOf, type McpServer } from '../../crds/mcp-server.ts';
 import {
   clusterTarget,

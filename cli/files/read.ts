@@ -8,7 +8,7 @@ import { objectAt } from '../../mcp/call.ts';
 import { compileDenyRules } from '../../routes/deny-rules.ts';
 import { check, faultAt } from './check.ts';
 import { readDocuments, type Located } from './documents.ts';
-import { didYouMean, fieldName, type Fault } from './fault.ts';
+import { didYouMean, type Fault } from './fault.ts';
 import { readSources } from './sources.ts';
 
 export { formatFault, type Fault } from './fault.ts';
@@ -63,11 +63,7 @@ function misnamedKind(located: Located): Fault[] {
 
 function brokenRules(server: Found<McpServer>): Fault[] {
   const { faults } = compileDenyRules(server.resource.spec.guardrails?.deny);
-  return faults.map(({ index, message }) => {
-    const path = ['spec', 'guardrails', 'deny', index, 'when'];
-    // A fault names the field by itself.
-    return faultAt(server, path, message.replace(`${fieldName(path)} `, ''));
-  });
+  return faults.map(({ index, reason }) => faultAt(server, ['spec', 'guardrails', 'deny', index, 'when'], reason));
 }
 
 /** SOPS leaves a Secret's values encrypted until it is applied. */

@@ -70,7 +70,7 @@ test("a result as large as the gateway's limit is masked", async () => {
   expect(verdict.result.equals(result('[REDACTED]'))).toBe(true);
 });
 
-test('large messages past what the sidecar can queue are refused, and a small one passes', async () => {
+test('large results past what the sidecar can queue are refused, and a small one passes', async () => {
   const guard = testGuard((await testSidecar([rewriting])).port, [rewriting]);
   const [check, large] = [toolCall(rewriting, {}), Buffer.from(JSON.stringify({ text: ' '.repeat(40 * 1024 * 1024) }))];
   const verdicts = await Promise.all([large, large, large, Buffer.from('{}')].map((one) => guard.response(check, one)));

@@ -1,7 +1,6 @@
 // Third-party processors, asked one after another over the unary ExtMCP contract.
 import { isUtf8 } from 'node:buffer';
 import { status, type Client } from '@grpc/grpc-js';
-import type { ProcessorSpec } from '../../crds/guardrails.ts';
 import {
   extMcp,
   MAX_MESSAGE_BYTES,
@@ -10,7 +9,7 @@ import {
   type Struct,
 } from '../../guardrails-sidecar/contract.ts';
 import { isObject, parseExact, type JsonObject } from '../../json/exact.ts';
-import { durationMs, type ServerRoute } from '../../routes/table.ts';
+import { durationMs, type ProcessorSpec, type ServerRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { meter } from '../../telemetry/metrics.ts';
 import { openChannel } from './channel.ts';

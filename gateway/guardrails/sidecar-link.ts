@@ -16,17 +16,18 @@ import { openChannel } from './channel.ts';
 
 export type LinkReply = Reply | { kind: 'failed'; reason: string };
 
-/** Deadlines are counted in ticks, so that a stall of this process is not blamed on the sidecar. */
+/** How long the sidecar may answer nothing. It is counted in ticks, so that a stall of this process is not blamed on it. */
 const TICK_MS = 250;
 const DEADLINE_TICKS = 20;
-/** What the sidecar can read well within the deadline. A longer queue would fail the small calls behind it too. */
-const QUEUE_BYTES = 96 * 1024 * 1024;
+/** Results that wait here count against no caller's quota, as requests do. */
+const QUEUED_RESULT_BYTES = 96 * 1024 * 1024;
 
 interface Connection {
   stream: ClientDuplexStream<Questions, Answers>;
   send(question: Question, payload?: Buffer): void;
-  queuedBytes: number;
-  pending: Tickets<{ tick: number; bytes: number; settle: (reply: LinkReply) => void }>;
+  silentTicks: number;
+  resultBytes: number;
+  pending: Tickets<{ resultBytes: number; settle: (reply: LinkReply) => void }>;
 }
 
 export class SidecarLink {
@@ -36,7 +37,6 @@ export class SidecarLink {
   readonly #log: Logger;
   readonly #timer = setInterval(() => this.#onTick(), TICK_MS).unref();
   #connection: Connection | undefined;
-  #tick = 0;
   #closed = false;
 
   constructor(address: string, log: Logger) {
@@ -53,12 +53,13 @@ export class SidecarLink {
       return Promise.resolve({ kind: 'failed', reason: 'cannot read a message this large' });
     }
     const connection = this.#connection ?? this.#connect();
-    if (bytes >= LIMITS.smallBytes && connection.queuedBytes + bytes > QUEUE_BYTES) {
-      return Promise.resolve({ kind: 'failed', reason: 'are busy with other large messages' });
+    const resultBytes = question.isResult && bytes >= LIMITS.smallBytes ? bytes : 0;
+    if (connection.resultBytes + resultBytes > QUEUED_RESULT_BYTES) {
+      return Promise.resolve({ kind: 'failed', reason: 'are busy with other large results' });
     }
-    connection.queuedBytes += bytes;
+    connection.resultBytes += resultBytes;
     return new Promise((settle) => {
-      question.id = connection.pending.add({ tick: this.#tick, bytes, settle });
+      question.id = connection.pending.add({ resultBytes, settle });
       connection.send(question, question.payload);
     });
   }
@@ -74,12 +75,13 @@ export class SidecarLink {
     const { path, requestSerialize, responseDeserialize } = checks.Stream;
     const stream = this.#client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize);
     const send = batcher<Question>((questions) => connection === this.#connection && stream.write({ questions }));
-    const connection: Connection = { stream, send, queuedBytes: 0, pending: new Tickets() };
+    const connection: Connection = { stream, send, silentTicks: 0, resultBytes: 0, pending: new Tickets() };
     stream.on('data', ({ answers = [] }: Answers) => {
       if (connection === this.#connection) this.ready = true;
       for (const answer of answers) {
         const asked = connection.pending.take(answer.id);
-        connection.queuedBytes -= asked?.bytes ?? 0;
+        connection.silentTicks = 0;
+        connection.resultBytes -= asked?.resultBytes ?? 0;
         asked?.settle(answer);
       }
     });
@@ -89,11 +91,10 @@ export class SidecarLink {
   }
 
   #onTick(): void {
-    this.#tick++;
     const connection = this.#connection ?? this.#connect();
-    const overdue = connection.pending.values().some(({ tick }) => this.#tick - tick > DEADLINE_TICKS);
     // Ending the stream also frees what is queued for a sidecar that has stopped reading.
-    if (overdue) this.#drop(connection, 'did not answer in time');
+    if (connection.pending.size > 0 && ++connection.silentTicks > DEADLINE_TICKS)
+      this.#drop(connection, 'did not answer in time');
   }
 
   #drop(connection: Connection | undefined, reason: string, details?: string): void {

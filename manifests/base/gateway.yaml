@@ -53,7 +53,7 @@ spec:
             - { name: NODE_OPTIONS, value: --max-semi-space-size=8 }
           resources:
             requests: { cpu: 50m, memory: 96Mi }
-            limits: { memory: 512Mi }
+            limits: { memory: 1Gi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

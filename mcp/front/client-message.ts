@@ -36,12 +36,15 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 /** About what a parsed value takes beyond its text. */
 const VALUE_BYTES = 64;
 
-function parse(bytes: Buffer, found: Survey): unknown {
-  if (found.values > LIMITS.messageValues && found.depth <= MAX_NESTING) {
+function refuseExcess({ depth, values }: Survey): void {
+  if (depth > MAX_NESTING) throw new Malformed(CODE.parse, `The body is not valid JSON: ${new NestingError().message}`);
+  if (values > LIMITS.messageValues) {
     throw new Malformed(CODE.invalidRequest, `The message holds more than the limit of ${LIMITS.messageValues} values`);
   }
+}
+
+function parse(bytes: Buffer, found: Survey): unknown {
   try {
-    if (found.depth > MAX_NESTING) throw new NestingError();
     return parseExact(utf8.decode(bytes), found);
   } catch (error) {
     throw new Malformed(CODE.parse, `The body is not valid JSON: ${error instanceof Error ? error.message : ''}`);
@@ -80,11 +83,14 @@ function readOne(message: unknown, bytes: Buffer, size: number): ClientMessage {
   return 'method' in message ? readInvocation(message, bytes, size) : readAnswer(message, bytes);
 }
 
-/** An array is a batch, which only revision 2025-03-26 has. */
-export function readClientMessage(bytes: Buffer): ClientMessage | ClientMessage[] {
+/** An array is a batch, which only revision 2025-03-26 has. `admit` may refuse a large one before it is parsed. */
+export function readClientMessage(bytes: Buffer, admit: (size: number) => void): ClientMessage | ClientMessage[] {
   countGarbage(bytes.length);
   const found = survey(bytes);
-  const [body, size] = [parse(bytes, found), bytes.length + found.values * VALUE_BYTES];
+  refuseExcess(found);
+  const size = bytes.length + found.values * VALUE_BYTES;
+  if (bytes.length >= LIMITS.smallBytes) admit(size);
+  const body = parse(bytes, found);
   if (!Array.isArray(body)) return readOne(body, bytes, size);
   if (body.length === 0 || body.length > LIMITS.batchLength) {
     throw new Malformed(CODE.invalidRequest, `A batch must hold 1 to ${LIMITS.batchLength} messages`);

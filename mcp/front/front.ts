@@ -73,17 +73,18 @@ export class Front {
         });
       }
     };
-    const body = (request: Request): ClientMessage | ClientMessage[] => readClientMessage(request.body ?? NO_BODY);
+    const body = ({ caller }: Visit, request: Request): ClientMessage | ClientMessage[] =>
+      readClientMessage(request.body ?? NO_BODY, (size) => this.traffic.bytes.check(caller.workspace, size));
     const mcp = ['/mcp', '/mcp/http'];
-    route('POST', mcp, (visit, request) => this.#post(visit, body(request), false));
+    route('POST', mcp, (visit, request) => this.#post(visit, body(visit, request), false));
     route('GET', mcp, (visit) => this.#streamable.get(visit));
     route('DELETE', mcp, (visit) => this.#streamable.delete(visit));
-    route('POST', ['/sse'], (visit, request) => this.#post(visit, body(request), true));
+    route('POST', ['/sse'], (visit, request) => this.#post(visit, body(visit, request), true));
     route('GET', ['/sse'], (visit, { params: { server } }) =>
       this.#sse.open(visit, server === undefined ? '/messages' : `/${encodeURIComponent(server)}/messages`),
     );
     route('POST', ['/messages'], (visit, request) =>
-      this.#sse.post(visit, String(request.query.sessionId), single(body(request))),
+      this.#sse.post(visit, String(request.query.sessionId), single(body(visit, request))),
     );
   }
 

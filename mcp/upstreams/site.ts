@@ -1,5 +1,6 @@
 // The sessions with one pod, URL or program: a common one, and one for each workspace where the server keeps state.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LIMITS } from '../limits.ts';
 import { backoffMs, failuresAfter } from './backoff.ts';
 import { Dialer, type Address } from './dialer.ts';
 import { UpstreamFailure } from './failure.ts';
@@ -26,7 +27,6 @@ interface Slot {
   session?: Session;
 }
 
-const DEFAULT_IDLE_MS = 15 * 60_000;
 /** At the cap, a process that has been idle this long gives way. */
 const LONG_IDLE_MS = 60_000;
 
@@ -48,7 +48,7 @@ export class Site {
   #retired = false;
 
   constructor(
-    { address, isolation, maxProcesses = Infinity, idleTimeoutMs = DEFAULT_IDLE_MS }: SiteOptions,
+    { address, isolation, maxProcesses = Infinity, idleTimeoutMs = LIMITS.idleSessionMs }: SiteOptions,
     events: SiteEvents,
   ) {
     this.#options = { address, isolation, maxProcesses, idleTimeoutMs };

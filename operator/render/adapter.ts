@@ -19,6 +19,8 @@ export const LAUNCH = [
   '--library-path',
   `${FOLDER}/lib`,
   `${FOLDER}/node`,
+  // Left alone, V8's young space grows to over 100 MiB under steady calls, and makes them no faster.
+  '--max-semi-space-size=8',
   `${FOLDER}/app/cortex.js`,
 ];
 
