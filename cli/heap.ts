@@ -9,6 +9,8 @@ const FLAGS = [
   // Little survives a young collection, so waking other threads costs more than their help saves.
   '--no-parallel-scavenge',
   '--no-concurrent-array-buffer-sweeping',
+  // Requests that outlast a busy start would teach V8 to put those of every later call straight into the old space.
+  '--no-allocation-site-pretenuring',
   '--expose-gc',
 ];
 

@@ -8,9 +8,13 @@ const KEPT_BYTES = 64 * 1024 * 1024;
 
 export class Lists {
   readonly #cache = new LRUCache<string, RawObject>({ maxSize: KEPT_BYTES });
+  /** Finding out means asking every server. */
+  #varies = new WeakMap<View, Partial<Record<ListKind, boolean>>>();
 
   of(view: View, kind: ListKind): RawObject {
-    const key = `${kind} ${view.shape} ${view.varies(kind) ? view.workspace.name : ''}`;
+    const varies = this.#varies.get(view) ?? {};
+    this.#varies.set(view, varies);
+    const key = `${kind} ${view.shape} ${(varies[kind] ??= view.varies(kind)) ? view.workspace.name : ''}`;
     const known = this.#cache.get(key);
     if (known) return known;
     const bytes = Buffer.from(JSON.stringify(view.entries(kind)));
@@ -21,5 +25,6 @@ export class Lists {
 
   forget(): void {
     this.#cache.clear();
+    this.#varies = new WeakMap();
   }
 }

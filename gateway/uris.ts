@@ -1,7 +1,7 @@
 // At the federated endpoint, the URIs in a server's results and notifications carry its name, as those in lists do.
 import { joinParts, type Part } from '../json/parts.ts';
 import { RawObject } from '../json/raw.ts';
-import { OPEN_OBJECT } from '../json/scan.ts';
+import { OPEN_OBJECT, elementsOf, isArray } from '../json/scan.ts';
 import type { Notice } from '../mcp/call.ts';
 import { exposedUri } from './names.ts';
 
@@ -35,8 +35,9 @@ const PLACES = new Map<string, [field: string, expose: Exposure]>([
 
 export function exposeResultUris(server: string, method: string, result: RawObject): RawObject {
   const [field, expose] = PLACES.get(method) ?? [];
-  const elements = field && result.mentions(field, 'uri"') ? result.elements(field) : undefined;
-  if (!field || !expose || !elements) return result;
+  const list = field ? result.bytes(field) : undefined;
+  if (!field || !expose || !list?.includes('uri"') || !isArray(list)) return result;
+  const elements = elementsOf(list);
   const exposed = elements.map((bytes) =>
     bytes[0] === OPEN_OBJECT ? expose(server, RawObject.scan(bytes)) : undefined,
   );

@@ -1,13 +1,13 @@
 // The one function behind both entrances.
 import { isUtf8 } from 'node:buffer';
 import { SpanKind } from '@opentelemetry/api';
+import { hasDuplicateKeys } from '../json/duplicate-keys.ts';
 import { isObject, parseExact, type JsonObject } from '../json/exact.ts';
 import { countGarbage } from '../json/parts.ts';
 import { survey } from '../json/scan.ts';
 import { meter } from '../telemetry/metrics.ts';
 import { endSpan, isTracing, parseTraceparent, startSpan } from '../telemetry/spans.ts';
 import type { Question, Verdict } from './contract.ts';
-import { hasDuplicateKeys } from './duplicate-keys.ts';
 import { rewriteLoopback } from './loopback.ts';
 import type { Policy } from './policies.ts';
 import { redactSecrets } from './redact.ts';

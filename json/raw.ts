@@ -1,17 +1,7 @@
 // JSON objects that stay bytes. Only the members that someone asks for are ever parsed.
 import { parseExact, type JsonObject } from './exact.ts';
 import { joinParts, type Part } from './parts.ts';
-import {
-  CLOSE_OBJECT,
-  COLON,
-  COMMA,
-  OPEN_OBJECT,
-  elementsOf,
-  isArray,
-  skipSpace,
-  skipString,
-  skipValue,
-} from './scan.ts';
+import { CLOSE_OBJECT, COLON, COMMA, OPEN_OBJECT, skipSpace, skipString, skipValue } from './scan.ts';
 import { QUOTE } from './strings.ts';
 
 type Member = Part | RawObject;
@@ -104,18 +94,16 @@ export class RawObject {
     return RawObject.scan(typeof member === 'string' ? Buffer.from(member) : member);
   }
 
-  /** The JSON text of each element of the member, if it is an array. */
-  elements(key: string): Buffer[] | undefined {
+  /** The member's JSON text. */
+  bytes(key: string): Buffer | undefined {
     const member = this.#members.get(key);
-    if (member === undefined || member instanceof RawObject) return undefined;
-    const bytes = typeof member === 'string' ? Buffer.from(member) : member;
-    return isArray(bytes) ? elementsOf(bytes) : undefined;
+    if (member instanceof RawObject) return member.toBuffer();
+    return typeof member === 'string' ? Buffer.from(member) : member;
   }
 
   /** Whether the member's JSON text holds this text: a quick way to learn that it need not be parsed. */
   mentions(key: string, text: string): boolean {
-    const member = this.#members.get(key);
-    return (member instanceof RawObject ? member.toBuffer() : member)?.includes(text) ?? false;
+    return this.bytes(key)?.includes(text) ?? false;
   }
 
   /** A copy with these members set. `undefined` removes one, and a Buffer is taken as JSON text. */

@@ -17,22 +17,20 @@ export function encodeNotification({ method, params }: Notice): string {
   return JSON.stringify({ jsonrpc: '2.0', method, params });
 }
 
-const WORTH_KEEPING = 16_384;
-/** Large arguments are written once, for the guardrails and the server alike. Nothing changes them in place. */
-const writtenArguments = new WeakMap<JsonObject, Buffer>();
+/** The text in which large arguments came. Nothing changes arguments in place, so it stays true of them. */
+const sources = new WeakMap<JsonObject, Buffer>();
+
+/** `text` must be on one line, and read the same to every parser. */
+export function keepSource(args: JsonObject, text: Buffer): void {
+  sources.set(args, text);
+}
 
 /** The JSON text of `params`, between `before` and `after`. */
 export function encodeParams(params: JsonObject, before = '', after = ''): Part {
-  if (!isObject(params.arguments)) return before + JSON.stringify(params) + after;
-  const args = writtenArguments.get(params.arguments) ?? JSON.stringify(params.arguments);
+  const source = isObject(params.arguments) && sources.get(params.arguments);
+  if (!source) return before + JSON.stringify(params) + after;
   const others = JSON.stringify({ ...params, arguments: undefined });
-  const head = `${before}${others.slice(0, -1)}${others === '{}' ? '' : ','}"arguments":`;
-  const tail = `}${after}`;
-  if (typeof args === 'string' && args.length < WORTH_KEEPING) return head + args + tail;
-  const json = joinParts([head, args, tail]);
-  // A view of the newest copy, so that the earlier one can be freed.
-  writtenArguments.set(params.arguments, json.subarray(Buffer.byteLength(head), -Buffer.byteLength(tail)));
-  return json;
+  return joinParts([`${before}${others.slice(0, -1)}${others === '{}' ? '' : ','}"arguments":`, source, `}${after}`]);
 }
 
 export function encodeRequest(id: string | number, { method, params }: Notice): Part {

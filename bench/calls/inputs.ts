@@ -13,22 +13,20 @@ export async function inputsSuite(pace: Pace): Promise<void> {
   const bridge = await supergateway();
   for (const subject of [...subjects, bridge]) await warmUp([subject, small(32)]);
   const rows: string[][] = [];
-  for (const workload of [
-    small(1),
-    small(500),
-    result('cjk'),
-    result('json'),
-    result('base64'),
-    result('source', 30 * MiB),
-  ]) {
+  for (const workload of [small(1), small(500), result('cjk'), result('json'), result('base64')]) {
     const all = await compare(
       [...subjects, bridge].map((subject) => [subject, workload]),
       pace,
     );
     rows.push([workload.name, ...all.map(({ cpu, p50 }) => `${whole(cpu)} (${p50.toFixed(1)})`)]);
   }
-  // supergateway refuses a request of this size.
-  for (const workload of [argument('source'), argument('cjk'), argument('source', 10 * MiB)]) {
+  // supergateway takes 20 s for the first, and refuses the others.
+  for (const workload of [
+    result('source', 30 * MiB),
+    argument('source'),
+    argument('cjk'),
+    argument('source', 10 * MiB),
+  ]) {
     const all = await compare(
       subjects.map((subject) => [subject, workload]),
       pace,

@@ -5,7 +5,7 @@ import type { ServerRoute } from '../../routes/table.ts';
 import { HELLO, connect } from '../rig/client.ts';
 import { bearer, route, startGateway, workspace, type RunningGateway } from '../rig/cortex.ts';
 import { printTable, whole } from '../rig/figures.ts';
-import { startServer } from '../rig/processes.ts';
+import { startServer, type Env } from '../rig/processes.ts';
 import { residentMebibytes } from '../rig/usage.ts';
 import { report, warmUp, type Pace, type Subject } from './measure.ts';
 import { through } from './subjects.ts';
@@ -46,35 +46,38 @@ async function lists(origin: string, pace: Pace): Promise<void> {
   await report([await through(gateway, cortex.name, { headers: bearer('searching') })], toolSearch(2000), pace);
 }
 
-/** Each lists the tools once, as a client does. */
-async function openSessions({ origin, processes }: RunningGateway, withStreams: boolean): Promise<string> {
-  const before = residentMebibytes(processes);
-  const pool = new Pool(origin, { bodyTimeout: 0 });
-  const post = async (method: string, more: object, expected: string): Promise<unknown> => {
-    const { headers, body } = await pool.request({
+async function holdStream(pool: Pool, path: string, headers: Env = {}): Promise<void> {
+  const { statusCode, body } = await pool.request({ method: 'GET', path, headers });
+  if (statusCode !== 200) throw new Error(`a stream was refused with ${statusCode}`);
+  body.on('error', () => {}).resume();
+}
+
+/** It lists the tools once, as a client does. Resolves to the headers of the session. */
+async function openSession(pool: Pool): Promise<Env> {
+  const post = async (method: string, headers: Env, expected: string): Promise<unknown> => {
+    const response = await pool.request({
       method: 'POST',
       path: '/mcp',
-      headers: { ...bearer(), 'content-type': 'application/json', ...more },
+      headers: { ...headers, 'content-type': 'application/json' },
       body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params: HELLO }),
     });
-    if (!(await body.text()).includes(expected)) throw new Error(`${method} failed`);
-    return headers['mcp-session-id'];
+    if (!(await response.body.text()).includes(expected)) throw new Error(`${method} failed`);
+    return response.headers['mcp-session-id'];
   };
-  const streams = new Pool(origin, { bodyTimeout: 0 });
-  for (let opened = 0; opened < SESSIONS; opened++) {
-    const session = { 'mcp-session-id': String(await post('initialize', {}, '"serverInfo"')) };
-    await post('tools/list', session, 'server-4_tool_19');
-    if (!withStreams) continue;
-    const { statusCode, body } = await streams.request({
-      method: 'GET',
-      path: '/mcp',
-      headers: { ...bearer(), ...session },
-    });
-    if (statusCode !== 200) throw new Error(`a stream was refused with ${statusCode}`);
-    body.on('error', () => {}).resume();
-  }
+  const session = { ...bearer(), 'mcp-session-id': String(await post('initialize', bearer(), '"serverInfo"')) };
+  await post('tools/list', session, 'server-4_tool_19');
+  return session;
+}
+
+async function growth(
+  { origin, processes }: { origin: string; processes: Subject['processes'] },
+  open: (requests: Pool, streams: Pool) => Promise<unknown>,
+): Promise<string> {
+  const before = residentMebibytes(processes);
+  const [requests, streams] = [new Pool(origin), new Pool(origin, { bodyTimeout: 0 })];
+  for (let opened = 0; opened < SESSIONS; opened++) await open(requests, streams);
   const more = whole(residentMebibytes(processes) - before);
-  await Promise.all([pool.destroy(), streams.destroy()]);
+  await Promise.all([requests.destroy(), streams.destroy()]);
   return more;
 }
 
@@ -83,11 +86,18 @@ export async function scaleSuite(pace: Pace): Promise<void> {
   await crowd(origin, pace);
   await lists(origin, pace);
   const fresh = (): Promise<RunningGateway> => startGateway({ servers: serversAt(origin, 5) });
+  const bare = await startServer();
+  const withStream = async (requests: Pool, streams: Pool): Promise<void> =>
+    holdStream(streams, '/mcp', await openSession(requests));
   printTable(
     [`${whole(SESSIONS)} idle sessions, 100 tools`, 'MiB more than at start'],
     [
-      ['No connection held', await openSessions(await fresh(), false)],
-      ['Each with its GET stream open', await openSessions(await fresh(), true)],
+      ['No connection held', await growth(await fresh(), openSession)],
+      ['Each with its GET stream open', await growth(await fresh(), withStream)],
+      [
+        'Bare Node, as many streams',
+        await growth({ ...bare, processes: [bare.process] }, (pool) => holdStream(pool, '/sse')),
+      ],
     ],
   );
 }

@@ -26,9 +26,9 @@ const ending =
 const serving =
   (command: string[], ...args: string[]): Start =>
   async () => {
-    const [port, began] = [nextPort(), performance.now()];
+    const [port, began, probe] = [nextPort(), performance.now(), command[1] === 'mcp' ? 'healthz' : 'readyz'];
     const child = start([...CORTEX, ...command, '--port', port, ...args]);
-    await until(command.join(' '), async () => (await fetch(`http://127.0.0.1:${port}/readyz`)).ok, 10);
+    await until(command.join(' '), async () => (await fetch(`http://127.0.0.1:${port}/${probe}`)).ok, 10);
     const figures: [number, number] = [performance.now() - began, residentMebibytes([child])];
     child.kill();
     await once(child, 'exit');

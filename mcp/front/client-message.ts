@@ -1,7 +1,11 @@
 // Reading what a client sends.
+import { hasDuplicateKeys } from '../../json/duplicate-keys.ts';
 import { isObject, numberOf, parseExact, type JsonObject } from '../../json/exact.ts';
 import { countGarbage } from '../../json/parts.ts';
-import { MAX_NESTING, NestingError, elementsOf, survey, type Survey } from '../../json/scan.ts';
+import { RawObject } from '../../json/raw.ts';
+import { MAX_NESTING, NestingError, OPEN_OBJECT, elementsOf, survey, type Survey } from '../../json/scan.ts';
+import { objectAt } from '../call.ts';
+import { keepSource } from '../encode.ts';
 import { CODE, Refusal, RpcError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 
@@ -51,6 +55,14 @@ function parse(bytes: Buffer, found: Survey): unknown {
   }
 }
 
+/** Writing large arguments again would cost more than reading them did. A key that stands twice is never passed on. */
+function keepArguments(body: unknown, bytes: Buffer, found: Survey): void {
+  const args = objectAt(objectAt(body, 'params'), 'arguments');
+  if (!args || bytes[0] !== OPEN_OBJECT || hasDuplicateKeys(found, body)) return;
+  const text = RawObject.scan(bytes, 'params').object('params')?.bytes('arguments');
+  if (text && !text.includes('\n') && !text.includes('\r')) keepSource(args, text);
+}
+
 export function idTextOf(id: unknown): string | undefined {
   return typeof id === 'string' || numberOf(id) !== undefined ? JSON.stringify(id) : undefined;
 }
@@ -91,6 +103,7 @@ export function readClientMessage(bytes: Buffer, admit: (size: number) => void):
   const size = bytes.length + found.values * VALUE_BYTES;
   if (bytes.length >= LIMITS.smallBytes) admit(size);
   const body = parse(bytes, found);
+  if (bytes.length >= LIMITS.smallBytes) keepArguments(body, bytes, found);
   if (!Array.isArray(body)) return readOne(body, bytes, size);
   if (body.length === 0 || body.length > LIMITS.batchLength) {
     throw new Malformed(CODE.invalidRequest, `A batch must hold 1 to ${LIMITS.batchLength} messages`);

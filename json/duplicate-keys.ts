@@ -1,4 +1,4 @@
-import type { Survey } from '../json/scan.ts';
+import type { Survey } from './scan.ts';
 
 function keysInValue(root: unknown): number {
   let count = 0;
