@@ -28,6 +28,8 @@ export class Identities {
   /** By the hash of the token, so that the time of a lookup says nothing about any token. */
   #byHash = new Map<string | undefined, WorkspaceRoute>();
   #byClaims: WorkspaceRoute[] = [];
+  /** Until the table changes, since finding them means trying every workspace. */
+  #matches = new WeakMap<JWTPayload, WorkspaceRoute[]>();
 
   constructor(log: Logger) {
     this.#log = log;
@@ -36,6 +38,7 @@ export class Identities {
   update({ workspaces, access: { oidc } }: RouteTable): void {
     this.#byHash = new Map(workspaces.map((workspace) => [workspace.tokenHash, workspace]));
     this.#byClaims = workspaces.filter((workspace) => workspace.oidc);
+    this.#matches = new WeakMap();
     if (JSON.stringify(oidc) !== JSON.stringify(this.oidc?.settings)) this.oidc = oidc && new Oidc(oidc);
   }
 
@@ -64,9 +67,14 @@ export class Identities {
     );
   }
 
+  #matching(claims: JWTPayload): WorkspaceRoute[] {
+    let matching = this.#matches.get(claims);
+    if (!matching) this.#matches.set(claims, (matching = this.#byClaims.filter((one) => matchesClaims(one, claims))));
+    return matching;
+  }
+
   #person(oidc: Oidc, claims: JWTPayload): Identity {
-    const matching = (): WorkspaceRoute[] => this.#byClaims.filter((workspace) => matchesClaims(workspace, claims));
-    const [workspace, ...others] = matching();
+    const [workspace, ...others] = this.#matching(claims);
     if (!workspace) {
       const unverified =
         claims.email !== undefined && claims.email_verified !== true ? '; its email is not verified' : '';
@@ -82,7 +90,7 @@ export class Identities {
     }
     const holds = (): boolean =>
       this.oidc === oidc &&
-      matching()
+      this.#matching(claims)
         .map(({ name }) => name)
         .join() === workspace.name;
     return { workspace, credential: hashToken(`oidc ${claims.sub}`), holds, expiresAt: (claims.exp ?? 0) * 1000 };

@@ -54,6 +54,13 @@ test("a URL loses only its password, and a key that is cut short is masked to th
   ]);
 });
 
+test('secrets that overlap get one mask', () => {
+  expect(redacted([`https://me:${secrets[3]}@host`, `xoxb-${run(30)}${privateKey} end`])).toEqual([
+    'https://me:[REDACTED]@host',
+    '[REDACTED] end',
+  ]);
+});
+
 test.for([
   `task-${run(48)}`,
   `+AIza${run(35)}/${run(40)}`,

@@ -4,7 +4,7 @@ import { isEscaped, stringEnd } from '../json/strings.ts';
 const MASK = '[REDACTED]';
 
 /**
- * Each begins with a fixed prefix and holds no quote or backslash, so a match lies within one JSON string. Each has
+ * Each begins with a fixed prefix and is 20 or more of `[\w.-]`, so a match lies within one JSON string. Each has
  * an upper bound or cannot fail after a long run, so the search takes linear time.
  */
 const TOKENS = [
@@ -26,16 +26,15 @@ const TOKENS = [
 ];
 
 const JWT_START = 'eyJ';
-const KEY_START = '-----BEGIN ';
 const URL_START = '://';
 
-const CANDIDATE = new RegExp(
-  [...TOKENS.map(({ source }) => source), String.raw`${JWT_START}[\w.-]{30,}`, KEY_START, URL_START].join('|'),
-  'g',
-);
+const TOKEN = new RegExp([...TOKENS.map(({ source }) => source), String.raw`${JWT_START}[\w.-]{30,}`].join('|'), 'g');
+const SHORTEST_TOKEN = 20;
+/** With + and /, so that an image is searched as one run and not as thousands. */
+const IN_TOKEN = Uint8Array.from({ length: 256 }, (_, byte) => Number(/[\w.+/-]/.test(String.fromCharCode(byte))));
 
 const JWT = /^[\w-]+\.eyJ[\w-]+\.[\w-]+/;
-const KEY_HEADER = /-----BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY(?: BLOCK)?-----/y;
+const KEY_HEADER = /-----BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY(?: BLOCK)?-----/g;
 const KEY_FOOTER = /-----END [A-Z0-9 ]{0,32}PRIVATE KEY(?: BLOCK)?-----/;
 const URL_PASSWORD = /(:\/\/[^ "\\/?#@:[]{0,256}:)[^ "\\/?#@]{1,1024}(?=@)/y;
 
@@ -54,45 +53,67 @@ function startsWord(json: string, at: number): boolean {
   );
 }
 
-function urlPassword(json: string, at: number): Range | undefined {
-  const [whole, before] = matchAt(URL_PASSWORD, json, at) ?? [];
-  return whole && before ? [at + before.length, at + whole.length] : undefined;
-}
-
 /** Up to its footer or, when it is cut short, to the end of the string. */
 function privateKey(json: string, at: number, end: number): Range {
   const footer = KEY_FOOTER.exec(json.slice(at, end));
   return [at, footer ? at + footer.index + footer[0].length : end];
 }
 
-function* secretsIn(bytes: Buffer, json: string): Generator<Range> {
-  let closingQuote = -1;
-  const secretAt = (at: number, text: string): Range | undefined => {
-    if (text === URL_START) return urlPassword(json, at);
-    if (text === KEY_START) {
-      if (!matchAt(KEY_HEADER, json, at)) return undefined;
-      if (closingQuote < at) closingQuote = stringEnd(bytes, at);
-      return privateKey(json, at, closingQuote);
+/** The runs that could hold a token. Looking a token's length ahead passes over most bytes of ordinary text unread. */
+function* longWords(bytes: Buffer): Generator<Range> {
+  const inToken = (at: number): boolean => IN_TOKEN[bytes[at] as number] === 1;
+  for (let from = 0; from + SHORTEST_TOKEN <= bytes.length;) {
+    let [start, end] = [from + SHORTEST_TOKEN, from + SHORTEST_TOKEN];
+    while (start > from && inToken(start - 1)) start--;
+    if (start === from) {
+      while (end < bytes.length && inToken(end)) end++;
+      yield [start, end];
     }
-    const length = text.startsWith(JWT_START) ? JWT.exec(text)?.[0].length : text.length;
-    return length && !isEscaped(bytes, at) && startsWord(json, at) ? [at, at + length] : undefined;
-  };
-  for (let from = 0, found; (found = matchAt(CANDIDATE, json, from));) {
-    const secret = secretAt(found.index, found[0]);
-    if (secret) yield secret;
-    from = secret ? secret[1] : found.index + found[0].length;
+    from = start === from ? end + 1 : start;
   }
 }
 
-/** Gives nothing when there was nothing to mask. */
+function* tokensIn(bytes: Buffer, json: string): Generator<Range> {
+  for (const [start, end] of longWords(bytes)) {
+    // Some formats look at the character that follows them.
+    const word = json.slice(start, end + 1);
+    for (let from = 0, found; (found = matchAt(TOKEN, word, from));) {
+      const [at, text] = [start + found.index, found[0]];
+      const length = text.startsWith(JWT_START) ? JWT.exec(text)?.[0].length : text.length;
+      const isSecret = length && !isEscaped(bytes, at) && startsWord(json, at);
+      if (isSecret) yield [at, at + length];
+      from = found.index + (isSecret ? length : text.length);
+    }
+  }
+}
+
+function* urlPasswordsIn(json: string): Generator<Range> {
+  for (let at = json.indexOf(URL_START); at >= 0; at = json.indexOf(URL_START, at + 1)) {
+    const [whole, before] = matchAt(URL_PASSWORD, json, at) ?? [];
+    if (whole && before) yield [at + before.length, at + whole.length];
+  }
+}
+
+function* privateKeysIn(bytes: Buffer, json: string): Generator<Range> {
+  let closingQuote = -1;
+  for (let from = 0, found; (found = matchAt(KEY_HEADER, json, from));) {
+    if (closingQuote < found.index) closingQuote = stringEnd(bytes, found.index);
+    const key = privateKey(json, found.index, closingQuote);
+    yield key;
+    from = key[1];
+  }
+}
+
+/** Gives nothing when there was nothing to mask. Secrets that overlap get one mask. */
 export function redactSecrets(result: Buffer): Buffer | undefined {
   // One character for each byte: nothing is decoded, and offsets carry over.
   const json = result.toString('latin1');
+  const secrets = [...tokensIn(result, json), ...urlPasswordsIn(json), ...privateKeysIn(result, json)];
   let [masked, from] = ['', 0];
-  for (const [start, end] of secretsIn(result, json)) {
+  for (const [start, end] of secrets.sort(([a], [b]) => a - b)) {
     if (json.slice(start, end) === MASK) continue;
-    masked += json.slice(from, start) + MASK;
-    from = end;
+    if (start >= from) masked += json.slice(from, start) + MASK;
+    from = Math.max(from, end);
   }
   return from === 0 ? undefined : Buffer.from(masked + json.slice(from), 'latin1');
 }

@@ -3,7 +3,7 @@ import { route, startGateway } from '../rig/cortex.ts';
 import { printTable } from '../rig/figures.ts';
 import { startServer } from '../rig/processes.ts';
 import { report, warmUp, type Comparison, type Pace, type Subject } from './measure.ts';
-import { adapter, mcpHub, mcpProxy, supergateway, through, traefik } from './subjects.ts';
+import { adapter, bareRelay, mcpHub, mcpProxy, supergateway, through, traefik } from './subjects.ts';
 import { result, small } from './workloads.ts';
 
 async function compareAll(subjects: Subject[], pace: Pace): Promise<Comparison[]> {
@@ -50,7 +50,11 @@ export async function gatewaySuite(pace: Pace): Promise<Comparison[]> {
 }
 
 export async function adapterSuite(pace: Pace): Promise<Comparison[]> {
-  const all = await compareAll([await adapter(), await supergateway(), await mcpProxy()], pace);
+  const [cortex, bridge] = [await adapter(), await supergateway()];
+  const all = await compareAll([cortex, bridge, await mcpProxy()], pace);
+  const floor = await bareRelay();
+  await warmUp([floor, small(32)]);
+  await report([cortex, floor, bridge], small(32), pace);
   printTargets(all, [
     {
       name: 'Adapter: times less than the better bridge',

@@ -44,6 +44,13 @@ export const adapter = (): ReturnType<typeof subjectOf> =>
     env: { CORTEX_TOKEN: tokenOf('bench') },
   });
 
+export const bareRelay = (): Promise<Subject> =>
+  subjectOf('Fastify and a pipe, with no checks', (port) => [
+    process.execPath,
+    `${import.meta.dirname}/bare-relay.ts`,
+    port,
+  ]);
+
 export async function traefik(upstream: string): Promise<Subject> {
   const routers = { all: { rule: 'PathPrefix(`/`)', service: 'mcp' } };
   writeFileSync(

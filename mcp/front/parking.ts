@@ -64,7 +64,10 @@ export class ModernCall {
     const leg = this.#leg;
     if (!leg || (!this.#outcome && !this.#questions?.size)) return;
     this.#leg = undefined;
-    if (this.#outcome) return leg.finish(this.#outcome);
+    // The caller's connection holds on to this call until its next request, and must not hold a large result too.
+    const outcome = this.#outcome;
+    this.#outcome = undefined;
+    if (outcome) return leg.finish(outcome);
     const inputRequests = Object.fromEntries(
       [...(this.#questions ?? [])].map(([key, { question }]) => [key, question]),
     );

@@ -1,11 +1,11 @@
 // One HTTP request to a server, whose response is read as JSON or as events.
 import type { IncomingHttpHeaders } from 'node:http';
-import { createParser, type EventSourceParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
-import { countGarbage, joinParts } from '../../json/parts.ts';
+import { joinParts } from '../../json/parts.ts';
 import { LIMITS } from '../limits.ts';
 import { Holding, Quota, dropped } from '../quota.ts';
 import { WORKSPACE_HEADER } from '../versions.ts';
+import { EventStream } from './event-stream.ts';
 import { UpstreamFailure } from './failure.ts';
 import { tooLarge } from './server-message.ts';
 import type { Outgoing } from './transport.ts';
@@ -46,16 +46,15 @@ const NO_BODY = Buffer.alloc(0);
 const ABORTED = new Error('aborted');
 
 export class HttpExchange implements Dispatcher.DispatchHandler {
-  /** Where to resume, and after how long, when the server numbered its events. */
-  lastEventId: string | undefined;
-  retryMs: number | undefined;
+  /** Set when the response comes as events. */
+  events: EventStream | undefined;
   readonly #reader: ResponseReader;
   readonly #holding: Holding;
   #controller: Dispatcher.DispatchController | undefined;
   #status = 0;
   #headers: IncomingHttpHeaders = {};
-  #events: EventSourceParser | undefined;
   #chunks: Buffer[] = [];
+  /** Of the body, or of what has come since the last event. */
   #length = 0;
   #over = false;
   #linger: NodeJS.Timeout | undefined;
@@ -88,7 +87,9 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     if (status < 200) return;
     this.#status = status;
     this.#headers = headers;
-    if (status === 200 && String(headers['content-type']).startsWith('text/event-stream')) this.#readEvents();
+    if (status === 200 && String(headers['content-type']).startsWith('text/event-stream')) {
+      this.events = new EventStream((data, name) => this.#event(data, name));
+    }
     this.#reader.started?.(status, headers);
   }
 
@@ -96,11 +97,10 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     if (this.#over) return;
     const excess = this.#holding.grow(chunk.length);
     if (excess) return this.#refuse(new UpstreamFailure('AtCapacity', dropped(excess)));
-    // Latin-1 maps bytes to characters one to one, so events come out as the bytes that went in.
-    if (this.#events) return this.#events.feed(chunk.toString('latin1'));
-    this.#chunks.push(chunk);
     this.#length += chunk.length;
-    if (this.#length > LIMITS.messageBytes) this.#refuse(tooLarge());
+    if (this.#length > LIMITS.messageBytes) return this.#refuse(tooLarge());
+    if (this.events) this.events.feed(chunk);
+    else this.#chunks.push(chunk);
   }
 
   onResponseEnd(): void {
@@ -122,18 +122,10 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     queueMicrotask(() => this.#end(failure));
   }
 
-  #readEvents(): void {
-    this.#events = createParser({
-      maxBufferSize: LIMITS.messageBytes,
-      onEvent: ({ data, event = 'message', id }) => {
-        this.lastEventId = id ?? this.lastEventId;
-        this.#holding.release();
-        countGarbage(data.length);
-        if (data !== '' && !this.#over) this.#reader.event?.(Buffer.from(data, 'latin1'), event);
-      },
-      onRetry: (ms) => (this.retryMs = ms),
-      onError: ({ type }) => type === 'max-buffer-size-exceeded' && this.#refuse(tooLarge()),
-    });
+  #event(data: Buffer, name: string): void {
+    this.#length = 0;
+    this.#holding.release();
+    if (data.length > 0 && !this.#over) this.#reader.event?.(data, name);
   }
 
   #refuse(failure: UpstreamFailure): void {

@@ -146,7 +146,7 @@ class Post implements Sending {
   #resumeOrFail(failure: UpstreamFailure): void {
     if (this.#answered) return;
     const transport = this.#transport;
-    const { lastEventId, retryMs = 250 } = this.#exchange;
+    const { lastEventId, retryMs = 250 } = this.#exchange.events ?? {};
     if (lastEventId === undefined || !transport.stateful || /[^ -~]/.test(lastEventId)) return this.#fail(failure);
     this.#resumed = true;
     this.#resuming = setTimeout(
