@@ -33,8 +33,9 @@ export function tuneHeap(): void {
     if (sinceYoung < YOUNG_AFTER_BYTES) return;
     sinceFull += sinceYoung;
     sinceYoung = 0;
-    if (sinceFull < FULL_AFTER_BYTES || process.memoryUsage.rss() < tight) return collect({ type: 'minor' });
-    sinceFull = 0;
-    collect();
+    const due = sinceFull >= FULL_AFTER_BYTES;
+    if (due) sinceFull = 0;
+    if (due && process.memoryUsage.rss() > tight) collect();
+    else collect({ type: 'minor' });
   });
 }

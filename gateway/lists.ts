@@ -14,7 +14,8 @@ export class Lists {
   of(view: View, kind: ListKind): RawObject {
     const varies = this.#varies.get(view) ?? {};
     this.#varies.set(view, varies);
-    const key = `${kind} ${view.shape} ${(varies[kind] ??= view.varies(kind)) ? view.workspace.name : ''}`;
+    varies[kind] ??= view.varies(kind);
+    const key = `${kind} ${view.shape} ${varies[kind] ? view.workspace.name : ''}`;
     const known = this.#cache.get(key);
     if (known) return known;
     const bytes = Buffer.from(JSON.stringify(view.entries(kind)));

@@ -31,7 +31,10 @@ const URL_START = '://';
 const TOKEN = new RegExp([...TOKENS.map(({ source }) => source), String.raw`${JWT_START}[\w.-]{30,}`].join('|'), 'g');
 const SHORTEST_TOKEN = 20;
 /** With + and /, so that an image is searched as one run and not as thousands. */
-const IN_TOKEN = Uint8Array.from({ length: 256 }, (_, byte) => Number(/[\w.+/-]/.test(String.fromCharCode(byte))));
+const NOT_IN_WORD = /[^\w.+/-]/g;
+const IN_WORD = Uint8Array.from({ length: 256 }, (_, byte) =>
+  Number(String.fromCharCode(byte).search(NOT_IN_WORD) < 0),
+);
 
 const JWT = /^[\w-]+\.eyJ[\w-]+\.[\w-]+/;
 const KEY_HEADER = /-----BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY(?: BLOCK)?-----/g;
@@ -59,22 +62,20 @@ function privateKey(json: string, at: number, end: number): Range {
   return [at, footer ? at + footer.index + footer[0].length : end];
 }
 
-/** The runs that could hold a token. Looking a token's length ahead passes over most bytes of ordinary text unread. */
-function* longWords(bytes: Buffer): Generator<Range> {
-  const inToken = (at: number): boolean => IN_TOKEN[bytes[at] as number] === 1;
-  for (let from = 0; from + SHORTEST_TOKEN <= bytes.length;) {
-    let [start, end] = [from + SHORTEST_TOKEN, from + SHORTEST_TOKEN];
-    while (start > from && inToken(start - 1)) start--;
-    if (start === from) {
-      while (end < bytes.length && inToken(end)) end++;
-      yield [start, end];
-    }
-    from = start === from ? end + 1 : start;
+/** Where the next run that could hold a token starts. Looking a token's length ahead leaves most bytes of text unread. */
+function nextLongWord(bytes: Buffer, after: number): number {
+  for (let from = after; from + SHORTEST_TOKEN <= bytes.length;) {
+    let start = from + SHORTEST_TOKEN;
+    while (start > from && IN_WORD[bytes[start - 1] as number] === 1) start--;
+    if (start === from) return start;
+    from = start;
   }
+  return -1;
 }
 
 function* tokensIn(bytes: Buffer, json: string): Generator<Range> {
-  for (const [start, end] of longWords(bytes)) {
+  for (let end = 0, start; (start = nextLongWord(bytes, end)) >= 0;) {
+    end = matchAt(NOT_IN_WORD, json, start)?.index ?? json.length;
     // Some formats look at the character that follows them.
     const word = json.slice(start, end + 1);
     for (let from = 0, found; (found = matchAt(TOKEN, word, from));) {

@@ -2,7 +2,7 @@
 import { route, startGateway } from '../rig/cortex.ts';
 import { printTable, whole } from '../rig/figures.ts';
 import { startServer } from '../rig/processes.ts';
-import { compare, warmUp, type Pace } from './measure.ts';
+import { compare, warmUpAll, type Pace } from './measure.ts';
 import { adapter, supergateway, through, traefik } from './subjects.ts';
 import { MiB, argument, result, small } from './workloads.ts';
 
@@ -11,7 +11,7 @@ export async function inputsSuite(pace: Pace): Promise<void> {
   const gateway = await startGateway({ servers: [route('bench', { url: `${origin}/mcp` })] });
   const subjects = [await through(gateway, 'Gateway with sidecar'), await traefik(origin), await adapter()];
   const bridge = await supergateway();
-  for (const subject of [...subjects, bridge]) await warmUp([subject, small(32)]);
+  await warmUpAll([...subjects, bridge], small(32));
   const rows: string[][] = [];
   for (const workload of [small(1), small(500), result('cjk'), result('json'), result('base64')]) {
     const all = await compare(

@@ -56,8 +56,13 @@ async function run([subject, workload]: Trial, goOn: (elapsedMs: number, calls: 
 }
 
 /** V8 optimises by the count of calls, so a slower subject needs longer to reach its pace. */
-export async function warmUp(trial: Trial, calls = 20_000): Promise<void> {
+export async function warmUp(trial: Trial, calls: number): Promise<void> {
   await run(trial, (_, made) => made < calls);
+}
+
+/** Twice, because V8 drops some optimised code once a process has been idle, as the first are while the last warm up. */
+export async function warmUpAll(subjects: Subject[], workload: Workload): Promise<void> {
+  for (const calls of [20_000, 10_000]) for (const subject of subjects) await warmUp([subject, workload], calls);
 }
 
 /** Trials take turns, so that whatever else the machine does falls on all alike. A first round is not counted. */

@@ -2,12 +2,12 @@
 import { route, startGateway } from '../rig/cortex.ts';
 import { printTable } from '../rig/figures.ts';
 import { startServer } from '../rig/processes.ts';
-import { report, warmUp, type Comparison, type Pace, type Subject } from './measure.ts';
+import { report, warmUpAll, type Comparison, type Pace, type Subject } from './measure.ts';
 import { adapter, bareRelay, mcpHub, mcpProxy, supergateway, through, traefik } from './subjects.ts';
 import { result, small } from './workloads.ts';
 
 async function compareAll(subjects: Subject[], pace: Pace): Promise<Comparison[]> {
-  for (const subject of subjects) await warmUp([subject, small(32)]);
+  await warmUpAll(subjects, small(32));
   const all: Comparison[] = [];
   for (const workload of [small(32), result('prose'), result('source'), result('code')]) {
     all.push(await report(subjects, workload, pace));
@@ -53,7 +53,7 @@ export async function adapterSuite(pace: Pace): Promise<Comparison[]> {
   const [cortex, bridge] = [await adapter(), await supergateway()];
   const all = await compareAll([cortex, bridge, await mcpProxy()], pace);
   const floor = await bareRelay();
-  await warmUp([floor, small(32)]);
+  await warmUpAll([floor, bridge, cortex], small(32));
   await report([cortex, floor, bridge], small(32), pace);
   printTargets(all, [
     {

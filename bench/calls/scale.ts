@@ -7,7 +7,7 @@ import { bearer, route, startGateway, workspace, type RunningGateway } from '../
 import { printTable, whole } from '../rig/figures.ts';
 import { startServer, type Env } from '../rig/processes.ts';
 import { residentMebibytes } from '../rig/usage.ts';
-import { report, warmUp, type Pace, type Subject } from './measure.ts';
+import { report, warmUp, warmUpAll, type Pace, type Subject } from './measure.ts';
 import { through } from './subjects.ts';
 import { small, toolList, toolSearch } from './workloads.ts';
 
@@ -28,7 +28,7 @@ async function crowd(origin: string, pace: Pace): Promise<void> {
     await through(await startGateway({ servers: serversAt(origin, 1) }), '1 server, 1 workspace'),
     await through(crowded, '200 servers, 4,000 tools, 200 workspaces'),
   ];
-  for (const subject of subjects) await warmUp([subject, small(32)], 40_000);
+  await warmUpAll(subjects, small(32));
   await report(subjects, small(32), pace);
 }
 
@@ -40,8 +40,8 @@ async function lists(origin: string, pace: Pace): Promise<void> {
   const server = await startServer();
   const client = await connect(`${server.origin}/mcp?tools=/run/tools.json`, 'legacy');
   const bare: Subject = { name: 'Bare Node, the same bytes', processes: [server.process], client, prefix: '' };
-  await warmUp([bare, small(32)]);
-  await warmUp([cortex, small(32)]);
+  await warmUpAll([bare, cortex], small(32));
+  for (const subject of [bare, cortex]) await warmUp([subject, toolList(2000)], 2000);
   await report([bare, cortex], toolList(2000), pace);
   await report([await through(gateway, cortex.name, { headers: bearer('searching') })], toolSearch(2000), pace);
 }

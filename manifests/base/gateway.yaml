@@ -52,7 +52,7 @@ spec:
             # Left alone, V8's young space grows to over 100 MiB under steady calls, and makes them no faster.
             - { name: NODE_OPTIONS, value: --max-semi-space-size=8 }
           resources:
-            requests: { cpu: 50m, memory: 96Mi }
+            requests: { cpu: 50m, memory: 176Mi }
             limits: { memory: 1Gi }
           securityContext:
             allowPrivilegeEscalation: false
@@ -88,7 +88,8 @@ spec:
             preStop:
               sleep: { seconds: 5 }
           resources:
-            requests: { cpu: 100m, memory: 128Mi }
+            # The requests cover steady load, and the limits the peaks under overload: see docs/performance.md.
+            requests: { cpu: 100m, memory: 288Mi }
             limits: { memory: 2Gi }
           securityContext:
             allowPrivilegeEscalation: false
