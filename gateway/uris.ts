@@ -1,49 +1,57 @@
 // At the federated endpoint, the URIs in a server's results and notifications carry its name, as those in lists do.
-import { joinParts, type Part } from '../json/parts.ts';
+import { countGarbage } from '../json/parts.ts';
 import { RawObject } from '../json/raw.ts';
-import { OPEN_OBJECT, elementsOf, isArray } from '../json/scan.ts';
+import { OPEN_OBJECT, isArray, spansOfElements } from '../json/scan.ts';
+import { QUOTE } from '../json/strings.ts';
 import type { Notice } from '../mcp/call.ts';
 import { exposedUri } from './names.ts';
 
-/** Gives nothing when there is no URI to change. The text beside a URI may be large, so it stays as bytes. */
-type Exposure = (server: string, holder: RawObject | undefined) => RawObject | undefined;
+type Holder = RawObject | undefined;
 
-const inHolder: Exposure = (server, holder) => {
-  const uri = holder?.get('uri');
-  return typeof uri === 'string' ? holder?.with({ uri: exposedUri(server, uri) }) : undefined;
-};
+function inBlock(block: Holder): Holder {
+  const type = block?.get('type');
+  if (type === 'resource_link') return block;
+  return type === 'resource' ? block?.object('resource') : undefined;
+}
 
-const under =
-  (key: string, expose: Exposure): Exposure =>
-  (server, outer) => {
-    const inner = expose(server, outer?.object(key));
-    return inner && outer?.with({ [key]: inner });
-  };
-
-const IN_BLOCK = new Map<unknown, Exposure>([
-  ['resource_link', inHolder],
-  ['resource', under('resource', inHolder)],
-]);
-const inBlock: Exposure = (server, block) => IN_BLOCK.get(block?.get('type'))?.(server, block);
-
-/** For each method, the list in its result that can hold URIs, and where they stand in an element. */
-const PLACES = new Map<string, [field: string, expose: Exposure]>([
+/** For each method, the list in its result that can hold URIs, and the way from an element to the URI's holder. */
+const PLACES = new Map<string, [field: string, holderOf: (element: RawObject) => Holder]>([
   ['tools/call', ['content', inBlock]],
-  ['prompts/get', ['messages', under('content', inBlock)]],
-  ['resources/read', ['contents', inHolder]],
+  ['prompts/get', ['messages', (message) => inBlock(message.object('content'))]],
+  ['resources/read', ['contents', (content) => content]],
 ]);
 
+/** Where in the list's bytes each URI begins. */
+function uriOffsets(list: Buffer, holderOf: (element: RawObject) => Holder): number[] {
+  const offsets: number[] = [];
+  for (const [start, end] of spansOfElements(list)) {
+    const uri =
+      list[start] === OPEN_OBJECT ? holderOf(RawObject.scan(list.subarray(start, end)))?.bytes('uri') : undefined;
+    if (uri?.[0] === QUOTE) offsets.push(uri.byteOffset - list.byteOffset + 1);
+  }
+  return offsets;
+}
+
+function inserted(bytes: Buffer, offsets: number[], text: string): Buffer {
+  countGarbage(bytes.length);
+  const longer = Buffer.allocUnsafe(bytes.length + offsets.length * Buffer.byteLength(text));
+  let [from, to] = [0, 0];
+  for (const offset of offsets) {
+    to += bytes.copy(longer, to, from, offset);
+    to += longer.write(text, to);
+    from = offset;
+  }
+  bytes.copy(longer, to, from);
+  return longer;
+}
+
+/** The text beside a URI may be large, so nothing is parsed: the server's name is put in among the bytes. */
 export function exposeResultUris(server: string, method: string, result: RawObject): RawObject {
-  const [field, expose] = PLACES.get(method) ?? [];
+  const [field, holderOf] = PLACES.get(method) ?? [];
   const list = field ? result.bytes(field) : undefined;
-  if (!field || !expose || !list?.includes('uri"') || !isArray(list)) return result;
-  const elements = elementsOf(list);
-  const exposed = elements.map((bytes) =>
-    bytes[0] === OPEN_OBJECT ? expose(server, RawObject.scan(bytes)) : undefined,
-  );
-  if (!exposed.some(Boolean)) return result;
-  const parts = elements.flatMap((bytes, at): Part[] => [at === 0 ? '[' : ',', ...(exposed[at]?.parts() ?? [bytes])]);
-  return result.with({ [field]: joinParts([...parts, ']']) });
+  if (!field || !holderOf || !list?.includes('uri"') || !isArray(list)) return result;
+  const offsets = uriOffsets(list, holderOf);
+  return offsets.length > 0 ? result.with({ [field]: inserted(list, offsets, exposedUri(server, '')) }) : result;
 }
 
 export function exposeNoticeUri(server: string, notice: Notice): Notice {

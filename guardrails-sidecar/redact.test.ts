@@ -94,7 +94,20 @@ test('among any text the secret goes, the rest stays, and the JSON is valid', as
 });
 
 test('megabytes of near misses are searched to the end', () => {
-  for (const unit of ['eyJ', 'eyJ-', 'sk-', '://a:', '-----BEGIN ', 'ghp_', '\\', 'xoxb-', 'a']) {
+  for (const unit of [
+    'eyJ',
+    'eyJ-',
+    'eyJa.eyJb.c.',
+    'eyJa.eyJb.c/',
+    'a.eyJ.',
+    'sk-',
+    '://a:',
+    '-----BEGIN ',
+    'ghp_',
+    '\\',
+    'xoxb-',
+    'a',
+  ]) {
     const [, last] = redacted([`eyJ${unit.repeat(4_000_000 / unit.length)}`, secrets[0]]);
     expect(last).toBe('[REDACTED]');
   }

@@ -36,7 +36,8 @@ const IN_WORD = Uint8Array.from({ length: 256 }, (_, byte) =>
   Number(String.fromCharCode(byte).search(NOT_IN_WORD) < 0),
 );
 
-const JWT = /^[\w-]+\.eyJ[\w-]+\.[\w-]+/;
+/** It takes all of its run but the last dots, since searching the rest again for each token would be quadratic. */
+const JWT = /^[\w-]+\.eyJ[\w-]+\.[\w.-]*[\w-]/;
 const KEY_HEADER = /-----BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY(?: BLOCK)?-----/g;
 const KEY_FOOTER = /-----END [A-Z0-9 ]{0,32}PRIVATE KEY(?: BLOCK)?-----/;
 const URL_PASSWORD = /(:\/\/[^ "\\/?#@:[]{0,256}:)[^ "\\/?#@]{1,1024}(?=@)/y;
@@ -81,9 +82,8 @@ function* tokensIn(bytes: Buffer, json: string): Generator<Range> {
     for (let from = 0, found; (found = matchAt(TOKEN, word, from));) {
       const [at, text] = [start + found.index, found[0]];
       const length = text.startsWith(JWT_START) ? JWT.exec(text)?.[0].length : text.length;
-      const isSecret = length && !isEscaped(bytes, at) && startsWord(json, at);
-      if (isSecret) yield [at, at + length];
-      from = found.index + (isSecret ? length : text.length);
+      if (length && !isEscaped(bytes, at) && startsWord(json, at)) yield [at, at + length];
+      from = found.index + text.length;
     }
   }
 }

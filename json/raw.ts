@@ -94,7 +94,7 @@ export class RawObject {
     return RawObject.scan(typeof member === 'string' ? Buffer.from(member) : member);
   }
 
-  /** The member's JSON text. */
+  /** The member's JSON text: for one that was scanned and not split, a view of the very bytes. */
   bytes(key: string): Buffer | undefined {
     const member = this.#members.get(key);
     if (member instanceof RawObject) return member.toBuffer();

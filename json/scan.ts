@@ -60,17 +60,18 @@ export function skipValue(bytes: Buffer, from: number): number {
 
 export const isArray = (bytes: Buffer): boolean => bytes[skipSpace(bytes, 0)] === OPEN_ARRAY;
 
+export function* spansOfElements(array: Buffer): Generator<[start: number, end: number]> {
+  let at = skipSpace(array, 0);
+  do {
+    const start = skipSpace(array, at + 1);
+    at = skipValue(array, start);
+    if (at > start) yield [start, at];
+  } while (array[at] === COMMA);
+}
+
 /** The elements of a JSON array, or the one value that is no array. */
 export function elementsOf(bytes: Buffer): Buffer[] {
-  if (!isArray(bytes)) return [bytes];
-  const elements: Buffer[] = [];
-  let at = skipSpace(bytes, 0);
-  do {
-    const start = skipSpace(bytes, at + 1);
-    at = skipValue(bytes, start);
-    if (at > start) elements.push(bytes.subarray(start, at));
-  } while (bytes[at] === COMMA);
-  return elements;
+  return isArray(bytes) ? Array.from(spansOfElements(bytes), (span) => bytes.subarray(...span)) : [bytes];
 }
 
 /** What the text of valid JSON says and its parsed value does not. */

@@ -93,7 +93,7 @@ export class Upstream {
     try {
       return await dispatch(route, call, send);
     } catch (error) {
-      if (error instanceof UpstreamFailure && error.reason !== 'AtCapacity' && !this.failure) this.#curator.refresh();
+      if (error instanceof UpstreamFailure && error.code !== CODE.overloaded && !this.failure) this.#curator.refresh();
       if (!(error instanceof RpcError) || error.code !== CODE.headerMismatch) throw error;
     }
     // The headers were built from a definition that has changed since, and the server refused the call unread.

@@ -8,12 +8,16 @@ import { count, fault } from './tally.ts';
 import { LEDGER, STEADY, TROUBLED, WITH_STDIO, WORKSPACES, type World } from './world.ts';
 
 const DIALECTS: Dialect[] = ['legacy', 'modern', 'sse', 'once'];
+const PASSING = 'added and removed';
 const CALLS_IN_A_SESSION = 200;
 const LARGE = { kind: 'source', bytes: 1024 * 1024 } as const;
 const LARGE_TEXT = textOf(LARGE.kind, LARGE.bytes);
 
 let lastSerial = 0;
 const answered = new Set<number>();
+const lastRight = new Map<string, number>();
+/** No trouble lasts this long. */
+const RECOVERY_MS = 20_000;
 
 /** The arguments of a call that its server records. */
 export const recordable = (workspace: string): { text: string; workspace: string } => ({
@@ -49,9 +53,12 @@ async function session(
   const lasting = [...STEADY, ...TROUBLED].filter((name) => name !== 'stdio' || WITH_STDIO.includes(workspace));
   for (let calls = 0; calls < CALLS_IN_A_SESSION && !over.aborted; calls++) {
     const server = below(10) === 0 && passing.length > 0 ? oneOf(passing) : oneOf(lasting);
-    const group = lasting.includes(server) ? server : 'added and removed';
+    const group = lasting.includes(server) ? server : PASSING;
     await ask(client, server, workspace).then(
-      () => count(`Answered rightly: ${group}`),
+      () => {
+        count(`Answered rightly: ${group}`);
+        lastRight.set(group, performance.now());
+      },
       (error: unknown) => {
         if (error instanceof ErrorReply && error.code !== -32_603 && !STEADY.includes(server))
           count(`Failed with an error: ${group}`);
@@ -66,6 +73,12 @@ export function steadyLoad(world: World, over: AbortSignal): Promise<unknown> {
   return Promise.all(
     WORKSPACES.map((workspace) => repeat(over, 0, () => session(world, workspace, oneOf(DIALECTS), over))),
   );
+}
+
+export function checkRecovery(): void {
+  for (const group of [...TROUBLED, PASSING]) {
+    if (performance.now() - (lastRight.get(group) ?? -Infinity) > RECOVERY_MS) fault(`${group} did not recover`);
+  }
 }
 
 export function checkLedger(): void {

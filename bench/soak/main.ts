@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 import { startCluster } from '../rig/cluster.ts';
 import { printTable, whole } from '../rig/figures.ts';
 import { watchGauges } from './gauges.ts';
-import { checkLedger, steadyLoad } from './load.ts';
+import { checkLedger, checkRecovery, steadyLoad } from './load.ts';
 import { overload } from './overload.ts';
 import { rudeClients } from './rudeness.ts';
 import { events, fault, faultCount } from './tally.ts';
@@ -26,6 +26,7 @@ try {
     rudeClients(world, over),
     watchGauges({ gateway, guardrails, adapter: world.adapter }, over),
   ]);
+  checkRecovery();
   checkLedger();
   printTable(
     [`In ${minutes} minutes`, 'times'],

@@ -6,16 +6,18 @@ import { median, printTable, quantile, whole } from '../rig/figures.ts';
 import { until } from '../rig/processes.ts';
 import { residentMebibytes } from '../rig/usage.ts';
 import { textOf } from '../rig/texts.ts';
+import { oneOf } from './chance.ts';
 import { limitOf } from './containers.ts';
 import { fault } from './tally.ts';
 import { dial, firstBytes, head, post, toolCall } from './wire.ts';
-import { WORKSPACES, type World } from './world.ts';
+import { WITH_STDIO, WORKSPACES, type World } from './world.ts';
 
 const MiB = 1024 * 1024;
 /** Just under the limit of a message, once it is escaped. */
 const LARGE_BYTES = 44 * MiB;
 /** How long the sockets stay open after the last, unless all have been answered. */
 const HOLD_MS = 6000;
+const SPARE_BYTES = LIMITS.bytes.workspace - 2 * LIMITS.messageBytes - MiB;
 const REFUSAL = /is at its limit of|are busy with/;
 
 interface Flood {
@@ -73,19 +75,30 @@ function together([largest, ...others]: Flood[]): Flood {
   };
 }
 
-async function works(origin: string): Promise<boolean> {
-  const socket = post(origin, WORKSPACES[0] ?? '', toolCall('plain_text', { kind: 'prose', bytes: MiB }));
-  return (await firstBytes(socket).finally(() => socket.destroy())).includes('"result"');
+/** Takes all but 1 MiB of a workspace's bytes, so that a count which was never given back shows. */
+async function isFree(origin: string, workspace: string): Promise<boolean> {
+  const sockets = [1, 2].map(() => dial(origin));
+  const answers = sockets.map((socket) => {
+    // A declared length is counted before the body is sent.
+    socket.write(head(workspace, 'POST /sse', `content-length: ${LIMITS.messageBytes}`));
+    return Promise.race([firstBytes(socket), sleep(100, 'admitted')]);
+  });
+  const admitted = (await Promise.all(answers)).every((answer) => answer === 'admitted');
+  const call = post(origin, workspace, toolCall('plain_length', { text: ' '.repeat(SPARE_BYTES) }));
+  const answer = await firstBytes(call);
+  for (const socket of [...sockets, call]) socket.destroy();
+  return admitted && answer.includes(`"${SPARE_BYTES}"`);
 }
 
 async function withstand({ gateway: { origin, processes } }: World, flood: Flood): Promise<string[]> {
   const [sockets, answers, refusedInMs]: [Socket[], Promise<unknown>[], number[]] = [[], [], []];
-  let holding = true;
+  let [holding, inWords] = [true, false];
   for (let sent = 0; sent < flood.requests; sent++) {
     const [socket, began] = [flood.send(origin, WORKSPACES[sent % WORKSPACES.length] ?? ''), performance.now()];
     sockets.push(socket);
     const judge = (answer: string): void => {
       if (!holding || answer.includes('"result"')) return;
+      inWords ||= REFUSAL.test(answer);
       // Refusing a body closes the connection, which a client that is still writing may notice first.
       if (REFUSAL.test(answer) || (answer === '' && socket.bytesWritten > MiB))
         refusedInMs.push(performance.now() - began);
@@ -97,8 +110,8 @@ async function withstand({ gateway: { origin, processes } }: World, flood: Flood
   await Promise.race([Promise.all(answers), sleep(HOLD_MS)]);
   holding = false;
   for (const socket of sockets) socket.destroy();
-  await until('the gateway, after overload', () => works(origin));
-  if (refusedInMs.length === 0) fault(`${flood.name}: nothing was refused`);
+  await until('the gateway, after overload', () => isFree(origin, oneOf(WITH_STDIO)));
+  if (!inWords) fault(`${flood.name}: nothing was refused in words`);
   const peaks = processes.map((one) => residentMebibytes([one], 'VmHWM'));
   return [
     flood.name,

@@ -1,4 +1,5 @@
 // Clients that vanish, stop reading, or send nonsense.
+import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '../../mcp/limits.ts';
@@ -17,6 +18,15 @@ const BEGINNINGS: Record<string, (origin: string, workspace: string) => Socket> 
   'a large reply': (origin, workspace) =>
     post(origin, workspace, toolCall(`${anyServer()}_text`, { kind: 'source', bytes: 1024 * 1024 })),
   'an upload': (origin, workspace) => post(origin, workspace, ' '.repeat(100_000), 1_000_000),
+  'an upload that was refused'(origin, workspace) {
+    const socket = dial(origin);
+    const request = head(workspace, 'POST /sse', 'transfer-encoding: chunked').replace(
+      'application/json',
+      'text/plain',
+    );
+    socket.write(`${request}80000\r\n${' '.repeat(0x8_00_00)}\r\n`);
+    return socket;
+  },
   'a stream'(origin, workspace) {
     const socket = dial(origin);
     socket.write(head(workspace, 'GET /sse'));
@@ -61,10 +71,14 @@ async function stopReading(origin: string, over: AbortSignal): Promise<void> {
   const socket = post(origin, oneOf(WORKSPACES), toolCall('plain_text', { kind: 'prose', bytes }));
   await sleep(CUT_OFF_MS, undefined, { signal: over }).catch(() => {});
   if (over.aborted) return void socket.destroy();
-  for await (const chunk of socket as AsyncIterable<Buffer>) {
-    if (socket.bytesRead >= bytes && chunk.length > 0) return fault('a client that stopped reading was not cut off');
-  }
-  count('Stopped reading, and was cut off');
+  const [start] = await Promise.all([
+    firstBytes(socket).finally(() => socket.resume()),
+    Promise.race([once(socket, 'close').catch(() => {}), sleep(5000)]),
+  ]);
+  if (socket.destroyed && start.includes('"result"') && socket.bytesRead < bytes)
+    count('Stopped reading, and was cut off');
+  else fault(`a client that stopped reading was not cut off: ${socket.bytesRead} bytes came`);
+  socket.destroy();
 }
 
 export function rudeClients({ gateway: { origin } }: World, over: AbortSignal): Promise<unknown> {

@@ -75,6 +75,7 @@ test('large results past what the sidecar can queue are refused, and a small one
   const [check, large] = [toolCall(rewriting, {}), Buffer.from(JSON.stringify({ text: ' '.repeat(40 * 1024 * 1024) }))];
   const verdicts = await Promise.all([large, large, large, Buffer.from('{}')].map((one) => guard.response(check, one)));
   expect(verdicts.map(({ kind }) => kind)).toEqual(['pass', 'pass', 'failed', 'pass']);
+  expect(verdicts[2].message).toContain('the call was run');
   expect(await guard.response(check, large)).toEqual({ kind: 'pass' });
 });
 

@@ -11,13 +11,17 @@ export type { Check, HeaderChanges, Refusal, RequestVerdict, ResponseVerdict } f
 
 const PASS = { kind: 'pass' } as const;
 
-function failed(reason: string): Refusal {
-  return { kind: 'failed', by: 'sidecar', message: `The guardrails ${reason}, so this call is refused.` };
+const REFUSED = 'this call is refused';
+/** It must not read as if the call could safely be made again. */
+const WITHHELD = 'the result is withheld, although the call was run';
+
+function failed(reason: string, outcome: string): Refusal {
+  return { kind: 'failed', by: 'sidecar', message: `The guardrails ${reason}, so ${outcome}.` };
 }
 
-function refusalOf(reply: Exclude<LinkReply, { kind: 'pass' | 'mutated' }>): Refusal {
+function refusalOf(reply: Exclude<LinkReply, { kind: 'pass' | 'mutated' }>, outcome: string): Refusal {
   if (reply.kind === 'denied') return { kind: 'denied', by: reply.by, message: reply.message };
-  return failed(reply.kind === 'failed' ? reply.reason : "do not have this server's current rules yet");
+  return failed(reply.kind === 'failed' ? reply.reason : "do not have this server's current rules yet", outcome);
 }
 
 /** The sidecar is asked even so, but a megabyte that no rule reads need not travel. */
@@ -54,11 +58,11 @@ export class Guard {
       if (earlier.kind !== 'pass' || check.method !== 'tools/call') return earlier;
       const reply = await this.#ask(check, check.route, earlier.params ?? check.params);
       if (reply.kind === 'pass') return earlier;
-      if (reply.kind !== 'mutated') return refusalOf(reply);
+      if (reply.kind !== 'mutated') return refusalOf(reply, REFUSED);
       const params = parseExact(reply.payload) as JsonObject;
       return { ...earlier, params, by: earlier.by ? `${earlier.by}, ${reply.by}` : reply.by };
     } catch {
-      return failed('cannot read parameters that are nested this deeply');
+      return failed('cannot read parameters that are nested this deeply', REFUSED);
     }
   }
 
@@ -74,9 +78,11 @@ export class Guard {
       if (earlier.kind !== 'pass' || !check.route.guardrails.redactSecrets) return earlier;
       const reply = await this.#ask(check, check.route, earlier.result ?? result);
       if (reply.kind === 'pass') return earlier;
-      return reply.kind === 'mutated' ? { kind: 'pass', result: reply.payload, by: reply.by } : refusalOf(reply);
+      return reply.kind === 'mutated'
+        ? { kind: 'pass', result: reply.payload, by: reply.by }
+        : refusalOf(reply, WITHHELD);
     } catch {
-      return failed('cannot read a result that is nested this deeply');
+      return failed('cannot read a result that is nested this deeply', WITHHELD);
     }
   }
 

@@ -123,10 +123,11 @@ export class Processors {
       if (!this.#failing.has(address)) this.#log.warn({ processor: address, reason, failureMode }, 'a processor fails');
       this.#failing.add(address);
       if (failureMode === 'failOpen') return { kind: 'pass', result: {} };
+      const advice = payload.mcpRequest ? 'Try again shortly.' : 'The call was run, and its result is withheld.';
       return {
         kind: 'failed',
         by: nameOf(processor),
-        message: `A guardrail of ${check.route.name} could not check this call: ${reason}. Try again shortly.`,
+        message: `A guardrail of ${check.route.name} could not check this call: ${reason}. ${advice}`,
       };
     }
   }

@@ -16,18 +16,21 @@ import { openChannel } from './channel.ts';
 
 export type LinkReply = Reply | { kind: 'failed'; reason: string };
 
-/** How long the sidecar may answer nothing. It is counted in ticks, so that a stall of this process is not blamed on it. */
+/** Deadlines are counted in ticks, so that a stall of this process is not blamed on the sidecar. */
 const TICK_MS = 250;
-const DEADLINE_TICKS = 20;
-/** Results that wait here count against no caller's quota, as requests do. */
-const QUEUED_RESULT_BYTES = 96 * 1024 * 1024;
+/** For any answer at all, and for the one that has waited longest behind large messages. */
+const DEADLINE_TICKS = { any: 20, each: 60 };
+/** A payload waits here even when its caller has left, and a result counts against no caller's quota. */
+const QUEUE_BYTES = { request: LIMITS.bytes.total, result: 96 * 1024 * 1024 };
+
+type Phase = keyof typeof QUEUE_BYTES;
 
 interface Connection {
   stream: ClientDuplexStream<Questions, Answers>;
   send(question: Question, payload?: Buffer): void;
   silentTicks: number;
-  resultBytes: number;
-  pending: Tickets<{ resultBytes: number; settle: (reply: LinkReply) => void }>;
+  queued: Record<Phase, number>;
+  pending: Tickets<{ tick: number; phase: Phase; bytes: number; settle: (reply: LinkReply) => void }>;
 }
 
 export class SidecarLink {
@@ -37,6 +40,7 @@ export class SidecarLink {
   readonly #log: Logger;
   readonly #timer = setInterval(() => this.#onTick(), TICK_MS).unref();
   #connection: Connection | undefined;
+  #tick = 0;
   #closed = false;
 
   constructor(address: string, log: Logger) {
@@ -53,13 +57,13 @@ export class SidecarLink {
       return Promise.resolve({ kind: 'failed', reason: 'cannot read a message this large' });
     }
     const connection = this.#connection ?? this.#connect();
-    const resultBytes = question.isResult && bytes >= LIMITS.smallBytes ? bytes : 0;
-    if (connection.resultBytes + resultBytes > QUEUED_RESULT_BYTES) {
-      return Promise.resolve({ kind: 'failed', reason: 'are busy with other large results' });
+    const phase = question.isResult ? 'result' : 'request';
+    if (bytes >= LIMITS.smallBytes && connection.queued[phase] + bytes > QUEUE_BYTES[phase]) {
+      return Promise.resolve({ kind: 'failed', reason: 'are busy with other large messages' });
     }
-    connection.resultBytes += resultBytes;
+    connection.queued[phase] += bytes;
     return new Promise((settle) => {
-      question.id = connection.pending.add({ resultBytes, settle });
+      question.id = connection.pending.add({ tick: this.#tick, phase, bytes, settle });
       connection.send(question, question.payload);
     });
   }
@@ -75,14 +79,21 @@ export class SidecarLink {
     const { path, requestSerialize, responseDeserialize } = checks.Stream;
     const stream = this.#client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize);
     const send = batcher<Question>((questions) => connection === this.#connection && stream.write({ questions }));
-    const connection: Connection = { stream, send, silentTicks: 0, resultBytes: 0, pending: new Tickets() };
+    const connection: Connection = {
+      stream,
+      send,
+      silentTicks: 0,
+      queued: { request: 0, result: 0 },
+      pending: new Tickets(),
+    };
     stream.on('data', ({ answers = [] }: Answers) => {
       if (connection === this.#connection) this.ready = true;
       for (const answer of answers) {
         const asked = connection.pending.take(answer.id);
+        if (!asked) continue;
         connection.silentTicks = 0;
-        connection.resultBytes -= asked?.resultBytes ?? 0;
-        asked?.settle(answer);
+        connection.queued[asked.phase] -= asked.bytes;
+        asked.settle(answer);
       }
     });
     stream.on('error', ({ details }: ServiceError) => this.#drop(connection, 'cannot be reached', details));
@@ -91,10 +102,12 @@ export class SidecarLink {
   }
 
   #onTick(): void {
+    this.#tick++;
     const connection = this.#connection ?? this.#connect();
+    const silent = connection.pending.size > 0 && ++connection.silentTicks > DEADLINE_TICKS.any;
+    const overdue = connection.pending.values().some(({ tick }) => this.#tick - tick > DEADLINE_TICKS.each);
     // Ending the stream also frees what is queued for a sidecar that has stopped reading.
-    if (connection.pending.size > 0 && ++connection.silentTicks > DEADLINE_TICKS)
-      this.#drop(connection, 'did not answer in time');
+    if (silent || overdue) this.#drop(connection, 'did not answer in time');
   }
 
   #drop(connection: Connection | undefined, reason: string, details?: string): void {

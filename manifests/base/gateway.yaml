@@ -52,7 +52,7 @@ spec:
             # Left alone, V8's young space grows to over 100 MiB under steady calls, and makes them no faster.
             - { name: NODE_OPTIONS, value: --max-semi-space-size=8 }
           resources:
-            requests: { cpu: 50m, memory: 176Mi }
+            requests: { cpu: 50m, memory: 208Mi }
             limits: { memory: 1Gi }
           securityContext:
             allowPrivilegeEscalation: false
@@ -89,7 +89,7 @@ spec:
               sleep: { seconds: 5 }
           resources:
             # The requests cover steady load, and the limits the peaks under overload: see docs/performance.md.
-            requests: { cpu: 100m, memory: 288Mi }
+            requests: { cpu: 100m, memory: 320Mi }
             limits: { memory: 2Gi }
           securityContext:
             allowPrivilegeEscalation: false

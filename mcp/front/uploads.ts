@@ -23,6 +23,8 @@ export function meterUpload(body: Readable, response: ServerResponse, quota: Quo
   if (declared > 0) return { body, holding };
   const meter = new Transform({
     transform(chunk: Buffer, _encoding, next) {
+      // What comes after an early answer is read only to be thrown away, and nothing would release it.
+      if (response.closed) return next();
       const passed = holding.grow(chunk.length);
       next(passed ? tryAgain(passed) : null, chunk);
     },

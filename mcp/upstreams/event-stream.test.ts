@@ -24,3 +24,9 @@ test('events come out as they went in, however long their lines and wherever the
     { seed: 9, numRuns: 200 },
   );
 });
+
+test('a keep-alive leaves nothing held, and a comment within an event does', () => {
+  const stream = new EventStream(() => {});
+  const states = [': ping\n\n', ': ping\r\n\r\n', 'data: a\n: ping\n'].map((text) => stream.feed(Buffer.from(text)));
+  expect(states).toEqual(['between events', 'between events', undefined]);
+});

@@ -26,13 +26,19 @@ export class EventStream {
     });
   }
 
-  /** Latin-1 maps bytes to characters one to one, so events come out as the bytes that went in. */
-  feed(chunk: Buffer): void {
-    if (chunk.length < WORTH_SETTING_ASIDE || chunk.includes(LF) || chunk.includes(CR)) {
-      return this.#parser.feed(chunk.toString('latin1'));
+  /** Says when nothing of the stream is held any more, as after a keep-alive. */
+  feed(chunk: Buffer): 'between events' | undefined {
+    if (chunk.length >= WORTH_SETTING_ASIDE && !chunk.includes(LF) && !chunk.includes(CR)) {
+      const number = this.#aside.push(chunk.subarray(HEAD_BYTES)) - 1;
+      this.#parser.feed(`${chunk.toString('latin1', 0, HEAD_BYTES)}${MARK}${number}${MARK}`);
+      return undefined;
     }
-    const number = this.#aside.push(chunk.subarray(HEAD_BYTES)) - 1;
-    this.#parser.feed(`${chunk.toString('latin1', 0, HEAD_BYTES)}${MARK}${number}${MARK}`);
+    // Latin-1 maps bytes to characters one to one, so events come out as the bytes that went in.
+    const text = chunk.toString('latin1');
+    this.#parser.feed(text);
+    if (!text.endsWith('\n\n') && !text.endsWith('\n\r\n')) return undefined;
+    this.#aside = [];
+    return 'between events';
   }
 
   #bytesOf(data: string): Buffer {

@@ -12,7 +12,8 @@ export type FailureReason =
   | 'BadReply'
   | 'HttpError'
   | 'Timeout'
-  | 'AtCapacity';
+  | 'AtCapacity'
+  | 'ReplyDropped';
 
 interface Circumstances {
   /** The server is known not to have acted on the request, so it may be sent again. */
@@ -28,7 +29,9 @@ export class UpstreamFailure extends RpcError {
   readonly detail: string | undefined;
 
   constructor(reason: FailureReason, message: string, { unexecuted = false, detail }: Circumstances = {}) {
-    super(reason === 'AtCapacity' ? CODE.overloaded : CODE.unavailable, message, { reason });
+    super(reason === 'AtCapacity' || reason === 'ReplyDropped' ? CODE.overloaded : CODE.unavailable, message, {
+      reason,
+    });
     this.reason = reason;
     this.unexecuted = unexecuted;
     this.detail = detail;

@@ -30,7 +30,7 @@ test.each(['application/json', 'text/event-stream'])(
       );
 
     const held = [1, 2, 3, 4].map(() => fetched('greedy', '/held'));
-    expect(await Promise.race(held)).toMatchObject({ reason: 'AtCapacity', unexecuted: false });
+    expect(await Promise.race(held)).toMatchObject({ reason: 'ReplyDropped', unexecuted: false });
     expect(await fetched('other', '/')).toMatchObject({ status: 200 });
     for (const response of unfinished) response.end();
     expect((await Promise.all(held)).filter((one) => one instanceof UpstreamFailure)).toHaveLength(1);

@@ -96,11 +96,11 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   onResponseData(_controller: Dispatcher.DispatchController, chunk: Buffer): void {
     if (this.#over) return;
     const excess = this.#holding.grow(chunk.length);
-    if (excess) return this.#refuse(new UpstreamFailure('AtCapacity', dropped(excess)));
+    if (excess) return this.#refuse(new UpstreamFailure('ReplyDropped', dropped(excess)));
     this.#length += chunk.length;
     if (this.#length > LIMITS.messageBytes) return this.#refuse(tooLarge());
-    if (this.events) this.events.feed(chunk);
-    else this.#chunks.push(chunk);
+    if (!this.events) this.#chunks.push(chunk);
+    else if (this.events.feed(chunk) === 'between events') this.#countAnew();
   }
 
   onResponseEnd(): void {
@@ -122,9 +122,13 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     queueMicrotask(() => this.#end(failure));
   }
 
-  #event(data: Buffer, name: string): void {
+  #countAnew(): void {
     this.#length = 0;
     this.#holding.release();
+  }
+
+  #event(data: Buffer, name: string): void {
+    this.#countAnew();
     if (data.length > 0 && !this.#over) this.#reader.event?.(data, name);
   }
 
