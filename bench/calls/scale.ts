@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { Pool } from 'undici';
 import type { ServerRoute } from '../../routes/table.ts';
 import { HELLO, connect } from '../rig/client.ts';
-import { bearer, route, startGateway, workspace, type RunningGateway } from '../rig/cortex.ts';
+import { bearer, route, shipped, startGateway, workspace, type RunningGateway } from '../rig/cortex.ts';
 import { printTable, whole } from '../rig/figures.ts';
 import { startServer, type Env } from '../rig/processes.ts';
 import { residentMebibytes } from '../rig/usage.ts';
@@ -29,7 +29,8 @@ async function crowd(origin: string, pace: Pace): Promise<void> {
     await through(crowded, '200 servers, 4,000 tools, 200 workspaces'),
   ];
   await warmUpAll(subjects, small(32));
-  await report(subjects, small(32), pace);
+  // Rounds differ by about as much as the target allows, so this takes many short ones.
+  await report(subjects, small(32), { rounds: pace.rounds * 5, roundMs: pace.roundMs / 3 });
 }
 
 async function lists(origin: string, pace: Pace): Promise<void> {
@@ -86,7 +87,7 @@ export async function scaleSuite(pace: Pace): Promise<void> {
   await crowd(origin, pace);
   await lists(origin, pace);
   const fresh = (): Promise<RunningGateway> => startGateway({ servers: serversAt(origin, 5) });
-  const bare = await startServer();
+  const bare = await startServer(undefined, shipped('gateway').env);
   const withStream = async (requests: Pool, streams: Pool): Promise<void> =>
     holdStream(streams, '/mcp', await openSession(requests));
   printTable(
