@@ -13,6 +13,8 @@ export function onGarbage(listener: (bytes: number) => void): void {
 /** Says that a message of this size is passing through, and will soon leave its copies behind. */
 export const countGarbage = (bytes: number): void => garbageListener(bytes);
 
+export const bytesOf = (part: Part): Buffer => (typeof part === 'string' ? Buffer.from(part) : part);
+
 export function byteLengthOf(parts: Part[]): number {
   let length = 0;
   for (const part of parts) length += typeof part === 'string' ? Buffer.byteLength(part) : part.length;

@@ -1,6 +1,6 @@
 // JSON objects that stay bytes. Only the members that someone asks for are ever parsed.
 import { parseExact, type JsonObject } from './exact.ts';
-import { joinParts, type Part } from './parts.ts';
+import { bytesOf, joinParts, type Part } from './parts.ts';
 import { CLOSE_OBJECT, COLON, COMMA, OPEN_OBJECT, skipSpace, skipString, skipValue } from './scan.ts';
 import { QUOTE } from './strings.ts';
 
@@ -91,14 +91,14 @@ export class RawObject {
   object(key: string): RawObject | undefined {
     const member = this.isObject(key) ? this.#members.get(key) : undefined;
     if (member === undefined || member instanceof RawObject) return member;
-    return RawObject.scan(typeof member === 'string' ? Buffer.from(member) : member);
+    return RawObject.scan(bytesOf(member));
   }
 
   /** The member's JSON text: for one that was scanned and not split, a view of the very bytes. */
   bytes(key: string): Buffer | undefined {
     const member = this.#members.get(key);
     if (member instanceof RawObject) return member.toBuffer();
-    return typeof member === 'string' ? Buffer.from(member) : member;
+    return member === undefined ? undefined : bytesOf(member);
   }
 
   /** Whether the member's JSON text holds this text: a quick way to learn that it need not be parsed. */

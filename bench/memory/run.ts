@@ -5,6 +5,7 @@ import { runCortex } from '../../gateway/testing/cortex.ts';
 import { callApi, type Call } from '../../memory/core/client.ts';
 import type { Graph, Hit, Ingested } from '../../memory/core/schemas.ts';
 import { testMongod } from '../../memory/testing/mongod.ts';
+import { quantile } from '../rig/figures.ts';
 import { CHUNKS_PER_DOCUMENT, documents, MARKED, marker, MARKERS, randomFrom, word, words } from './corpus.ts';
 
 const SIZES = [10_000, 100_000];
@@ -77,10 +78,7 @@ for (const [name, run] of Object.entries(CASES)) {
       times[index]?.push(performance.now() - started);
     }
   }
-  const at = (share: number): number[] =>
-    times
-      .map((list) => list.slice(WARM_UP))
-      .map((list) => list.toSorted((a, b) => a - b)[Math.floor(share * list.length)] ?? NaN);
+  const at = (share: number): number[] => times.map((list) => quantile(list.slice(WARM_UP), share));
   const [small = NaN, large = NaN] = at(0.5);
   const shown = (list: number[]): string => list.map((ms) => ms.toFixed(1)).join(' / ');
   rows[name] = { 'median ms': shown(at(0.5)), 'p95 ms': shown(at(0.95)), growth: (large / small).toFixed(2) };

@@ -1,5 +1,6 @@
 // Who is asked about a call: the route's processors in order, then our sidecar, so that its rules have the last word.
 import { parseExact, type JsonObject } from '../../json/exact.ts';
+import { bytesOf } from '../../json/parts.ts';
 import { encodeParams } from '../../mcp/encode.ts';
 import type { RouteTable, ServerRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
@@ -26,9 +27,7 @@ function refusalOf(reply: Exclude<LinkReply, { kind: 'pass' | 'mutated' }>, outc
 
 /** The sidecar is asked even so, but a megabyte that no rule reads need not travel. */
 function paramsFor({ guardrails }: ServerRoute, params: JsonObject): Buffer | undefined {
-  if (!guardrails.rewriteLoopback && !guardrails.deny?.length) return undefined;
-  const json = encodeParams(params);
-  return typeof json === 'string' ? Buffer.from(json) : json;
+  return guardrails.rewriteLoopback || guardrails.deny?.length ? bytesOf(encodeParams(params)) : undefined;
 }
 
 export class Guard {

@@ -40,8 +40,11 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 /** About what a parsed value takes beyond its text. */
 const VALUE_BYTES = 64;
 
+const notJson = (error: unknown): Malformed =>
+  new Malformed(CODE.parse, `The body is not valid JSON: ${error instanceof Error ? error.message : ''}`);
+
 function refuseExcess({ depth, values }: Survey): void {
-  if (depth > MAX_NESTING) throw new Malformed(CODE.parse, `The body is not valid JSON: ${new NestingError().message}`);
+  if (depth > MAX_NESTING) throw notJson(new NestingError());
   if (values > LIMITS.messageValues) {
     throw new Malformed(CODE.invalidRequest, `The message holds more than the limit of ${LIMITS.messageValues} values`);
   }
@@ -51,7 +54,7 @@ function parse(bytes: Buffer, found: Survey): unknown {
   try {
     return parseExact(utf8.decode(bytes), found);
   } catch (error) {
-    throw new Malformed(CODE.parse, `The body is not valid JSON: ${error instanceof Error ? error.message : ''}`);
+    throw notJson(error);
   }
 }
 
