@@ -1,4 +1,4 @@
-ARG BASE_IMAGE=node:24.16.0-bookworm-slim
+ARG BASE_IMAGE=node:26.15.1-bookworm-slim
 
 FROM ${BASE_IMAGE} AS build
 WORKDIR /src

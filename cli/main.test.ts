@@ -23,10 +23,10 @@ test.for(['connect w --url', 'memory ingest docs --url', 'memory mcp --api-url']
 );
 
 test('too old a Node gets one plain line', () => {
-  const old = 'data:text/javascript,Object.defineProperty(process.versions,"node",{value:"22.1.0"})';
+  const old = 'data:text/javascript,Object.defineProperty(process.versions,"node",{value:"24.16.0"})';
   const result = spawnSync(process.execPath, ['--import', old, 'dist/cortex.js'], { cwd: ROOT, encoding: 'utf8' });
   expect(result).toMatchObject({
     status: 1,
-    stderr: expect.stringMatching(/^Cortex needs Node.js 24 .*22\.1\.0.*\n$/),
+    stderr: expect.stringMatching(/^Cortex needs Node.js 26 .*24\.16\.0.*\n$/),
   });
 });

@@ -1,7 +1,7 @@
 // Plain JavaScript in old syntax, since it has to run where nothing else of Cortex does.
-if (parseInt(process.versions.node, 10) < 24) {
+if (parseInt(process.versions.node, 10) < 26) {
   console.error(
-    `Cortex needs Node.js 24 or later, and this is ${process.versions.node}: https://nodejs.org/en/download`,
+    `Cortex needs Node.js 26 or later, and this is ${process.versions.node}: https://nodejs.org/en/download`,
   );
   process.exit(1);
 }

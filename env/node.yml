@@ -1,3 +1,3 @@
 channels: [conda-forge]
 dependencies:
-  - nodejs=24.16.0
+  - nodejs=26.10.0

@@ -45,7 +45,7 @@ export const settingsSchema = z.strictObject({
   image: image
     .optional()
     .describe("The Cortex image that stdio servers and agents' pods get Cortex from. Default: the operator's."),
-  nodeImage: image.default('node:24.16.0-bookworm-slim').describe('Runs a command that has no image.'),
+  nodeImage: image.default('node:26.15.1-bookworm-slim').describe('Runs a command that has no image.'),
   uvImage: image
     .default('ghcr.io/astral-sh/uv:0.10.2-python3.13-trixie-slim')
     .describe('Runs uv and uvx commands that have no image.'),

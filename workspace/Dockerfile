@@ -1,6 +1,6 @@
 # One agent's image: docker build --target copilot -t cortex-copilot:0.1.0 workspace
 # It holds programs only. Cortex places the config, skills and files when the pod runs.
-FROM node:24.16.0-bookworm-slim AS tools
+FROM node:26.15.1-bookworm-slim AS tools
 RUN apt-get update \
  && apt-get install -y --no-install-recommends ca-certificates curl gh git less openssh-client procps ripgrep \
  && rm -rf /var/lib/apt/lists/* \

@@ -13,7 +13,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
-        with: { node-version: 24, cache: npm }
+        with: { node-version: 26, cache: npm }
       - uses: mamba-org/setup-micromamba@v2
       - uses: helm/kind-action@v1
         with: { install_only: true }

@@ -9,7 +9,7 @@ import { timed } from './progress.ts';
 import { runBesideCluster, type Provider } from './provider.ts';
 import { installTraefik, TRAEFIK_NODE_PORT } from './traefik.ts';
 
-const NODE_IMAGE = 'node:24.16.0-bookworm-slim';
+const NODE_IMAGE = 'node:26.15.1-bookworm-slim';
 const MONGODB_IMAGE = 'mongo:7.0.34';
 const TRAEFIK_IMAGE = 'traefik:v3.7.1';
 
