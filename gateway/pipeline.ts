@@ -6,7 +6,7 @@ import { beginRecord, endRecord, traced } from '../mcp/trace.ts';
 import type { CallRecord, CallRecorder } from '../telemetry/calls.ts';
 import type { Check, Guard, Refusal } from './guardrails/guard.ts';
 import { RateLimits } from './rate-limit.ts';
-import { Unknown, ownName, ownNameOnceRead, serverFor, subjectOf } from './resolve.ts';
+import { Unknown, ownName, ownNameOnceRead, serverFor, stillGranted, subjectOf } from './resolve.ts';
 import type { Server } from './server.ts';
 import { exposeNoticeUri, exposeResultUris } from './uris.ts';
 import type { View } from './view.ts';
@@ -35,12 +35,6 @@ function endFailed(record: CallRecord, error: RpcError): void {
   if (!(error instanceof Unknown) && error.code !== CODE.rateLimited) return endRecord(record, error);
   record.decided('denied', error instanceof Unknown ? 'grant' : 'rateLimit');
   record.end({ outcome: 'denied' });
-}
-
-/** A processor may have renamed the call. */
-function stillGranted({ view, server, call }: Passage, params: Call['params']): boolean {
-  const { kind, name } = subjectOf(call.method, params);
-  return kind === 'resources' || view.find(server, kind, name, false) !== undefined;
 }
 
 function naming(server: Server, error: unknown): unknown {
@@ -108,7 +102,7 @@ export class Pipeline {
     const verdict = await call.cancellation.race(this.#guard.request(check));
     if (verdict.kind !== 'pass') return refuse(passage, verdict);
     if (verdict.params) record.decided('rewritten', verdict.by);
-    if (verdict.params && !stillGranted(passage, verdict.params)) {
+    if (verdict.params && !stillGranted(view, server, subjectOf(method, verdict.params))) {
       const message = 'A guardrail turned this call into one that the workspace was not granted.';
       return refuse(passage, { kind: 'denied', by: 'grant', message });
     }

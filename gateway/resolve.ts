@@ -72,6 +72,11 @@ export function ownName(view: View, server: Server, { kind, name }: Subject): st
   return view.federated ? splitUri(name).uri : name;
 }
 
+/** For a call that a processor may have renamed. The subject has the server's own name. */
+export function stillGranted(view: View, server: Server, { kind, name }: Subject): boolean {
+  return kind === 'resources' || view.find(server, kind, name, false) !== undefined;
+}
+
 /** For a name that is not in the catalogue: the server may have announced it a moment ago, or not be read yet. */
 export async function ownNameOnceRead(view: View, server: Server, subject: Subject, call: Call): Promise<string> {
   const { upstream } = server;

@@ -36,7 +36,8 @@ async function applyAll(children: Child[], cluster: Cluster): Promise<void> {
 
 async function publishTable(cluster: Cluster): Promise<void> {
   const { routing, configuration, gateways } = cluster;
-  const table = routing.build(configuration.settings);
+  const existing = cluster.observed.workspaces.list().map(({ metadata }) => metadata.name);
+  const table = routing.build(configuration.settings, existing);
   gateways.checkAwaited();
   await applyAll([tableSecret(table, configuration.data)], cluster);
   await sleep(routing.size * REST_MS_PER_ENTRY);

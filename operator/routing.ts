@@ -85,7 +85,8 @@ export class Routing {
     return (this.#versions.get(digest) ?? -1) >= (built?.since ?? this.#lastRemoval);
   }
 
-  build({ host, allowedHosts, allowedOrigins, privateRanges, oidc }: Settings): RouteTable {
+  /** `existing` names every workspace, with a route or without. */
+  build({ host, allowedHosts, allowedOrigins, privateRanges, oidc }: Settings, existing: string[] = []): RouteTable {
     const routes = [...this.#entries.values()].map((entry) => entry.route);
     const servers = routes.filter((route) => 'server' in route);
     const workspaces = routes.flatMap((route) => ('workspace' in route ? [route.workspace] : []));
@@ -96,6 +97,9 @@ export class Routing {
       access: { hosts, origins: allowedOrigins, privateRanges, oidc },
       servers: servers.map((route) => route.server).sort(byName),
       workspaces: workspaces.filter(({ name }) => !this.#sharing.has(name)).sort(byName),
+      unrouted: existing
+        .filter((name) => this.#sharing.has(name) || !this.#entries.has(`AgentWorkspace/${name}`))
+        .sort(),
     };
     this.#record(tableDigest(table));
     return table;

@@ -104,6 +104,7 @@ export function compileWorkspace(
   const grants = spec.servers ?? [];
   return resolved({
     name: metadata.name,
+    uid: metadata.uid,
     tokenHash: hashToken(trimmed),
     grants,
     toolSearch: spec.toolSearch,

@@ -14,6 +14,8 @@ export interface Program {
   command: string[];
   env: Record<string, string>;
   cwd: string;
+  /** The values in `env` that come from Secrets. They are masked in what the program prints. */
+  secrets: string[];
 }
 
 export type Target =
@@ -21,7 +23,8 @@ export type Target =
   | { kind: 'pods'; service: string; port: number; path: string; transport: HttpTransport }
   /** Under `cortex dev`, `program` is what listens there. */
   | { kind: 'url'; url: string; transport: HttpTransport; program?: Program }
-  | { kind: 'stdio'; program: Program; maxProcesses: number; idleTimeoutMs: number };
+  /** `homes` is the folder for each workspace's own home. Without it, all run in the user's real one. */
+  | { kind: 'stdio'; program: Program; maxProcesses: number; idleTimeoutMs: number; homes?: string };
 
 export interface ServerRoute {
   name: string;
@@ -45,6 +48,8 @@ export interface ServerRoute {
 
 export interface WorkspaceRoute {
   name: string;
+  /** Tells this workspace from an earlier one of the same name. Absent under `cortex dev`. */
+  uid?: string;
   /** Absent only for the one workspace that `cortex dev` makes for loopback callers who bring no token. */
   tokenHash?: string;
   grants: Grant[];
@@ -72,6 +77,8 @@ export interface RouteTable {
   access: Access;
   servers: ServerRoute[];
   workspaces: WorkspaceRoute[];
+  /** Workspaces that exist and have no route for now, as while suspended. Their processes are left to run. */
+  unrouted?: string[];
 }
 
 /** Where the operator stores the table. */

@@ -1,11 +1,8 @@
 // From files to the same route table that the operator makes from a cluster.
 import { createHmac } from 'node:crypto';
-import { dirname, resolve } from 'node:path';
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
-import { durationMs } from '../../crds/duration.ts';
-import { DEFAULT_IDLE, listenerOf, transportOf, type McpServer } from '../../crds/mcp-server.ts';
+import type { McpServer } from '../../crds/mcp-server.ts';
 import {
-  clusterTarget,
   compileServer,
   compileWorkspace,
   problem,
@@ -14,9 +11,10 @@ import {
   workspaceChildName,
   type Resolved,
 } from '../../routes/compile.ts';
-import type { Access, RouteTable, ServerRoute, Target, WorkspaceRoute } from '../../routes/table.ts';
-import type { Found, Resources } from '../files/read.ts';
-import { Values, expand, inheritedVariables } from './values.ts';
+import type { Access, RouteTable, ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
+import type { Resources } from '../files/read.ts';
+import { targetOf } from './target.ts';
+import { Values } from './values.ts';
 
 export interface Plan {
   table: RouteTable;
@@ -35,24 +33,6 @@ export interface PlanOptions {
 
 const EVERYONE: WorkspaceRoute = { name: 'local', grants: [{ name: '*' }], toolSearch: false };
 const SUSPENDED = problem('Suspended', 'suspended');
-const DEFAULT_PROCESSES = 16;
-
-function targetOf({ resource, file }: Found<McpServer>, values: Values, anonymous: boolean): Resolved<Target> {
-  const { spec } = resource;
-  if (spec.url !== undefined) return resolved(clusterTarget(resource));
-  if (spec.image !== undefined) return problem('NeedsCluster', 'needs a cluster: it runs from an image');
-  const variables = values.variables(spec);
-  if (!variables.ok) return variables;
-  const command = [...(spec.command ?? []), ...(spec.args ?? [])].map((word) => expand(word, variables.value));
-  const program = { command, env: { ...inheritedVariables(), ...variables.value }, cwd: resolve(dirname(file)) };
-  const transport = transportOf(spec);
-  const { port, path } = listenerOf(spec);
-  if (transport !== 'stdio')
-    return resolved({ kind: 'url', url: `http://localhost:${port}${path}`, transport, program });
-  // With one caller, a warm second process would serve nobody.
-  const { max = anonymous ? 1 : DEFAULT_PROCESSES, idleTimeout = DEFAULT_IDLE } = spec.processes ?? {};
-  return resolved({ kind: 'stdio', program, maxProcesses: max, idleTimeoutMs: durationMs(idleTimeout) });
-}
 
 /** A token that Cortex makes is the same at every start, so that a client's config keeps working. */
 function tokenOf(
@@ -80,7 +60,7 @@ export function planOf(resources: Resources, { key, access, loopback }: PlanOpti
 
   const servers = resources.servers.flatMap((found): ServerRoute[] => {
     const { resource } = found;
-    const target = resource.spec.suspend ? SUSPENDED : targetOf(found, values, anonymous);
+    const target = resource.spec.suspend ? SUSPENDED : targetOf(found, values, resources.workspaces);
     const readSecret = values.read.bind(values, 'Secret');
     return keep(resource, target.ok ? compileServer(resource, { target: target.value, key, readSecret }) : target);
   });
@@ -92,5 +72,8 @@ export function planOf(resources: Resources, { key, access, loopback }: PlanOpti
   const sharing = sharingAToken(workspaces);
   for (const { name } of sharing) leftOut.set(`AgentWorkspace ${name}`, "its token is also another workspace's");
   const admitted = anonymous ? [EVERYONE] : workspaces.filter((workspace) => !sharing.includes(workspace));
-  return { table: { key, access, servers, workspaces: admitted }, leftOut, tokens };
+  const unrouted = resources.workspaces
+    .map(({ resource }) => resource.metadata.name)
+    .filter((name) => leftOut.has(`AgentWorkspace ${name}`));
+  return { table: { key, access, servers, workspaces: admitted, unrouted }, leftOut, tokens };
 }

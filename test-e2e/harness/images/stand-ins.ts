@@ -1,7 +1,7 @@
 // The images that the local node cannot pull, assembled from the programs on this machine.
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { chmod, cp, mkdir, symlink } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { output } from '../command.ts';
 import { clusterPrograms } from '../paths.ts';
 import { librariesOf } from './libraries.ts';
@@ -19,11 +19,11 @@ function versionOf(...files: string[]): string {
 const copy = (source: string, destination: string) => cp(realpathSync(source), destination, { recursive: true });
 
 async function addNode(root: string): Promise<void> {
-  const bin = dirname(process.execPath);
   await copy(process.execPath, join(root, 'usr/local/bin/node'));
   for (const library of await librariesOf(process.execPath)) {
-    // A library that Node finds relative to itself has to move with it.
-    await copy(library, join(root, library.replace(`${bin}/`, '/usr/local/bin/')));
+    // The image has no cache of libraries, so one from another folder goes where the loader always looks.
+    const place = /^(\/usr)?\/lib/.test(library) ? library : join('/usr/lib', basename(library));
+    await copy(library, join(root, place));
     // The native modules of the build still name this part of the C library.
     const librt = library.replace(/libc\.so\.6$/, 'librt.so.1');
     if (librt !== library) await copy(librt, join(root, librt));

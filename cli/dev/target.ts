@@ -1,0 +1,37 @@
+// Where `cortex dev` finds a server: at its URL, or in a program that it starts.
+import { dirname, resolve } from 'node:path';
+import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
+import { durationMs } from '../../crds/duration.ts';
+import { DEFAULT_IDLE, listenerOf, transportOf, type McpServer } from '../../crds/mcp-server.ts';
+import { clusterTarget, problem, resolved, type Resolved } from '../../routes/compile.ts';
+import type { Target } from '../../routes/table.ts';
+import type { Found } from '../files/read.ts';
+import { expand, inheritedVariables, type Values } from './values.ts';
+
+const DEFAULT_PROCESSES = 16;
+
+export function targetOf(
+  { resource, file }: Found<McpServer>,
+  values: Values,
+  workspaces: Found<AgentWorkspace>[],
+): Resolved<Target> {
+  const { spec } = resource;
+  if (spec.url !== undefined) return resolved(clusterTarget(resource));
+  if (spec.image !== undefined) return problem('NeedsCluster', 'needs a cluster: it runs from an image');
+  const variables = values.variables(spec);
+  if (!variables.ok) return variables;
+  const command = [...(spec.command ?? []), ...(spec.args ?? [])].map((word) => expand(word, variables.value));
+  const program = {
+    command,
+    env: { ...inheritedVariables(), ...variables.value },
+    cwd: resolve(dirname(file)),
+    secrets: [],
+  };
+  const transport = transportOf(spec);
+  const { port, path } = listenerOf(spec);
+  if (transport !== 'stdio')
+    return resolved({ kind: 'url', url: `http://localhost:${port}${path}`, transport, program });
+  // With one caller, a warm second process would serve nobody.
+  const { max = workspaces.length === 0 ? 1 : DEFAULT_PROCESSES, idleTimeout = DEFAULT_IDLE } = spec.processes ?? {};
+  return resolved({ kind: 'stdio', program, maxProcesses: max, idleTimeoutMs: durationMs(idleTimeout) });
+}
