@@ -20,7 +20,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: inspector
-          image: ghcr.io/modelcontextprotocol/inspector:2.9.0
+          image: ghcr.io/modelcontextprotocol/inspector:2.19.0
           env:
             - { name: HOST, value: 127.0.0.1 }
           resources:

@@ -32,7 +32,7 @@ spec:
       initContainers:
         # Otherwise the password of admin would be admin.
         - name: password
-          image: grafana/grafana:12.3.1
+          image: grafana/grafana:13.2.3
           command: [sh, -ec, 'cd /var/lib/grafana; test -s password || head -c 24 /dev/urandom | base64 >password']
           volumeMounts:
             - { name: data, mountPath: /var/lib/grafana }
@@ -42,12 +42,14 @@ spec:
             capabilities: { drop: [ALL] }
       containers:
         - name: grafana
-          image: grafana/grafana:12.3.1
+          image: grafana/grafana:13.2.3
           env:
             - { name: GF_SECURITY_ADMIN_PASSWORD__FILE, value: /var/lib/grafana/password }
             - { name: GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH, value: /etc/dashboards/cortex.json }
             - { name: GF_ANALYTICS_REPORTING_ENABLED, value: 'false' }
             - { name: GF_ANALYTICS_CHECK_FOR_UPDATES, value: 'false' }
+            # The data sources are plugins in the image, and an update of one on a read-only root only stops it.
+            - { name: GF_PLUGINS_PREINSTALL_AUTO_UPDATE, value: 'false' }
           readinessProbe:
             httpGet: { path: /api/health, port: 3000 }
           resources:

@@ -31,7 +31,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: loki
-          image: grafana/loki:3.6.10
+          image: grafana/loki:3.7.8
           args: [-config.file=/etc/loki/loki.yaml]
           readinessProbe:
             httpGet: { path: /ready, port: 3100 }

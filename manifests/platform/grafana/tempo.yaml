@@ -32,7 +32,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: tempo
-          image: grafana/tempo:2.10.7
+          image: grafana/tempo:3.0.3
           args: [-config.file=/etc/tempo/tempo.yaml]
           readinessProbe:
             httpGet: { path: /ready, port: 3200 }

@@ -3,7 +3,7 @@ kind: McpServer
 metadata:
   name: grafana
 spec:
-  image: grafana/mcp-grafana:1.1.0
+  image: grafana/mcp-grafana:1.6.3
   # The pod holds the token, and over stdio only the gateway can use it.
   command: [/app/mcp-grafana, -t, stdio]
   args: [--disable-write]

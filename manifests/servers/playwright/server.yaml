@@ -3,7 +3,7 @@ kind: McpServer
 metadata:
   name: playwright
 spec:
-  image: mcr.microsoft.com/playwright/mcp:v0.0.86
+  image: mcr.microsoft.com/playwright/mcp:v0.0.88
   command: [node, /app/cli.js]
   # Chromium's sandbox cannot start in a restricted pod, so each workspace gets a pod of its own in its place.
   args: [--headless, --browser, chromium, --no-sandbox, --isolated]

@@ -5,8 +5,9 @@ distributor:
     otlp:
       protocols:
         http: { endpoint: '0.0.0.0:4318' }
-compactor:
-  compaction: { block_retention: 72h }
+overrides:
+  defaults:
+    compaction: { block_retention: 72h }
 storage:
   trace:
     backend: local
