@@ -145,7 +145,7 @@ export class Gateway {
     for (const { view } of this.#views.values()) {
       const concerned = workspace === undefined || workspace === view.workspace.name;
       if (!concerned || !view.watched || view.server(server.name) !== server) continue;
-      if (isLog) view.tell(notice);
+      if (isLog) this.#pipeline.log(view, server, notice);
       else view.review([server.name]);
     }
   }

@@ -1,10 +1,11 @@
 // The one way from a caller to a server, for every method and transport: resolve, grant, guardrails, dispatch, record.
 import { RawObject } from '../json/raw.ts';
-import type { Call } from '../mcp/call.ts';
+import type { Call, Notice } from '../mcp/call.ts';
 import { CODE, RpcError } from '../mcp/errors.ts';
 import { beginRecord, endRecord, traced } from '../mcp/trace.ts';
 import type { CallRecord, CallRecorder } from '../telemetry/calls.ts';
 import type { Check, Guard, Refusal } from './guardrails/guard.ts';
+import { Masking } from './guardrails/masking.ts';
 import { RateLimits } from './rate-limit.ts';
 import { Unknown, ownName, ownNameOnceRead, serverFor, stillGranted, subjectOf } from './resolve.ts';
 import type { Server } from './server.ts';
@@ -54,6 +55,7 @@ export class Pipeline {
   readonly #guard: Guard;
   readonly #recorder: CallRecorder;
   readonly #rateLimits = new RateLimits();
+  readonly #logs = new WeakMap<View, Masking>();
 
   constructor(guard: Guard, recorder: CallRecorder) {
     this.#guard = guard;
@@ -89,6 +91,14 @@ export class Pipeline {
     }
   }
 
+  /** Delivers a log line that belongs to no call. */
+  log(view: View, server: Server, notice: Notice): void {
+    const masking = this.#logs.getOrInsertComputed(view, () => new Masking(this.#guard));
+    masking.notify({ route: server.route, workspace: view.workspace }, notice, (masked) => {
+      if (view.server(server.name) === server) view.tell(masked);
+    });
+  }
+
   async #guarded(passage: Passage, params: Call['params']): Promise<RawObject> {
     const { view, server, call, record } = passage;
     const { method } = call;
@@ -98,6 +108,7 @@ export class Pipeline {
       method,
       params,
       traceparent: record.traceparent,
+      cancellation: call.cancellation,
     };
     const verdict = await call.cancellation.race(this.#guard.request(check));
     if (verdict.kind !== 'pass') return refuse(passage, verdict);
@@ -110,15 +121,37 @@ export class Pipeline {
     const { target } = server.route;
     const meta = traced(call, record.dispatch(target.kind === 'stdio' ? 'stdio' : target.transport));
     const notify = method === 'resources/subscribe' ? subscriptionEvents(passage) : call.notify;
+    const outgoing = { ...call, params: verdict.params ?? params, meta, notify, headers: verdict.headers };
+    // A subscription may outlive the spec that had no redaction.
+    const masked = check.route.guardrails.redactSecrets || method === 'resources/subscribe';
     let result: RawObject;
     try {
-      result = await server.call({ ...call, params: verdict.params ?? params, meta, notify, headers: verdict.headers });
+      result = await (masked ? this.#callMasked(server, outgoing, check) : server.call(outgoing));
     } catch (error) {
       throw naming(server, error);
     }
     return this.#guard.readsResult(check.route, method)
       ? this.#judged(passage, check, result)
       : exposed(passage, result);
+  }
+
+  async #callMasked(server: Server, call: Call, check: Check): Promise<RawObject> {
+    const { cancellation } = call;
+    const masking = new Masking(this.#guard);
+    const notify = (notice: Notice): void => {
+      masking.notify(
+        check.route.guardrails.redactSecrets ? check : { ...check, route: server.route },
+        notice,
+        call.notify,
+      );
+    };
+    try {
+      const result = await server.call({ ...call, notify, ask: call.ask && masking.asker(check, call.ask) });
+      await cancellation.race(masking.settled);
+      return result;
+    } catch (error) {
+      throw cancellation.reason ?? (await cancellation.race(masking.error(check, RpcError.from(error))));
+    }
   }
 
   async #judged(passage: Passage, check: Check, result: RawObject): Promise<RawObject> {

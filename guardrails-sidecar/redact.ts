@@ -118,3 +118,9 @@ export function redactSecrets(result: Buffer): Buffer | undefined {
   }
   return from === 0 ? undefined : Buffer.from(masked + json.slice(from), 'latin1');
 }
+
+/** The same for plain text, such as a line of a server's stderr. */
+export function redactText(text: string): string {
+  const masked = redactSecrets(Buffer.from(JSON.stringify(text)));
+  return masked ? (JSON.parse(masked.toString()) as string) : text;
+}

@@ -1,12 +1,13 @@
 // Who is asked about a call: the route's processors in order, then our sidecar, so that its rules have the last word.
 import { parseExact, type JsonObject } from '../../json/exact.ts';
 import { bytesOf } from '../../json/parts.ts';
+import type { Notice } from '../../mcp/call.ts';
 import { encodeParams } from '../../mcp/encode.ts';
 import type { RouteTable, ServerRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { Processors, processorsFor } from './processors.ts';
 import { SidecarLink, type LinkReply } from './sidecar-link.ts';
-import type { Check, Refusal, RequestVerdict, ResponseVerdict } from './verdicts.ts';
+import type { Check, Refusal, RequestVerdict, ResponseVerdict, Source } from './verdicts.ts';
 
 export type { Check, HeaderChanges, Refusal, RequestVerdict, ResponseVerdict } from './verdicts.ts';
 
@@ -15,6 +16,7 @@ const PASS = { kind: 'pass' } as const;
 const REFUSED = 'this call is refused';
 /** It must not read as if the call could safely be made again. */
 const WITHHELD = 'the result is withheld, although the call was run';
+const UNSHOWN = "the server's message is withheld";
 
 function failed(reason: string, outcome: string): Refusal {
   return { kind: 'failed', by: 'sidecar', message: `The guardrails ${reason}, so ${outcome}.` };
@@ -85,12 +87,25 @@ export class Guard {
     }
   }
 
+  /** Redacts a notification, a question or an error. Processors are asked only about results. Never rejects. */
+  async mask(source: Source, { method, params }: Notice): Promise<RequestVerdict> {
+    if (!source.route.guardrails.redactSecrets) return PASS;
+    try {
+      const reply = await this.#ask({ ...source, method }, source.route, Buffer.from(JSON.stringify(params)));
+      if (reply.kind === 'pass') return PASS;
+      if (reply.kind !== 'mutated') return refusalOf(reply, UNSHOWN);
+      return { kind: 'pass', params: parseExact(reply.payload) as JsonObject, by: reply.by };
+    } catch {
+      return failed('cannot read a message that is nested this deeply', UNSHOWN);
+    }
+  }
+
   close(): void {
     this.#link.close();
     this.#processors.keepOnly([]);
   }
 
-  async #ask(check: Check, route: ServerRoute, subject: JsonObject | Buffer): Promise<LinkReply> {
+  async #ask(check: Omit<Check, 'params'>, route: ServerRoute, subject: JsonObject | Buffer): Promise<LinkReply> {
     const isResult = Buffer.isBuffer(subject);
     const reply = await this.#link.ask({
       id: 0,

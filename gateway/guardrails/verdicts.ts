@@ -1,14 +1,21 @@
 import type { JsonObject } from '../../json/exact.ts';
+import type { Cancellation } from '../../mcp/cancellation.ts';
 import type { ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
 
-/** Pass the same object to `request` and to `response`: processors' metadata is kept by it. */
-export interface Check {
+/** Whose rules a message is judged by, and on whose share of the queues. */
+export interface Source {
   route: ServerRoute;
   workspace: WorkspaceRoute;
+  traceparent?: string;
+  /** A check that still waits for its turn is given up with the call. */
+  cancellation?: Cancellation;
+}
+
+/** Pass the same object to `request` and to `response`: processors' metadata is kept by it. */
+export interface Check extends Source {
   method: string;
   /** From `parseExact`, with the server's own name for the tool, and no `_meta`. */
   params: JsonObject;
-  traceparent?: string;
 }
 
 /** Names are in lower case, and none is in both. */

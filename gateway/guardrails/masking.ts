@@ -1,0 +1,57 @@
+// What a server says beside its results passes redaction too, and reaches the caller in the order in which it was said.
+import type { Call, Notice } from '../../mcp/call.ts';
+import { CODE, RpcError } from '../../mcp/errors.ts';
+import type { Guard } from './guard.ts';
+import type { Source } from './verdicts.ts';
+
+/** Other notifications hold only what the caller itself has named, such as the URI of a subscription. */
+const WITH_TEXT = ['notifications/progress', 'notifications/message'];
+
+/** One call, or one stream of log lines. Messages are checked side by side, and delivered one after another. */
+export class Masking {
+  readonly #guard: Guard;
+  #last: Promise<unknown> = Promise.resolve();
+
+  constructor(guard: Guard) {
+    this.#guard = guard;
+  }
+
+  /** Resolves once every message so far has been delivered or left out. */
+  get settled(): Promise<unknown> {
+    return this.#last;
+  }
+
+  /** A line that cannot be checked is left out, as it is for a caller that has fallen behind. */
+  notify(source: Source, notice: Notice, deliver: Call['notify']): void {
+    const checked = WITH_TEXT.includes(notice.method) ? this.#guard.mask(source, notice) : undefined;
+    void this.#inTurn(checked).then((verdict) => {
+      if (!verdict) deliver(notice);
+      else if (verdict.kind === 'pass') deliver({ ...notice, params: verdict.params ?? notice.params });
+    });
+  }
+
+  /** A question that cannot be checked is not asked, and the server is told why. */
+  asker(source: Source, ask: NonNullable<Call['ask']>): Call['ask'] {
+    return async (question, withdrawn) => {
+      const verdict = await this.#inTurn(this.#guard.mask(source, question));
+      if (withdrawn.reason) throw withdrawn.reason;
+      if (verdict.kind !== 'pass') throw new RpcError(CODE.unavailable, verdict.message);
+      return ask({ ...question, params: verdict.params ?? question.params }, withdrawn);
+    };
+  }
+
+  /** An error that cannot be checked keeps only its code. */
+  async error(source: Source, error: RpcError): Promise<RpcError> {
+    const params = { message: error.message, data: error.data };
+    const verdict = await this.#inTurn(this.#guard.mask(source, { method: 'error', params }));
+    if (verdict.kind !== 'pass') return new RpcError(error.code, `${verdict.message} The call may have run.`);
+    return verdict.params ? RpcError.fromWire({ ...verdict.params, code: error.code }) : error;
+  }
+
+  #inTurn<T>(checked: Promise<T> | T): Promise<T> {
+    const turn = this.#last.then(() => checked);
+    // The last verdict may be large, and a stream keeps this promise for as long as it is open.
+    this.#last = turn.then(() => {});
+    return turn;
+  }
+}
