@@ -21,7 +21,9 @@ const fields = z.strictObject({
   tokenFrom: z
     .strictObject({ secretKeyRef })
     .optional()
-    .describe('Bring a token. Default: the operator makes one, in the Secret ws-<name> under the key token.'),
+    .describe(
+      'Bring a token. Default: the operator makes one, in the Secret ws-<name> under the key token, unless the workspace has oidc and no pod.',
+    ),
   oidc: withRules(
     z.strictObject({
       sub: claims.describe('Values of the sub claim.'),
@@ -58,7 +60,7 @@ const spec = withRules(
 const status = z.object({
   ...statusFields,
   url: z.string().optional().describe('Where its clients connect.'),
-  tokenSecret: z.string().optional().describe('The Secret that holds its token.'),
+  tokenSecret: z.string().optional().describe('The Secret that holds its token, if it has one.'),
   servers: z.int().optional().describe('How many servers its grants match.'),
 });
 
@@ -78,6 +80,10 @@ export type AgentWorkspaceSpec = AgentWorkspace['spec'];
 export type Grant = z.output<typeof grant>;
 
 export const hasPod = ({ agent, image }: AgentWorkspaceSpec): boolean => (agent ?? image) !== undefined;
+
+/** A token never expires, so a workspace whose people log in has one only when its pod or its spec calls for it. */
+export const hasToken = (spec: AgentWorkspaceSpec): boolean =>
+  !spec.oidc || hasPod(spec) || spec.tokenFrom !== undefined;
 
 export const agentWorkspaceKind: KindDefinition = {
   kind: 'AgentWorkspace',

@@ -26,7 +26,8 @@ export class Identities {
   oidc: Oidc | undefined;
   readonly #log: Logger;
   /** By the hash of the token, so that the time of a lookup says nothing about any token. */
-  #byHash = new Map<string | undefined, WorkspaceRoute>();
+  #byHash = new Map<string, WorkspaceRoute>();
+  #anonymous: WorkspaceRoute | undefined;
   #byClaims: WorkspaceRoute[] = [];
   /** Until the table changes, since finding them means trying every workspace. */
   #matches = new WeakMap<JWTPayload, WorkspaceRoute[]>();
@@ -37,19 +38,20 @@ export class Identities {
 
   update({ workspaces, access: { oidc } }: RouteTable): void {
     this.#byHash = new Map(workspaces.map((workspace) => [workspace.tokenHash, workspace]));
+    this.#anonymous = workspaces.find((workspace) => workspace.anonymous);
     this.#byClaims = workspaces.filter((workspace) => workspace.oidc);
     this.#matches = new WeakMap();
     if (JSON.stringify(oidc) !== JSON.stringify(this.oidc?.settings)) this.oidc = oidc && new Oidc(oidc);
   }
 
   identify(headers: IncomingHttpHeaders, token = bearerToken(headers.authorization)): Identity | Promise<Identity> {
-    const hash = token === undefined || this.#byHash.has(undefined) ? undefined : hashToken(token);
-    const workspace = this.#byHash.get(hash);
-    if (workspace)
-      return { workspace, credential: hash ?? '', holds: () => this.#byHash.get(hash)?.name === workspace.name };
-    if (token === undefined || hash === undefined) {
+    if (this.#anonymous) return { workspace: this.#anonymous, credential: '', holds: () => !!this.#anonymous };
+    if (token === undefined) {
       throw this.#unauthorized(headers, "Send your workspace's token, as Authorization: Bearer <token>");
     }
+    const hash = hashToken(token);
+    const workspace = this.#byHash.get(hash);
+    if (workspace) return { workspace, credential: hash, holds: () => this.#byHash.get(hash)?.name === workspace.name };
     const { oidc } = this;
     if (!oidc || !looksLikeJwt(token)) throw this.#unauthorized(headers, 'This token belongs to no workspace', INVALID);
     return this.#byJwt(oidc, headers, token, hash);

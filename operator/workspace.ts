@@ -1,7 +1,7 @@
 import { isIPv6 } from 'node:net';
-import { hasPod, type AgentWorkspace } from '../crds/agent-workspace.ts';
+import { hasPod, hasToken, type AgentWorkspace } from '../crds/agent-workspace.ts';
 import { done, retry, type Outcome } from '../kube/queue.ts';
-import { compileWorkspace, problem, tokenReference, type Problem, type Resolved } from '../routes/compile.ts';
+import { compileWorkspace, problem, resolved, tokenReference, type Problem, type Resolved } from '../routes/compile.ts';
 import { newToken } from '../routes/credentials.ts';
 import { grantedFilters } from '../routes/grants.ts';
 import { convergePod, judgePod } from './agent-pod.ts';
@@ -19,6 +19,11 @@ const OUTSIDE_HOST = 'host.docker.internal';
 /** It never resolves, and the tool's error then tells the agent why. */
 const NO_PORTS_HOST = 'workspace-declares-no-ports.invalid';
 
+const NO_ISSUER = problem(
+  'OidcNotConfigured',
+  'it has no token, and nobody can log in: set oidc in the ConfigMap cortex-settings, or set spec.tokenFrom',
+);
+
 /** An address, since dev servers refuse a Host name that they do not know. */
 function callerHost(workspace: AgentWorkspace, { observed }: Cluster): string {
   if (!hasPod(workspace.spec)) return OUTSIDE_HOST;
@@ -30,6 +35,7 @@ function callerHost(workspace: AgentWorkspace, { observed }: Cluster): string {
 
 function readToken(workspace: AgentWorkspace, reader: Reader, { observed }: Cluster): Resolved<string> {
   const reference = tokenReference(workspace);
+  if (!reference) return problem('NoToken', 'it has no token, because its people log in');
   const token = reader.readSecret(reference);
   if (workspace.spec.tokenFrom || belongsTo(workspace, observed.children.Secret.get(reference.name))) return token;
   return problem('SecretMissing', `Secret "${reference.name}" has not been made yet`);
@@ -43,7 +49,9 @@ export function routeWorkspace(name: string, cluster: Cluster, reader?: Reader):
     return cluster.routing.set(key, undefined);
   }
   if (workspace.spec.suspend) return cluster.routing.set(key, undefined);
-  const token = readToken(workspace, reader ?? cluster.sources.reader(key), cluster);
+  const token = hasToken(workspace.spec)
+    ? readToken(workspace, reader ?? cluster.sources.reader(key), cluster)
+    : resolved(undefined);
   const compiled = token.ok
     ? compileWorkspace(workspace, { token: token.value, callerHost: callerHost(workspace, cluster) })
     : token;
@@ -52,22 +60,24 @@ export function routeWorkspace(name: string, cluster: Cluster, reader?: Reader):
 }
 
 function credential(workspace: AgentWorkspace, reader: Reader, cluster: Cluster): Child[] {
-  if (workspace.spec.tokenFrom) return [];
+  if (workspace.spec.tokenFrom || !hasToken(workspace.spec)) return [];
   const token = readToken(workspace, reader, cluster);
   return [tokenSecret(workspace, (token.ok && token.value) || newToken())];
 }
 
-function judge(workspace: AgentWorkspace, { gateways, routing }: Cluster): Verdict {
+function judge(workspace: AgentWorkspace, { gateways, routing, configuration }: Cluster): Verdict {
   if (routing.sharesItsToken(workspace.metadata.name)) {
     return failing(
       problem('TokenShared', 'another workspace has the same token, so the gateway accepts it for neither'),
     );
   }
   const held = gateways.holds(keyOf(workspace));
-  if (workspace.spec.suspend) return held ? settled('Suspended', 'the gateway refuses its token') : awaitingGateway;
+  const accepted = hasToken(workspace.spec) ? 'its token' : "its people's logins";
+  if (workspace.spec.suspend) return held ? settled('Suspended', `the gateway refuses ${accepted}`) : awaitingGateway;
+  if (!hasToken(workspace.spec) && !configuration.settings.oidc) return failing(NO_ISSUER);
   return (
     withoutGateway(gateways.availability) ??
-    (held ? settled('Ready', 'the gateway accepts its token') : awaitingGateway)
+    (held ? settled('Ready', `the gateway accepts ${accepted}`) : awaitingGateway)
   );
 }
 
@@ -83,10 +93,10 @@ export async function reconcileWorkspace(name: string, cluster: Cluster): Promis
   const workspace = cluster.observed.workspaces.get(name);
   if (!workspace || workspace.metadata.deletionTimestamp) return done;
 
-  const secret = tokenReference(workspace).name;
+  const secret = tokenReference(workspace)?.name;
   const refused = await cluster.children.apply(workspace, credential(workspace, reader, cluster));
   const pod = await convergePod(workspace, readToken(workspace, reader, cluster), reader, cluster);
-  if (pod.wanted) await cluster.children.prune(workspace, [`Secret/${secret}`, ...pod.wanted]);
+  if (pod.wanted) await cluster.children.prune(workspace, [...(secret ? [`Secret/${secret}`] : []), ...pod.wanted]);
   const unrouted = routeWorkspace(name, cluster, reader);
 
   const cause = refused ?? unrouted ?? pod.problem;

@@ -1,9 +1,9 @@
 // From resources and Secrets to the entries of the route table.
 import { hash } from 'node:crypto';
-import type { AgentWorkspace } from '../crds/agent-workspace.ts';
+import { hasToken, type AgentWorkspace } from '../crds/agent-workspace.ts';
 import { durationMs } from '../crds/duration.ts';
 import { listenerOf, transportOf, type McpServer, type McpServerSpec } from '../crds/mcp-server.ts';
-import { hashToken, serverCredential } from './credentials.ts';
+import { hashToken, noTokenHash, serverCredential } from './credentials.ts';
 import type { ServerRoute, Target, WorkspaceRoute } from './table.ts';
 
 export interface Problem {
@@ -26,8 +26,11 @@ export const workspaceChildName = (workspace: string): string => `ws-${workspace
 
 export const TOKEN_KEY = 'token';
 
-export const tokenReference = ({ metadata, spec }: AgentWorkspace): { name: string; key: string } =>
-  spec.tokenFrom?.secretKeyRef ?? { name: workspaceChildName(metadata.name), key: TOKEN_KEY };
+/** Undefined for a workspace that has no token. */
+export function tokenReference({ metadata, spec }: AgentWorkspace): { name: string; key: string } | undefined {
+  if (!hasToken(spec)) return undefined;
+  return spec.tokenFrom?.secretKeyRef ?? { name: workspaceChildName(metadata.name), key: TOKEN_KEY };
+}
 
 /** A server; or, with `workspace`, the instance of it that `isolation: pod` gives that workspace. */
 export type Served = McpServer & { workspace?: string };
@@ -95,17 +98,17 @@ export function compileServer(
 
 export function compileWorkspace(
   { metadata, spec }: AgentWorkspace,
-  { token, callerHost }: { token: string; callerHost?: string },
+  { token, callerHost }: { token: string | undefined; callerHost?: string },
 ): Resolved<WorkspaceRoute> {
-  const trimmed = token.trim();
-  if (trimmed.length < MIN_TOKEN_LENGTH || !/^[!-~]+$/.test(trimmed)) {
+  const trimmed = token?.trim();
+  if (trimmed !== undefined && (trimmed.length < MIN_TOKEN_LENGTH || !/^[!-~]+$/.test(trimmed))) {
     return problem('TokenInvalid', `its token must be at least ${MIN_TOKEN_LENGTH} ASCII characters, with no spaces`);
   }
   const grants = spec.servers ?? [];
   return resolved({
     name: metadata.name,
     uid: metadata.uid,
-    tokenHash: hashToken(trimmed),
+    tokenHash: trimmed === undefined ? noTokenHash(metadata.name) : hashToken(trimmed),
     grants,
     toolSearch: spec.toolSearch,
     oidc: spec.oidc,

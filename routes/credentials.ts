@@ -8,6 +8,9 @@ export function hashToken(token: string): string {
   return hash('sha256', token);
 }
 
+/** The `tokenHash` of a workspace that has no token. It is not hexadecimal, so no token hashes to it. */
+export const noTokenHash = (workspace: string): string => `none:${workspace}`;
+
 function derive(key: string, purpose: string): string {
   return createHmac('sha256', key).update(purpose).digest('base64url');
 }

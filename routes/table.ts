@@ -50,8 +50,10 @@ export interface WorkspaceRoute {
   name: string;
   /** Tells this workspace from an earlier one of the same name. Absent under `cortex dev`. */
   uid?: string;
-  /** Absent only for the one workspace that `cortex dev` makes for loopback callers who bring no token. */
-  tokenHash?: string;
+  /** Never absent, because a gateway of 0.1.0 would then admit every caller. See `noTokenHash`. */
+  tokenHash: string;
+  /** Every caller acts as this workspace. Only `cortex dev` sets it, on loopback, when the files have no workspace. */
+  anonymous?: true;
   grants: Grant[];
   toolSearch: boolean;
   oidc?: AgentWorkspaceSpec['oidc'];

@@ -1,7 +1,9 @@
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
+import type { KubeClient } from '../../kube/client.ts';
 import { TYPES, type Source } from '../../operator/kinds.ts';
+import { fromBase64 } from '../../operator/render/secret.ts';
 import { tokenReference } from '../../routes/compile.ts';
-import { CLIENTS } from '../../workspace/agents.ts';
+import { CLIENTS, type McpClient } from '../../workspace/agents.ts';
 import { withGateway } from '../../workspace/client-config.ts';
 import { existing, inCluster, standing, type Scope } from './resources.ts';
 
@@ -10,19 +12,27 @@ export interface ConnectOptions extends Scope {
   url?: string;
 }
 
+/** A client starts its login only when it has no Authorization header to send. */
+const withoutHeaders = (client: McpClient): McpClient => ({ ...client, entry: (url) => client.entry(url, {}) });
+
+async function storedToken(cluster: KubeClient, { name, key }: { name: string; key: string }): Promise<string> {
+  const secret = await cluster.get<Source>(TYPES.Secret, name);
+  return fromBase64(secret?.data?.[key] ?? '').trim();
+}
+
 /** Only the config goes to standard output, so that it can be sent to a file. */
 export function printConfig(name: string, options: ConnectOptions): Promise<void> {
   return inCluster(options, async (cluster) => {
     const workspace = await existing<AgentWorkspace>(cluster, 'AgentWorkspace', name);
     const reference = tokenReference(workspace);
-    const stored = (await cluster.get<Source>(TYPES.Secret, reference.name))?.data?.[reference.key];
+    const token = reference ? await storedToken(cluster, reference) : '';
     const url = options.url ?? workspace.status.url;
     const { reason, message } = standing(workspace);
-    if (!stored || !url) throw new Error(`AgentWorkspace ${name} has no token or URL yet: ${message}`);
+    if ((reference && !token) || !url) throw new Error(`AgentWorkspace ${name} has no token or URL yet: ${message}`);
     const client = CLIENTS[options.client ?? workspace.spec.agent ?? 'claude'];
     if (reason !== 'Ready') console.error(`AgentWorkspace ${name} is not ready: ${message}`);
-    console.error(`Merge this into ${client.config}. It holds the token, so keep it out of git.`);
-    const token = Buffer.from(stored, 'base64').toString().trim();
-    console.log(withGateway('', client, { url, token }).trim());
+    const advice = token ? 'It holds the token, so keep it out of git.' : 'The client will ask you to log in.';
+    console.error(`Merge this into ${client.config}. ${advice}`);
+    console.log(withGateway('', token ? client : withoutHeaders(client), { url, token }).trim());
   });
 }

@@ -1,6 +1,6 @@
 // From files to the same route table that the operator makes from a cluster.
 import { createHmac } from 'node:crypto';
-import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
+import { hasToken, type AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer } from '../../crds/mcp-server.ts';
 import {
   compileServer,
@@ -11,6 +11,7 @@ import {
   workspaceChildName,
   type Resolved,
 } from '../../routes/compile.ts';
+import { noTokenHash } from '../../routes/credentials.ts';
 import type { Access, RouteTable, ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
 import type { Resources } from '../files/read.ts';
 import { targetOf } from './target.ts';
@@ -20,7 +21,7 @@ export interface Plan {
   table: RouteTable;
   /** The resources that are left out, each with the reason. */
   leftOut: Map<string, string>;
-  /** By workspace. A token that the user brought is not repeated. */
+  /** For each workspace that has a token. A token that the user brought is not repeated. */
   tokens: Map<string, string | undefined>;
 }
 
@@ -31,7 +32,13 @@ export interface PlanOptions {
   loopback: boolean;
 }
 
-const EVERYONE: WorkspaceRoute = { name: 'local', grants: [{ name: '*' }], toolSearch: false };
+const EVERYONE: WorkspaceRoute = {
+  name: 'local',
+  tokenHash: noTokenHash('local'),
+  anonymous: true,
+  grants: [{ name: '*' }],
+  toolSearch: false,
+};
 const SUSPENDED = problem('Suspended', 'suspended');
 
 /** A token that Cortex makes is the same at every start, so that a client's config keeps working. */
@@ -39,11 +46,12 @@ function tokenOf(
   { metadata: { name }, spec }: AgentWorkspace,
   values: Values,
   key: string,
-): Resolved<{ token: string; made: boolean }> {
+): Resolved<{ token: string | undefined; made: boolean }> {
   if (spec.suspend) return SUSPENDED;
   const stored = values.stored('Secret', workspaceChildName(name), 'token');
   const brought = spec.tokenFrom ? values.read('Secret', spec.tokenFrom.secretKeyRef) : resolved(stored);
   if (!brought.ok) return brought;
+  if (brought.value === undefined && !hasToken(spec)) return resolved({ token: undefined, made: false });
   const made = `cortex_${createHmac('sha256', key).update(`token:${name}`).digest('base64url')}`;
   return resolved({ token: brought.value ?? made, made: brought.value === undefined });
 }
@@ -66,7 +74,8 @@ export function planOf(resources: Resources, { key, access, loopback }: PlanOpti
   });
   const workspaces = resources.workspaces.flatMap(({ resource }): WorkspaceRoute[] => {
     const token = tokenOf(resource, values, key);
-    if (token.ok) tokens.set(resource.metadata.name, token.value.made ? token.value.token : undefined);
+    if (token.ok && token.value.token)
+      tokens.set(resource.metadata.name, token.value.made ? token.value.token : undefined);
     return keep(resource, token.ok ? compileWorkspace(resource, token.value) : token);
   });
   const sharing = sharingAToken(workspaces);

@@ -14,8 +14,12 @@ function stateLine(server: Server): string | undefined {
 function clientConfig(url: string, plan: Plan): string[] {
   const config = (headers?: object): string =>
     JSON.stringify({ mcpServers: { cortex: { type: 'http', url, headers } } });
-  return plan.table.workspaces.map(({ name, tokenHash }) => {
-    if (tokenHash === undefined) return `Client config:\n  ${config()}`;
+  return plan.table.workspaces.map(({ name, anonymous }) => {
+    if (anonymous) return `Client config:\n  ${config()}`;
+    if (!plan.tokens.has(name)) {
+      const way = plan.table.access.oidc ? 'whose people log in' : 'which admits nobody without --oidc-issuer';
+      return `Client config for workspace ${name}, ${way}:\n  ${config()}`;
+    }
     const Authorization = `Bearer ${plan.tokens.get(name) ?? '<its token>'}`;
     return `Client config for workspace ${name}:\n  ${config({ Authorization })}`;
   });

@@ -19,6 +19,7 @@ import {
   compileWorkspace,
   resolved,
   routeName,
+  tokenReference,
   type Resolved,
 } from '../../routes/compile.ts';
 import { TABLE_SECRET } from '../../routes/table.ts';
@@ -74,7 +75,8 @@ export class StandIn {
   workspace(workspace: AgentWorkspace, namespace: string): Resolved<Child[]> {
     const { readSecret } = this.#reader(keyOf(workspace));
     const { spec } = workspace;
-    const token = spec.tokenFrom ? readSecret(spec.tokenFrom.secretKeyRef) : resolved(hash('sha256', keyOf(workspace)));
+    const made = tokenReference(workspace) && hash('sha256', keyOf(workspace));
+    const token = spec.tokenFrom ? readSecret(spec.tokenFrom.secretKeyRef) : resolved(made);
     const route = token.ok ? compileWorkspace(workspace, { token: token.value }) : token;
     if (!route.ok) return route;
     const unrouted = this.routing.set(keyOf(workspace), spec.suspend ? undefined : { workspace: route.value });

@@ -20,7 +20,13 @@ export function route(name: string, spec: object = {}): ServerRoute {
   };
 }
 
-export const workspace: WorkspaceRoute = { name: 'alice', grants: [], toolSearch: false, callerHost: 'ws-alice' };
+export const workspace: WorkspaceRoute = {
+  name: 'alice',
+  tokenHash: 'hash',
+  grants: [],
+  toolSearch: false,
+  callerHost: 'ws-alice',
+};
 
 export const table = (...servers: ServerRoute[]): RouteTable => ({
   key: 'key',

@@ -554,7 +554,7 @@ spec:
                               minLength: 1
                               maxLength: 128
                 tokenFrom:
-                  description: "Bring a token. Default: the operator makes one, in the Secret ws-<name> under the key token."
+                  description: "Bring a token. Default: the operator makes one, in the Secret ws-<name> under the key token, unless the workspace has oidc and no pod."
                   type: object
                   required:
                     - secretKeyRef
@@ -674,7 +674,7 @@ spec:
                   description: Where its clients connect.
                   type: string
                 tokenSecret:
-                  description: The Secret that holds its token.
+                  description: The Secret that holds its token, if it has one.
                   type: string
                 servers:
                   description: How many servers its grants match.
