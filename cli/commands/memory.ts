@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import type { ArchiveArguments } from '../memory/archive.ts';
 import type { ApiArguments } from '../memory/api.ts';
+import type { EraseArguments } from '../memory/erase.ts';
 import type { IngestArguments } from '../memory/ingest.ts';
 import type { LocalArguments } from '../memory/local.ts';
 import type { McpArguments } from '../memory/mcp.ts';
@@ -23,7 +24,10 @@ memory
   .addOption(
     new Option('--url <url>', 'the gateway').env('CORTEX_URL').argParser(httpUrl).default('http://127.0.0.1:8080'),
   )
-  .option('--prefix <path>', "what each file's source starts with (default: the folder's path from its repository)")
+  .option(
+    '--prefix <path>',
+    "what each file's source starts with, wherever the folder is (default: its path from its repository)",
+  )
   .option('--shared', 'let every workspace that has memory read them')
   .addHelpText('after', '\nExample:\n  cortex memory ingest docs --shared')
   .action(async (directory: string, options: IngestArguments) => {
@@ -45,6 +49,16 @@ memory
   .option('--workspace <name>', 'make this workspace the owner of every record')
   .action(async (file: string, options: ArchiveArguments) => {
     await (await import('../memory/archive.ts')).runImport(file, options);
+  });
+
+memory
+  .command('erase')
+  .description('delete for good all that a workspace owns, shared or not, and print how much that is as JSON')
+  .argument('<workspace>')
+  .addOption(uriOption())
+  .option('--dry-run', 'only count it')
+  .action(async (workspace: string, options: EraseArguments) => {
+    await (await import('../memory/erase.ts')).runErase(workspace, options);
   });
 
 memory

@@ -3,6 +3,7 @@ import { originOf } from '../../gateway/network.ts';
 import { listen } from '../../mcp/front/app.ts';
 import { createApi } from '../../memory/api/app.ts';
 import { Database } from '../../memory/api/database.ts';
+import { deleteDanglingRelations } from '../../memory/api/dangling.ts';
 import { createLogger } from '../../telemetry/log.ts';
 import { startTelemetry } from '../../telemetry/start.ts';
 import { onShutdown } from '../shutdown.ts';
@@ -29,4 +30,5 @@ export async function runApi(options: ApiArguments): Promise<void> {
     await Promise.all([db.close(), telemetry.shutdown()]);
   });
   await db.prepareEventually();
+  await deleteDanglingRelations(db, log);
 }

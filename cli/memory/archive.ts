@@ -12,7 +12,7 @@ export interface ArchiveArguments {
 /** Standard output is the export. */
 const log = { info: console.error, warn: console.error, error: console.error };
 
-async function withDatabase({ mongodbUri, workspace }: ArchiveArguments, work: (db: Database) => Promise<void>) {
+export async function withDatabase({ mongodbUri, workspace }: ArchiveArguments, work: (db: Database) => Promise<void>) {
   if (!workspaceName.optional().safeParse(workspace).success) throw new Error('--workspace must name a workspace');
   const db = new Database(mongodbUri, log);
   try {

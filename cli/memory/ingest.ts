@@ -1,12 +1,13 @@
 // A folder of documents, through the gateway's endpoint for single messages.
-import { existsSync } from 'node:fs';
 import { glob, readFile, stat } from 'node:fs/promises';
-import { basename, dirname, extname, join, posix, relative, resolve, sep } from 'node:path';
+import { basename, extname, join, posix, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { split } from '../../memory/api/split.ts';
 import { LIMITS } from '../../memory/core/limits.ts';
+import { ORIGIN_KEY, type Filed, type Filing, type Origin } from '../../memory/core/origin.ts';
 import type { Ingested, NewDocument } from '../../memory/core/schemas.ts';
 import { shorten } from '../../memory/core/slice.ts';
+import { projectOf, slashed } from './project.ts';
 
 export interface IngestArguments {
   url: string;
@@ -15,22 +16,22 @@ export interface IngestArguments {
 }
 
 interface Answer {
-  result?: { isError?: boolean; content: { text: string }[]; structuredContent: Ingested };
+  result?: {
+    isError?: boolean;
+    content: { text: string }[];
+    structuredContent: Ingested;
+    _meta?: { [ORIGIN_KEY]?: Filing };
+  };
   error?: { message: string; data?: { retryAfterMs?: number } };
 }
 
 /** A fault of one file, which does not stop the others. */
 class FileFault extends Error {}
 
-const slashed = (path: string): string => path.split(sep).join('/');
-
-/** With the repository's name in it, so that one project's docs/ does not replace another's. */
-function defaultPrefix(directory: string): string {
-  for (let folder = directory; folder !== dirname(folder); folder = dirname(folder)) {
-    if (existsSync(join(folder, '.git'))) return slashed(relative(dirname(folder), directory));
-  }
-  return basename(directory);
-}
+const CORRECTIONS = {
+  kept: 'a correction made in memory stays',
+  replaced: 'the file has changed, and replaces a correction made in memory',
+};
 
 async function readDocument(path: string): Promise<Pick<NewDocument, 'title' | 'content'>> {
   const tooLong = new FileFault(`it is longer than ${LIMITS.document} characters`);
@@ -45,9 +46,9 @@ async function readDocument(path: string): Promise<Pick<NewDocument, 'title' | '
   return { title: shorten(heading ?? basename(path, extname(path)), LIMITS.title), content };
 }
 
-async function send(endpoint: URL, document: NewDocument): Promise<Ingested> {
+async function send(endpoint: URL, document: NewDocument, origin: Origin): Promise<Filed> {
   const { CORTEX_TOKEN: token } = process.env;
-  const params = { name: 'ingest_document', arguments: document };
+  const params = { name: 'ingest_document', arguments: document, _meta: { [ORIGIN_KEY]: origin } };
   const response = await fetch(endpoint, {
     method: 'POST',
     headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token.trim()}` }) },
@@ -58,12 +59,12 @@ async function send(endpoint: URL, document: NewDocument): Promise<Ingested> {
   const { result, error } = (await response.json().catch(() => ({}))) as Answer;
   if (error?.data?.retryAfterMs !== undefined) {
     await sleep(error.data.retryAfterMs);
-    return send(endpoint, document);
+    return send(endpoint, document, origin);
   }
   if (response.status === 401) throw new Error("the gateway needs a workspace's token: set CORTEX_TOKEN");
   if (!result) throw new Error(error?.message ?? `${endpoint.href} answered with status ${response.status}`);
   if (result.isError) throw new FileFault(result.content[0]?.text);
-  return result.structuredContent;
+  return { ...result.structuredContent, filing: result._meta?.[ORIGIN_KEY] };
 }
 
 async function filesIn(directory: string): Promise<string[]> {
@@ -76,13 +77,19 @@ async function filesIn(directory: string): Promise<string[]> {
   return files.map(({ parentPath, name }) => relative(directory, resolve(directory, parentPath, name))).sort();
 }
 
+function detailOf(source: string, filing: Filing = { source }): string {
+  const renamed = filing.source === source ? '' : ` as "${filing.source}"`;
+  return filing.correction ? `${renamed}: ${CORRECTIONS[filing.correction]}` : renamed;
+}
+
 export async function runIngest(given: string, { url, prefix, shared }: IngestArguments): Promise<void> {
   const endpoint = new URL('/memory/sse', url);
   const directory = resolve(given);
   const files = await filesIn(directory);
   if (files.length === 0) throw new Error(`${given} is not a folder that holds .md, .mdx, .markdown or .txt files`);
 
-  const root = prefix ?? defaultPrefix(directory);
+  const project = await projectOf(directory);
+  const root = prefix ?? project.prefix;
   const counts = { created: 0, replaced: 0, unchanged: 0, empty: 0, failed: 0 };
   for (const [index, file] of files.entries()) {
     const source = [root.replace(/\/$/, ''), slashed(file)].filter(Boolean).join(posix.sep);
@@ -92,8 +99,14 @@ export async function runIngest(given: string, { url, prefix, shared }: IngestAr
     };
     try {
       const document = await readDocument(join(directory, file));
-      if (document.content.trim() === '') report('empty');
-      else report((await send(endpoint, { ...document, source, shared })).outcome);
+      if (document.content.trim() === '') {
+        report('empty');
+        continue;
+      }
+      // A prefix is the user's own name for the project, which holds wherever the folder is.
+      const origin = { ...(await project.originOf(file)), ...(prefix !== undefined && { project: undefined }) };
+      const { outcome, filing } = await send(endpoint, { ...document, source, shared }, origin);
+      report(outcome, detailOf(source, filing));
     } catch (error) {
       if (!(error instanceof FileFault)) throw error;
       report('failed', `: ${error.message}`);

@@ -1,6 +1,7 @@
 // All of memory in one command, which `cortex dev` can run as a server.
 import { listen } from '../../mcp/front/app.ts';
 import { createApi } from '../../memory/api/app.ts';
+import { deleteDanglingRelations } from '../../memory/api/dangling.ts';
 import { Database } from '../../memory/api/database.ts';
 import { createMcp } from '../../memory/mcp/app.ts';
 import { startMongod } from '../../memory/mongodb/local.ts';
@@ -39,6 +40,7 @@ export async function runLocal(options: LocalArguments): Promise<void> {
     await Promise.all([mcp.close(), api.close()]);
     await Promise.all([db.close(), mongod.stop()]);
   });
+  await deleteDanglingRelations(db, log);
   const cause = await mongod.ended;
   if (!stopping) throw new Error(cause);
 }

@@ -8,6 +8,7 @@ import { Refusal } from '../core/refusal.ts';
 import { createService, type Log } from '../core/service.ts';
 import type { Admission } from './callers.ts';
 import type { Database } from './database.ts';
+import { ownerRoutes } from './owners.ts';
 import { routes } from './routes.ts';
 
 export interface ApiOptions extends Admission {
@@ -46,6 +47,7 @@ export async function createApi({ log, dashboard, ...options }: ApiOptions): Pro
     },
   });
   await app.register(routes, { prefix: '/api', ...options });
+  await app.register(ownerRoutes, { prefix: '/api', ...options });
   await app.register(files, { root: dashboard });
 
   const unlisted = { schema: { hide: true } };

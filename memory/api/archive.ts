@@ -6,11 +6,11 @@ import splitLines from 'split2';
 import { z } from 'zod';
 import { LIMITS } from '../core/limits.ts';
 import { Refusal } from '../core/refusal.ts';
-import { entry as entrySchema, newRelation, type Entry, type NewRelation } from '../core/schemas.ts';
+import { entry as entrySchema, newRelation, type NewRelation } from '../core/schemas.ts';
 import type { Database } from './database.ts';
 import { writeEntry } from './entries.ts';
 import { relationOf, writeRelation } from './graph.ts';
-import { entryOf, visibleTo, type RelationRecord } from './records.ts';
+import { entryOf, ingestion, visibleTo, type RelationRecord, type StoredEntry } from './records.ts';
 
 const FORMAT = 'cortex-memory';
 const VERSION = 1;
@@ -23,7 +23,7 @@ const header = z.object({
 
 const line = z.discriminatedUnion('record', [
   entrySchema
-    .extend({ record: z.literal('entry') })
+    .extend({ record: z.literal('entry'), ingestion: ingestion.optional() })
     .refine(({ kind, sessionId, role }) => (kind === 'episode') === Boolean(sessionId && role), {
       error: 'an episode, and only an episode, has a sessionId and a role',
     }),
@@ -63,7 +63,7 @@ export async function* exportLines(db: Database, workspace?: string): AsyncGener
   yield lineOf({ record: 'end', records });
 }
 
-async function importEntry(db: Database, entry: Entry): Promise<boolean> {
+async function importEntry(db: Database, entry: StoredEntry): Promise<boolean> {
   try {
     await db.transaction((session) => writeEntry(db, entry, session, true));
     return true;

@@ -4,7 +4,7 @@ import type { ClientSession, Collection, Db } from 'mongodb';
 import { Refusal } from '../core/refusal.ts';
 import type { Log } from '../core/service.ts';
 import { LaterSchema, prepareLayout } from './layout.ts';
-import type { ChunkRecord, EntryRecord, RelationRecord } from './records.ts';
+import type { ChunkRecord, EntryRecord, MetaRecord, OwnerRecord, RelationRecord } from './records.ts';
 
 const DEFAULT_NAME = 'cortex_memory';
 /** How long a request waits for a primary. */
@@ -28,6 +28,8 @@ export class Database {
   readonly entries: Collection<EntryRecord>;
   readonly chunks: Collection<ChunkRecord>;
   readonly relations: Collection<RelationRecord>;
+  readonly owners: Collection<OwnerRecord>;
+  readonly meta: Collection<MetaRecord>;
   prepared = false;
   readonly #client: MongoClient;
   readonly #db: Db;
@@ -56,6 +58,8 @@ export class Database {
     this.entries = this.#db.collection('entries');
     this.chunks = this.#db.collection('chunks');
     this.relations = this.#db.collection('relations');
+    this.owners = this.#db.collection('owners');
+    this.meta = this.#db.collection('meta');
   }
 
   async prepare(): Promise<void> {

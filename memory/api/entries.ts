@@ -2,10 +2,10 @@
 import type { ClientSession } from 'mongodb';
 import { LIMITS } from '../core/limits.ts';
 import { Refusal } from '../core/refusal.ts';
-import type { Change, Entry, Ingested, Kind, NewDocument, NewEpisode, NewNote } from '../core/schemas.ts';
+import type { Change, Entry, Kind, NewDocument, NewEpisode, NewNote } from '../core/schemas.ts';
 import { chunksOf } from './chunks.ts';
 import type { Database } from './database.ts';
-import { entryOf, newId, recordOf, visibleTo } from './records.ts';
+import { entryOf, ingestionOf, newId, recordOf, visibleTo, type StoredEntry } from './records.ts';
 
 /** Who asks, and of which database. */
 export interface Scope {
@@ -17,20 +17,25 @@ export interface Scope {
 /** The same for what does not exist and for what is another's, so that it tells nothing. */
 export const notFound = (id: string): Refusal => new Refusal(404, `There is no ${id} that this workspace can see`);
 
-export async function readEntry({ db, workspace, session }: Scope, id: string): Promise<Entry> {
+export async function readEntry({ db, workspace, session }: Scope, id: string): Promise<StoredEntry> {
   const record = await db.entries.findOne({ _id: id, ...visibleTo(workspace) }, { session });
   if (!record) throw notFound(id);
   return entryOf(record);
 }
 
-export async function ownEntry(scope: Scope, id: string): Promise<Entry> {
+export async function ownEntry(scope: Scope, id: string): Promise<StoredEntry> {
   const entry = await readEntry(scope, id);
   if (entry.owner === scope.workspace) return entry;
   throw new Refusal(403, `${id} belongs to workspace "${entry.owner}": others can only read it`);
 }
 
 /** Resolves to the number of chunks. */
-export async function writeEntry(db: Database, entry: Entry, session: ClientSession, isNew: boolean): Promise<number> {
+export async function writeEntry(
+  db: Database,
+  entry: StoredEntry,
+  session: ClientSession,
+  isNew: boolean,
+): Promise<number> {
   const record = recordOf(entry);
   const chunks = chunksOf(record);
   if (isNew) {
@@ -43,13 +48,13 @@ export async function writeEntry(db: Database, entry: Entry, session: ClientSess
   return chunks.length;
 }
 
-function firstRevision(owner: string, kind: Kind, fields: NewNote | NewDocument | NewEpisode): Entry {
+export function firstRevision(owner: string, kind: Kind, fields: NewNote | NewDocument | NewEpisode): Entry {
   const now = new Date().toISOString();
   const blank = { id: newId(kind), kind, owner, shared: false, tags: [] };
   return { ...blank, ...fields, createdAt: now, updatedAt: now, revision: 1 };
 }
 
-const nextRevision = (entry: Entry, fields: Partial<Entry>): Entry => ({
+export const nextRevision = (entry: Entry, fields: Partial<Entry>): Entry => ({
   ...entry,
   ...fields,
   updatedAt: new Date().toISOString(),
@@ -62,21 +67,6 @@ export async function addEntry({ db, workspace }: Scope, kind: Kind, fields: New
   return entry;
 }
 
-/** A document that is replaced keeps its id, tags and relations, and unless told otherwise, who can see it. */
-export function ingestDocument({ db, workspace }: Scope, fields: NewDocument): Promise<Ingested> {
-  const { source } = fields;
-  return db.transaction(async (session) => {
-    const record = source === undefined ? null : await db.entries.findOne({ owner: workspace, source }, { session });
-    const entry = record ? nextRevision(entryOf(record), fields) : firstRevision(workspace, 'document', fields);
-    const { id, shared } = entry;
-    if (record && (['title', 'content', 'shared'] as const).every((field) => record[field] === entry[field])) {
-      return { id, shared, outcome: 'unchanged', chunks: await db.chunks.countDocuments({ entry: id }, { session }) };
-    }
-    const chunks = await writeEntry(db, entry, session, !record);
-    return { id, shared, outcome: record ? 'replaced' : 'created', chunks };
-  });
-}
-
 export function changeEntry(scope: Scope, id: string, { revision, title, ...fields }: Change): Promise<Entry> {
   return scope.db.transaction(async (session) => {
     const stored = await ownEntry({ ...scope, session }, id);
@@ -87,17 +77,25 @@ export function changeEntry(scope: Scope, id: string, { revision, title, ...fiel
     if (entry.kind !== 'document' && entry.content.length > LIMITS.note) {
       throw new Refusal(400, `content: must be at most ${LIMITS.note} characters`);
     }
-    await writeEntry(scope.db, entry, session, false);
+    const ingestion = stored.source === undefined ? undefined : (stored.ingestion ?? ingestionOf(stored));
+    await writeEntry(scope.db, { ...entry, ingestion }, session, false);
     return entry;
   });
 }
 
-export function deleteEntry(scope: Scope, id: string): Promise<void> {
-  const { db } = scope;
-  return db.transaction(async (session) => {
-    await ownEntry({ ...scope, session }, id);
-    await db.entries.deleteOne({ _id: id }, { session });
-    await db.chunks.deleteMany({ entry: id }, { session });
-    await db.relations.deleteMany({ $or: [{ from: id }, { to: id }] }, { session });
+export async function deleteEntries(db: Database, ids: string[]): Promise<void> {
+  const any = { $in: ids };
+  const touching = { $or: [{ from: any }, { to: any }] };
+  await db.transaction(async (session) => {
+    await db.entries.deleteMany({ _id: any }, { session });
+    await db.chunks.deleteMany({ entry: any }, { session });
+    await db.relations.deleteMany(touching, { session });
   });
+  // The transaction does not see a relation that was stored while it ran.
+  await db.relations.deleteMany(touching);
+}
+
+export async function deleteEntry(scope: Scope, id: string): Promise<void> {
+  await ownEntry(scope, id);
+  await deleteEntries(scope.db, [id]);
 }

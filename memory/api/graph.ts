@@ -8,28 +8,39 @@ import { OPENING_ONLY, summaryOf, visibleTo, type EntryRecord, type RelationReco
 
 export const relationOf = ({ _id, from, to, type }: RelationRecord): Relation => ({ id: _id, from, to, type });
 
-/** The id follows from the rest, so storing a relation again changes nothing. */
-export async function writeRelation(db: Database, fields: NewRelation): Promise<{ id: string; isNew: boolean }> {
-  const { from, to, type } = fields;
+/**
+ * The id follows from the rest, so storing a relation again changes nothing. An end may be deleted at the same time:
+ * this looks for the ends after it has written, and `deleteEntries` looks for relations after it has, so one of the two
+ * sees the other. A lock on the ends would make all relations to one entry wait for each other.
+ */
+export async function writeRelation(db: Database, { from, to, type }: NewRelation) {
   const id = `rel_${hash('sha256', `${from} ${to} ${type}`).slice(0, 20)}`;
   const result = await db.relations.updateOne({ _id: id }, { $setOnInsert: { from, to, type } }, { upsert: true });
-  return { id, isNew: result.upsertedCount > 0 };
+  const present = await db.entries.distinct('_id', { _id: { $in: [from, to] } });
+  const missing = [from, to].find((end) => !present.includes(end));
+  if (missing) await db.relations.deleteOne({ _id: id });
+  return { id, missing, isNew: result.upsertedCount > 0 && !missing };
 }
 
 export async function relate(scope: Scope, fields: NewRelation): Promise<Relation> {
   await ownEntry(scope, fields.from);
   await readEntry(scope, fields.to);
-  const { id } = await writeRelation(scope.db, fields);
+  const { id, missing } = await writeRelation(scope.db, fields);
+  if (missing) throw notFound(missing);
   return { id, ...fields };
 }
 
+/** Its owner can delete it whatever has become of `to`. With `from` gone it has no owner, and anyone can. */
 export async function deleteRelation(scope: Scope, id: string): Promise<void> {
   const { db, workspace } = scope;
   const relation = await db.relations.findOne({ _id: id });
-  const visibleEnds = (ends: string[]) => db.entries.countDocuments({ _id: { $in: ends }, ...visibleTo(workspace) });
-  const ends = [...new Set(relation ? [relation.from, relation.to] : [])];
-  if (!relation || (await visibleEnds(ends)) < ends.length) throw notFound(id);
-  await ownEntry(scope, relation.from);
+  if (!relation) throw notFound(id);
+  if (await db.entries.countDocuments({ _id: relation.from, owner: { $ne: workspace } })) {
+    const ends = [...new Set([relation.from, relation.to])];
+    const visible = await db.entries.countDocuments({ _id: { $in: ends }, ...visibleTo(workspace) });
+    if (visible < ends.length) throw notFound(id);
+    await ownEntry(scope, relation.from);
+  }
   await db.relations.deleteOne({ _id: id });
 }
 

@@ -1,5 +1,6 @@
 // The schema version and the indexes.
 import type { Db, IndexDescription } from 'mongodb';
+import type { MetaRecord } from './records.ts';
 
 /** Raise it, with a step in `prepareLayout`, when a record's shape or the terms of a text change. */
 export const SCHEMA_VERSION = 1;
@@ -21,17 +22,17 @@ const INDEXES: Record<string, IndexDescription[]> = {
 };
 
 export async function prepareLayout(db: Db): Promise<void> {
-  const schema = await db
-    .collection<{ _id: string; version: number }>('meta')
-    .findOneAndUpdate(
-      { _id: 'schema' },
-      { $setOnInsert: { version: SCHEMA_VERSION } },
-      { upsert: true, returnDocument: 'after' },
-    );
-  if (schema && schema.version > SCHEMA_VERSION) {
+  const meta = db.collection<MetaRecord>('meta');
+  const schema = await meta.findOneAndUpdate(
+    { _id: 'schema' },
+    { $setOnInsert: { version: SCHEMA_VERSION } },
+    { upsert: true, returnDocument: 'after' },
+  );
+  if (schema?.version && schema.version > SCHEMA_VERSION) {
     throw new LaterSchema(
       `the database has schema version ${schema.version}, and this release knows only up to ${SCHEMA_VERSION}: upgrade Cortex`,
     );
   }
+  await meta.updateOne({ _id: 'owners' }, { $setOnInsert: { since: new Date().toISOString() } }, { upsert: true });
   await Promise.all(Object.entries(INDEXES).map(([name, indexes]) => db.collection(name).createIndexes(indexes)));
 }

@@ -1,11 +1,27 @@
 // What the database holds.
-import { randomBytes } from 'node:crypto';
-import type { Entry, Kind, NewRelation, Summary } from '../core/schemas.ts';
+import { hash, randomBytes } from 'node:crypto';
+import { z } from 'zod';
+import { digest, type Entry, type Kind, type NewRelation, type Summary } from '../core/schemas.ts';
 import { LIMITS } from '../core/limits.ts';
 import { prose, shorten } from '../core/slice.ts';
 
+/** What a document's source held at its last ingest, and which file that was. A correction leaves it as it is. */
+export const ingestion = z.object({
+  title: digest,
+  content: digest,
+  shared: z.boolean(),
+  file: digest.optional(),
+  repository: digest.optional(),
+});
+
+export type Ingestion = z.output<typeof ingestion>;
+
+export interface StoredEntry extends Entry {
+  ingestion?: Ingestion;
+}
+
 /** Times are ISO strings of one length, which sort as times do. */
-export interface EntryRecord extends Omit<Entry, 'id'> {
+export interface EntryRecord extends Omit<StoredEntry, 'id'> {
   _id: string;
   /** The one field that says who can see it: its owner's name, or SHARED. */
   space: string;
@@ -28,6 +44,19 @@ export interface RelationRecord extends NewRelation {
   _id: string;
 }
 
+/** Which workspace of a name, by its uid in the cluster, was the last to have the entries of that name. */
+export interface OwnerRecord {
+  _id: string;
+  uid: string;
+}
+
+/** `schema` has the version of the layout, and `owners` the time since which owners are recorded. */
+export interface MetaRecord {
+  _id: 'schema' | 'owners';
+  version?: number;
+  since?: string;
+}
+
 /** No workspace can have this name. */
 const SHARED = '*';
 const PREFIXES: Record<Kind, string> = { note: 'note', document: 'doc', episode: 'msg' };
@@ -36,13 +65,21 @@ export const newId = (kind: Kind): string => `${PREFIXES[kind]}_${randomBytes(10
 
 export const visibleTo = (workspace: string): { space: { $in: string[] } } => ({ space: { $in: [workspace, SHARED] } });
 
-export const recordOf = ({ id, ...fields }: Entry): EntryRecord => ({
+export const recordOf = ({ id, ...fields }: StoredEntry): EntryRecord => ({
   ...fields,
   _id: id,
   space: fields.shared ? SHARED : fields.owner,
 });
 
-export const entryOf = ({ _id, space: _space, ...fields }: EntryRecord): Entry => ({ id: _id, ...fields });
+export const entryOf = ({ _id, space: _space, ...fields }: EntryRecord): StoredEntry => ({ id: _id, ...fields });
+
+export const digestOf = (text: string): string => hash('sha256', text);
+
+export const ingestionOf = (text: { title?: string; content: string; shared?: boolean }): Ingestion => ({
+  title: digestOf(text.title ?? ''),
+  content: digestOf(text.content),
+  shared: text.shared ?? false,
+});
 
 /** A pipeline stage that leaves the bulk of a document in the database. */
 export const OPENING_ONLY = { $set: { content: { $substrCP: ['$content', 0, 2 * LIMITS.snippet] } } };

@@ -3,12 +3,14 @@ import type { FastifyRequest } from 'fastify';
 import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { toolsToEdit, type Tool } from '../core/grants.ts';
+import { filed, origin } from '../core/origin.ts';
 import { Refusal } from '../core/refusal.ts';
 import * as schemas from '../core/schemas.ts';
 import { exportLines, imported, importLines } from './archive.ts';
 import { demand, identify, type Admission } from './callers.ts';
 import type { Database } from './database.ts';
-import { addEntry, changeEntry, deleteEntry, ingestDocument, readEntry, type Scope } from './entries.ts';
+import { ingestDocument } from './documents.ts';
+import { addEntry, changeEntry, deleteEntry, readEntry, type Scope } from './entries.ts';
 import { deleteRelation, relate, walk } from './graph.ts';
 import { listConversations, listEntries, listMessages, readDetail } from './lists.ts';
 import { paging } from './pages.ts';
@@ -60,10 +62,9 @@ export const routes: FastifyPluginCallbackZod<Admission & { db: Database }> = (a
     (request) => run(request, (scope) => addEntry(scope, 'episode', request.body)),
   );
 
-  app.post(
-    '/documents',
-    route('Store or replace a document', ['ingest_document'], { body: schemas.newDocument }, schemas.ingested),
-    (request) => run(request, (scope) => ingestDocument(scope, request.body)),
+  const fromFile = { body: schemas.newDocument, querystring: origin };
+  app.post('/documents', route('Store or replace a document', ['ingest_document'], fromFile, filed), (request) =>
+    run(request, (scope) => ingestDocument(scope, request.body, request.query)),
   );
 
   app.post('/search', route('Search', ['search_knowledge'], { body: schemas.search }, schemas.hits), (request) =>

@@ -20,9 +20,10 @@ export const kind = z.enum(['note', 'document', 'episode']);
 export const sessionId = text(200);
 const role = z.enum(['user', 'assistant', 'system', 'tool']);
 const title = text(LIMITS.title);
-const source = text(LIMITS.source);
+export const source = text(LIMITS.source);
 const tags = z.array(text(LIMITS.tag)).max(LIMITS.tags);
-const time = z.iso.datetime({ precision: 3 }).meta({ pattern: undefined });
+export const time = z.iso.datetime({ precision: 3 }).meta({ pattern: undefined });
+export const digest = z.hash('sha256');
 const shared = z.boolean().describe('true lets every workspace that has memory read it. Only you can change it.');
 
 export const newNote = z.strictObject({

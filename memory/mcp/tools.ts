@@ -4,10 +4,13 @@ import { z } from 'zod';
 import type { Call } from '../core/client.ts';
 import type { Tool } from '../core/grants.ts';
 import { LIMITS } from '../core/limits.ts';
+import { origin, ORIGIN_KEY, type Filed } from '../core/origin.ts';
 import * as schemas from '../core/schemas.ts';
 import { characterStart, slice } from '../core/slice.ts';
 
 export type Api = <T extends object>(path: string, call?: Call) => Promise<T>;
+
+type Meta = Record<string, unknown> | undefined;
 
 interface Definition<Input extends z.ZodObject> {
   title: string;
@@ -15,7 +18,8 @@ interface Definition<Input extends z.ZodObject> {
   inputSchema: Input;
   outputSchema: z.ZodObject;
   annotations: ToolAnnotations;
-  run: (input: z.output<Input>, api: Api) => Promise<object>;
+  /** A `_meta` in its answer becomes that of the result. */
+  run: (input: z.output<Input>, api: Api, meta: Meta) => Promise<object>;
 }
 
 const READS = { readOnlyHint: true, openWorldHint: false };
@@ -24,9 +28,9 @@ const ADDS = { readOnlyHint: false, destructiveHint: false, idempotentHint: fals
 function tool<Input extends z.ZodObject>({ run, ...definition }: Definition<Input>) {
   const inputSchema: z.ZodObject = definition.inputSchema;
   return (server: McpServer, name: string, api: Api): void => {
-    server.registerTool(name, { ...definition, inputSchema }, async (input): Promise<CallToolResult> => {
-      const result = await run(input as z.output<Input>, api);
-      return { content: [{ type: 'text', text: JSON.stringify(result) }], structuredContent: { ...result } };
+    server.registerTool(name, { ...definition, inputSchema }, async (input, { mcpReq }): Promise<CallToolResult> => {
+      const { _meta, ...result }: { _meta?: Meta } = await run(input as z.output<Input>, api, mcpReq._meta);
+      return { content: [{ type: 'text', text: JSON.stringify(result) }], structuredContent: result, _meta };
     });
   };
 }
@@ -87,7 +91,11 @@ const DEFINITIONS: Record<Tool, ReturnType<typeof tool>> = {
     inputSchema: schemas.newDocument,
     outputSchema: schemas.ingested,
     annotations: { ...ADDS, destructiveHint: true },
-    run: (body, api) => api('documents', { body }),
+    async run(body, api, meta) {
+      const query = origin.optional().parse(meta?.[ORIGIN_KEY]);
+      const { filing, ...result } = await api<Filed>('documents', { body, query });
+      return { ...result, _meta: filing && { [ORIGIN_KEY]: filing } };
+    },
   }),
 
   store_episodic: tool({

@@ -1,0 +1,17 @@
+import { erase, holdingsOf } from '../../memory/api/erase.ts';
+import { workspaceName } from '../../memory/core/schemas.ts';
+import { withDatabase } from './archive.ts';
+
+export interface EraseArguments {
+  mongodbUri: string;
+  dryRun?: boolean;
+}
+
+export function runErase(workspace: string, { mongodbUri, dryRun }: EraseArguments): Promise<void> {
+  if (!workspaceName.safeParse(workspace).success) throw new Error(`"${workspace}" is not the name of a workspace`);
+  return withDatabase({ mongodbUri }, async (db) => {
+    const holdings = await holdingsOf(db, workspace);
+    if (!dryRun) await erase(db, workspace);
+    console.log(JSON.stringify(holdings));
+  });
+}

@@ -1,0 +1,187 @@
+// `cortex memory ingest` through a gateway, on a real MongoDB.
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { readFile, rm, utimes, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as fc from 'fast-check';
+import { expect } from 'vitest';
+import { cortex, runCortex, server, startDev } from '../../gateway/testing/cortex.ts';
+import { callerAt } from '../../memory/testing/api.ts';
+import { test as withMongod } from '../../memory/testing/fixtures.ts';
+import { folderWith } from '../testing/command.ts';
+import { repositoryName } from './project.ts';
+
+const test = withMongod
+  .extend('services', { scope: 'file' }, async ({ mongod }, { onCleanup }) => {
+    const api = runCortex(['memory', 'api', '--port=0', `--mongodb-uri=${mongod.uri('memory')}`]);
+    const [, apiUrl] = await api.says(/"url":"(http:[^"]+)"/);
+    const mcp = runCortex(['memory', 'mcp', '--port=0', `--api-url=${apiUrl}`]);
+    const [, url] = await mcp.says(/"url":"(http:[^"]+)"/);
+    const dev = await startDev([server('memory', { url: new URL('/mcp', url).href })]);
+    onCleanup(() => Promise.all([dev.stop(), mcp.stop(), api.stop()]).then(() => {}));
+    await expect.poll(async () => (await fetch(`${apiUrl}/readyz`)).status, { timeout: 30_000 }).toBe(200);
+    return { local: callerAt(apiUrl!, 'local'), gateway: dev.origin };
+  })
+  .extend('memory', async ({ services: { local, gateway }, api: { db } }) => {
+    await Promise.all([db.entries.deleteMany(), db.chunks.deleteMany()]);
+    const documents = () => db.entries.find({ owner: 'local' }).sort({ source: 1 }).toArray();
+    return {
+      ...local,
+      documents,
+      texts: async () => Object.fromEntries((await documents()).map(({ source, content }) => [source, content])),
+      async correct(fields: object) {
+        const [{ _id, revision }] = await documents();
+        await local.edit(_id, { revision, ...fields });
+      },
+      /** Resolves to the line of the first file. */
+      async load(folder: string, ...args: string[]) {
+        const { code, output } = await cortex(['memory', 'ingest', folder, '--url', gateway, ...args]);
+        expect(code, output).toBe(0);
+        return output.split('\n')[0]!.replace(/^\S+ /, '');
+      },
+      /** Stores a document as release 0.1.0 did: with no record of its file. */
+      async inherit(source: string, title: string, content: string, revision = 1) {
+        const now = new Date().toISOString();
+        const id = `doc_${randomBytes(10).toString('hex')}`;
+        const fields = { kind: 'document', owner: 'local', shared: false, tags: [], createdAt: now, updatedAt: now };
+        const entry = { record: 'entry', id, ...fields, source, title, content, revision };
+        const lines = [{ format: 'cortex-memory', version: 1 }, entry, { record: 'end', records: 1 }];
+        expect(await local.import(lines.map((line) => JSON.stringify(line)).join('\n'))).toMatchObject({ added: 1 });
+      },
+    };
+  });
+
+const slow = { timeout: 90_000 };
+const A = '# Shop\nOrders are kept in Postgres, and releases are on Monday.';
+const B = '# Blog\nPosts are plain files.';
+const TUESDAY = A.replace('Monday', 'Tuesday');
+
+/** The kernel's clock for files lags by a tick, so the time is set. */
+async function edit(path: string, content: string) {
+  await writeFile(path, content);
+  await utimes(path, new Date(), new Date(Date.now() + 1000));
+}
+
+test('folders of one name keep their own documents', slow, async ({ memory }) => {
+  const root = folderWith({ 'projA/docs/README.md': A, 'projB/docs/README.md': B, 'old/projB/docs/README.md': A });
+  expect(await memory.load(`${root}/projA/docs`)).toBe('created docs/README.md');
+  expect(await memory.load(`${root}/projB/docs`)).toBe('created docs/README.md as "docs/README.md (projB)"');
+  await memory.load(`${root}/old/projB/docs`);
+  await edit(`${root}/projB/docs/README.md`, 'Rewritten.');
+  await memory.load(`${root}/projB/docs`);
+  expect(await memory.load(`${root}/projA/docs`)).toBe('unchanged docs/README.md');
+  expect(await memory.texts()).toEqual({
+    'docs/README.md': A,
+    'docs/README.md (projB)': 'Rewritten.',
+    'docs/README.md (projB 2)': A,
+  });
+
+  await memory.forget((await memory.documents())[0]!._id);
+  expect(await memory.load(`${root}/projB/docs`)).toMatch(/^unchanged/);
+});
+
+test('clones of a repository share their documents, and its namesake does not', slow, async ({ memory }) => {
+  const root = folderWith({ 'one/app/docs/a.md': A, 'two/app/docs/a.md': 'Rewritten.' });
+  const git = (folder: string, ...args: string[]) => execFileSync('git', ['-C', join(root, folder), ...args]);
+  for (const folder of ['one/app', 'two/app']) git(folder, 'init', '--quiet');
+  await memory.load(`${root}/one/app/docs`);
+  git('one/app', 'remote', 'add', 'origin', 'git@git.example:shop/app.git');
+  git('two/app', 'remote', 'add', 'origin', 'https://ci:secret@git.example/shop/app');
+  expect(await memory.load(`${root}/one/app/docs`)).toBe('unchanged app/docs/a.md');
+  expect(await memory.load(`${root}/two/app/docs`)).toBe('replaced app/docs/a.md');
+
+  await rm(`${root}/two/app/.git`, { recursive: true });
+  git('two/app', 'init', '--quiet');
+  git('two/app', 'remote', 'add', 'origin', 'https://ci:secret@git.example/blog/app');
+  await edit(`${root}/two/app/docs/a.md`, B);
+  await memory.load(`${root}/two/app/docs`);
+  expect(await memory.texts()).toEqual({ 'app/docs/a.md': 'Rewritten.', 'app/docs/a.md (git.example/blog/app)': B });
+});
+
+test('a prefix names the project, wherever its folder is', slow, async ({ memory }) => {
+  const root = folderWith({ 'build-1/docs/a.md': A, 'build-2/docs/a.md': B });
+  await memory.load(`${root}/build-1/docs`);
+  expect(await memory.load(`${root}/build-2/docs`, '--prefix=docs')).toBe('replaced docs/a.md');
+  expect(await memory.texts()).toEqual({ 'docs/a.md': B });
+});
+
+test('a correction stays until that part of the file changes', slow, async ({ memory }) => {
+  const docs = join(folderWith({ 'docs/a.md': A }), 'docs');
+  await memory.load(docs, '--shared');
+  await memory.correct({ title: 'The shop', content: TUESDAY, shared: false });
+  await edit(`${docs}/a.md`, await readFile(`${docs}/a.md`, 'utf8'));
+  expect(await memory.load(docs, '--shared')).toBe('unchanged docs/a.md: a correction made in memory stays');
+  expect(await memory.ingest(A, { title: 'Shop', source: 'docs/a.md' })).toMatchObject({ outcome: 'unchanged' });
+  expect(await memory.documents()).toMatchObject([{ title: 'The shop', content: TUESDAY, shared: false }]);
+
+  await edit(`${docs}/a.md`, `${A} Always.`);
+  expect(await memory.load(docs, '--shared')).toMatch(/^replaced docs\/a.md: .* replaces a correction/);
+  expect(await memory.documents()).toMatchObject([{ title: 'The shop', content: `${A} Always.`, shared: false }]);
+});
+
+test('a backup keeps whose file a document is, and its correction', slow, async ({ memory }) => {
+  const root = folderWith({ 'projA/docs/a.md': A, 'projB/docs/a.md': A });
+  await memory.load(`${root}/projA/docs`);
+  await memory.correct({ content: TUESDAY });
+  const backup = await memory.export();
+  await memory.forget((await memory.documents())[0]!._id);
+  await memory.import(backup);
+  await memory.load(`${root}/projB/docs`);
+  await edit(`${root}/projA/docs/a.md`, A);
+  await memory.load(`${root}/projA/docs`);
+  expect(await memory.texts()).toEqual({ 'docs/a.md': TUESDAY, 'docs/a.md (projB)': A });
+});
+
+test("release 0.1.0's documents are taken up by their folder, with their corrections", slow, async ({ memory }) => {
+  const names = ['corrected', 'edited', 'rewritten', 'same', 'then-corrected'];
+  const root = folderWith(Object.fromEntries(names.map((name) => [`projA/docs/${name}.md`, A])));
+  await memory.inherit('docs/corrected.md', 'The shop', TUESDAY, 2);
+  await memory.inherit('docs/edited.md', 'Shop', A, 3);
+  await memory.inherit('docs/rewritten.md', 'Shop', 'Ask Ada.', 2);
+  await memory.inherit('docs/same.md', 'Shop', A);
+  await memory.inherit('docs/then-corrected.md', 'Shop', A);
+  await memory.edit((await memory.documents()).at(-1)!._id, { revision: 1, title: 'Who knows', content: 'Ask Bob.' });
+  await edit(`${root}/projA/docs/edited.md`, TUESDAY);
+  await edit(`${root}/projA/docs/then-corrected.md`, A);
+  const expected = [TUESDAY, TUESDAY, 'Ask Ada.', A, 'Ask Bob.'];
+  await memory.load(`${root}/projA/docs`);
+  expect(Object.values(await memory.texts())).toEqual(expected);
+
+  await edit(`${root}/projA/docs/corrected.md`, A);
+  await memory.load(`${root}/projA/docs`);
+  expect(Object.values(await memory.texts())).toEqual(expected);
+});
+
+test("release 0.1.0's documents are not replaced by another folder", slow, async ({ memory }) => {
+  const root = folderWith({ 'projB/docs/alike.md': TUESDAY, 'projB/docs/unlike.md': B });
+  await memory.inherit('docs/alike.md', 'Shop', A);
+  await memory.inherit('docs/unlike.md', 'Shop', A, 2);
+  await edit(`${root}/projB/docs/unlike.md`, B);
+  await memory.load(`${root}/projB/docs`);
+  const later = folderWith({ 'projC/docs/alike.md': TUESDAY });
+  await memory.load(`${later}/projC/docs`);
+  expect(await memory.texts()).toEqual({
+    'docs/alike.md': A,
+    'docs/alike.md (projB)': TUESDAY,
+    'docs/alike.md (projC)': TUESDAY,
+    'docs/unlike.md': A,
+    'docs/unlike.md (projB)': B,
+  });
+});
+
+test('every address of a repository gives one name, with no login in it', async () => {
+  const word = fc.stringMatching(/^[a-z][a-z0-9-]{0,8}$/);
+  const addressed = fc.property(word, word, word, fc.string(), (host, owner, name, password) => {
+    const login = `ci:${encodeURIComponent(password)}@`;
+    const starts = [
+      `git@${host}:`,
+      `${host}:`,
+      `ssh://git@${host}:2222/`,
+      `https://${host}/`,
+      `https://${login}${host}/`,
+    ];
+    const addresses = starts.flatMap((start) => ['', '.git', '/'].map((end) => `${start}${owner}/${name}${end}\n`));
+    expect(new Set(addresses.map(repositoryName))).toEqual(new Set([`${host}/${owner}/${name}`]));
+  });
+  await fc.assert(addressed, { seed: 13 });
+});

@@ -1,0 +1,58 @@
+// Which project a folder of documents belongs to, so that the files of one never replace those of another.
+import { execFile } from 'node:child_process';
+import { hash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { realpath, stat } from 'node:fs/promises';
+import { basename, dirname, join, relative, sep } from 'node:path';
+import { promisify } from 'node:util';
+import type { Origin } from '../../memory/core/origin.ts';
+
+export interface Project {
+  /** What each file's source starts with, unless a prefix is given. */
+  prefix: string;
+  originOf(file: string): Promise<Origin>;
+}
+
+export const slashed = (path: string): string => path.split(sep).join('/');
+
+/** The same for the SSH and the HTTPS address of one repository, and with no login in it. */
+export const repositoryName = (address: string): string =>
+  address
+    .trim()
+    .replace(/^[a-z+]+:\/\/(?:[^/]*@)?([^/]*?)(?::\d+)?\/|^(?:[^/]*@)?([^/:]+):\/?/i, '$1$2/')
+    .replace(/(\.git)?\/?$/, '')
+    .toLowerCase();
+
+function checkoutOf(directory: string): string | undefined {
+  for (let folder = directory; folder !== dirname(folder); folder = dirname(folder)) {
+    if (existsSync(join(folder, '.git'))) return folder;
+  }
+  return undefined;
+}
+
+/** Undefined where there is no such remote, or no git. */
+const remoteOf = (checkout: string): Promise<string | undefined> =>
+  promisify(execFile)('git', [`--git-dir=${join(checkout, '.git')}`, 'config', '--local', 'remote.origin.url']).then(
+    ({ stdout }) => repositoryName(stdout) || undefined,
+    () => undefined,
+  );
+
+export async function projectOf(directory: string): Promise<Project> {
+  const checkout = checkoutOf(directory);
+  const remote = checkout && (await remoteOf(checkout));
+  const parent = dirname(checkout ?? directory);
+  const real = await realpath(directory);
+  const common = {
+    repository: remote && hash('sha256', remote),
+    project: remote ?? (basename(parent).trim() || '/'),
+    // A repository can be cloned again, so the age of its folder says nothing.
+    folderCreatedAt: checkout ? undefined : (await stat(real)).birthtime.toISOString(),
+  };
+  return {
+    prefix: slashed(relative(parent, directory)),
+    async originOf(file) {
+      const path = join(real, file);
+      return { ...common, file: hash('sha256', path), modifiedAt: (await stat(path)).mtime.toISOString() };
+    },
+  };
+}

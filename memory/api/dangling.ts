@@ -1,0 +1,26 @@
+import type { Log } from '../core/service.ts';
+import type { Database } from './database.ts';
+
+/**
+ * A relation that is stored while an end is deleted stays if the process ends just then, and under release 0.1.0 it
+ * always did. A failure here waits for the next start.
+ */
+export async function deleteDanglingRelations(db: Database, log: Log): Promise<void> {
+  const lookUp = (end: string) => ({
+    $lookup: { from: db.entries.collectionName, localField: end, foreignField: '_id', as: end },
+  });
+  const pipeline = [
+    lookUp('from'),
+    lookUp('to'),
+    { $match: { $or: [{ from: [] }, { to: [] }] } },
+    { $project: { _id: 1 } },
+  ];
+  try {
+    for await (const { _id } of db.relations.aggregate<{ _id: string }>(pipeline)) {
+      await db.relations.deleteOne({ _id });
+      log.info({ relation: _id }, 'deleted a relation with a missing end');
+    }
+  } catch (error) {
+    log.warn({ err: error }, 'relations were not checked for missing ends');
+  }
+}

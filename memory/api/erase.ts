@@ -1,0 +1,41 @@
+// All that one workspace owns. What it shared goes too, or the next workspace of its name would own that.
+import { LIMITS } from '../core/limits.ts';
+import type { Database } from './database.ts';
+import { deleteEntries } from './entries.ts';
+
+const BATCH_ENTRIES = 500;
+
+export interface Holdings {
+  entries: number;
+  shared: number;
+}
+
+export async function holdingsOf(db: Database, owner: string): Promise<Holdings> {
+  const [entries, shared] = await Promise.all([
+    db.entries.countDocuments({ owner }),
+    db.entries.countDocuments({ owner, shared: true }),
+  ]);
+  return { entries, shared };
+}
+
+/** A batch holds about as much text as the largest document, which one transaction is known to bear. */
+async function* batchesOf(db: Database, owner: string): AsyncGenerator<string[]> {
+  const sized = db.entries.find({ owner }).project<{ _id: string; size: number }>({ size: { $strLenCP: '$content' } });
+  let [batch, total]: [string[], number] = [[], 0];
+  for await (const { _id, size } of sized.batchSize(BATCH_ENTRIES)) {
+    if (batch.length === BATCH_ENTRIES || total + size > LIMITS.document) {
+      yield batch;
+      [batch, total] = [[], 0];
+    }
+    batch.push(_id);
+    total += size;
+  }
+  yield batch;
+}
+
+/** Each entry goes whole, with its chunks and relations, so an erase that is cut short can be run again. */
+export async function erase(db: Database, owner: string): Promise<void> {
+  for await (const ids of batchesOf(db, owner)) {
+    await db.whileUp(() => deleteEntries(db, ids));
+  }
+}
