@@ -5,6 +5,8 @@ import { AGENT_CONTAINER, BUNDLE_KEYS } from '../workspace/bundle.ts';
 import { belongsTo } from './children.ts';
 import type { Cluster } from './cluster.ts';
 import { diagnose } from './diagnosis.ts';
+import { askMemory } from './inherited-memory.ts';
+import { tellOfVolume } from './inherited-volume.ts';
 import { keyOf, type Child, type Deployment, type Pod } from './kinds.ts';
 import { bundleName, bundleSecret, packedBundle } from './render/bundle.ts';
 import { childName } from './render/labels.ts';
@@ -66,6 +68,7 @@ export async function convergePod(
   reader: Reader,
   cluster: Cluster,
 ): Promise<Convergence> {
+  askMemory(workspace, cluster);
   if (!hasPod(workspace.spec)) return { wanted: [] };
   const { configuration, observed, client } = cluster;
   const claim = observed.children.PersistentVolumeClaim.get(childName(workspace));
@@ -77,6 +80,8 @@ export async function convergePod(
   const rendered = [...valueOf(network), ...bundle.children, ...valueOf(fault ?? workload)];
   const running = observeWorkload(workspace, observed);
   const deferred = rendered.find((child) => child.kind === 'Deployment' && mustWait(child, running));
+  // The event comes first, because applying the claim marks it as this workspace's.
+  if (claim && !fault) await tellOfVolume(workspace, claim, cluster);
   const refused = await cluster.children.apply(
     workspace,
     rendered.filter((child) => child !== deferred),

@@ -1,5 +1,5 @@
-import { randomBytes } from 'node:crypto';
-import { asError, type Manifest } from '../kube/objects.ts';
+import { hash, randomBytes } from 'node:crypto';
+import { asError, hasStatus, type Manifest } from '../kube/objects.ts';
 import type { Cluster } from './cluster.ts';
 import { keyOf, TYPES } from './kinds.ts';
 import { OPERATOR_NAME } from './render/pod.ts';
@@ -10,18 +10,21 @@ export interface Happening {
   type: 'Normal' | 'Warning';
   reason: string;
   message: string;
+  /** It happens once in its subject's life, so telling it again adds no second event. */
+  once?: boolean;
 }
 
-/** An event that cannot be stored is only logged. */
-export async function recordEvent(subject: Manifest, happening: Happening, { client, log }: Cluster): Promise<void> {
+/** Resolves to whether it is stored. One that cannot be is only logged. */
+export async function recordEvent(subject: Manifest, happening: Happening, { client, log }: Cluster): Promise<boolean> {
   const { apiVersion, kind, metadata } = subject;
   const { type, reason, message } = happening;
   log[type === 'Normal' ? 'info' : 'warn']({ resource: keyOf(subject), reason }, message);
+  const suffix = happening.once ? hash('sha256', `${metadata.uid} ${reason}`) : randomBytes(8).toString('hex');
   const now = new Date().toISOString();
   const event = {
     apiVersion: TYPES.Event.apiVersion,
     kind: 'Event',
-    metadata: { name: `${metadata.name}.${randomBytes(8).toString('hex')}` },
+    metadata: { name: `${metadata.name}.${suffix.slice(0, 16)}` },
     involvedObject: { apiVersion, kind, name: metadata.name, namespace: client.namespace, uid: metadata.uid },
     type,
     reason,
@@ -31,7 +34,12 @@ export async function recordEvent(subject: Manifest, happening: Happening, { cli
     lastTimestamp: now,
     count: 1,
   };
-  await client.create(TYPES.Event, event).catch((error: unknown) => {
+  try {
+    await client.create(TYPES.Event, event);
+    return true;
+  } catch (error) {
+    if (hasStatus(error, 409)) return true;
     log.warn({ resource: keyOf(subject) }, `An event was not recorded: ${asError(error).message}`);
-  });
+    return false;
+  }
 }

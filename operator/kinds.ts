@@ -75,7 +75,7 @@ export interface EndpointSlice extends KubeObject {
 }
 
 export interface Service extends KubeObject {
-  spec: { clusterIP?: string };
+  spec: { clusterIP?: string; selector?: Record<string, string> };
 }
 
 export interface Claim extends KubeObject {

@@ -65,6 +65,9 @@ export class Observed {
   readonly endpointSlices: Grouped<EndpointSlice>;
   /** From `Kind/name` of a child to that of its owner. */
   readonly owners = new Relation();
+  readonly #stopping = new AbortController();
+  /** Fires when the caches stop following the cluster, which ends any work that goes by them. */
+  readonly stopped = this.#stopping.signal;
   readonly #client: KubeClient;
   readonly #listeners: Listeners;
   readonly #caches: Pick<WatchCache<never>, 'start' | 'stop' | 'synced'>[] = [];
@@ -96,6 +99,7 @@ export class Observed {
   }
 
   stop(): void {
+    this.#stopping.abort();
     for (const cache of this.#caches) cache.stop();
   }
 

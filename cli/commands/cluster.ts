@@ -2,6 +2,7 @@
 import { Command, Option } from 'commander';
 import { CLIENTS } from '../../workspace/agents.ts';
 import type { ConnectOptions } from '../cluster/connect.ts';
+import type { ResetOptions } from '../cluster/reset.ts';
 import type { Scope } from '../cluster/resources.ts';
 import { httpUrl, namespaceOption } from '../options.ts';
 
@@ -49,8 +50,9 @@ workspace
 
 workspace
   .command('reset')
-  .description('delete its volume: the home folder with its logins, and /workspace')
+  .description('erase its memory and its volume: the home folder with its logins, and /workspace')
   .argument('<name>')
   .option('--yes', 'do not ask')
+  .option('--keep-memory', 'erase only the volume')
   .addOption(namespaceOption())
-  .action(async (name: string, options: Scope & { yes?: boolean }) => (await actions()).reset(name, options));
+  .action(async (name: string, options: ResetOptions) => (await import('../cluster/reset.ts')).reset(name, options));

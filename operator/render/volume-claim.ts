@@ -4,11 +4,19 @@ import { childOf } from './labels.ts';
 
 const DEFAULT_SIZE = '10Gi';
 
+/** On a claim: the uid of the last workspace to have it. */
+export const HOLDER = 'cortex.dev/workspace-uid';
+
 /** What the spec leaves out stays as the stored claim has it, since neither field can go back to a default. */
 export function volumeClaim(workspace: AgentWorkspace, stored?: Claim): Child {
   const { size = stored?.spec.resources.requests.storage, storageClassName = stored?.spec.storageClassName } =
     workspace.spec.storage ?? {};
-  const { metadata, ...head } = childOf(workspace, 'PersistentVolumeClaim');
+  const { uid } = workspace.metadata;
+  const { metadata, ...head } = childOf(
+    workspace,
+    'PersistentVolumeClaim',
+    uid ? { annotations: { [HOLDER]: uid } } : {},
+  );
   return {
     ...head,
     metadata: { ...metadata, ownerReferences: undefined },
