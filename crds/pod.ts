@@ -111,8 +111,12 @@ export const podFields = {
     .describe("Merged over the generated pod template. It cannot take Cortex's own labels or service accounts."),
   egress: z
     .strictObject({
-      internet: z.boolean().default(true).describe('Whether the pod may connect to public addresses.'),
-      to: z.array(egressRule).max(64).optional().describe('More NetworkPolicy egress rules.'),
+      // The default depends on `to`, so the CRD holds none: the API server would store it as if the user had set it.
+      internet: z
+        .boolean()
+        .optional()
+        .describe('Whether the pod may connect to public addresses. Default: false with to, and otherwise true.'),
+      to: z.array(egressRule).max(64).optional().describe('NetworkPolicy egress rules for what the pod may reach.'),
     })
     .optional()
     .describe('Where the pod may connect, besides DNS. Default: public addresses only.'),

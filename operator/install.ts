@@ -5,9 +5,10 @@ import { decodeTable, TABLE_SECRET, type RouteTable } from '../routes/table.ts';
 import type { Cluster } from './cluster.ts';
 import { recordEvent } from './events.ts';
 import { TYPES, type Child } from './kinds.ts';
+import { clusterNameservers } from './nameservers.ts';
 import type { Observed } from './observed.ts';
 import { gatewayIngressRoute } from './render/ingress-route.ts';
-import { gatewayPolicy, operatorPolicy } from './render/network-policy.ts';
+import { dnsPolicy, gatewayPolicy, operatorPolicy } from './render/network-policy.ts';
 import { fromBase64, memorySecret, SETTINGS_KEY, tableSecret } from './render/secret.ts';
 import { SETTINGS_NAME } from './settings.ts';
 
@@ -46,8 +47,12 @@ async function publishTable(cluster: Cluster): Promise<void> {
 async function grantAccess(cluster: Cluster): Promise<void> {
   const { settings } = cluster.configuration;
   const servers = cluster.observed.servers.list();
-  const network = [gatewayPolicy(settings, servers), operatorPolicy(settings), gatewayIngressRoute(settings)];
-  await applyAll([...network, memorySecret(cluster.routing.key)], cluster);
+  const policies = [
+    dnsPolicy(settings, clusterNameservers()),
+    gatewayPolicy(settings, servers),
+    operatorPolicy(settings),
+  ];
+  await applyAll([...policies, gatewayIngressRoute(settings), memorySecret(cluster.routing.key)], cluster);
 }
 
 async function reportSettings(cluster: Cluster): Promise<void> {

@@ -59,7 +59,11 @@ export const settingsSchema = z.strictObject({
     .describe('The image of each agent, as built from workspace/Dockerfile.'),
   imagePullSecrets: z.array(objectName).default([]).describe('Names of pull Secrets for every generated pod.'),
   concurrentUpgrades: z.int().min(1).default(3).describe('How many servers an upgrade rolls at a time.'),
-  dns: peers.optional().describe('NetworkPolicy peers that serve DNS. Default: any address, on port 53.'),
+  dns: peers
+    .optional()
+    .describe(
+      "NetworkPolicy peers that serve DNS. Default: the DNS pods in kube-system, NodeLocal DNSCache, and the nameservers of the operator's pod.",
+    ),
   apiServer: peers.optional().describe('NetworkPolicy peers of the API server, for the gateway. Default: any address.'),
   apiServerPorts: z
     .array(port)

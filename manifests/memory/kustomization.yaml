@@ -9,6 +9,7 @@ resources:
   - server.yaml
   - route.yaml
   - network-policies.yaml
+  - operator-access.yaml
 configurations:
   - image-fields.yaml
 labels:

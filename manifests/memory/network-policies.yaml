@@ -1,4 +1,5 @@
-# The peers for Traefik, DNS, the collector and the API server are the defaults of cortex-settings.
+# The peers for Traefik, the collector and the API server are the defaults of cortex-settings. The operator's policy
+# cortex-dns adds the resolver of a cluster where that is not kube-dns.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -24,7 +25,14 @@ spec:
             matchLabels:
               cortex.dev/component: memory-mongodb
       ports: [{ port: 27017 }]
-    - ports: [{ port: 53, protocol: UDP }, { port: 53 }]
+    - to:
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: kube-system
+          podSelector:
+            matchLabels:
+              k8s-app: kube-dns
+      ports: [{ port: 53, protocol: UDP }, { port: 53 }]
     - to:
         - namespaceSelector:
             matchLabels:
@@ -57,4 +65,11 @@ spec:
             matchLabels:
               cortex.dev/component: memory-mongodb
       ports: [{ port: 27017 }]
-    - ports: [{ port: 53, protocol: UDP }, { port: 53 }]
+    - to:
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: kube-system
+          podSelector:
+            matchLabels:
+              k8s-app: kube-dns
+      ports: [{ port: 53, protocol: UDP }, { port: 53 }]

@@ -33,19 +33,37 @@ const INTERNET: EgressRule = {
   to: [{ ipBlock: { cidr: '0.0.0.0/0', except: NOT_PUBLIC } }, { ipBlock: { cidr: '2000::/3' } }],
 };
 
+export const DNS_POLICY = 'cortex-dns';
+
+const oneAddress = (ip: string): NetworkPeer => ({ ipBlock: { cidr: `${ip}/${isIP(ip) === 4 ? 32 : 128}` } });
+
+/** A policy sees the pod behind a Service. NodeLocal DNSCache is such a pod on some clusters, and an address on others. */
+const USUAL_RESOLVERS: NetworkPeer[] = [
+  {
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'kube-system' } },
+    podSelector: {
+      matchExpressions: [{ key: 'k8s-app', operator: 'In', values: ['kube-dns', 'coredns', 'node-local-dns'] }],
+    },
+  },
+  oneAddress('169.254.20.10'),
+];
+
 const tcp = (...ports: (number | string)[]): Ports => ports.map((port) => ({ port, protocol: 'TCP' }));
 const pods = (...components: Component[]): NetworkPeer[] => components.map((one) => ({ podSelector: podsOf(one) }));
 
-const toDns = ({ dns }: Settings): EgressRule => ({ to: dns, ports: [{ port: 53, protocol: 'UDP' }, ...tcp(53)] });
+const toDns = ({ dns }: Settings, nameservers: string[] = []): EgressRule => ({
+  to: dns ?? [...USUAL_RESOLVERS, ...nameservers.map(oneAddress)],
+  ports: [{ port: 53, protocol: 'UDP' }, ...tcp(53)],
+});
 
 const dnsAndCollector = (settings: Settings): EgressRule[] => [
   toDns(settings),
   { to: settings.collector, ports: tcp(4317, 4318) },
 ];
 
-const requested = (egress: McpServerSpec['egress']): EgressRule[] => [
-  ...(egress?.internet === false ? [] : [INTERNET]),
-  ...(egress?.to ?? []),
+const requested = ({ to, internet = to === undefined }: McpServerSpec['egress'] = {}): EgressRule[] => [
+  ...(internet ? [INTERNET] : []),
+  ...(to ?? []),
 ];
 
 function policy(podSelector: object, ingress: { from: NetworkPeer[]; ports: Ports }[], egress: EgressRule[]): object {
@@ -87,7 +105,7 @@ export function serverPolicy(server: Served, settings: Settings): Child {
 function toAddress(address: string): EgressRule {
   const colon = address.lastIndexOf(':');
   const host = address.slice(0, colon).replace(/^\[(.*)\]$/, '$1');
-  const peer = isIP(host) ? { ipBlock: { cidr: `${host}/${isIP(host) === 4 ? 32 : 128}` } } : { namespaceSelector: {} };
+  const peer = isIP(host) ? oneAddress(host) : { namespaceSelector: {} };
   return { to: [peer], ports: tcp(Number(address.slice(colon + 1))) };
 }
 
@@ -123,4 +141,14 @@ export function operatorPolicy(settings: Settings): Child {
   const ingress = [{ from: settings.collector, ports: tcp('metrics') }];
   const egress = [...dnsAndCollector(settings), { to: pods('gateway'), ports: tcp(GATEWAY.internalPort) }];
   return { ...installObject('NetworkPolicy', OPERATOR_NAME), spec: policy(podsOf('operator'), ingress, egress) };
+}
+
+/**
+ * The nameservers are known only in the cluster, so neither the manifests nor `cortex render` can name them. This one
+ * policy opens them to every pod of Cortex, and all others stay the same on every cluster.
+ */
+export function dnsPolicy(settings: Settings, nameservers: string[]): Child {
+  const podSelector = { matchExpressions: [{ key: LABEL.component, operator: 'Exists' }] };
+  const spec = { podSelector, policyTypes: ['Egress'], egress: [toDns(settings, nameservers)] };
+  return { ...installObject('NetworkPolicy', DNS_POLICY), spec };
 }

@@ -108,6 +108,8 @@ test("after map-host, a browser's pod reaches the developer's machine", async (c
   await using site = createServer((_request, response) => response.end('my dev server')).listen(0, addresses.node);
   await once(site, 'listening');
   await output(join(repository, 'scripts/map-host'), [], { env: { HOST_ADDRESS: addresses.node } });
+  // A browser needs the web as well, which `egress.to` alone would close.
+  expect((await cortex.get('mcpserver', 'playwright')).spec.egress.internet).toBe(true);
   await expect.poll(() => cortex.condition('playwright')).toMatchObject({ status: 'True' });
   await using client = await connectAs(cortex, 'developer', LOCALHOST);
   // The call wakes its pod, whether or not the image has a browser.

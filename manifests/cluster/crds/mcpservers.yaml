@@ -316,11 +316,10 @@ spec:
                   type: object
                   properties:
                     internet:
-                      default: true
-                      description: Whether the pod may connect to public addresses.
+                      description: "Whether the pod may connect to public addresses. Default: false with to, and otherwise true."
                       type: boolean
                     to:
-                      description: More NetworkPolicy egress rules.
+                      description: NetworkPolicy egress rules for what the pod may reach.
                       maxItems: 64
                       type: array
                       items:

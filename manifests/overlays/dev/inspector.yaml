@@ -9,7 +9,8 @@ spec:
     matchLabels: { app.kubernetes.io/name: mcp-inspector }
   template:
     metadata:
-      labels: { app.kubernetes.io/name: mcp-inspector }
+      # The operator's policy cortex-dns lets a pod with the second label resolve names.
+      labels: { app.kubernetes.io/name: mcp-inspector, cortex.dev/component: inspector }
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -47,7 +48,6 @@ spec:
     matchLabels: { app.kubernetes.io/name: mcp-inspector }
   policyTypes: [Egress]
   egress:
-    - ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
     - to:
         - podSelector:
             matchLabels: { cortex.dev/component: gateway }

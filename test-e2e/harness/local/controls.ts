@@ -8,6 +8,7 @@ import {
   CONTROL_PORT,
   DNS_ADDRESS,
   NODE_ADDRESS,
+  NODE_LOCAL_DNS_ADDRESS,
   POD_RANGE,
   PUBLIC_ADDRESS,
   SERVICE_RANGE,
@@ -21,6 +22,7 @@ export const addresses = onLocalNode
       apiServer: NODE_ADDRESS,
       apiServerPort: API_PORT,
       dns: DNS_ADDRESS,
+      nodeLocalDns: NODE_LOCAL_DNS_ADDRESS,
       /** A test that listens here is, to a pod, a server on a private network. */
       node: NODE_ADDRESS,
       /** A test that listens here is, to a pod, a server on the internet. */

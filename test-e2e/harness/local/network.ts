@@ -3,6 +3,8 @@ import { output } from '../command.ts';
 
 export const NODE_ADDRESS = '172.30.0.1';
 export const DNS_ADDRESS = '172.30.0.53';
+/** Where NodeLocal DNSCache usually listens. Nothing does here, until a test stands in for it. */
+export const NODE_LOCAL_DNS_ADDRESS = '169.254.20.10';
 /** From a range for documentation, so it is outside the private ones and belongs to nobody. */
 export const PUBLIC_ADDRESS = '203.0.113.1';
 /** Wide enough that no pod gets an address that another has had. */
@@ -19,7 +21,9 @@ export async function createNetwork(): Promise<void> {
     // Both ends stay here: the pair only gives the addresses an interface that is not loopback.
     'link add node0 up type veth peer name node1',
     'link set node1 up',
-    ...[NODE_ADDRESS, DNS_ADDRESS, PUBLIC_ADDRESS].map((address) => `address add ${address}/32 dev node0`),
+    ...[NODE_ADDRESS, DNS_ADDRESS, NODE_LOCAL_DNS_ADDRESS, PUBLIC_ADDRESS].map(
+      (address) => `address add ${address}/32 dev node0`,
+    ),
     `route add ${SERVICE_RANGE} dev node0 src ${NODE_ADDRESS}`,
   ];
   await output('ip', ['-batch', '-'], { input: commands.join('\n') });
