@@ -1,4 +1,4 @@
-import { globSync, readFileSync } from 'node:fs';
+import { existsSync, globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
@@ -32,6 +32,15 @@ test.for(examples)('the example at $page:$line is whole, and passes cortex valid
   expect(faultsIn(text)).toEqual([]);
 });
 
-test.for(globSync('examples/*/', { cwd: ROOT }))('%s passes cortex validate', (folder) => {
-  expect(cortex(['validate', '-f', folder])).toMatchObject({ status: 0, stdout: expect.stringContaining('No faults') });
-});
+// An overlay is whole only once it is built, so test-e2e/overlays validates those.
+const isOverlay = (folder: string) => existsSync(join(ROOT, folder, 'kustomization.yaml'));
+
+test.for(globSync('examples/*/', { cwd: ROOT }).filter((folder) => !isOverlay(folder)))(
+  '%s passes cortex validate',
+  (folder) => {
+    expect(cortex(['validate', '-f', folder])).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining('No faults'),
+    });
+  },
+);

@@ -10,10 +10,11 @@ import {
   toolNames,
   workspace,
 } from './install/index.ts';
+import { runOnOverlay } from './install/kustomize.ts';
 
 const cortex = sharedInstall();
 
-test('two installs side by side keep apart, and deleting the namespace of one ends it', async () => {
+test('two installs side by side keep apart, and deleting the overlay of one takes nothing from the other', async () => {
   const named = (value: string) => httpFixture('twin', { env: [{ name: 'INSTALL', value }] });
   const [other] = await Promise.all([
     install({ namespace: 'other', settings: { host: 'other.localhost' } }),
@@ -28,7 +29,8 @@ test('two installs side by side keep apart, and deleting the namespace of one en
   expect(await installBehind(other, 'laptop', 'http://other.localhost/mcp')).toBe('second');
   await expect(installBehind(cortex, 'laptop', 'http://other.localhost/mcp')).rejects.toMatchObject({ code: 401 });
 
-  await other.kubectl('delete', 'namespace', other.name, '--wait=false');
+  await runOnOverlay('delete', { namespace: other.name });
+  expect(await cortex.exists('mcpserver/twin')).toBe(true);
   await expect.poll(() => other.list('pods'), { interval: 1000 }).toEqual([]);
   // Any change makes the namespace controller look again now, and not after half of the pods' grace period.
   await other.kubectl('annotate', 'namespace', other.name, 'example.com/drained=yes');

@@ -1,4 +1,5 @@
-# Deleting the namespace or a CRD deletes everything in it, so no overlay includes these, and no tool may prune them.
+# Deleting the namespace deletes everything in it, and deleting a CRD deletes that kind from every install. So no overlay
+# includes these, and no tool may prune them.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

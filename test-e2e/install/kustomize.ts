@@ -38,12 +38,17 @@ function overlay(folder: string, { namespace = NAMESPACE, image = harness.images
   };
 }
 
+export async function runOnOverlay(verb: 'apply' | 'delete', options: InstallOptions): Promise<void> {
+  await using folder = await mkdtempDisposable(join(tmpdir(), 'cortex-overlay-'));
+  await writeFile(join(folder.path, 'kustomization.yaml'), JSON.stringify(overlay(folder.path, options)));
+  await (options.cluster ?? harness).kubectl([verb, '--kustomize', folder.path, '--wait=false']);
+}
+
 /** Applies the manifests, and waits for nothing. */
 export async function applyManifests(options: InstallOptions = {}): Promise<Namespace> {
   const { cluster = harness, namespace = NAMESPACE } = options;
-  await using folder = await mkdtempDisposable(join(tmpdir(), 'cortex-overlay-'));
-  await writeFile(join(folder.path, 'kustomization.yaml'), JSON.stringify(overlay(folder.path, options)));
-  await cluster.kubectl(['apply', '--kustomize', folder.path]);
+  await cluster.kubectl(['apply', '--kustomize', join(repository, 'manifests/cluster')]);
+  await runOnOverlay('apply', options);
   await cluster.kubectl([
     'wait',
     '--for=condition=Established',

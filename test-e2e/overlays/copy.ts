@@ -17,6 +17,8 @@ const IMAGES = {
   'mcr.microsoft.com/playwright/mcp': imageTag('playwright'),
 };
 
+export const suiteImages = Object.entries(IMAGES).map(([name, image]) => imageEntry(name, image));
+
 /** `optIn` is added to the overlay's resources, and `files` are put beside it. */
 export async function copyOfCheckout(optIn: string[], files: Record<string, object>): Promise<string> {
   const checkout = await mkdtemp(join(tmpdir(), 'cortex-checkout-'));
@@ -27,7 +29,7 @@ export async function copyOfCheckout(optIn: string[], files: Record<string, obje
 
   overlay.resources = [...overlay.resources.filter(kept), ...optIn, ...Object.keys(files)];
   overlay.components = overlay.components.filter(kept);
-  overlay.images = Object.entries(IMAGES).map(([name, image]) => imageEntry(name, image));
+  overlay.images = suiteImages;
   const patch = JSON.stringify(configMap('cortex-settings', { nodeImage: images.node }));
   overlay.patches.push({ target: { kind: 'ConfigMap', name: 'cortex-settings' }, patch });
   for (const [name, content] of Object.entries({ ...files, 'kustomization.yaml': overlay })) {
