@@ -5,13 +5,13 @@ import { originOf } from '../../gateway/network.ts';
 import { publicApp } from '../../gateway/public-port.ts';
 import { readiness } from '../../gateway/readiness.ts';
 import { startSidecar } from '../../guardrails-sidecar/server.ts';
-import { Coalescer } from '../../mcp/coalescer.ts';
 import { listen } from '../../mcp/front/app.ts';
 import { isLoopback } from '../../mcp/front/origins.ts';
 import { createLogger } from '../../telemetry/log.ts';
 import { startTelemetry } from '../../telemetry/start.ts';
-import { formatFault, readResources, type Resources } from '../files/read.ts';
-import { watchFiles } from '../files/watch.ts';
+import { formatFault, resourcesIn, type Resources } from '../files/read.ts';
+import { readSources, type Reading } from '../files/sources.ts';
+import { watchSources } from '../files/watch.ts';
 import { tuneHeap } from '../heap.ts';
 import { onShutdown } from '../shutdown.ts';
 import { devKey } from './key.ts';
@@ -33,8 +33,14 @@ const FIRST_TRY_MS = 20_000;
 
 const faultsIn = ({ faults }: Resources): string => faults.map(formatFault).join('\n');
 
-async function firstResources({ file, host }: DevArguments): Promise<Resources> {
-  const resources = await readResources(file);
+function warningAbout(saved: Resources, open: boolean): string | undefined {
+  if (saved.faults.length > 0) return `${faultsIn(saved)}\nThe last good files stay in effect.`;
+  if (open || saved.workspaces.length > 0) return undefined;
+  return 'No AgentWorkspace is left, so every caller is refused. Add one, or start again on loopback to need no token.';
+}
+
+function firstResources(reading: Reading, { file, host }: DevArguments): Resources {
+  const resources = resourcesIn(reading);
   if (resources.faults.length > 0) throw new Error(`the files have faults:\n${faultsIn(resources)}`);
   if (!isLoopback(host) && resources.workspaces.length === 0) {
     throw new Error(`on ${host} callers must show a token: add an AgentWorkspace to the files`);
@@ -45,7 +51,8 @@ async function firstResources({ file, host }: DevArguments): Promise<Resources> 
 
 export async function runDev(options: DevArguments): Promise<void> {
   const { file, host, allowHost = [], allowOrigin = [], oidcIssuer, oidcAudience } = options;
-  const resources = await firstResources(options);
+  const first = await readSources(file);
+  const resources = firstResources(first, options);
   const key = await devKey();
 
   tuneHeap();
@@ -59,7 +66,6 @@ export async function runDev(options: DevArguments): Promise<void> {
   const url = `${origin}/mcp`;
   const oidc = oidcIssuer === undefined ? undefined : { issuer: oidcIssuer, audience: oidcAudience ?? origin };
   const access = { hosts: [host, ...allowHost].map((name) => name.toLowerCase()), origins: allowOrigin, oidc };
-  const planOptions = { key, access, loopback: isLoopback(host) };
   onShutdown(async () => {
     await Promise.all([gateway.close(), app.close()]);
     await Promise.all([sidecar.close(), telemetry.shutdown()]);
@@ -67,8 +73,11 @@ export async function runDev(options: DevArguments): Promise<void> {
 
   const report = new Report();
   gateway.onChange = (server) => report.server(server);
+  let open = isLoopback(host);
   const run = (current: Resources): Plan => {
-    const plan = planOf(current, planOptions);
+    // Once a workspace has restricted the tools, no save opens them to everyone again.
+    open &&= current.workspaces.length === 0;
+    const plan = planOf(current, { key, access, loopback: open });
     report.planned(plan);
     sidecar.update(plan.table);
     gateway.update(plan.table);
@@ -77,12 +86,15 @@ export async function runDev(options: DevArguments): Promise<void> {
   console.log(`Cortex is listening at ${url}`);
   let plan = run(resources);
 
-  const reloads = new Coalescer<never>(async () => {
-    const saved = await readResources(file);
-    if (saved.faults.length > 0) return console.error(`${faultsIn(saved)}\nThe last good files stay in effect.`);
-    report.connection(url, (plan = run(saved)));
+  let lastWarning: string | undefined;
+  void watchSources(file, first, (reading) => {
+    const saved = resourcesIn(reading);
+    if (saved.faults.length === 0) report.connection(url, (plan = run(saved)));
+    // Another program's file among ours may change all the time.
+    const warning = warningAbout(saved, open);
+    if (warning && warning !== lastWarning) console.error(warning);
+    lastWarning = warning;
   });
-  watchFiles(file, () => void reloads.ask([]));
   while (unready()) await sleep(25);
   report.connection(url, plan);
 }

@@ -1,14 +1,17 @@
 // Kubernetes objects out of YAML or JSON text, read as kubectl reads them, each with the lines of its fields.
 import { LineCounter, isMap, isNode, isScalar, isSeq, parseAllDocuments, type Document, type Tags } from 'yaml';
 import { isObject, type JsonObject } from '../../json/exact.ts';
-import { adviceOnLine, type Fault, type Path } from './fault.ts';
+import { adviceOnLine, fieldName, type Fault, type Path } from './fault.ts';
 import type { Source } from './sources.ts';
+import { firstUnquoted } from './unquoted.ts';
 
 export interface Located {
   object: JsonObject;
   file: string;
   /** The line of this field or, where it is absent, of the nearest one above it. */
   lineOf(path: Path): number;
+  /** Whether this field is text with no quotes, which a `#` ends. */
+  endsAtComment(path: Path): boolean;
 }
 
 /** kubectl speaks YAML 1.1, where `yes` is true, but leaves dates and `1:30` as text. */
@@ -36,6 +39,21 @@ function offsetOf(document: Document, path: Path): number {
   return offset;
 }
 
+function endsAtComment(document: Document, path: Path): boolean {
+  const node = document.getIn(path, true);
+  return isScalar(node) && node.type === 'PLAIN' && typeof node.comment === 'string';
+}
+
+function unquotedFault(document: Document, lineAt: (offset: number) => number): Omit<Fault, 'file'> | undefined {
+  // The files of other programs, such as Compose, may lie in the same folder and have tags of their own.
+  const found = document.has('kind') || document.has('metadata') ? firstUnquoted(document) : undefined;
+  if (!found) return undefined;
+  const [line, error] = [lineAt(found.offset), document.errors[0]];
+  // What follows an error may have been misread because of it.
+  if (error && lineAt(error.pos[0]) < line) return undefined;
+  return { line, field: fieldName(found.path), message: found.message, suggestion: 'put the value in quotes' };
+}
+
 function objectsIn(value: unknown, base: Path): { object: JsonObject; base: Path }[] {
   if (Array.isArray(value) && value.some((item) => isObject(item) && 'apiVersion' in item)) {
     throw new Error('kubectl takes no bare list of objects; put --- between them, or make them the items of a List');
@@ -52,11 +70,21 @@ export function readDocuments({ file, text: saved }: Source): { objects: Located
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
   const [objects, faults]: [Located[], Fault[]] = [[], []];
   for (const document of parseAllDocuments(text, { version: '1.1', customTags, lineCounter, prettyErrors: false })) {
+    const unquoted = unquotedFault(document, lineAt);
+    if (unquoted) {
+      faults.push({ file, ...unquoted });
+      continue;
+    }
     const [error] = document.errors;
     try {
       if (error) throw error;
       for (const { object, base } of objectsIn(withoutNulls(document.toJS({ maxAliasCount: 1000 })), [])) {
-        objects.push({ object, file, lineOf: (path) => lineAt(offsetOf(document, [...base, ...path])) });
+        objects.push({
+          object,
+          file,
+          lineOf: (path) => lineAt(offsetOf(document, [...base, ...path])),
+          endsAtComment: (path) => endsAtComment(document, [...base, ...path]),
+        });
       }
     } catch (cause) {
       const message =

@@ -23,11 +23,14 @@ export function formatFault({ file, line, resource, field, message, suggestion }
   return [place, resource, field, suggestion ? `${message}; ${suggestion}` : message].filter(Boolean).join(': ');
 }
 
-/** What comes along when text is copied from a page, and makes a parser say something else. */
+export const QUOTE_RULE = 'put the whole rule in quotes';
+
+/** A parser's own words mislead for text that was copied from a page, and for a rule that has no quotes. */
 export function adviceOnLine(text: string, line: number): string | undefined {
   const content = text.split('\n')[line - 1] ?? '';
   if (content.startsWith('```')) return 'remove the Markdown fence';
-  return content.includes('\u00A0') ? 'this line has a no-break space in place of a space' : undefined;
+  if (content.includes('\u00A0')) return 'this line has a no-break space in place of a space';
+  return /^[\s-]*when: +(?!(["']).*\1\s*$)[^\s>|]/.test(content) ? QUOTE_RULE : undefined;
 }
 
 export function didYouMean(given: string, known: string[]): string | undefined {

@@ -8,8 +8,8 @@ import { objectAt } from '../../mcp/call.ts';
 import { compileDenyRules } from '../../routes/deny-rules.ts';
 import { check, faultAt } from './check.ts';
 import { readDocuments, type Located } from './documents.ts';
-import { didYouMean, type Fault } from './fault.ts';
-import { readSources } from './sources.ts';
+import { didYouMean, QUOTE_RULE, type Fault } from './fault.ts';
+import { readSources, type Reading } from './sources.ts';
 
 export { formatFault, type Fault } from './fault.ts';
 
@@ -63,7 +63,11 @@ function misnamedKind(located: Located): Fault[] {
 
 function brokenRules(server: Found<McpServer>): Fault[] {
   const { faults } = compileDenyRules(server.resource.spec.guardrails?.deny);
-  return faults.map(({ index, reason }) => faultAt(server, ['spec', 'guardrails', 'deny', index, 'when'], reason));
+  return faults.map(({ index, reason }) => {
+    const path = ['spec', 'guardrails', 'deny', index, 'when'];
+    const advice = server.endsAtComment(path) ? `YAML ends it at the #, so ${QUOTE_RULE}` : undefined;
+    return faultAt(server, path, reason, advice);
+  });
 }
 
 /** SOPS leaves a Secret's values encrypted until it is applied. */
@@ -83,8 +87,7 @@ export function resourcesOf(objects: Located[]): Resources {
   };
 }
 
-export async function readObjects(paths: string[]): Promise<{ objects: Located[]; faults: Fault[] }> {
-  const { sources, faults } = await readSources(paths);
+function objectsIn({ sources, faults }: Reading): { objects: Located[]; faults: Fault[] } {
   const documents = sources.map(readDocuments);
   return {
     objects: documents.flatMap((one) => one.objects),
@@ -93,8 +96,13 @@ export async function readObjects(paths: string[]): Promise<{ objects: Located[]
 }
 
 /** As one install, whatever their namespaces. */
-export async function readResources(paths: string[]): Promise<Resources> {
-  const { objects, faults } = await readObjects(paths);
+export function resourcesIn(reading: Reading): Resources {
+  const { objects, faults } = objectsIn(reading);
   const resources = resourcesOf(objects);
   return { ...resources, faults: [...faults, ...resources.faults] };
 }
+
+export const readObjects = (paths: string[]): Promise<ReturnType<typeof objectsIn>> =>
+  readSources(paths).then(objectsIn);
+
+export const readResources = (paths: string[]): Promise<Resources> => readSources(paths).then(resourcesIn);

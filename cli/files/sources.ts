@@ -9,7 +9,12 @@ export interface Source {
   text: string;
 }
 
-export const STANDARD_INPUT = '-';
+export interface Reading {
+  sources: Source[];
+  faults: Fault[];
+}
+
+const STANDARD_INPUT = '-';
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
 
 /** Editors' backups and lock files start with a dot. */
@@ -22,11 +27,24 @@ async function filesIn(path: string): Promise<string[]> {
   return (await Promise.all(wanted.map((entry) => filesIn(join(path, entry.name))))).flat();
 }
 
-let standardInput: Promise<Buffer> | undefined;
+/** A pipe gives its bytes only once. */
+const piped = new Map<string, Promise<Buffer>>();
+
+function checkSize(bytes: number): void {
+  if (bytes > MAX_FILE_BYTES) throw new Error('it is larger than the limit of 32 MiB');
+}
+
+async function bytesOf(file: string): Promise<Buffer> {
+  if (file === STANDARD_INPUT) return piped.getOrInsertComputed(file, () => buffer(process.stdin));
+  const stats = await stat(file);
+  checkSize(stats.size);
+  const once = !stats.isFile() || /^\/dev\/(stdin$|fd\/)/.test(file);
+  return once ? piped.getOrInsertComputed(file, () => readFile(file)) : readFile(file);
+}
 
 async function read(file: string): Promise<Source> {
-  const bytes = await (file === STANDARD_INPUT ? (standardInput ??= buffer(process.stdin)) : readFile(file));
-  if (bytes.length > MAX_FILE_BYTES) throw new Error('it is larger than the limit of 32 MiB');
+  const bytes = await bytesOf(file);
+  checkSize(bytes.length);
   return { file, text: new TextDecoder('utf-8', { fatal: true }).decode(bytes) };
 }
 
@@ -35,7 +53,7 @@ const CAUSES: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8 text; save it as UTF-8',
 };
 
-export async function readSources(paths: string[]): Promise<{ sources: Source[]; faults: Fault[] }> {
+export async function readSources(paths: string[]): Promise<Reading> {
   const [sources, faults]: [Source[], Fault[]] = [[], []];
   const failed = (file: string) => (error: NodeJS.ErrnoException) => {
     // In a folder, the fault may be that of one entry, such as a broken link.
