@@ -3,6 +3,7 @@
 export type ImageName =
   | 'cortex'
   | 'cortexNext'
+  | 'released'
   | 'node'
   | 'servers'
   | 'bare'

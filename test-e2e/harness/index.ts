@@ -10,6 +10,7 @@ export { registry } from './registry.ts';
 export const images = {
   cortex: imageTag('cortex'),
   cortexNext: imageTag('cortexNext'),
+  released: imageTag('released'),
   node: imageTag('node'),
   servers: imageTag('servers'),
   agent: imageTag('agent'),

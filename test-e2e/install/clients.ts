@@ -1,6 +1,7 @@
 // The official SDK's client, through Traefik.
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { connect, type ClientKind, type TestClient } from '../../gateway/testing/clients.ts';
 import { eventually } from '../harness/eventually.ts';
 import { ingress, type Stored } from '../harness/index.ts';
 import type { Namespace } from './namespace.ts';
@@ -26,6 +27,16 @@ export async function connectAs(
   const client = new Client({ name: 'e2e', version: '1' });
   await client.connect(new StreamableHTTPClientTransport(new URL(url), { fetch: ingress.fetch, requestInit }));
   return Object.assign(client, { [Symbol.asyncDispose]: () => client.close() });
+}
+
+/** Connects a client of either SDK and era. */
+export function connectWith(kind: ClientKind, url: string, token: string): Promise<TestClient> {
+  return connect(kind, url, {
+    fetch(target, init) {
+      const headers = { ...Object.fromEntries(new Headers(init?.headers)), authorization: `Bearer ${token}` };
+      return ingress.fetch(target, { ...init, headers });
+    },
+  });
 }
 
 /** The text of a tool's result. A result that is an error rejects, like an error of the protocol. */

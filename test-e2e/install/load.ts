@@ -3,21 +3,24 @@ import { eventually } from '../harness/eventually.ts';
 import { callText } from './clients.ts';
 
 /** Short calls find gaps, and long ones are in flight whenever a pod is told to end. */
-const CALL_MS = [40, 1000];
+export const CALL_MS = [40, 1000];
 const MAX_FAILURES = 20;
 
-/** Keeps calls to the fixture's `wait` running on each server, and checks that each gets its own answer. */
-export function startLoad(client: Client, servers: string[]) {
+/** An attempt rejects when its outcome is wrong. No two attempts get the same label. */
+export type Lane = [name: string, attempt: (label: string) => Promise<unknown>];
+
+/** Repeats each lane's attempt, one at a time, and all lanes at once. */
+export function keepTrying(given: Lane[]) {
   const failures: string[] = [];
-  const lanes = servers.flatMap((server) => CALL_MS.map((ms) => ({ server, ms, answered: 0 })));
+  const lanes = given.map(([name, attempt]) => ({ name, attempt, answered: 0 }));
   let [running, serial] = [true, 0];
 
   async function drive(lane: (typeof lanes)[number]) {
     while (running && failures.length < MAX_FAILURES) {
-      const label = `call ${serial++}`;
-      const answer = await callText(client, `${lane.server}_wait`, { ms: lane.ms, label }).catch(String);
-      if (answer === label) lane.answered++;
-      else failures.push(`${new Date().toISOString()} ${lane.server}: ${answer}`);
+      await lane.attempt(`call ${serial++}`).then(
+        () => lane.answered++,
+        (error: unknown) => failures.push(`${new Date().toISOString()} ${lane.name}: ${String(error)}`),
+      );
     }
   }
   const ended = Promise.all(lanes.map(drive));
@@ -28,6 +31,7 @@ export function startLoad(client: Client, servers: string[]) {
   }
 
   return {
+    attempts: () => serial,
     /** Lets every lane have two more answers, so that the load has outlasted the disruption. Returns the failures. */
     async finish(): Promise<string[]> {
       const goals = lanes.map((lane) => lane.answered + 2);
@@ -39,4 +43,13 @@ export function startLoad(client: Client, servers: string[]) {
     },
     [Symbol.asyncDispose]: stop,
   };
+}
+
+/** Keeps calls to the fixture's `wait` running on each server, and checks that each gets its own answer. */
+export function startLoad(client: Client, servers: string[]) {
+  const wait = (server: string, ms: number) => async (label: string) => {
+    const answer = await callText(client, `${server}_wait`, { ms, label });
+    if (answer !== label) throw new Error(`${label} got the answer ${answer}`);
+  };
+  return keepTrying(servers.flatMap((server) => CALL_MS.map((ms): Lane => [server, wait(server, ms)])));
 }

@@ -8,6 +8,7 @@ import { agentRecipes } from './agent.ts';
 import { copyPackages, dependencyTree, packPackages } from './packages.ts';
 import { playwrightRecipe } from './playwright.ts';
 import { filesInto, onBase, onScratch, recipe, type Recipe } from './recipe.ts';
+import { releasedRecipe } from './released.ts';
 import { buildContext } from './source.ts';
 
 /** Installed in the `servers` image, and offered by the registry. */
@@ -79,6 +80,7 @@ export function suiteRecipes(nodeBase: string): Recipe[] {
   return [
     cortex,
     cortexNext,
+    releasedRecipe(nodeBase),
     node,
     packages,
     servers,
