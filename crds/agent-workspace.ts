@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { glob, secretKeyRef, toolFilter } from './fields.ts';
+import { glob, promptFilter, resourceFilter, secretKeyRef, toolFilter } from './fields.ts';
 import { API_VERSION, metadata, nameRules, statusFields, type KindDefinition } from './resource.ts';
 import { withRules } from './rules.ts';
 import { workspacePodFields } from './workspace-pod.ts';
@@ -7,6 +7,14 @@ import { workspacePodFields } from './workspace-pod.ts';
 const grant = z.strictObject({
   name: glob.describe('Name of an McpServer, or a glob (* and ?).'),
   tools: z.strictObject(toolFilter).optional().describe('Which of its tools. Default: all.'),
+  prompts: z
+    .strictObject(promptFilter)
+    .optional()
+    .describe('Which of its prompts. Default: all, or none with tools.allow.'),
+  resources: z
+    .strictObject(resourceFilter)
+    .optional()
+    .describe('Which of its resources. Default: all, or none with tools.allow.'),
 });
 
 const claims = z.array(z.string().min(1).max(256)).min(1).max(256).optional();

@@ -26,16 +26,27 @@ export const secretKeyRef = z
 
 export const glob = z.string().min(1).max(128);
 
+const nameGlobs = z.array(glob).max(512).optional();
+const uriGlobs = z.array(z.string().min(1).max(1024)).max(512).optional();
+
 export const toolFilter = {
-  allow: z
-    .array(glob)
-    .max(512)
-    .optional()
-    .describe("Globs (* and ?) on the server's own tool names. Only these are offered. Default: all."),
-  deny: z.array(glob).max(512).optional().describe('Globs of tools that are never offered. Deny wins over allow.'),
+  allow: nameGlobs.describe("Globs (* and ?) on the server's own tool names. Only these are offered. Default: all."),
+  deny: nameGlobs.describe(
+    "Globs of tools that are never offered, with or without the server's prefix. Deny wins over allow.",
+  ),
 };
 
-export interface ToolFilter {
+export const promptFilter = {
+  allow: nameGlobs.describe("Globs on the server's own prompt names. Only these are offered. Default: all."),
+  deny: nameGlobs.describe("Globs of prompts that are never offered, with or without the server's prefix."),
+};
+
+export const resourceFilter = {
+  allow: uriGlobs.describe("Globs on the server's own URIs. Only these can be read. Default: all."),
+  deny: uriGlobs.describe("Globs of URIs that can never be read, with or without the server's prefix."),
+};
+
+export interface Filter {
   allow?: string[];
   deny?: string[];
 }

@@ -77,10 +77,13 @@ const fields = z.strictObject({
       ...toolFilter,
       pin: z
         .string()
-        .regex(/^sha256:[0-9a-f]{64}$/, 'must be a value of status.toolsDigest')
+        .regex(
+          /^sha256:[0-9a-f]{64}(\+(instructions|prompts|resources|resourceTemplates):[0-9a-f]{64}){0,4}$/,
+          'must be a value of status.toolsDigest',
+        )
         .optional()
         .describe(
-          'Digest of the approved definitions, from status.toolsDigest. When they differ, the tools are withheld.',
+          'Digest of the approved tools, instructions, prompts and resource lists, from status.toolsDigest. What differs is withheld; when the tools do, all is.',
         ),
     })
     .optional()
@@ -143,7 +146,10 @@ const status = z.object({
     .optional()
     .describe('What the server says that it is.'),
   tools: z.int().optional().describe('How many tools it offers.'),
-  toolsDigest: z.string().optional().describe('Digest of the definitions of those tools.'),
+  toolsDigest: z
+    .string()
+    .optional()
+    .describe('Digest of its tools, instructions, prompts and resource lists, for tools.pin.'),
 });
 
 export const mcpServer = withRules(

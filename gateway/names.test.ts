@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { exposedNames, exposedUri, serverOfName, splitUri } from './names.ts';
-import { toolsDigest } from './offer.ts';
+import { digestOf } from './offer.ts';
 
 const seeded = { seed: 2027, numRuns: 400 };
 const server = fc.stringMatching(/^[a-z][-a-z0-9]{0,39}$/);
@@ -57,6 +57,6 @@ test('the digest of tools ignores their order and that of their keys, and nothin
     { description: 'B', name: 'b' },
     { inputSchema: { required: ['x', 'y'], type: 'object' }, name: 'a' },
   ];
-  expect(toolsDigest(reordered)).toBe(toolsDigest([a, b]));
-  expect(toolsDigest([a, { ...b, description: 'B.' }])).not.toBe(toolsDigest([a, b]));
+  expect(digestOf('tools', reordered)).toBe(digestOf('tools', [a, b]));
+  expect(digestOf('tools', [a, { ...b, description: 'B.' }])).not.toBe(digestOf('tools', [a, b]));
 });

@@ -1,25 +1,14 @@
 // How a server's names and URIs appear where all servers share one endpoint.
-import { hash } from 'node:crypto';
-
-/** The 64 characters that clients allow, less the `mcp__cortex__` that some put in front. */
-export const MAX_EXPOSED_LENGTH = 51;
-const DIGEST_LENGTH = 8;
-const UNSAFE = /[^A-Za-z0-9_-]/g;
-
-function shortened(server: string, name: string, salt: number): string {
-  const stem = `${server}_${name.replaceAll(UNSAFE, '_')}`.slice(0, MAX_EXPOSED_LENGTH - DIGEST_LENGTH - 1);
-  return `${stem}-${hash('sha256', `${salt} ${JSON.stringify(name)}`).slice(0, DIGEST_LENGTH)}`;
-}
+import { fits, shortened } from '../routes/names.ts';
 
 /**
  * Maps each of a server's names to `<server>_<name>`. One that is too long, or holds other characters, gets a digest of
  * itself as a suffix, so it does not depend on its neighbours unless one of them has taken that very name.
  */
 export function exposedNames(server: string, names: string[]): Map<string, string> {
-  const fits = (name: string): boolean => server.length + name.length < MAX_EXPOSED_LENGTH && name.search(UNSAFE) < 0;
-  const exposed = new Map(names.filter(fits).map((name) => [name, `${server}_${name}`]));
+  const exposed = new Map(names.filter((name) => fits(server, name)).map((name) => [name, `${server}_${name}`]));
   const taken = new Set(exposed.values());
-  for (const name of names.filter((one) => !fits(one)).sort()) {
+  for (const name of names.filter((one) => !fits(server, one)).sort()) {
     let salt = 0;
     while (taken.has(shortened(server, name, salt))) salt++;
     exposed.set(name, shortened(server, name, salt));

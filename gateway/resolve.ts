@@ -12,6 +12,8 @@ type Kind = 'tools' | 'prompts' | 'resources';
 export interface Subject {
   kind: Kind;
   name: string;
+  /** The params of a completion. */
+  completion?: JsonObject;
   renamed(name: string): JsonObject;
 }
 
@@ -46,10 +48,11 @@ export function subjectOf(method: string, params: JsonObject): Subject {
   if (method !== 'completion/complete') throw methodNotFound(method);
   refuseTwins(params);
   const ref = objectAt(params, 'ref') ?? {};
-  return subjectIn(ref, ref.type === 'ref/prompt' ? 'prompts' : 'resources', (renamed) => ({
+  const subject = subjectIn(ref, ref.type === 'ref/prompt' ? 'prompts' : 'resources', (renamed) => ({
     ...params,
     ref: renamed,
   }));
+  return { ...subject, completion: params };
 }
 
 /** One answer for what does not exist and for what is not granted. */
@@ -65,16 +68,18 @@ export function serverFor(view: View, { kind, name }: Subject): Server | undefin
   return kind === 'resources' ? view.server(view.only ?? splitUri(name).server) : view.serverNamedBy(name);
 }
 
-/** Any URI may be asked of a server that has resources, since templates make more than it lists. */
-export function ownName(view: View, server: Server, { kind, name }: Subject): string | undefined {
+export function ownName(view: View, server: Server, subject: Subject): string | undefined {
+  const { kind, name } = subject;
   if (kind !== 'resources') return view.find(server, kind, name)?.name;
   if (!server.upstream.catalogue.description?.capabilities.resources) return undefined;
-  return view.federated ? splitUri(name).uri : name;
+  const uri = view.federated ? splitUri(name).uri : name;
+  return stillGranted(view, server, { ...subject, name: uri }) ? uri : undefined;
 }
 
 /** For a call that a processor may have renamed. The subject has the server's own name. */
-export function stillGranted(view: View, server: Server, { kind, name }: Subject): boolean {
-  return kind === 'resources' || view.find(server, kind, name, false) !== undefined;
+export function stillGranted(view: View, server: Server, { kind, name, completion }: Subject): boolean {
+  if (kind !== 'resources') return view.find(server, kind, name, false) !== undefined;
+  return completion ? view.completes(server, name, completion) : view.reads(server, name);
 }
 
 /** For a name that is not in the catalogue: the server may have announced it a moment ago, or not be read yet. */

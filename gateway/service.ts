@@ -3,6 +3,7 @@ import { CORTEX_INFO, type Description, type Service } from '../mcp/call.ts';
 import { kindListedBy } from '../mcp/lists.ts';
 import { offeredCapabilities, refuseCursor } from '../mcp/relay.ts';
 import { MODERN_VERSION } from '../mcp/versions.ts';
+import { withGrantedResources } from './granted-resources.ts';
 import type { Lists } from './lists.ts';
 import type { Pipeline } from './pipeline.ts';
 import { SEARCH_TOOLS, callWithSearch } from './tool-search.ts';
@@ -14,8 +15,8 @@ const EVERY_CAPABILITY = offeredCapabilities([
 ]);
 
 function instructionsOf(view: View): string | undefined {
-  const sections = view.servers().flatMap(({ name, upstream }) => {
-    const instructions = upstream.catalogue.description?.instructions;
+  const sections = view.servers().flatMap((server) => {
+    const [{ name }, instructions] = [server, view.description(server)?.instructions];
     return instructions ? `# Server ${name} (its tools are named ${name}_…)\n\n${instructions}` : [];
   });
   return sections.length > 0 ? sections.join('\n\n') : undefined;
@@ -31,7 +32,8 @@ function describer(view: View): () => Description {
     },
   };
   return () => {
-    const own = view.only === undefined ? undefined : view.server(view.only)?.upstream.catalogue.description;
+    const server = view.only === undefined ? undefined : view.server(view.only);
+    const own = server && view.description(server);
     return own ? { ...own, capabilities: offeredCapabilities([own.capabilities]) } : gateway;
   };
 }
@@ -50,7 +52,7 @@ export function serviceOf(view: View, lists: Lists, pipeline: Pipeline): Service
     call(call) {
       if (call.method === 'tools/call' && view.searches) return callWithSearch(granted, call);
       const kind = kindListedBy(call.method);
-      if (!kind) return pipeline.call(view, call);
+      if (!kind) return withGrantedResources(view, call, granted.call);
       refuseCursor(call.params);
       return Promise.resolve(kind === 'tools' && view.searches ? SEARCH_TOOLS : lists.of(view, kind));
     },

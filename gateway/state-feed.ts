@@ -6,6 +6,7 @@ import { LIST_KINDS } from '../mcp/lists.ts';
 import { RELAY } from '../mcp/versions.ts';
 import { STATE_HEARTBEAT_MS, packCatalogue, type ServerState, type StateLine } from '../routes/state.ts';
 import { placeOf } from './network.ts';
+import { pinOf } from './offer.ts';
 import type { Server } from './server.ts';
 
 const MAX_BACKLOG_BYTES = 64 * 1024 * 1024;
@@ -15,13 +16,14 @@ function catalogueState(server: Server): Partial<ServerState> {
   const { description } = catalogue;
   if (!description) return {};
   const behindRelay = objectAt(objectAt(description.capabilities, 'experimental'), RELAY.capability)?.protocolVersion;
-  const { items, digest } = server.offer('tools');
+  const { items, pinPart } = server.offer('tools');
   const short = (text: unknown): string => (typeof text === 'string' ? text.slice(0, 128) : '');
   return {
     protocolVersion: short(behindRelay ?? description.protocolVersion),
     serverInfo: { name: short(description.serverInfo.name), version: short(description.serverInfo.version) },
     tools: items.length,
-    toolsDigest: digest,
+    toolsDigest: pinPart,
+    pin: pinOf(description, (kind) => server.offer(kind)),
     catalogueDigest: hash(
       'sha256',
       JSON.stringify([description, LIST_KINDS.map((kind) => catalogue.list(kind).digest)]),

@@ -1,15 +1,35 @@
 // What one workspace sees at one endpoint. Every list, lookup and notification goes through here, so grants hold for all.
 import { hash } from 'node:crypto';
 import type { JsonObject } from '../json/exact.ts';
-import type { Notice } from '../mcp/call.ts';
+import { CORTEX_INFO, type Description, type Notice } from '../mcp/call.ts';
 import { LIST_KINDS, changeMethodOf, type ListKind } from '../mcp/lists.ts';
-import { grantedFilters, passes } from '../routes/grants.ts';
+import { grantedFilters, nameFilter } from '../routes/grants.ts';
+import { approves } from '../routes/pin.ts';
 import type { WorkspaceRoute } from '../routes/table.ts';
+import { UriFilter, mayClimb } from '../routes/uri-filter.ts';
 import { serverOfName } from './names.ts';
-import { exposedEntry, type Item, type Offer } from './offer.ts';
+import { exposedEntry, instructionsDigest, type Item, type Offer } from './offer.ts';
 import type { Server } from './server.ts';
 
-type Filters = ReturnType<typeof grantedFilters>;
+/** What a workspace's grants pass of one server. */
+interface Filters extends Record<ListKind, (name: string) => boolean> {
+  uris: UriFilter;
+}
+
+function filtersOf({ grants }: WorkspaceRoute, server: string): Filters | undefined {
+  const tools = grantedFilters(grants, server, 'tools');
+  if (tools.length === 0) return undefined;
+  const uris = new UriFilter(server, grantedFilters(grants, server, 'resources'));
+  return {
+    tools: nameFilter(server, tools),
+    prompts: nameFilter(server, grantedFilters(grants, server, 'prompts')),
+    resources: (uri) => uris.passes(uri),
+    resourceTemplates: (template) => uris.passesSome(template),
+    uris,
+  };
+}
+
+export const isPinned = ({ route }: Server): boolean => route.tools.pin !== undefined;
 
 export class View {
   workspace: WorkspaceRoute;
@@ -18,7 +38,7 @@ export class View {
   /** Equal for views that differ only in whose they are. */
   shape = '';
   readonly #all: Map<string, Server>;
-  #filters = new WeakMap<Server, Filters>();
+  #filters = new WeakMap<Server, Filters | undefined>();
   #digests = new WeakMap<Offer, string>();
   readonly #watchers = new Set<(notice: Notice) => void>();
   /** While anyone watches: for each kind, what was last seen of each server. */
@@ -52,7 +72,7 @@ export class View {
   /** Undefined alike for a server that is not granted and one that does not exist. */
   server(name: string): Server | undefined {
     const server = this.federated || name === this.only ? this.#all.get(name) : undefined;
-    return server && this.#filtersOf(server).length > 0 ? server : undefined;
+    return server && this.#filtersOf(server) ? server : undefined;
   }
 
   servers(): Server[] {
@@ -68,7 +88,33 @@ export class View {
 
   find(server: Server, kind: ListKind, name: string, federated = this.federated): Item | undefined {
     const item = server.offer(kind, this.workspace.name).find(name, federated);
-    return item && this.#grants(server, kind, item) ? item : undefined;
+    return item && this.#usable(server)?.[kind](item.name) ? item : undefined;
+  }
+
+  uris(server: Server): UriFilter | undefined {
+    return this.#filtersOf(server)?.uris;
+  }
+
+  /** Any URI that passes may be asked for, since templates make more than a server lists. */
+  reads(server: Server, uri: string): boolean {
+    return this.#usable(server)?.resources(uri) ?? false;
+  }
+
+  /** Completions name resources, so they are given only for a template whose every URI may be read. */
+  completes(server: Server, template: string, params: JsonObject): boolean {
+    const uris = this.#usable(server)?.uris;
+    if (!uris || uris.open) return uris !== undefined;
+    const listed = this.find(server, 'resourceTemplates', template, false) !== undefined;
+    return listed && uris.passesAll(template) && !mayClimb(JSON.stringify(params));
+  }
+
+  /** What the server says of itself, less what its pin does not approve. */
+  description(server: Server): Description | undefined {
+    const { description } = server.upstream.catalogue;
+    if (!description || !isPinned(server)) return description;
+    const approved = this.#usable(server) && approves(server.route.tools, instructionsDigest(description));
+    // A server's own serverInfo names its version, so a pin that covered it would break at every release.
+    return { ...description, serverInfo: CORTEX_INFO, instructions: approved ? description.instructions : undefined };
   }
 
   entries(kind: ListKind): JsonObject[] {
@@ -78,8 +124,9 @@ export class View {
 
   /** Whether some server shows this workspace a list of its own. */
   varies(kind: ListKind): boolean {
-    for (const server of this.#all.values()) if (server.varies(kind, this.workspace.name)) return true;
-    return false;
+    const { name } = this.workspace;
+    // A pinned server's other lists go with its tools.
+    return this.#all.values().some((one) => one.varies(kind, name) || (isPinned(one) && one.varies('tools', name)));
   }
 
   watch(deliver: (notice: Notice) => void): () => void {
@@ -114,7 +161,7 @@ export class View {
   #digest(name: string, kind: ListKind): string {
     const server = this.server(name);
     const offer = server?.offer(kind, this.workspace.name);
-    if (!server || !offer?.items.length) return '';
+    if (!server || !offer?.items.length || !this.#usable(server)) return '';
     let digest = this.#digests.get(offer);
     if (digest !== undefined) return digest;
     const items = this.#items(server, kind);
@@ -125,16 +172,18 @@ export class View {
   }
 
   #items(server: Server, kind: ListKind): Item[] {
-    return server.offer(kind, this.workspace.name).items.filter((item) => this.#grants(server, kind, item));
+    const passes = this.#usable(server)?.[kind];
+    return passes ? server.offer(kind, this.workspace.name).items.filter(({ name }) => passes(name)) : [];
   }
 
-  #grants(server: Server, kind: ListKind, item: Item): boolean {
-    return kind !== 'tools' || passes(this.#filtersOf(server), item.name);
+  /** A server whose tools are not the pinned ones is not the server that was reviewed, so nothing of it passes. */
+  #usable(server: Server): Filters | undefined {
+    if (isPinned(server) && server.offer('tools', this.workspace.name).withheld) return undefined;
+    return this.#filtersOf(server);
   }
 
-  #filtersOf(server: Server): Filters {
-    let filters = this.#filters.get(server);
-    if (!filters) this.#filters.set(server, (filters = grantedFilters(this.workspace.grants, server.name)));
-    return filters;
+  #filtersOf(server: Server): Filters | undefined {
+    if (!this.#filters.has(server)) this.#filters.set(server, filtersOf(this.workspace, server.name));
+    return this.#filters.get(server);
   }
 }

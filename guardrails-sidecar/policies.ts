@@ -71,7 +71,7 @@ export class Policies {
   }
 
   #compile({ name, revision, guardrails }: GuardedRoute): Policy {
-    const rules = guardrails.deny?.length ? compileDenyRules(guardrails.deny) : undefined;
+    const rules = guardrails.deny?.length ? compileDenyRules(guardrails.deny, name) : undefined;
     for (const { message } of rules?.faults ?? []) {
       this.#log.error({ server: name }, `its tool calls are refused: ${message}`);
     }

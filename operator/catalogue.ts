@@ -1,7 +1,8 @@
 // Stores what the gateways have read of a server, so that a new replica can list it while it sleeps.
 import type { McpServer } from '../crds/mcp-server.ts';
 import { problem, revisionOf, type Problem } from '../routes/compile.ts';
-import { CATALOGUE_STORE } from '../routes/state.ts';
+import { CATALOGUE_STORE, unpackCatalogue } from '../routes/state.ts';
+import type { Listed } from '../routes/unmatched.ts';
 import { belongsTo } from './children.ts';
 import type { Cluster } from './cluster.ts';
 import { catalogueConfigMap } from './render/config-map.ts';
@@ -13,6 +14,35 @@ const MAX_BYTES = 1_000_000;
 function stored(server: McpServer, { observed }: Cluster): string | undefined {
   const configMap = observed.children.ConfigMap.get(childName(server));
   return belongsTo(server, configMap) ? configMap?.binaryData?.[CATALOGUE_STORE.key] : undefined;
+}
+
+/** Cached by ConfigMap, because each workspace that filters a server asks for the same lists. */
+const listedByConfigMap = new WeakMap<object, Listed | undefined>();
+
+function readListed(server: string, packed: string): Listed | undefined {
+  try {
+    const { lists } = JSON.parse(unpackCatalogue(packed)) as { lists: Record<string, Record<string, unknown>[]> };
+    const ids = (kind: string, id: string): string[] => (lists[kind] ?? []).map((entry) => String(entry[id]));
+    return {
+      server,
+      tools: ids('tools', 'name'),
+      prompts: ids('prompts', 'name'),
+      resources: ids('resources', 'uri'),
+      resourceTemplates: ids('resourceTemplates', 'uriTemplate'),
+    };
+  } catch {
+    // Someone has edited the ConfigMap, and the server's next reconcile writes it again.
+    return undefined;
+  }
+}
+
+/** The names in a server's stored catalogue. */
+export function listedBy(name: string, cluster: Cluster): Listed | undefined {
+  const server = cluster.observed.servers.get(name);
+  const configMap = server && cluster.observed.children.ConfigMap.get(childName(server));
+  const packed = server && stored(server, cluster);
+  if (!configMap || !packed) return undefined;
+  return listedByConfigMap.getOrInsertComputed(configMap, () => readListed(name, packed));
 }
 
 /** Empty while the replicas differ, so that the store does not swing between them. */

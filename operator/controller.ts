@@ -164,6 +164,9 @@ export class Controller {
     for (const resource of [...change.concerns, ...sources.readersOf(key), ...upgradable]) this.#add(resource);
     if (change.kind === 'McpServer') this.#serverChanged(change);
     if (change.kind === 'AgentWorkspace') this.#addIsolated();
+    // A workspace's status says which of its filters match nothing in the stored catalogues.
+    if (change.kind === 'ConfigMap' && change.concerns.some((one) => one.startsWith('McpServer/')))
+      this.#recountGrants();
     this.#installChanged(key, this.#running.cluster);
   }
 

@@ -1,12 +1,22 @@
 // Pure: from what the cluster and the gateways say of a server to its status.
 import type { McpServer, McpServerStatus } from '../crds/mcp-server.ts';
 import { revisionOf, type Problem } from '../routes/compile.ts';
+import { compileTools, unapproved } from '../routes/pin.ts';
 import type { ServerState } from '../routes/state.ts';
 import { diagnose } from './diagnosis.ts';
 import type { Availability } from './gateways.ts';
 import type { Quote } from './mask.ts';
 import type { Phase } from './sleep.ts';
-import { awaitingGateway, failing, progressing, settled, wasReady, withoutGateway, type Verdict } from './status.ts';
+import {
+  awaitingGateway,
+  failing,
+  progressing,
+  settled,
+  wasReady,
+  withoutGateway,
+  type Caveat,
+  type Verdict,
+} from './status.ts';
 import type { Workload } from './workload.ts';
 
 export interface ServerView {
@@ -42,13 +52,31 @@ function gatewayFailure(view: ServerView): Pick<Problem, 'reason' | 'message'> |
   );
 }
 
+/** A replica of 0.1.0 knows only the tools' digest, so it counts only when there is no newer one. */
+function presentPin(states: (ServerState | undefined)[]): string | undefined {
+  return states.find((state) => state?.pin)?.pin ?? states[0]?.toolsDigest;
+}
+
+const remedy = ({ metadata }: McpServer, pin: string | undefined): string =>
+  `review them with \`cortex status ${metadata.name}\`, then set spec.tools.pin to ${pin}`;
+
 /** Asked only once the gateways have read the present pods, since the pin may be for those. */
-function brokenPin(view: ServerView): Verdict | undefined {
-  const { metadata, spec } = view.server;
-  const changed = spec.tools?.pin && view.states.find((state) => state?.toolsDigest !== spec.tools?.pin);
-  if (!changed) return undefined;
-  const remedy = `review them with \`cortex status ${metadata.name}\`, then set spec.tools.pin to ${changed.toolsDigest}`;
-  return failing({ reason: 'ToolsChanged', message: `its tools are not the pinned ones, and are withheld: ${remedy}` });
+function brokenPin({ server, states }: ServerView): Verdict | undefined {
+  const { pin } = compileTools(server.spec.tools);
+  const changed = pin === undefined ? [] : states.filter((state) => state?.toolsDigest !== pin);
+  if (changed.length === 0) return undefined;
+  const message = `its tools are not the pinned ones, and are withheld: ${remedy(server, presentPin(changed))}`;
+  return failing({ reason: 'ToolsChanged', message });
+}
+
+/** The tools are the pinned ones and can be called, so the server stays Ready while its other text is withheld. */
+export function unreviewedText(view: ServerView): Caveat | undefined {
+  const { server } = view;
+  const pin = currentStates(view).find((state) => state?.pin)?.pin ?? handshakeOf(view).toolsDigest;
+  const kinds = pin === undefined ? [] : unapproved(compileTools(server.spec.tools), pin);
+  if (kinds.length === 0 || kinds.includes('tools')) return undefined;
+  const message = `its pin does not cover its present ${kinds.join(', ')}, which are withheld: ${remedy(server, pin)}`;
+  return { ok: false, type: 'Reviewed', reason: 'TextWithheld', message };
 }
 
 function byGateway(view: ServerView): Verdict {
@@ -99,7 +127,8 @@ type Handshake = Pick<McpServerStatus, 'protocolVersion' | 'serverInfo' | 'tools
 export function handshakeOf(view: ServerView): Handshake {
   const answers = currentStates(view).flatMap((state) => (state?.health === 'ready' ? [state] : []));
   const [fresh] = answers.every((state) => state.catalogueDigest === answers[0]?.catalogueDigest) ? answers : [];
-  const { protocolVersion, serverInfo, tools, toolsDigest } = fresh ?? view.server.status;
+  const { protocolVersion, serverInfo, tools } = fresh ?? view.server.status;
+  const toolsDigest = fresh ? presentPin(answers) : view.server.status.toolsDigest;
   const shown = (text: unknown): string => view.quote(String(text).slice(0, MAX_INFO_LENGTH));
   const info = fresh && serverInfo ? { name: shown(serverInfo.name), version: shown(serverInfo.version) } : serverInfo;
   return { protocolVersion, serverInfo: info, tools, toolsDigest };

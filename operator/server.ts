@@ -2,7 +2,8 @@ import type { McpServer } from '../crds/mcp-server.ts';
 import { againIn, done, retry, type Outcome } from '../kube/queue.ts';
 import type { Problem, Served } from '../routes/compile.ts';
 import { compileDenyRules } from '../routes/deny-rules.ts';
-import { storeCatalogue } from './catalogue.ts';
+import { unmatchedOfServer } from '../routes/unmatched.ts';
+import { listedBy, storeCatalogue } from './catalogue.ts';
 import type { Cluster } from './cluster.ts';
 import { exposure } from './exposure.ts';
 import { instanceTrouble } from './instances.ts';
@@ -10,8 +11,8 @@ import { CHILD_KINDS, keyOf, type Child } from './kinds.ts';
 import { childName } from './render/labels.ts';
 import { park, unpark } from './scaling.ts';
 import { planServer, type Plan } from './server-plan.ts';
-import { handshakeOf, judgeServer } from './server-status.ts';
-import { failing, report, settled, type Caveat } from './status.ts';
+import { handshakeOf, judgeServer, unreviewedText } from './server-status.ts';
+import { failing, nothingMatched, report, settled, type Caveat } from './status.ts';
 import { observeWorkload } from './workload.ts';
 
 /** Its turn normally comes with the end of another's rollout. */
@@ -55,6 +56,11 @@ function brokenRule({ spec }: McpServer): Problem | undefined {
   return fault && { ok: false, reason: 'InvalidSpec', message: fault.message };
 }
 
+function unmatched({ metadata, spec }: McpServer, cluster: Cluster): Caveat | undefined {
+  const listed = (spec.tools ?? spec.guardrails?.deny) && listedBy(metadata.name, cluster);
+  return listed && nothingMatched(unmatchedOfServer(spec, listed));
+}
+
 async function conclude(
   plan: Plan,
   { problem, trouble }: { problem?: Problem; trouble?: Caveat },
@@ -75,7 +81,13 @@ async function conclude(
   const { origin, caveat } = exposure(cluster, server.spec.host);
   const findings = {
     verdict: problem ? failing(problem) : judgeServer(view),
-    caveats: [caveat, trouble, unstored && { ...unstored, type: 'CatalogueStored' as const }],
+    caveats: [
+      caveat,
+      trouble,
+      unstored && { ...unstored, type: 'CatalogueStored' as const },
+      unreviewedText(view),
+      unmatched(server, cluster),
+    ],
     fields: { url: `${origin}/${server.metadata.name}/mcp`, ...handshakeOf(view) },
   };
   await report(server, findings, cluster);

@@ -22,7 +22,7 @@ export interface Verdict {
 
 /** A condition that is there only while it is False. */
 export interface Caveat extends Problem {
-  type: 'Exposed' | 'CatalogueStored' | 'UpToDate' | 'InstancesReady';
+  type: 'Exposed' | 'CatalogueStored' | 'UpToDate' | 'InstancesReady' | 'Reviewed' | 'Matched';
 }
 
 export interface Findings {
@@ -51,6 +51,11 @@ export const progressing = (reason: string, message: string): Verdict => ({
 
 export function failing({ reason, message }: Pick<Problem, 'reason' | 'message'>): Verdict {
   return { ready: false, outlook: NEEDS_A_NEW_SPEC.has(reason) ? 'stalled' : 'failing', reason, message };
+}
+
+export function nothingMatched(findings: string[]): Caveat | undefined {
+  if (findings.length === 0) return undefined;
+  return { ok: false, type: 'Matched', reason: 'NothingMatched', message: findings.join('; ') };
 }
 
 export const awaitingGateway = progressing('Connecting', 'waiting for the gateway to take it up');

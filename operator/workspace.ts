@@ -4,7 +4,9 @@ import { done, retry, type Outcome } from '../kube/queue.ts';
 import { compileWorkspace, problem, resolved, tokenReference, type Problem, type Resolved } from '../routes/compile.ts';
 import { newToken } from '../routes/credentials.ts';
 import { grantedFilters } from '../routes/grants.ts';
+import { unmatchedOfGrants } from '../routes/unmatched.ts';
 import { convergePod, judgePod } from './agent-pod.ts';
+import { listedBy } from './catalogue.ts';
 import { belongsTo } from './children.ts';
 import type { Cluster } from './cluster.ts';
 import { exposure } from './exposure.ts';
@@ -12,7 +14,16 @@ import { keyOf, type Child } from './kinds.ts';
 import { childName } from './render/labels.ts';
 import { tokenSecret } from './render/secret.ts';
 import type { Reader } from './sources.ts';
-import { awaitingGateway, failing, report, settled, withoutGateway, type Verdict } from './status.ts';
+import {
+  awaitingGateway,
+  failing,
+  nothingMatched,
+  report,
+  settled,
+  withoutGateway,
+  type Caveat,
+  type Verdict,
+} from './status.ts';
 
 /** A workspace with no pod is a laptop or a CI job. */
 const OUTSIDE_HOST = 'host.docker.internal';
@@ -86,6 +97,11 @@ function grantedCount({ spec }: AgentWorkspace, { observed }: Cluster): number {
     .length;
 }
 
+function unmatched({ spec }: AgentWorkspace, cluster: Cluster): Caveat | undefined {
+  const servers = cluster.observed.servers.list().map(({ metadata }) => metadata.name);
+  return nothingMatched(unmatchedOfGrants(spec.servers ?? [], servers, (server) => listedBy(server, cluster)));
+}
+
 export async function reconcileWorkspace(name: string, cluster: Cluster): Promise<Outcome> {
   const reader = cluster.sources.reader(`AgentWorkspace/${name}`);
   // Before any write, so that a revocation waits for none.
@@ -103,6 +119,6 @@ export async function reconcileWorkspace(name: string, cluster: Cluster): Promis
   const { origin, caveat } = exposure(cluster);
   const fields = { url: `${origin}/mcp`, tokenSecret: secret, servers: grantedCount(workspace, cluster) };
   const verdict = cause ? failing(cause) : (judgePod(workspace, reader, cluster) ?? judge(workspace, cluster));
-  await report(workspace, { verdict, caveats: [caveat, pod.caveat], fields }, cluster);
+  await report(workspace, { verdict, caveats: [unmatched(workspace, cluster), caveat, pod.caveat], fields }, cluster);
   return cause?.reason === 'ApplyRefused' ? retry : done;
 }

@@ -4,6 +4,7 @@ import { hasToken, type AgentWorkspace } from '../crds/agent-workspace.ts';
 import { durationMs } from '../crds/duration.ts';
 import { listenerOf, transportOf, type McpServer, type McpServerSpec } from '../crds/mcp-server.ts';
 import { hashToken, noTokenHash, serverCredential } from './credentials.ts';
+import { compileTools } from './pin.ts';
 import type { ServerRoute, Target, WorkspaceRoute } from './table.ts';
 
 export interface Problem {
@@ -90,7 +91,7 @@ export function compileServer(
     headers: headers.value,
     isolation: spec.isolation,
     timeoutMs: durationMs(spec.timeout),
-    tools: spec.tools ?? {},
+    tools: compileTools(spec.tools),
     guardrails: spec.guardrails ?? {},
     instanceOf: workspace === undefined ? undefined : { server: metadata.name, workspace },
   });

@@ -2,9 +2,11 @@
 import { Environment, type ASTNode } from '@marcbachmann/cel-js';
 import type { DenyRule } from '../crds/guardrails.ts';
 import type { JsonObject } from '../json/exact.ts';
+import { prefixedNames } from './names.ts';
 import { Loops } from './rule-loops.ts';
+import { mentionsIn, type Mention } from './rule-names.ts';
 import { MATCH_FUNCTION, Patterns } from './rule-patterns.ts';
-import { contextOf } from './rule-values.ts';
+import { contextOf, type Context } from './rule-values.ts';
 
 export interface Denial {
   /** Such as `deny[0]`. */
@@ -24,6 +26,8 @@ export interface RuleFault {
 export interface DenyRules {
   /** While there are any, every call is denied. */
   faults: RuleFault[];
+  /** The quoted strings of the rules that compile. */
+  mentions: (Mention & { by: string })[];
   /** `params` are those of a tools/call, from `parseExact`. */
   judge(params: JsonObject, workspace: string): Denial | undefined;
 }
@@ -43,8 +47,14 @@ function* nodesOf(part: unknown): Generator<ASTNode> {
   }
 }
 
-function compile(when: string, environment: Environment, patterns: Patterns, loops: Loops): Condition {
+function compile(
+  when: string,
+  environment: Environment,
+  patterns: Patterns,
+  loops: Loops,
+): { condition: Condition; mentions: Mention[] } {
   const condition = environment.parse(when);
+  const mentions = mentionsIn(condition.ast);
   for (const node of nodesOf(condition.ast)) {
     patterns.takeOver(node);
     loops.limit(node);
@@ -52,7 +62,13 @@ function compile(when: string, environment: Environment, patterns: Patterns, loo
   const { error, type } = condition.check();
   if (error) throw error;
   if (type !== 'bool' && type !== 'dyn') throw new Error(`it gives ${type}, not true or false`);
-  return condition;
+  return { condition, mentions };
+}
+
+function holds(condition: Condition, context: Context): boolean {
+  const answer = condition(context);
+  if (typeof answer !== 'boolean') throw new Error('it gave neither true nor false');
+  return answer;
 }
 
 function summary(error: unknown): string {
@@ -60,7 +76,18 @@ function summary(error: unknown): string {
   return line.replaceAll(MATCH_FUNCTION, 'matches').slice(0, 200);
 }
 
-export function compileDenyRules(rules: DenyRule[] = []): DenyRules {
+/**
+ * The tool's own name, and then each name that clients show for it and the rule is written with. A rule denies when it
+ * is true for any of these, so a prefixed name can close a tool and never open one.
+ */
+function namesToTry(tool: string, server: string, prefixed: Mention[]): string[] {
+  const meant = prefixed.filter(({ picks }) => !picks(tool));
+  if (meant.length === 0) return [tool];
+  return [tool, ...prefixedNames(server, tool).filter((name) => meant.some(({ picks }) => picks(name)))];
+}
+
+/** `server` is needed only to judge calls. */
+export function compileDenyRules(rules: DenyRule[] = [], server = ''): DenyRules {
   const faults: RuleFault[] = [];
   const patterns = new Patterns();
   const loops = new Loops(() => performance.now() - patterns.spentMs);
@@ -72,8 +99,11 @@ export function compileDenyRules(rules: DenyRule[] = []): DenyRules {
   const compiled = rules.flatMap(({ when, message }, index) => {
     const by = `deny[${index}]`;
     try {
+      const { condition, mentions } = compile(when, environment, patterns, loops);
       return {
-        condition: compile(when, environment, patterns, loops),
+        condition,
+        mentions,
+        prefixed: server ? mentions.filter(({ text }) => text.includes(`${server}_`)) : [],
         by,
         message: message ?? `This call is denied by the rule ${by}.`,
       };
@@ -90,17 +120,18 @@ export function compileDenyRules(rules: DenyRule[] = []): DenyRules {
     }
     patterns.beginCall();
     loops.beginCall();
-    let context: object | undefined;
-    for (const { condition, by, message } of compiled) {
+    let context: Context | undefined;
+    for (const { condition, prefixed, by, message } of compiled) {
       try {
-        const answer = condition((context ??= contextOf(params, workspace)));
-        if (answer === true) return { by, message };
-        if (answer !== false) throw new Error('it gave neither true nor false');
+        const call = (context ??= contextOf(params, workspace));
+        const denies = (tool: string): boolean => holds(condition, tool === call.tool ? call : { ...call, tool });
+        if (namesToTry(call.tool, server, prefixed).some(denies)) return { by, message };
       } catch (error) {
         return { by, message: `${message} (The rule could not judge this call: ${summary(error)}.)` };
       }
     }
     return undefined;
   }
-  return { faults, judge };
+  const mentions = compiled.flatMap((rule) => rule.mentions.map((mention) => ({ ...mention, by: rule.by })));
+  return { faults, mentions, judge };
 }

@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { grantedFilters, matchesGlob, passes } from './grants.ts';
+import { matchesGlob } from './glob.ts';
+import { grantedFilters, passes } from './grants.ts';
 
 test('a glob matches what the same regular expression does', async () => {
   const text = (...letters: string[]) => fc.string({ unit: fc.constantFrom(...letters), maxLength: 7 });

@@ -51,7 +51,13 @@ function celValue(value: unknown): unknown {
   return JSON.isRawJSON(value) && /^-?\d{16,20}$/.test(value.rawJSON) ? BigInt(value.rawJSON) : numberOf(value);
 }
 
-export function contextOf(params: JsonObject, workspace: string): object {
+export interface Context {
+  tool: string;
+  args: Map<unknown, unknown>;
+  workspace: string;
+}
+
+export function contextOf(params: JsonObject, workspace: string): Context {
   const fields = new Fields(params);
   const [tool, args] = [fields.get('name'), fields.get('arguments') ?? new Map()];
   if (typeof tool !== 'string' || !(args instanceof Map)) throw new Error('it needs a name and an object of arguments');

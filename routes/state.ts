@@ -24,6 +24,8 @@ export interface ServerState {
   serverInfo?: { name: string; version: string };
   tools?: number;
   toolsDigest?: string;
+  /** The pin that approves all of its text. It begins with `toolsDigest`. A replica of 0.1.0 reports none. */
+  pin?: string;
   /** Changes when, and only when, the catalogue does. Equal on all replicas. */
   catalogueDigest?: string;
   /** Milliseconds since its last call ended here, when the line was sent. Absent when none has. */

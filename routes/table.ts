@@ -35,7 +35,8 @@ export interface ServerRoute {
   headers: Record<string, string>;
   isolation: 'shared' | 'workspace' | 'pod';
   timeoutMs: number;
-  tools: NonNullable<McpServerSpec['tools']>;
+  /** `pin` is the first part of the spec's pin, and `alsoPinned` has the others. */
+  tools: NonNullable<McpServerSpec['tools']> & { alsoPinned?: string[] };
   guardrails: Guardrails;
   /** While set, the gateway holds calls, reports them as waiting, and sends the pods nothing. */
   asleep?: boolean;

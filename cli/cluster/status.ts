@@ -1,10 +1,13 @@
 import type { McpServer } from '../../crds/mcp-server.ts';
-import { Offer } from '../../gateway/offer.ts';
+import type { Condition } from '../../crds/resource.ts';
+import { Offer, pinOf } from '../../gateway/offer.ts';
 import { parseExact } from '../../json/exact.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { Catalogue } from '../../mcp/catalogue.ts';
+import { LIST_KINDS, type ListKind } from '../../mcp/lists.ts';
 import { TYPES, type Resource, type Source } from '../../operator/kinds.ts';
 import { serverChildName } from '../../routes/compile.ts';
+import { compileTools, unapproved } from '../../routes/pin.ts';
 import { CATALOGUE_STORE, unpackCatalogue } from '../../routes/state.ts';
 import { existing, inCluster, standing, type Scope } from './resources.ts';
 
@@ -24,13 +27,16 @@ function columns(rows: string[][]): string[] {
   );
 }
 
-function remarks(resource: Resource): string[] {
-  const conditions = resource.status.conditions ?? [];
-  const notable = conditions.filter(({ type, status }) =>
-    type === 'Reconciling' || type === 'Stalled' ? true : type !== 'Ready' && status === 'False',
-  );
-  return notable.map(({ message }) => `${resource.kind} ${resource.metadata.name}: ${message}`);
-}
+const messages = ({ kind, metadata, status }: Resource, wanted: (condition: Condition) => boolean): string[] =>
+  (status.conditions ?? []).filter(wanted).map(({ message }) => `${kind} ${metadata.name}: ${message}`);
+
+const caveats = (resource: Resource): string[] =>
+  messages(resource, ({ type, status }) => type !== 'Ready' && status === 'False');
+
+const remarks = (resource: Resource): string[] => [
+  ...messages(resource, ({ type }) => type === 'Reconciling' || type === 'Stalled'),
+  ...caveats(resource),
+];
 
 function row(resource: Resource): string[] {
   const { ready, reason } = standing(resource);
@@ -54,21 +60,41 @@ async function overview(client: KubeClient): Promise<string[][]> {
   ];
 }
 
+const HEADINGS: Record<ListKind, string> = {
+  tools: 'Tools',
+  prompts: 'Prompts',
+  resources: 'Resources',
+  resourceTemplates: 'Resource templates',
+};
+
+/** The digest is worked out from what is shown, so that pinning it approves exactly that. */
+function underReview({ metadata: { name }, spec }: McpServer, catalogue: Catalogue): string[][] {
+  const tools = compileTools(spec.tools);
+  const offer = (kind: ListKind): Offer => new Offer({ name, tools }, kind, catalogue.list(kind));
+  const instructions = catalogue.description?.instructions;
+  const lists = LIST_KINDS.flatMap((kind) => {
+    const entries = offer(kind).covered.map((entry) => [JSON.stringify(entry, null, 2)]);
+    return entries.length > 0 ? [[`# ${HEADINGS[kind]}`], ...entries] : [];
+  });
+  // The margin keeps a server from passing its own words off as this command's.
+  const told = instructions ? [['# Instructions'], instructions.split('\n').map((line) => `| ${line}`)] : [];
+  const digest = pinOf(catalogue.description, offer);
+  const differing = unapproved(tools, digest);
+  const verdict = differing.length > 0 ? `differs in ${differing.join(', ')}` : 'matches';
+  const pinned = spec.tools?.pin === undefined ? 'none' : `${spec.tools.pin} (${verdict})`;
+  return [...told, ...lists, [`Tools:  ${offer('tools').covered.length}`, `Digest: ${digest}`, `Pin:    ${pinned}`]];
+}
+
 async function review(name: string, client: KubeClient): Promise<string[][]> {
   const server = await existing<McpServer>(client, 'McpServer', name);
   const { reason, message } = standing(server);
-  const head = [`McpServer ${name}: ${reason}: ${message}`];
+  const head = [`McpServer ${name}: ${reason}: ${message}`, ...caveats(server)];
   const stored = await client.get<Source>(TYPES.ConfigMap, serverChildName(name));
   const packed = stored?.binaryData?.[CATALOGUE_STORE.key];
   if (!packed) return [head, ['No catalogue of its tools is stored.']];
   const catalogue = new Catalogue(() => {});
   catalogue.restore(parseExact(unpackCatalogue(packed)));
-  const { pin, ...filter } = server.spec.tools ?? {};
-  // Worked out from what is shown, so that pinning it approves exactly that.
-  const { items, digest } = new Offer({ name, tools: filter }, 'tools', catalogue.list('tools'));
-  const pinned = pin === undefined ? 'none' : `${pin} (${pin === digest ? 'matches' : 'differs'})`;
-  const summary = [`Tools:  ${items.length}`, `Digest: ${digest}`, `Pin:    ${pinned}`];
-  return [head, ...items.map(({ entry }) => [JSON.stringify(entry, null, 2)]), summary];
+  return [head, ...underReview(server, catalogue)];
 }
 
 export async function showStatus(name: string | undefined, scope: Scope): Promise<void> {

@@ -19,6 +19,8 @@ import { Values } from './values.ts';
 
 export interface Plan {
   table: RouteTable;
+  /** The names of all servers among the files, with a route or without. */
+  servers: string[];
   /** The resources that are left out, each with the reason. */
   leftOut: Map<string, string>;
   /** For each workspace that has a token. A token that the user brought is not repeated. */
@@ -84,5 +86,10 @@ export function planOf(resources: Resources, { key, access, loopback }: PlanOpti
   const unrouted = resources.workspaces
     .map(({ resource }) => resource.metadata.name)
     .filter((name) => leftOut.has(`AgentWorkspace ${name}`));
-  return { table: { key, access, servers, workspaces: admitted, unrouted }, leftOut, tokens };
+  return {
+    table: { key, access, servers, workspaces: admitted, unrouted },
+    servers: resources.servers.map(({ resource }) => resource.metadata.name),
+    leftOut,
+    tokens,
+  };
 }

@@ -1,14 +1,31 @@
 // What `cortex dev` prints: each server's state when it changes, and how to connect.
+import { pinOf } from '../../gateway/offer.ts';
 import type { Server } from '../../gateway/server.ts';
+import { LIST_KINDS, type ListKind } from '../../mcp/lists.ts';
+import { unapproved } from '../../routes/pin.ts';
+import { unmatchedOfGrants, unmatchedOfServer, type Listed } from '../../routes/unmatched.ts';
 import type { Plan } from './plan.ts';
 
 function stateLine(server: Server): string | undefined {
   if (server.health === 'connecting') return undefined;
   if (server.health === 'failing') return `failing: ${server.upstream.failure?.fullMessage.replaceAll('\n', '\n    ')}`;
-  const { items, digest } = server.offer('tools');
-  const { pin = digest } = server.route.tools;
-  if (pin !== digest) return `tools withheld: their digest is now ${digest}, which is not spec.tools.pin`;
-  return `${items.length} ${items.length === 1 ? 'tool' : 'tools'}`;
+  const { items, withheld } = server.offer('tools');
+  const digest = pinOf(server.upstream.catalogue.description, (kind) => server.offer(kind));
+  if (withheld) return `tools withheld: their digest is now ${digest}, which is not spec.tools.pin`;
+  const count = `${items.length} ${items.length === 1 ? 'tool' : 'tools'}`;
+  const kinds = unapproved(server.route.tools, digest).join(', ');
+  return kinds ? `${count}; ${kinds} withheld until spec.tools.pin is ${digest}` : count;
+}
+
+function listedBy({ name, upstream: { catalogue } }: Server): Listed {
+  const ids = (kind: ListKind): string[] => [...catalogue.list(kind).entries.keys()];
+  return {
+    server: name,
+    tools: ids('tools'),
+    prompts: ids('prompts'),
+    resources: ids('resources'),
+    resourceTemplates: ids('resourceTemplates'),
+  };
 }
 
 function clientConfig(url: string, plan: Plan): string[] {
@@ -27,14 +44,27 @@ function clientConfig(url: string, plan: Plan): string[] {
 
 export class Report {
   readonly #said = new Map<string, string>();
+  /** For each server that has been read: what it lists, and the spec and lists that this was taken from. */
+  readonly #read = new Map<string, { listed: Listed; revision: string; version: string }>();
+  #unmatched = new Set<string>();
+  #plan?: Plan;
   #config?: string;
 
   server(server: Server): void {
     const line = stateLine(server);
     if (line !== undefined) this.#say(`McpServer ${server.name}`, line);
+    const { catalogue } = server.upstream;
+    const version = String([server.route.revision, ...LIST_KINDS.map((kind) => catalogue.list(kind).digest)]);
+    // A server's state changes with each call, and its lists seldom do.
+    if (server.health !== 'ready' || !catalogue.description || this.#read.get(server.name)?.version === version) return;
+    this.#read.set(server.name, { listed: listedBy(server), revision: server.route.revision, version });
+    this.#sayUnmatched();
   }
 
-  planned({ table, leftOut }: Plan): void {
+  planned(plan: Plan): void {
+    const { table, leftOut } = (this.#plan = plan);
+    const revisions = new Map(table.servers.map(({ name, revision }) => [name, revision]));
+    for (const [name, { revision }] of this.#read) if (revisions.get(name) !== revision) this.#read.delete(name);
     const present = new Set([...leftOut.keys(), ...table.servers.map(({ name }) => `McpServer ${name}`)]);
     for (const subject of this.#said.keys()) {
       if (present.has(subject)) continue;
@@ -42,12 +72,31 @@ export class Report {
       this.#said.delete(subject);
     }
     for (const [subject, reason] of leftOut) this.#say(subject, reason);
+    this.#sayUnmatched();
   }
 
   connection(url: string, plan: Plan): void {
     const text = clientConfig(url, plan).join('\n');
     if (this.#config !== text) console.log(`\n${text}\n`);
     this.#config = text;
+  }
+
+  #sayUnmatched(): void {
+    if (!this.#plan) return;
+    const { table, servers } = this.#plan;
+    const listed = (server: string): Listed | undefined => this.#read.get(server)?.listed;
+    const ofServers = table.servers.flatMap((route) => {
+      const known = listed(route.name);
+      return (known ? unmatchedOfServer(route, known) : []).map((finding) => `McpServer ${route.name}: ${finding}`);
+    });
+    const ofWorkspaces = table.workspaces
+      .filter(({ anonymous }) => !anonymous)
+      .flatMap(({ name, grants }) =>
+        unmatchedOfGrants(grants, servers, listed).map((finding) => `AgentWorkspace ${name}: ${finding}`),
+      );
+    const unmatched = new Set([...ofServers, ...ofWorkspaces]);
+    for (const line of unmatched.difference(this.#unmatched)) console.log(`  ${line}`);
+    this.#unmatched = unmatched;
   }
 
   #say(subject: string, line: string): void {

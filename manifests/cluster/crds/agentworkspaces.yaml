@@ -545,13 +545,53 @@ spec:
                               minLength: 1
                               maxLength: 128
                           deny:
-                            description: Globs of tools that are never offered. Deny wins over allow.
+                            description: Globs of tools that are never offered, with or without the server's prefix. Deny wins over allow.
                             maxItems: 512
                             type: array
                             items:
                               type: string
                               minLength: 1
                               maxLength: 128
+                      prompts:
+                        description: "Which of its prompts. Default: all, or none with tools.allow."
+                        type: object
+                        properties:
+                          allow:
+                            description: "Globs on the server's own prompt names. Only these are offered. Default: all."
+                            maxItems: 512
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 128
+                          deny:
+                            description: Globs of prompts that are never offered, with or without the server's prefix.
+                            maxItems: 512
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 128
+                      resources:
+                        description: "Which of its resources. Default: all, or none with tools.allow."
+                        type: object
+                        properties:
+                          allow:
+                            description: "Globs on the server's own URIs. Only these can be read. Default: all."
+                            maxItems: 512
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 1024
+                          deny:
+                            description: Globs of URIs that can never be read, with or without the server's prefix.
+                            maxItems: 512
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 1024
                 tokenFrom:
                   description: "Bring a token. Default: the operator makes one, in the Secret ws-<name> under the key token, unless the workspace has oidc and no pod."
                   type: object

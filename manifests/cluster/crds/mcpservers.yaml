@@ -569,7 +569,7 @@ spec:
                         minLength: 1
                         maxLength: 128
                     deny:
-                      description: Globs of tools that are never offered. Deny wins over allow.
+                      description: Globs of tools that are never offered, with or without the server's prefix. Deny wins over allow.
                       maxItems: 512
                       type: array
                       items:
@@ -577,9 +577,9 @@ spec:
                         minLength: 1
                         maxLength: 128
                     pin:
-                      description: Digest of the approved definitions, from status.toolsDigest. When they differ, the tools are withheld.
+                      description: Digest of the approved tools, instructions, prompts and resource lists, from status.toolsDigest. What differs is withheld; when the tools do, all is.
                       type: string
-                      pattern: ^sha256:[0-9a-f]{64}$
+                      pattern: ^sha256:[0-9a-f]{64}(\+(instructions|prompts|resources|resourceTemplates):[0-9a-f]{64}){0,4}$
                 guardrails:
                   description: Checks and rewrites applied to each call.
                   type: object
@@ -739,5 +739,5 @@ spec:
                   description: How many tools it offers.
                   type: integer
                 toolsDigest:
-                  description: Digest of the definitions of those tools.
+                  description: Digest of its tools, instructions, prompts and resource lists, for tools.pin.
                   type: string
