@@ -63,13 +63,18 @@ async function settled(name: string) {
   await expect.poll(() => askMemory(path)).toEqual({ entries: 0 });
 }
 
+const restarted = (name: string) =>
+  expect.poll(async () => (await pods(name)).map((pod) => pod.status.containerStatuses?.[0].ready)).toEqual([true]);
+
 beforeAll(async () => {
   await install({ namespace: cortex.name, settings: { host: 'heirs.localhost' } });
   await cortex.deploy(coder, laptop, workspace('peer', { servers }));
 });
 afterAll(() => kubectl(['delete', 'namespace', cortex.name, '--wait=false']));
 
-test('with no memory installed, a workspace with no pod has nothing to erase', async () => {
+test('with no memory installed, reset erases only a volume', async () => {
+  expect(await reset('coder')).toBe('The volume of coder is deleted.');
+  await restarted('coder');
   expect(await reset('laptop')).toBe('There is nothing to erase of laptop.');
   await expect(reset('nobody')).rejects.toThrow('there is no volume of a workspace "nobody"');
 });
@@ -135,9 +140,7 @@ test('reset erases the volume and the memory, shared entries too, and nothing of
   expect(await command(['workspace', 'reset', 'coder'], 'coder\n')).toBe(
     'The volume of coder is deleted.\nThe memory of coder is erased: 2 entries.',
   );
-  await expect
-    .poll(async () => (await pods('coder')).map((pod) => pod.status.containerStatuses?.[0].ready))
-    .toEqual([true]);
+  await restarted('coder');
   expect(await sh('coder', 'ls /workspace')).toBe('');
   expect([await owners('coder'), await owners('peer'), await owners('laptop')]).toEqual([[], ['peer'], ['laptop']]);
   expect(await told('coder')).toEqual(before);
@@ -146,4 +149,9 @@ test('reset erases the volume and the memory, shared entries too, and nothing of
   expect(await reset('laptop')).toBe('The memory of laptop is erased: 1 entry.');
   await cortex.deploy(laptop);
   expect([await owners('laptop'), await told('laptop')]).toEqual([[], []]);
+});
+
+test("reset says so when memory's volume has outlasted an uninstall", async () => {
+  await cortex.kubectl('delete', 'deployment/memory-api');
+  await expect(reset('nobody')).rejects.toThrow('Memory is not installed, so what its volumes hold stays');
 });

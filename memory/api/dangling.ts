@@ -6,15 +6,11 @@ import type { Database } from './database.ts';
  * always did. A failure here waits for the next start.
  */
 export async function deleteDanglingRelations(db: Database, log: Log): Promise<void> {
+  const idOnly = { $project: { _id: 1 } };
   const lookUp = (end: string) => ({
-    $lookup: { from: db.entries.collectionName, localField: end, foreignField: '_id', as: end },
+    $lookup: { from: db.entries.collectionName, localField: end, foreignField: '_id', pipeline: [idOnly], as: end },
   });
-  const pipeline = [
-    lookUp('from'),
-    lookUp('to'),
-    { $match: { $or: [{ from: [] }, { to: [] }] } },
-    { $project: { _id: 1 } },
-  ];
+  const pipeline = [lookUp('from'), lookUp('to'), { $match: { $or: [{ from: [] }, { to: [] }] } }, idOnly];
   try {
     for await (const { _id } of db.relations.aggregate<{ _id: string }>(pipeline)) {
       await db.relations.deleteOne({ _id });
