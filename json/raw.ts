@@ -3,6 +3,7 @@ import { parseExact, type JsonObject } from './exact.ts';
 import { bytesOf, joinParts, type Part } from './parts.ts';
 import { CLOSE_OBJECT, COLON, COMMA, OPEN_OBJECT, skipSpace, skipString, skipValue } from './scan.ts';
 import { QUOTE } from './strings.ts';
+import { validator } from './validate.ts';
 
 type Member = Part | RawObject;
 
@@ -26,7 +27,14 @@ function expect(bytes: Buffer, from: number, wanted: number): number {
   return at;
 }
 
-function scanMembers(bytes: Buffer, from: number, members: Map<string, Member>, descend?: string): number {
+interface Source {
+  bytes: Buffer;
+  /** Finds the end of the value that starts at an index. */
+  skip(from: number): number;
+}
+
+function scanMembers(source: Source, from: number, members: Map<string, Member>, descend?: string): number {
+  const { bytes } = source;
   let at = skipSpace(bytes, expect(bytes, from, OPEN_OBJECT) + 1);
   if (bytes[at] === CLOSE_OBJECT) return at + 1;
   for (;;) {
@@ -36,16 +44,23 @@ function scanMembers(bytes: Buffer, from: number, members: Map<string, Member>, 
     const start = skipSpace(bytes, expect(bytes, keyEnd, COLON) + 1);
     if (key === descend && bytes[start] === OPEN_OBJECT) {
       const inner = new Map<string, Member>();
-      at = skipSpace(bytes, scanMembers(bytes, start, inner));
+      at = skipSpace(bytes, scanMembers(source, start, inner));
       members.set(key, new RawObject(inner));
     } else {
-      at = skipValue(bytes, start);
+      at = source.skip(start);
       if (at === start) throw new SyntaxError(`expected a value at byte ${at} of the JSON`);
       members.set(key, bytes.subarray(start, at));
     }
     if (bytes[at] !== COMMA) return expect(bytes, at, CLOSE_OBJECT) + 1;
     at++;
   }
+}
+
+function scanWhole(source: Source, descend: string | undefined): RawObject {
+  const members = new Map<string, Member>();
+  const end = skipSpace(source.bytes, scanMembers(source, 0, members, descend));
+  if (end < source.bytes.length) throw new SyntaxError(`unexpected text at byte ${end} of the JSON`);
+  return new RawObject(members);
 }
 
 export class RawObject {
@@ -56,12 +71,14 @@ export class RawObject {
     this.#members = members;
   }
 
-  /** The member named `descend` is split in the same pass, so that its bytes are read only once. */
+  /** For JSON that is known to be valid. The member named `descend` is split in the same pass, to be read only once. */
   static scan(bytes: Buffer, descend?: string): RawObject {
-    const members = new Map<string, Member>();
-    const end = skipSpace(bytes, scanMembers(bytes, 0, members, descend));
-    if (end < bytes.length) throw new SyntaxError(`unexpected text at byte ${end} of the JSON`);
-    return new RawObject(members);
+    return scanWhole({ bytes, skip: (from) => skipValue(bytes, from) }, descend);
+  }
+
+  /** Like `scan`, for bytes from outside: it throws a SyntaxError unless all of them are valid JSON. */
+  static validate(bytes: Buffer, descend?: string): RawObject {
+    return scanWhole({ bytes, skip: validator(bytes) }, descend);
   }
 
   static of(fields: JsonObject): RawObject {

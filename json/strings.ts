@@ -1,7 +1,7 @@
 // Finding the end of a JSON string, which is where a scanner spends nearly all its time on a large message.
 
 export const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
+export const BACKSLASH = 0x5c;
 const QUOTES = 0x22_22_22_22;
 const BACKSLASHES = 0x5c_5c_5c_5c;
 

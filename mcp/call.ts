@@ -40,6 +40,8 @@ export interface Call {
   /** None for Cortex's own reading of the catalogue. */
   workspace: string | undefined;
   client: Client;
+  /** The same for all calls of one legacy session. A modern client has none, so each of its calls may be anyone's. */
+  clientId?: string;
   logLevel?: LogLevel;
   cancellation: Cancellation;
   /** Progress, log lines and, for a subscription, its events. */

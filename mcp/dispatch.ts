@@ -22,7 +22,7 @@ export async function awaitEndpoints(sites: Sites): Promise<void> {
 /** A tool may have acted before its connection broke. Every other method only reads. */
 function mayRepeat(call: Call, error: unknown): error is UpstreamFailure {
   if (!(error instanceof UpstreamFailure)) return false;
-  return error.unexecuted || (error.reason === 'ConnectionLost' && call.method !== 'tools/call');
+  return error.unexecuted || (call.method !== 'tools/call' && ['ConnectionLost', 'SessionExpired'].includes(error.reason));
 }
 
 export interface Route {

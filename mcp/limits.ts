@@ -27,6 +27,8 @@ export const LIMITS = {
   answerMs: 15 * 60_000,
   /** A workspace's own session or process at a server ends after this long unused, unless a setting says otherwise. */
   idleSessionMs: 15 * 60_000,
+  /** For this long, a server is taken to be still running a call that was cancelled and that it has not answered. */
+  cancelledCallMs: 30_000,
   questionRounds: 32,
   questionsAtOnce: 64,
   listPages: 10_000,

@@ -8,7 +8,11 @@ const LAST_TICKET = 2 ** 30 - 1;
 export class Tickets<T> {
   size = 0;
   readonly #held: Record<number, T> = {};
-  #last = 0;
+  #last: number;
+
+  constructor(last = 0) {
+    this.#last = last;
+  }
 
   /** A number that nothing in flight has. */
   next(): number {

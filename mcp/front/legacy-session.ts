@@ -18,6 +18,8 @@ export class LegacySession {
   ended = false;
   stream: Outlet | undefined;
   readonly identity: string;
+  /** Tells this client from others. It is the same in every replica, and gives no access. */
+  readonly clientId: string;
   // Most sessions are idle, so these are made on first use.
   #running: Tickets<Call> | undefined;
   #questions: Map<unknown, (outcome: unknown) => void> | undefined;
@@ -25,7 +27,8 @@ export class LegacySession {
   #subscriptions: Map<string, Cancellation | undefined> | undefined;
   #linger: NodeJS.Timeout | undefined;
 
-  constructor(identity: string, client: Client) {
+  constructor(identity: string, client: Client, clientId: string = randomUUID()) {
+    this.clientId = clientId;
     this.identity = identity;
     this.client = client;
   }

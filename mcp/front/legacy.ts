@@ -71,6 +71,7 @@ async function answer(at: LegacyVisit, request: ClientRequest): Promise<Part[] |
     params,
     meta: ownMeta(request.meta, at.visit.headers),
     client: session.client,
+    clientId: session.clientId,
     logLevel: session.logLevel,
     cancellation,
     workspace: at.visit.caller.workspace,

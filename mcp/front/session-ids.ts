@@ -30,6 +30,9 @@ export function mintSessionId(key: string, identity: string, client: Client): st
   return `${payload}.${sign(key, identity, payload)}`;
 }
 
+/** The random part of an id, which is of no use without the signature. */
+export const nonceOf = (id: string): string => id.slice(0, id.indexOf('.'));
+
 export function readSessionId(key: string, identity: string, id: string): Client | undefined {
   const [nonce, client = ''] = id.split('.');
   const payload = `${nonce}.${client}`;

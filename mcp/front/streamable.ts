@@ -9,7 +9,7 @@ import type { ClientMessage } from './client-message.ts';
 import { VERSION_HEADER } from './envelope.ts';
 import { serveLegacy, type LegacyVisit } from './legacy.ts';
 import { LegacySession } from './legacy-session.ts';
-import { clientOf, mintSessionId, readSessionId } from './session-ids.ts';
+import { clientOf, mintSessionId, nonceOf, readSessionId } from './session-ids.ts';
 import type { Traffic } from './traffic.ts';
 
 export const SESSION_HEADER = 'mcp-session-id';
@@ -91,7 +91,7 @@ export class StreamableFront {
 
   #revive(id: string, identity: string): LegacySession | undefined {
     const client = readSessionId(this.#key(), identity, id);
-    const session = client && (this.#evicted.get(id)?.deref() ?? new LegacySession(identity, client));
+    const session = client && (this.#evicted.get(id)?.deref() ?? new LegacySession(identity, client, nonceOf(id)));
     if (session) this.#sessions.set(id, session);
     return session;
   }

@@ -1,16 +1,15 @@
 // One JSON-RPC conversation with a server. It gives requests ids of its own, and matches what comes back to them.
 import { RawObject } from '../../json/raw.ts';
-import { elementsOf } from '../../json/scan.ts';
-import { lackedCapability, objectAt, wantsLog, type Call, type Notice } from '../call.ts';
+import { objectAt, wantsLog, type Call, type Notice } from '../call.ts';
 import { encodeNotification } from '../encode.ts';
 import { CODE, RpcError } from '../errors.ts';
-import { Tickets } from '../tickets.ts';
 import { META, MODERN_VERSION } from '../versions.ts';
 import { baseHeaders, writeCall } from './dialect.ts';
 import { UpstreamFailure } from './failure.ts';
-import { likeliestCause, type Pending } from './pending.ts';
+import { outlineOf, type Outline } from './outline.ts';
+import { PendingRequests, type Pending } from './pending.ts';
 import { Questions } from './questions.ts';
-import { ownIdOf, readServerMessage, replyIdOf, type ServerMessage } from './server-message.ts';
+import { malformed, ownIdOf, readServerMessages, type ServerMessage } from './server-message.ts';
 import type { Dial, Outgoing, Receiver, Transport } from './transport.ts';
 
 /** A failure that follows a question the caller could not answer is reported as that. */
@@ -24,13 +23,13 @@ export class Connection implements Receiver {
   readonly transport: Transport;
   /** The agreed revision; none until a legacy handshake has one. */
   version: string | undefined = MODERN_VERSION;
-  /** The one workspace whose calls it carries. With none, nothing is ever guessed to belong to a call. */
+  /** The one workspace whose calls it carries. With none, a message that names no call reaches no caller. */
   owner: string | undefined;
   /** Notifications that belong to no request. */
   onEvent: (notice: Notice) => void = () => {};
   failure: UpstreamFailure | undefined;
   readonly #ended = Promise.withResolvers<UpstreamFailure>();
-  readonly #pending = new Tickets<Pending>();
+  readonly #pending = new PendingRequests();
   readonly #questions = new Questions((body) => this.transport.send({ body, headers: this.headers }));
   #closing: Promise<void> | undefined;
 
@@ -64,7 +63,7 @@ export class Connection implements Receiver {
         if (outcome instanceof RpcError) reject(outcome);
         else resolve(outcome);
       };
-      this.#pending.add({ id, call, sentAt: Date.now(), sending, openQuestions: 0, settle }, id);
+      this.#pending.add({ id, call, sending, openQuestions: 0, settle }, id);
       cancellation.on(cancel);
     });
   }
@@ -85,12 +84,31 @@ export class Connection implements Receiver {
 
   message(bytes: Buffer, origin?: number): void {
     try {
-      for (const element of elementsOf(bytes)) this.#receive(readServerMessage(element), origin);
+      for (const message of readServerMessages(bytes)) this.receive(message, origin);
     } catch (error) {
-      const id = origin ?? replyIdOf(bytes, bytes);
-      const message = `the server's reply is not JSON-RPC: ${error instanceof Error ? error.message : String(error)}`;
-      if (id !== undefined) this.failed(id, new UpstreamFailure('BadReply', message));
+      this.unreadable(outlineOf(bytes, bytes), malformed(error), origin);
     }
+  }
+
+  receive(message: ServerMessage, origin?: number): void {
+    if (message.type === 'notification') return this.#notified(message.notice, origin);
+    if (message.type === 'question') {
+      return void this.#questions.answer(message.id, message.notice, this.#causeOf(origin));
+    }
+    // A reply on a request's own response belongs to it, also when a server could not read the id and says null.
+    const id = message.id ?? origin ?? NaN;
+    if (origin !== undefined && id !== origin) {
+      return this.failed(origin, new UpstreamFailure('BadReply', "the server answered with another request's id"));
+    }
+    const pending = this.#pending.get(id);
+    if (!pending) return this.#pending.repliedLate(id);
+    pending.sending.release?.();
+    this.#settle(id, blameCapability(pending, message.outcome));
+  }
+
+  unreadable({ id, hasMethod }: Outline, failure: UpstreamFailure, origin?: number): void {
+    if (!hasMethod) this.failed(origin ?? Number(id?.replaceAll('"', '')), failure);
+    else if (id !== undefined) this.#questions.refuse(id, new RpcError(CODE.parse, 'Cortex cannot read this request'));
   }
 
   failed(id: number, error: RpcError): void {
@@ -102,50 +120,44 @@ export class Connection implements Receiver {
     void this.close(failure);
   }
 
-  #receive(message: ServerMessage, origin: number | undefined): void {
-    if (message.type === 'notification') return this.#notified(message.notice, origin);
-    if (message.type === 'question') {
-      const suits = ({ client }: Call): boolean => !lackedCapability(client.capabilities, message.notice);
-      return void this.#questions.answer(message.id, message.notice, this.#causeOf(origin, suits));
-    }
-    // A reply on a request's own response belongs to it, also when a server could not read the id and says null.
-    const id = message.id ?? origin ?? NaN;
-    const pending = this.#pending.get(id);
-    pending?.sending.release?.();
-    if (pending) this.#settle(id, blameCapability(pending, message.outcome));
+  #causeOf(origin: number | undefined): Pending | RpcError | undefined {
+    if (origin !== undefined) return this.#pending.get(origin);
+    return this.owner === undefined ? undefined : this.#pending.soleCaller();
   }
 
-  #causeOf(origin: number | undefined, suits: (call: Call) => boolean): Pending | undefined {
-    if (origin !== undefined) return this.#pending.get(origin);
-    return this.owner === undefined ? undefined : likeliestCause(this.#pending.values(), suits);
+  /** What comes on one request's own response must not reach the caller of another. */
+  #named(ownId: unknown, origin: number | undefined): Pending | undefined {
+    const id = ownIdOf(ownId) ?? NaN;
+    return origin === undefined || id === origin ? this.#pending.get(id) : undefined;
   }
 
   #notified(notice: Notice, origin: number | undefined): void {
     const { method, params } = notice;
     const subscription = objectAt(params, '_meta')?.[META.subscription];
-    if (subscription !== undefined) return this.#pending.get(ownIdOf(subscription) ?? NaN)?.call.notify(notice);
-    if (method === 'notifications/progress') return this.#progressed(notice);
-    if (method === 'notifications/cancelled') return this.#withdrawn(params.requestId);
+    if (subscription !== undefined) return this.#named(subscription, origin)?.call.notify(notice);
+    if (method === 'notifications/progress') return this.#progressed(notice, origin);
+    if (method === 'notifications/cancelled') return this.#withdrawn(params.requestId, origin);
     return method === 'notifications/message' ? this.#logged(notice, origin) : this.onEvent(notice);
   }
 
   #logged(notice: Notice, origin: number | undefined): void {
-    const cause = this.#causeOf(origin, ({ logLevel }) => logLevel !== undefined);
-    if (!cause && origin === undefined) this.onEvent(notice);
-    else if (wantsLog(cause?.call.logLevel, notice.params.level)) cause?.call.notify(notice);
+    const cause = this.#causeOf(origin);
+    const call = cause instanceof RpcError ? undefined : cause?.call;
+    if (!call && origin === undefined) this.onEvent(notice);
+    else if (wantsLog(call?.logLevel, notice.params.level)) call?.notify(notice);
   }
 
-  #progressed({ method, params }: Notice): void {
-    const call = this.#pending.get(ownIdOf(params.progressToken) ?? NaN)?.call;
+  #progressed({ method, params }: Notice, origin: number | undefined): void {
+    const call = this.#named(params.progressToken, origin)?.call;
     const progressToken = call?.meta.progressToken;
     if (progressToken !== undefined) call?.notify({ method, params: { ...params, progressToken } });
   }
 
-  #withdrawn(requestId: unknown): void {
+  #withdrawn(requestId: unknown, origin: number | undefined): void {
     if (!this.modern) return this.#questions.withdraw(JSON.stringify(requestId));
     // The only request that a modern server cancels is a subscription.
-    const id = ownIdOf(requestId) ?? NaN;
-    if (this.#pending.get(id)?.call.method === 'subscriptions/listen') this.#settle(id, RawObject.empty);
+    const pending = this.#named(requestId, origin);
+    if (pending?.call.method === 'subscriptions/listen') this.#settle(pending.id, RawObject.empty);
   }
 
   #cancel(id: number, reason: RpcError): void {
@@ -155,6 +167,7 @@ export class Connection implements Receiver {
     if (!byClosing && pending.call.method !== 'initialize') {
       void this.notify({ method: 'notifications/cancelled', params: { requestId: id, reason: reason.message } });
     }
+    this.#pending.cancelled(pending);
     this.failed(id, reason);
   }
 
@@ -162,11 +175,11 @@ export class Connection implements Receiver {
     const pending = this.#pending.take(id);
     if (!pending) return;
     if (pending.openQuestions > 0) this.#questions.endFor(pending);
-    pending.settle(outcome instanceof RpcError ? this.#inEra(outcome) : outcome);
+    pending.settle(outcome instanceof RpcError ? this.inEra(outcome) : outcome);
   }
 
   /** The modern era's codes mean that a request was refused unread. Anywhere else they are a server's own. */
-  #inEra(error: RpcError): RpcError {
+  inEra(error: RpcError): RpcError {
     const reserved = error.code === CODE.headerMismatch || error.code === CODE.unsupportedVersion;
     if (!reserved || (this.modern && this.transport.kind === 'http')) return error;
     return new RpcError(CODE.internal, error.message, { code: error.code, data: error.data });

@@ -6,6 +6,7 @@ import { LISTS, LIST_KINDS, changeFilterOf } from '../lists.ts';
 import { RELAY } from '../versions.ts';
 import { backoffMs, failuresAfter } from './backoff.ts';
 import type { Connection } from './connection.ts';
+import { Rejection } from './http-status.ts';
 import { ACKNOWLEDGED } from './subscriptions.ts';
 
 interface Source {
@@ -31,7 +32,10 @@ const modernFeed: Feed = async ({ connection, description, isRelay }, opened) =>
   call.notify = (notice) => (notice.method === ACKNOWLEDGED ? opened() : connection.onEvent(notice));
   return connection.request(call).then(
     () => true,
-    (error: RpcError) => error.code !== CODE.methodNotFound && error.code !== CODE.invalidParams,
+    (error: RpcError) => {
+      const { code } = error instanceof Rejection ? error.answer : error;
+      return code !== CODE.methodNotFound && code !== CODE.invalidParams;
+    },
   );
 };
 

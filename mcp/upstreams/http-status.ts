@@ -5,41 +5,30 @@ import { UpstreamFailure } from './failure.ts';
 import type { HttpEndpoint, Response } from './http-exchange.ts';
 import { readServerMessage } from './server-message.ts';
 
-/** The request that got the response. */
-export interface Asked {
-  id: number;
-  modern: boolean;
-}
-
-/** Errors of these codes come from a server's transport, before any method has run. */
-const TRANSPORT_CODES: number[] = [CODE.invalidRequest, -32_000, -32_001];
-
 /**
- * Servers report a session that they have forgotten, or a change of era, in many ways. The request is then sent again,
- * so an error that may come from the method itself must never count.
+ * A status with which servers turn away a session that they have forgotten, or a request of the other era. A tool's own
+ * error can look exactly the same, so the session finds out which it was before anything is sent again.
  */
-function needsHandshake({ status, body }: Response, reply: Rejection | undefined, { id, modern }: Asked): boolean {
-  const { code, message } = reply?.error ?? { code: 0, message: body.toString('utf8', 0, 200) };
-  const aboutUs = reply?.id === id;
-  if (!aboutUs && status !== 400) return true;
-  if (code === CODE.unsupportedVersion) return true;
-  if (code === CODE.invalidParams || code === CODE.headerMismatch) {
-    return !modern && /modelcontextprotocol\/|mcp-protocol-version/i.test(message);
+export class Rejection extends UpstreamFailure {
+  readonly status: number;
+  /** What the caller is told if the session turns out to be sound. */
+  readonly answer: RpcError;
+
+  constructor(status: number, answer: RpcError, detail: string) {
+    super('SessionExpired', `the server answered ${nameOf(status)}`, { detail });
+    this.status = status;
+    this.answer = answer;
   }
-  return (!aboutUs || TRANSPORT_CODES.includes(code)) && /session|initiali[sz]|protocol version/i.test(message);
 }
 
-interface Rejection {
-  id: number | undefined;
-  error: RpcError;
-}
+const nameOf = (status: number): string => `HTTP ${status} ${STATUS_CODES[status] ?? ''}`.trim();
 
-function rejectionIn(body: Buffer): Rejection | undefined {
+/** The error in a body, unless it answers another request. */
+function errorIn(body: Buffer, id: number): RpcError | undefined {
   try {
     const message = readServerMessage(body);
-    return message.type === 'reply' && message.outcome instanceof RpcError
-      ? { id: message.id, error: message.outcome }
-      : undefined;
+    const ours = message.type === 'reply' && (message.id === id || !Number.isInteger(message.id));
+    return ours && message.outcome instanceof RpcError ? message.outcome : undefined;
   } catch {
     return undefined;
   }
@@ -47,20 +36,16 @@ function rejectionIn(body: Buffer): Rejection | undefined {
 
 export const succeeded = ({ status }: Response): boolean => status < 300;
 
-export function errorOfStatus(response: Response, asked: Asked): RpcError {
-  const { status, body } = response;
-  const reply = rejectionIn(body);
-  const error = reply?.error;
-  const answer = `HTTP ${status} ${STATUS_CODES[status] ?? ''}`.trim();
+export function errorOfStatus({ status, body }: Response, id: number): RpcError {
+  const error = errorIn(body, id);
   const detail = error?.message ?? body.toString('utf8', 0, 200).replaceAll(/\s+/g, ' ').trim();
   if (status === 401 || status === 403) {
-    const message = `the server refused the credentials that Cortex holds for it (${answer}); the caller's own are fine`;
+    const message = `the server refused the credentials that Cortex holds for it (${nameOf(status)}); the caller's own are fine`;
     return new UpstreamFailure('Unauthorized', message, { detail });
   }
-  if ([400, 404, 405].includes(status) && needsHandshake(response, reply, asked)) {
-    return new UpstreamFailure('SessionExpired', `the server answered ${answer}`, { unexecuted: true, detail });
-  }
-  return error ?? new UpstreamFailure('HttpError', `the server answered ${answer}`, { detail });
+  const answer = error ?? new UpstreamFailure('HttpError', `the server answered ${nameOf(status)}`, { detail });
+  const rejected = [400, 404, 405].includes(status) && answer.code !== CODE.methodNotFound;
+  return rejected ? new Rejection(status, answer, detail) : answer;
 }
 
 /** The path of a URL that a server points us to. Never another host's, which would get this one's credentials. */

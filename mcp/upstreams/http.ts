@@ -1,7 +1,6 @@
 // Streamable HTTP, in both eras.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RpcError } from '../errors.ts';
-import { MODERN_VERSION } from '../versions.ts';
 import { UpstreamFailure } from './failure.ts';
 import { HttpExchange, type HttpEndpoint, type HttpRequest, type Response } from './http-exchange.ts';
 import { errorOfStatus, pathWithin, succeeded } from './http-status.ts';
@@ -131,12 +130,7 @@ class Post implements Sending {
     const moved = response.status === 307 || response.status === 308;
     const path = moved ? pathWithin(transport.endpoint, response.headers.location ?? '') : undefined;
     if (this.#resumed || path === undefined || ++this.#redirects > MAX_REDIRECTS) {
-      return this.#fail(
-        errorOfStatus(response, {
-          id: this.#id,
-          modern: this.#message.headers['mcp-protocol-version'] === MODERN_VERSION,
-        }),
-      );
+      return this.#fail(errorOfStatus(response, this.#id));
     }
     transport.path = path;
     const request = transport.request('POST', this.#message.headers, this.#message.body);

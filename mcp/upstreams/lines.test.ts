@@ -1,13 +1,13 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LineSplitter } from './lines.ts';
-import { replyIdOf } from './server-message.ts';
+import { outlineOf } from './outline.ts';
 
 function split(bytes: Buffer, cuts: number[], limit: number) {
   const seen: (string | number | undefined)[] = [];
   const lines = new LineSplitter(limit, {
     line: (line) => seen.push(line.toString()),
-    overlong: (head, tail) => seen.push(replyIdOf(head, tail)),
+    overlong: (head, tail) => seen.push(Number(outlineOf(head, tail).id)),
   });
   const edges = [0, ...cuts.map((cut) => cut % (bytes.length + 1)).sort((a, b) => a - b), bytes.length];
   for (const [at, edge] of edges.slice(1).entries()) lines.push(bytes.subarray(edges[at], edge));

@@ -1,7 +1,7 @@
 import { joinParts } from '../../json/parts.ts';
+import { EDGE_BYTES } from './outline.ts';
 
 const NEWLINE = 0x0a;
-const EDGE_BYTES = 128;
 
 export interface LineSink {
   line(bytes: Buffer): void;

@@ -9,6 +9,9 @@ import { CODE, RpcError, methodNotFound } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import type { Pending } from './pending.ts';
 
+/** The call that a question belongs to, or the reason why that cannot be known. */
+type Cause = Pending | RpcError | undefined;
+
 const QUESTIONS = ['elicitation/create', 'sampling/createMessage', 'roots/list'];
 
 async function putToCaller(question: Notice, cause: Pending | undefined, withdrawn: Cancellation): Promise<unknown> {
@@ -27,23 +30,24 @@ async function putToCaller(question: Notice, cause: Pending | undefined, withdra
   }
 }
 
-async function answerOf(question: Notice, cause: Pending | undefined, withdrawn: Cancellation): Promise<unknown> {
+async function answerOf(question: Notice, cause: Cause, withdrawn: Cancellation): Promise<unknown> {
   if (question.method === 'ping') return {};
   if (!QUESTIONS.includes(question.method)) throw methodNotFound(question.method);
+  if (cause instanceof RpcError) throw cause;
   const answer = putToCaller(question, cause, withdrawn);
   // Cortex declared roots on every caller's behalf, so a caller that has none must not break the server.
   return question.method === 'roots/list' ? answer.catch(() => ({ roots: [] })) : answer;
 }
 
 export class Questions {
-  readonly #open = new Map<string, { cause: Pending | undefined; withdrawn: Cancellation }>();
+  readonly #open = new Map<string, { cause: Cause; withdrawn: Cancellation }>();
   readonly #send: (body: string) => void;
 
   constructor(send: (body: string) => void) {
     this.#send = send;
   }
 
-  async answer(id: string, question: Notice, cause: Pending | undefined): Promise<void> {
+  async answer(id: string, question: Notice, cause: Cause): Promise<void> {
     const withdrawn = new Cancellation();
     this.#open.set(id, { cause, withdrawn });
     const reply = await answerOf(question, cause, withdrawn).then(
@@ -51,6 +55,10 @@ export class Questions {
       (error: unknown) => encodeError(id, RpcError.from(error)),
     );
     if (this.#open.delete(id)) this.#send(reply);
+  }
+
+  refuse(id: string, error: RpcError): void {
+    this.#send(encodeError(id, error));
   }
 
   /** The server no longer wants an answer. */

@@ -1,6 +1,8 @@
 // Reading what a server sends, with the result left as bytes.
+import { isUtf8 } from 'node:buffer';
 import { isObject, numberOf } from '../../json/exact.ts';
 import { RawObject } from '../../json/raw.ts';
+import { elementsOf } from '../../json/scan.ts';
 import type { Notice } from '../call.ts';
 import { RpcError } from '../errors.ts';
 import { LIMITS, mebibytes } from '../limits.ts';
@@ -14,11 +16,15 @@ export type ServerMessage =
 export const tooLarge = (): UpstreamFailure =>
   new UpstreamFailure('BadReply', `the server's reply is larger than the limit of ${mebibytes(LIMITS.messageBytes)}`);
 
+export const malformed = (error: unknown): UpstreamFailure =>
+  new UpstreamFailure('BadReply', `the server's reply is not JSON-RPC: ${(error as Error).message}`);
+
 /** Our ids are numbers, but some servers give them back as strings. */
 export const ownIdOf = (id: unknown): number | undefined => (typeof id === 'string' ? Number(id) : numberOf(id));
 
 export function readServerMessage(bytes: Buffer): ServerMessage {
-  const message = RawObject.scan(bytes, 'result');
+  // Bytes that are not UTF-8 become U+FFFD, as they would in the caller's own client.
+  const message = RawObject.validate(isUtf8(bytes) ? bytes : Buffer.from(bytes.toString()), 'result');
   const [id, method] = [message.get('id') ?? undefined, message.get('method')];
   if (typeof method === 'string') {
     const params = message.get('params');
@@ -31,13 +37,5 @@ export function readServerMessage(bytes: Buffer): ServerMessage {
   return { type: 'reply', id: ownIdOf(id), outcome };
 }
 
-const VERSION = String.raw`"jsonrpc"\s*:\s*"2\.0"`;
-const ID_FIRST = new RegExp(String.raw`^\s*\{\s*(?:${VERSION}\s*,\s*)?"id"\s*:\s*(\d+)\s*[,}](?!\s*"method")`);
-const ID_LAST = new RegExp(String.raw`"id"\s*:\s*(\d+)\s*(?:,\s*${VERSION}\s*)?\}\s*$`);
-
-/** The id of a reply that cannot be read as a whole, so that its call fails now and not at its deadline. */
-export function replyIdOf(head: Buffer, tail: Buffer): number | undefined {
-  const [start, end] = [head.toString('latin1', 0, 128), tail.subarray(-128).toString('latin1')];
-  const found = ID_FIRST.exec(start) ?? (start.includes('"result"') ? ID_LAST.exec(end) : null);
-  return found ? Number(found[1]) : undefined;
-}
+/** One message, or those of a batch. */
+export const readServerMessages = (bytes: Buffer): ServerMessage[] => elementsOf(bytes).map(readServerMessage);

@@ -2,10 +2,12 @@
 import type { RawObject } from '../../json/raw.ts';
 import { objectAt, ownCall, type Call, type Description, type Notice } from '../call.ts';
 import { withDeadline } from '../cancellation.ts';
+import { LISTS } from '../lists.ts';
 import { RELAY } from '../versions.ts';
 import type { Connection } from './connection.ts';
 import { followEvents } from './event-feed.ts';
 import { UpstreamFailure } from './failure.ts';
+import { Rejection } from './http-status.ts';
 import { LegacySubscriptions, listenForUpdates } from './subscriptions.ts';
 
 export interface SessionEvents {
@@ -68,8 +70,7 @@ export class Session {
       if (this.connection.modern && result.has('requestState') && this.isRelay) this.#unparkOnCancel(call, result);
       return result;
     } catch (error) {
-      if (error instanceof UpstreamFailure && error.reason === 'SessionExpired') this.retire();
-      throw error;
+      throw await this.#explain(error, call);
     } finally {
       this.#release(background);
     }
@@ -89,8 +90,7 @@ export class Session {
       if (this.connection.modern) await listenForUpdates(this.connection, own, standing);
       else await this.#subscriptions.hold(own, standing);
     } catch (error) {
-      if (error instanceof UpstreamFailure && error.reason === 'SessionExpired') this.retire();
-      if (error !== own.cancellation.reason) throw error;
+      if (error !== own.cancellation.reason) throw await this.#explain(error, own);
     } finally {
       call.cancellation.off(stop);
       this.#listening.delete(stop);
@@ -103,6 +103,28 @@ export class Session {
     this.#retired = true;
     for (const stop of this.#listening) stop();
     if (this.active === 0) void this.connection.close();
+  }
+
+  /** Gives the error for a request that failed, and retires the session if the fault is the session's. */
+  async #explain(error: unknown, call: Call): Promise<unknown> {
+    const { stateful } = this.connection.transport;
+    // A server with no sessions that was gone may come back in the other era, so it gets a new handshake.
+    if (error instanceof UpstreamFailure && error.reason === 'Unreachable' && !stateful) this.retire();
+    if (!(error instanceof Rejection)) return error;
+    if (!(await this.#rejectsEverything(error, call))) return this.connection.inEra(error.answer);
+    this.retire();
+    // With no session id there was nothing to turn away, so only Cortex's own relay is known not to have acted.
+    const unexecuted = stateful || this.isRelay;
+    return new UpstreamFailure('SessionExpired', error.message, { unexecuted, detail: error.detail });
+  }
+
+  /** Sends a harmless request that has worked before, and says whether it gets the same rejection. */
+  async #rejectsEverything({ status, answer }: Rejection, { workspace, cancellation }: Call): Promise<boolean> {
+    const { capabilities } = this.description;
+    const listed = Object.values(LISTS).find(({ capability }) => capabilities[capability]);
+    const probe = ownCall(listed?.method ?? 'ping', {}, { workspace, cancellation });
+    const outcome = await this.connection.request(probe).catch((error: unknown) => error);
+    return outcome instanceof Rejection && outcome.status === status && outcome.answer.code === answer.code;
   }
 
   #release(background: boolean): void {

@@ -7,7 +7,7 @@ import type { Outgoing, Receiver, Sending, Transport } from './transport.ts';
 
 const failureOf = (outcome: Response | UpstreamFailure, id = NaN): RpcError | undefined => {
   if (outcome instanceof UpstreamFailure) return outcome;
-  return succeeded(outcome) ? undefined : errorOfStatus(outcome, { id, modern: false });
+  return succeeded(outcome) ? undefined : errorOfStatus(outcome, id);
 };
 
 export class SseTransport implements Transport {

@@ -1,12 +1,13 @@
 import { LIMITS } from '../limits.ts';
 import { UpstreamFailure } from './failure.ts';
 import { LineSplitter } from './lines.ts';
+import { outlineOf } from './outline.ts';
 import { ProcessGroup, type Program } from './process-group.ts';
-import { replyIdOf, tooLarge } from './server-message.ts';
+import { malformed, tooLarge } from './server-message.ts';
+import { readStdoutLine } from './stdout-line.ts';
 import type { Outgoing, Receiver, Sending, Transport } from './transport.ts';
 
 const SENT: Sending = {};
-const STARTS_LIKE_JSON_RPC = /^\s*(\[\s*)?\{/;
 
 export class StdioTransport implements Transport {
   readonly kind = 'stdio';
@@ -20,13 +21,12 @@ export class StdioTransport implements Transport {
     this.#receiver = receiver;
     const lines = new LineSplitter(LIMITS.messageBytes, {
       line(bytes) {
-        if (bytes[0] === 0x7b || STARTS_LIKE_JSON_RPC.test(bytes.toString('latin1', 0, 64))) receiver.message(bytes);
-        else group.note(bytes);
+        const { messages, text, broken } = readStdoutLine(bytes);
+        if (text?.length) group.note(text);
+        for (const message of messages) receiver.receive(message);
+        if (broken) receiver.unreadable(outlineOf(broken.bytes, broken.bytes), malformed(broken.error));
       },
-      overlong(head, tail) {
-        const id = replyIdOf(head, tail);
-        if (id !== undefined) receiver.failed(id, tooLarge());
-      },
+      overlong: (head, tail) => receiver.unreadable(outlineOf(head, tail), tooLarge()),
     });
     group.child.stdout.on('data', (chunk: Buffer) => lines.push(chunk));
     void group.ended.then(({ how, lastOutput }) => {

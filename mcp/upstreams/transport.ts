@@ -1,10 +1,16 @@
 import type { Part } from '../../json/parts.ts';
 import type { RpcError } from '../errors.ts';
 import type { UpstreamFailure } from './failure.ts';
+import type { Outline } from './outline.ts';
+import type { ServerMessage } from './server-message.ts';
 
 /** Where a transport delivers. `id` is that of the request on whose own HTTP response something came. */
 export interface Receiver {
   message(bytes: Buffer, id?: number): void;
+  /** Takes a message that was read already. */
+  receive(message: ServerMessage): void;
+  /** A message came that cannot be read. */
+  unreadable(outline: Outline, failure: UpstreamFailure): void;
   /** This request will get no reply. */
   failed(id: number, error: RpcError): void;
   /** No request will get a reply. */
