@@ -10,6 +10,7 @@ import { healthLogger } from '../mcp/log.ts';
 import { relayCaller } from '../mcp/relay.ts';
 import { Upstream } from '../mcp/upstream.ts';
 import type { UpstreamFailure } from '../mcp/upstreams/failure.ts';
+import type { Homes } from '../mcp/upstreams/homes.ts';
 import type { Program } from '../mcp/upstreams/process-group.ts';
 import { CallRecorder } from '../telemetry/calls.ts';
 import type { Logger } from '../telemetry/log.ts';
@@ -17,6 +18,8 @@ import { recorded } from './recorded.ts';
 
 export interface AdapterOptions {
   program: Program;
+  /** Absent where all callers share one process. */
+  homes?: Homes;
   host: string;
   port: number;
   /** The SHA-256, in hex, of the bearer token that callers must show. */
@@ -51,7 +54,7 @@ function hopelessness(upstream: Upstream): Promise<UpstreamFailure> {
 }
 
 export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
-  const { program, tokenHash, isolation, maxProcesses, idleTimeoutMs, log } = options;
+  const { program, homes, tokenHash, isolation, maxProcesses, idleTimeoutMs, log } = options;
   if (tokenHash === undefined && !isLoopback(options.host)) {
     throw new Error(`on ${options.host} callers must show a token: set CORTEX_TOKEN, or pass --token-sha256`);
   }
@@ -89,6 +92,7 @@ export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
   const address = {
     transport: 'stdio',
     program,
+    homes,
     onOutput: (line: string) => log.info({ stream: 'server' }, line),
   } as const;
   upstream.place({ direct: new Map([['local', { address, isolation, maxProcesses, idleTimeoutMs }]]) });

@@ -1,10 +1,16 @@
 import { writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
 import { startAdapter } from '../adapter/adapter.ts';
+import { secretsOf } from '../adapter/secrets.ts';
+import { Homes } from '../mcp/upstreams/homes.ts';
 import { hashToken } from '../routes/credentials.ts';
 import { createLogger } from '../telemetry/log.ts';
+import { maskOf } from '../telemetry/mask.ts';
 import { startTelemetry } from '../telemetry/start.ts';
 import { tuneHeap } from './heap.ts';
 import { onShutdown } from './shutdown.ts';
+import { homesFolder } from './state-folder.ts';
 
 export interface AdapterArguments {
   host: string;
@@ -14,10 +20,23 @@ export interface AdapterArguments {
   isolation: 'shared' | 'workspace';
   maxProcesses: number;
   idleTimeout: number;
+  homes?: string;
+  homeLink?: string[];
+  keepHome?: boolean;
+  secretPath?: string[];
 }
 
 /** The kubelet keeps the first 4096 bytes of this file in the pod's status, where the operator reads the cause. */
 const TERMINATION_LOG = '/dev/termination-log';
+
+function homesOf(command: string[], { isolation, homes, homeLink, keepHome }: AdapterArguments): Homes | undefined {
+  if (isolation === 'shared') return undefined;
+  const [realHome, cwd] = [homedir(), process.cwd()];
+  if (keepHome) return new Homes({ realHome });
+  if (homes) return new Homes({ realHome, folder: resolve(homes), links: homeLink, isWorkingFolder: cwd === realHome });
+  const folder = homesFolder('adapter', JSON.stringify([cwd, command]));
+  return new Homes({ realHome, folder, links: homeLink, servesUser: true });
+}
 
 export async function runAdapter(command: string[], options: AdapterArguments): Promise<void> {
   tuneHeap();
@@ -27,7 +46,8 @@ export async function runAdapter(command: string[], options: AdapterArguments): 
   const log = createLogger('adapter');
   const adapter = await startAdapter({
     ...options,
-    program: { command, env },
+    program: { command, env, mask: maskOf(secretsOf(process.env, options.secretPath ?? [])) },
+    homes: homesOf(command, options),
     tokenHash: options.tokenSha256?.toLowerCase() ?? (token ? hashToken(token.trim()) : undefined),
     origins: options.allowOrigin ?? [],
     idleTimeoutMs: options.idleTimeout,

@@ -46,6 +46,8 @@ export class Gateway {
   /** By workspace and endpoint. */
   readonly #views = new Map<string, { view: View; service: Service }>();
   readonly #retiring = new Set<Server>();
+  /** The uid of each workspace that has had a route and still exists. */
+  readonly #uids = new Map<string, string | undefined>();
   #sessionKey = '';
 
   constructor({ log, sidecar, self }: GatewayOptions) {
@@ -67,6 +69,7 @@ export class Gateway {
     this.network.update(table);
     this.guard.update(table);
     this.identities.update(table);
+    this.#releaseDeleted(table);
     this.#updateServers(table.servers);
     this.#lists.forget();
     this.front.traffic.review();
@@ -88,6 +91,18 @@ export class Gateway {
     this.front.traffic.close();
     await Promise.all([...this.servers.values(), ...this.#retiring].map((server) => server.close()));
     this.guard.close();
+  }
+
+  /** A workspace that is made again under the same name must find nothing of the old one in any server. */
+  #releaseDeleted({ workspaces, unrouted = [] }: RouteTable): void {
+    const routed = new Map(workspaces.map(({ name, uid }) => [name, uid]));
+    for (const [name, uid] of this.#uids) {
+      const replaced = uid !== undefined && (routed.get(name) ?? uid) !== uid;
+      if (!replaced && (routed.has(name) || unrouted.includes(name))) continue;
+      this.#uids.delete(name);
+      for (const { upstream } of this.servers.values()) upstream.release(name, uid);
+    }
+    for (const [name, uid] of routed) this.#uids.set(name, uid);
   }
 
   #updateServers(routes: ServerRoute[]): void {
@@ -120,6 +135,7 @@ export class Gateway {
       operatorPresent,
       changed,
       servers: this.servers,
+      uidOf: (workspace) => this.#uids.get(workspace ?? ''),
     });
     server.upstream.watch((event) => this.#announce(server, event));
     this.servers.set(route.name, server);

@@ -4,14 +4,20 @@ import { connect } from 'node:net';
 import { Cancellation } from '../mcp/cancellation.ts';
 import { backoffMs, failuresAfter } from '../mcp/upstreams/backoff.ts';
 import { UpstreamFailure } from '../mcp/upstreams/failure.ts';
-import { ProcessGroup } from '../mcp/upstreams/process-group.ts';
-import type { Program } from '../routes/table.ts';
+import { ProcessGroup, type Program } from '../mcp/upstreams/process-group.ts';
+import type { Program as ProgramRoute } from '../routes/table.ts';
+import { credentialsIn, maskOf } from '../telemetry/mask.ts';
 
 export interface ProgramEvents {
   listening(): void;
   failed(failure: UpstreamFailure): void;
   output(line: string): void;
 }
+
+export const programOf = ({ secrets, ...program }: ProgramRoute): Program => ({
+  ...program,
+  mask: maskOf([...secrets, ...credentialsIn(program.env)]),
+});
 
 async function accepts(port: number): Promise<boolean> {
   const socket = connect(port, 'localhost');

@@ -1,12 +1,15 @@
 // From a route and the cluster's endpoints to the sites at which a server is called.
 import { isIPv6 } from 'node:net';
+import { homedir } from 'node:os';
 import { Agent, type Dispatcher } from 'undici';
 import type { Placement } from '../mcp/sites.ts';
+import { Homes } from '../mcp/upstreams/homes.ts';
 import type { SiteOptions } from '../mcp/upstreams/site.ts';
 import { internalCredential } from '../routes/credentials.ts';
 import { GATEWAY } from '../routes/state.ts';
 import type { RouteTable, ServerRoute } from '../routes/table.ts';
 import { checkedAgent } from './addresses.ts';
+import { programOf } from './local-program.ts';
 
 /** Pod addresses. `all` includes the pods that are starting or terminating. */
 export interface Endpoints {
@@ -65,7 +68,9 @@ export class Network {
     ];
     if (target.kind === 'stdio') {
       const { program, maxProcesses, idleTimeoutMs } = target;
-      const address = { transport: 'stdio', program, onOutput } as const;
+      const realHome = program.env.HOME ?? homedir();
+      const homes = target.homes === undefined ? undefined : new Homes({ realHome, folder: target.homes });
+      const address = { transport: 'stdio', program: programOf(program), onOutput, homes } as const;
       return { direct: new Map([keyed('local', { address, maxProcesses, idleTimeoutMs })]) };
     }
     const { transport } = target;

@@ -11,7 +11,7 @@ import { unpackCatalogue } from '../routes/state.ts';
 import type { ServerRoute } from '../routes/table.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { Activity } from './activity.ts';
-import { LocalProgram } from './local-program.ts';
+import { LocalProgram, programOf } from './local-program.ts';
 import type { Network } from './network.ts';
 import { Offer } from './offer.ts';
 
@@ -20,6 +20,7 @@ export interface Surroundings {
   network: Network;
   operatorPresent: () => boolean;
   servers: Map<string, Server>;
+  uidOf: (workspace: string | undefined) => string | undefined;
   /** Something that its state reports may have changed. */
   changed: (server: Server) => void;
 }
@@ -115,7 +116,7 @@ export class Server {
     if (serving === this && isolation === 'pod' && target.kind === 'pods') {
       throw new RpcError(CODE.unavailable, 'the operator has not yet made a pod of it for this workspace');
     }
-    return serving.#call(call);
+    return serving.#call({ ...call, workspaceUid: this.#around.uidOf(call.workspace) });
   }
 
   async #call(call: Call): Promise<RawObject> {
@@ -167,7 +168,7 @@ export class Server {
       },
     };
     this.#program = new LocalProgram(
-      { program: target.program, port: Number(new URL(target.url).port || 80) },
+      { program: programOf(target.program), port: Number(new URL(target.url).port || 80) },
       events,
       earlier,
     );

@@ -39,6 +39,10 @@ export interface Call {
   id?: string;
   /** None for Cortex's own reading of the catalogue. */
   workspace: string | undefined;
+  /** Tells the workspace from an earlier or a later one of the same name. It starts with the time of its making. */
+  workspaceUid?: string;
+  /** The session that last served the workspace, as far as the gateway that passed this call on knows. */
+  lastSession?: string;
   client: Client;
   /** The same for all calls of one legacy session. A modern client has none, so each of its calls may be anyone's. */
   clientId?: string;

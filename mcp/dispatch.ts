@@ -22,7 +22,9 @@ export async function awaitEndpoints(sites: Sites): Promise<void> {
 /** A tool may have acted before its connection broke. Every other method only reads. */
 function mayRepeat(call: Call, error: unknown): error is UpstreamFailure {
   if (!(error instanceof UpstreamFailure)) return false;
-  return error.unexecuted || (call.method !== 'tools/call' && ['ConnectionLost', 'SessionExpired'].includes(error.reason));
+  return (
+    error.unexecuted || (call.method !== 'tools/call' && ['ConnectionLost', 'SessionExpired'].includes(error.reason))
+  );
 }
 
 export interface Route {
@@ -42,7 +44,9 @@ export async function dispatch<T>(
     const site = sites.for(call.workspace ?? '', way).find((one) => !avoided.includes(one));
     if (!site) break;
     try {
-      return await send(site.current(call.workspace) ?? (await call.cancellation.race(site.acquire(call.workspace))));
+      return await send(
+        site.current(call.workspace) ?? (await call.cancellation.race(site.acquire(call.workspace, call.workspaceUid))),
+      );
     } catch (error) {
       if (!mayRepeat(call, error)) throw error;
       if (!SESSION_FAULTS.includes(error.reason)) avoided = [...avoided, site];

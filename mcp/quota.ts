@@ -16,6 +16,10 @@ export const tryAgain = (excess: string): Refusal =>
 /** Unlike a refusal, this comes after the server has acted, so it must not invite another try. */
 export const dropped = (excess: string): string => `the call was run, but its reply was dropped. ${excess}`;
 
+/** A few busy workspaces can reach the limit for all, so this much more is kept for those that hold only a light share. */
+const RESERVE = 1 / 8;
+const LIGHT_SHARE = 1 / 64;
+
 /** How much of one thing each workspace holds, so that none can take it all. */
 export class Quota {
   #total = 0;
@@ -29,8 +33,10 @@ export class Quota {
   /** Says which limit this much more would pass, if any. */
   excess(workspace: string, amount: number): string | undefined {
     const limits = LIMITS[this.#kind];
-    const own = (this.#held.get(workspace) ?? 0) + amount > limits.workspace;
-    if (!own && this.#total + amount <= limits.total) return undefined;
+    const wanted = (this.#held.get(workspace) ?? 0) + amount;
+    const own = wanted > limits.workspace;
+    const light = wanted <= limits.total * LIGHT_SHARE;
+    if (!own && this.#total + amount <= limits.total * (light ? 1 + RESERVE : 1)) return undefined;
     const limit = WORDS[this.#kind](own ? limits.workspace : limits.total);
     return `${own ? 'This workspace' : 'Cortex'} is at its limit of ${limit}`;
   }

@@ -52,7 +52,8 @@ function tagged({ method, params }: Notice, workspace: string | undefined): Noti
   return { method, params: { ...params, _meta: { ...objectAt(params, '_meta'), [RELAY.workspace]: workspace } } };
 }
 
-function relayService(upstream: Upstream, workspace: string): Service {
+function relayService(upstream: Upstream, workspace: string, headers: IncomingHttpHeaders): Service {
+  const header = (name: string): string | undefined => headers[name]?.toString().slice(0, 128);
   const { catalogue } = upstream;
   return {
     describe: () => describeRelay(catalogue.description),
@@ -61,7 +62,15 @@ function relayService(upstream: Upstream, workspace: string): Service {
     async call(call) {
       const kind = kindListedBy(call.method);
       if (call.method.startsWith('tasks/')) throw methodNotFound(call.method);
-      if (!kind) return upstream.call(call, true);
+      const workspaceUid = header(RELAY.headers.workspaceUid);
+      if (call.method === RELAY.release) {
+        upstream.release(workspace, workspaceUid);
+        return RawObject.empty;
+      }
+      if (!kind) {
+        const clientId = header(RELAY.headers.clientId) ?? call.clientId;
+        return upstream.call({ ...call, workspaceUid, clientId, lastSession: header(RELAY.headers.lastSession) }, true);
+      }
       refuseCursor(call.params);
       return listResult(kind, catalogue.list(kind, workspace));
     },
@@ -71,11 +80,19 @@ function relayService(upstream: Upstream, workspace: string): Service {
       for (const [owner, kind] of everyone ? catalogue.variations() : []) {
         deliver(tagged({ method: changeMethodOf(kind), params: {} }, owner));
       }
-      return upstream.watch(({ workspace: owner, notice, secondHand }) => {
+      const unwatch = upstream.watch(({ workspace: owner, notice, secondHand }) => {
         if (secondHand) return;
         if (everyone) deliver(tagged(notice, owner));
         else if (owner === undefined || owner === workspace) deliver(notice);
       });
+      if (!everyone) return unwatch;
+      const unwatchSessions = upstream.continuity.watch(({ workspace: owner, ...params }) =>
+        deliver(tagged({ method: RELAY.session, params }, owner)),
+      );
+      return () => {
+        unwatch();
+        unwatchSessions();
+      };
     },
   };
 }
@@ -86,7 +103,7 @@ export function relayCaller(upstream: Upstream, headers: IncomingHttpHeaders, pa
   return {
     workspace,
     identity: `${path} ${workspace}`,
-    service: relayService(upstream, workspace),
+    service: relayService(upstream, workspace, headers),
     admitted: () => true,
   };
 }

@@ -1,16 +1,20 @@
 // One MCP server as the rest of Cortex sees it: a catalogue, a state of health, and something to call.
 import type { RawObject } from '../json/raw.ts';
-import type { Call, Notice } from './call.ts';
+import { ownCall, type Call, type Notice } from './call.ts';
+import { withDeadline } from './cancellation.ts';
 import { Catalogue } from './catalogue.ts';
+import { Continuity } from './continuity.ts';
 import { Curator } from './curator.ts';
 import { awaitEndpoints, dispatch, subscribe, type Route } from './dispatch.ts';
 import { CODE, RpcError } from './errors.ts';
-import { changeMethodOf, kindsChangedBy } from './lists.ts';
+import { LIST_KINDS, changeMethodOf, kindsChangedBy } from './lists.ts';
 import type { Log } from './log.ts';
+import { mirrorHeaders } from './mirror.ts';
 import { Sites, type Placement } from './sites.ts';
 import { UpstreamFailure } from './upstreams/failure.ts';
 import type { Session } from './upstreams/session.ts';
 import type { SiteEvents } from './upstreams/site.ts';
+import { RELAY } from './versions.ts';
 
 export interface UpstreamEvent {
   /** Undefined for what concerns everyone. */
@@ -20,10 +24,16 @@ export interface UpstreamEvent {
   secondHand?: boolean;
 }
 
+const RELEASE_MS = 10_000;
+
+/** A uid starts with the time at which its workspace was made. */
+const madeAt = (uid: string): string => uid.slice(0, uid.indexOf('/') + 1);
+
 export class Upstream {
   readonly catalogue = new Catalogue((workspace, kind) =>
     this.#emit({ workspace, notice: { method: changeMethodOf(kind), params: {} } }),
   );
+  readonly continuity: Continuity;
   health: 'connecting' | 'ready' | 'failing' = 'connecting';
   failure: UpstreamFailure | undefined;
   /** Called after each try to read the server, whether or not anything changed. */
@@ -33,9 +43,15 @@ export class Upstream {
   readonly #sites: Sites;
   readonly #curator: Curator;
   readonly #watchers = new Set<(event: UpstreamEvent) => void>();
+  readonly #log: Log;
+  /** By name, the uid of each workspace that has called. */
+  readonly #uids = new Map<string, string>();
+  readonly #subscriptions = new Set<Call>();
   #over = false;
 
   constructor(name: string, log: Log) {
+    this.#log = log;
+    this.continuity = new Continuity(log);
     this.#sites = new Sites(name, (secondHand) => this.#siteEvents(secondHand));
     this.#curator = new Curator(this.catalogue, {
       log,
@@ -88,20 +104,36 @@ export class Upstream {
   async call(call: Call, here = false): Promise<RawObject> {
     const elsewhere = call.params.requestState === undefined ? 'home' : 'relay';
     const route: Route = { sites: this.#sites, way: here ? 'here' : elsewhere };
-    if (call.method === 'resources/subscribe') return subscribe(route, call, () => this.#over);
-    const send = (session: Session): Promise<RawObject> => session.call(this.#withTool(call));
+    this.#checkUid(call);
+    if (call.method === 'resources/subscribe') return this.#subscribe(route, call);
+    const tool = this.#toolOf(call);
     try {
-      return await dispatch(route, call, send);
+      return await dispatch(route, call, (session) => this.#send(session, call, tool));
     } catch (error) {
       if (error instanceof UpstreamFailure && error.code !== CODE.overloaded && !this.failure) this.#curator.refresh();
       if (!(error instanceof RpcError) || error.code !== CODE.headerMismatch) throw error;
+      return this.#resendWithNewHeaders(route, call, tool, error);
     }
-    // The headers were built from a definition that has changed since, and the server refused the call unread.
-    await call.cancellation.race(this.recheck());
-    return dispatch(route, call, send).catch((error: unknown) => {
-      const mismatch = error instanceof RpcError && error.code === CODE.headerMismatch;
-      throw mismatch ? new UpstreamFailure('BadReply', `the server refused Cortex's headers: ${error.message}`) : error;
-    });
+  }
+
+  /** Ends all that the server holds for a workspace that was deleted. With a uid, a later one of that name is left alone. */
+  release(workspace: string, uid: string | undefined): void {
+    if (uid !== undefined && (this.#uids.get(workspace) ?? uid) !== uid) return;
+    const served = this.continuity.lastSession(workspace) !== undefined;
+    this.#uids.delete(workspace);
+    this.continuity.forget(workspace);
+    for (const call of this.#subscriptions) if (call.workspace === workspace) call.cancellation.cancel();
+    for (const kind of LIST_KINDS) this.catalogue.vary(workspace, kind);
+    for (const site of this.#sites.direct.values()) {
+      const session = site.current(undefined);
+      if (served && session?.isRelay)
+        this.#releaseAt(session, ownCall(RELAY.release, {}, { workspace, workspaceUid: uid }));
+      try {
+        site.release(workspace);
+      } catch (error) {
+        this.#log.warn({ workspace, error: String(error) }, "a deleted workspace's home cannot be removed");
+      }
+    }
   }
 
   /** Lets running calls end first. */
@@ -117,9 +149,61 @@ export class Upstream {
     return this.#sites.close();
   }
 
-  #withTool(call: Call): Call {
-    if (call.method !== 'tools/call') return call;
-    return { ...call, tool: this.catalogue.list('tools', call.workspace).entries.get(call.params.name as string) };
+  /** An adapter that does not hear this learns of the deletion from the next workspace's uid. */
+  #releaseAt(relay: Session, call: Call): void {
+    const deadline = { ms: RELEASE_MS, late: () => new UpstreamFailure('Timeout', 'the adapter did not answer') };
+    withDeadline(call.cancellation, deadline, () => relay.call(call, { background: true })).catch(() => {});
+  }
+
+  #checkUid({ workspace, workspaceUid: uid }: Call): void {
+    if (workspace === undefined || uid === undefined) return;
+    const known = this.#uids.get(workspace);
+    if (known === uid) return;
+    // A gateway replica that is behind can still pass on a call of the earlier workspace.
+    if (known && madeAt(uid) < madeAt(known)) throw new RpcError(CODE.unauthorized, 'This workspace has been deleted');
+    if (known) this.release(workspace, known);
+    this.#uids.set(workspace, uid);
+  }
+
+  #subscribe(route: Route, call: Call): Promise<RawObject> {
+    this.#subscriptions.add(call);
+    call.cancellation.on(() => this.#subscriptions.delete(call));
+    return subscribe(route, call, () => this.#over).catch((error: unknown) => {
+      this.#subscriptions.delete(call);
+      throw error;
+    });
+  }
+
+  #toolOf({ method, workspace, params }: Call): Call['tool'] {
+    return method === 'tools/call'
+      ? this.catalogue.list('tools', workspace).entries.get(params.name as string)
+      : undefined;
+  }
+
+  #send(session: Session, call: Call, tool: Call['tool']): Promise<RawObject> {
+    const { workspace } = call;
+    if (workspace === undefined) return session.call({ ...call, tool });
+    if (session.isRelay) return session.call({ ...call, tool, lastSession: this.continuity.lastSession(workspace) });
+    const result = session.call({ ...call, tool });
+    if (!session.connection.transport.stateful) return result;
+    this.continuity.serving(workspace, session.id, call.lastSession);
+    return call.method === 'tools/call' ? result.then((one) => this.continuity.tell(workspace, one)) : result;
+  }
+
+  /**
+   * A server refuses a call unread when its headers do not fit the tool. A tool could also give that error after it has
+   * run, so the call is sent again only if the tool's definition has changed and now asks for other headers.
+   */
+  async #resendWithNewHeaders(route: Route, call: Call, sentWith: Call['tool'], error: RpcError): Promise<RawObject> {
+    await call.cancellation.race(this.recheck());
+    const tool = this.#toolOf(call);
+    const headersFor = (one: Call['tool']): string => JSON.stringify(mirrorHeaders(call.method, call.params, one));
+    const refused = ({ message }: RpcError): RpcError =>
+      new UpstreamFailure('BadReply', `the server refused Cortex's headers: ${message}`);
+    if (!tool || headersFor(tool) === headersFor(sentWith)) throw refused(error);
+    return dispatch(route, call, (session) => this.#send(session, call, tool)).catch((again: unknown) => {
+      throw again instanceof RpcError && again.code === CODE.headerMismatch ? refused(again) : again;
+    });
   }
 
   #emit(event: UpstreamEvent): void {
@@ -131,13 +215,23 @@ export class Upstream {
       notice: (workspace, notice) => {
         const changed = kindsChangedBy(notice.method);
         if (changed.length > 0) this.#curator.refresh(workspace, changed);
+        else if (notice.method === RELAY.session && workspace !== undefined) {
+          this.continuity.heard({
+            workspace,
+            session: String(notice.params.session),
+            lost: notice.params.lost === true,
+          });
+        }
         // A log line of a session that all share could be about anyone's call.
         else if (notice.method === 'notifications/message' && workspace !== undefined) {
           this.#emit({ workspace, notice, secondHand });
         }
       },
       gap: (workspace) => this.#curator.refresh(workspace),
-      ended: (workspace) => this.#curator.refresh(workspace),
+      ended: (workspace, reason) => {
+        this.#log.info({ workspace, reason }, "a workspace's process or session has ended");
+        this.#curator.refresh(workspace);
+      },
       tried: (failure) => {
         if (secondHand) return;
         this.#sites.review();

@@ -27,6 +27,16 @@ export const RELAY = {
   workspace: 'dev.cortex/workspace',
   /** The `_meta` key of a cancellation that names a parked call by its state. */
   parked: 'dev.cortex/requestState',
+  /** The event that says which session serves a workspace now. */
+  session: 'notifications/dev.cortex/session',
+  /** The request that ends the session of a workspace that was deleted. */
+  release: 'dev.cortex/release',
+  /** The headers that carry these fields of a call. */
+  headers: {
+    workspaceUid: 'x-cortex-workspace-uid',
+    clientId: 'x-cortex-client',
+    lastSession: 'x-cortex-last-session',
+  },
 } as const;
 
 export const WORKSPACE_HEADER = 'x-cortex-workspace';

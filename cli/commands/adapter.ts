@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import { LIMITS } from '../../mcp/limits.ts';
 import type { AdapterArguments } from '../adapter.ts';
-import { hostOption, originsOption, portOption, wholeNumber } from '../options.ts';
+import { collect, hostOption, originsOption, portOption, wholeNumber } from '../options.ts';
 
 export const adapter = new Command('adapter')
   .description('serve any stdio MCP server over HTTP')
@@ -21,6 +21,14 @@ export const adapter = new Command('adapter')
     "end a workspace's process after this long",
     wholeNumber(1, 2 ** 31 - 1),
     LIMITS.idleSessionMs,
+  )
+  .option('--homes <folder>', "where to keep each workspace's home (default: in your state folder)")
+  .option('--home-link <path>', 'a path below the real home that every home links to; repeatable', collect)
+  .option('--keep-home', 'give every workspace the real home')
+  .option(
+    '--secret-path <path>',
+    "a file or folder whose contents are masked in the server's output; repeatable",
+    collect,
   )
   .addHelpText('after', '\nExample:\n  cortex adapter --port 8080 -- npx -y @modelcontextprotocol/server-everything')
   .action(async (command: string[], options: AdapterArguments) => {

@@ -1,11 +1,11 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { newToken } from '../../routes/credentials.ts';
+import { stateFolder } from '../state-folder.ts';
 
 /** Made once for each user. Tokens and session ids derive from it, so both outlive a restart. */
 export async function devKey(): Promise<string> {
-  const path = join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'cortex/dev-key');
+  const path = join(stateFolder(), 'dev-key');
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   await writeFile(path, newToken(), { flag: 'wx', mode: 0o600 }).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'EEXIST') throw error;

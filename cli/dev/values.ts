@@ -68,6 +68,16 @@ export class Values {
     return resolved(variables);
   }
 
+  /** The values that `variables` takes from Secrets. */
+  secrets({ env = [], envFrom = [] }: { env?: EnvVar[]; envFrom?: EnvSource[] }): string[] {
+    const sources = {
+      env: env.filter(({ valueFrom }) => valueFrom?.secretKeyRef),
+      envFrom: envFrom.filter(({ secretRef }) => secretRef),
+    };
+    const variables = this.variables(sources);
+    return variables.ok ? Object.values(variables.value) : [];
+  }
+
   #whole({ secretRef, configMapRef }: EnvSource): Resolved<Map<string, string>> {
     const [store, { name = '', optional = false } = {}] = secretRef
       ? (['Secret', secretRef] as const)

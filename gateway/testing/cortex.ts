@@ -73,7 +73,9 @@ export async function startDev(resources: object[], { args = [] as string[], env
 }
 
 export async function startAdapter(command: string[], args: string[] = [], env: Record<string, string> = {}) {
-  const run = runCortex(['adapter', '--port', '0', ...args, '--', ...command], env);
+  const state = await mkdtemp(join(tmpdir(), 'cortex-state-'));
+  const run = runCortex(['adapter', '--port', '0', ...args, '--', ...command], { XDG_STATE_HOME: state, ...env });
+  void run.closed.then(() => rm(state, { recursive: true, force: true }));
   const [, origin] = await run.says(/"url":"(http:\S+)\/mcp"/);
   return { ...run, origin: origin!, url: `${origin}/mcp` };
 }

@@ -47,7 +47,7 @@ export async function listen(service: Service, call: Call): Promise<RawObject> {
   );
   const everyone =
     filter[RELAY.everyone] === true && objectAt(capabilities, 'experimental')?.[RELAY.capability] !== undefined;
-  const methods = [...kinds.map(changeMethodOf), ...(everyone ? ['notifications/message'] : [])];
+  const methods = [...kinds.map(changeMethodOf), ...(everyone ? ['notifications/message', RELAY.session] : [])];
 
   const tag = { [META.subscription]: parseExact(call.id ?? 'null') };
   const send = ({ method, params }: Notice): void =>

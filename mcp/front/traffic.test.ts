@@ -18,7 +18,11 @@ test('streams past the limit of a workspace, or of all, are refused until one cl
   const [first] = fill('a');
   expect(() => open('a')).toThrow('This workspace is at its limit of 10000 open streams');
   fill('b');
-  expect(() => open('c')).toThrow('Cortex is at its limit of 20000 open streams');
   first!.emit('close');
   expect(open('a')).toBeInstanceOf(ServerResponse);
+
+  // Two busy workspaces leave a third its light share.
+  for (let streams = 0; streams < 312; streams++) open('c');
+  expect(() => open('c')).toThrow('Cortex is at its limit of 20000 open streams');
+  expect(open('d')).toBeInstanceOf(ServerResponse);
 });

@@ -25,6 +25,8 @@ export class Connection implements Receiver {
   version: string | undefined = MODERN_VERSION;
   /** The one workspace whose calls it carries. With none, a message that names no call reaches no caller. */
   owner: string | undefined;
+  /** Whether the other end is an adapter or another gateway replica. */
+  isRelay = false;
   /** Notifications that belong to no request. */
   onEvent: (notice: Notice) => void = () => {};
   failure: UpstreamFailure | undefined;
@@ -56,7 +58,7 @@ export class Connection implements Receiver {
       if (cancellation.reason) throw cancellation.reason;
       if (this.failure) throw UpstreamFailure.whileConnecting(this.failure);
       const id = this.#pending.next();
-      const sending = this.transport.send(writeCall(call, id, this.version, this.owner));
+      const sending = this.transport.send(writeCall(call, id, this));
       const cancel = (reason: RpcError): void => this.#cancel(id, reason);
       const settle = (outcome: RawObject | RpcError): void => {
         cancellation.off(cancel);

@@ -4,7 +4,7 @@ import { objectAt, type Call } from '../call.ts';
 import { encodeRequest } from '../encode.ts';
 import { invalidParams } from '../errors.ts';
 import { mirrorHeaders } from '../mirror.ts';
-import { META, MODERN_VERSION, WORKSPACE_HEADER } from '../versions.ts';
+import { META, MODERN_VERSION, RELAY, WORKSPACE_HEADER } from '../versions.ts';
 import type { Outgoing } from './transport.ts';
 
 const TASKS = 'io.modelcontextprotocol/tasks';
@@ -19,13 +19,24 @@ function withoutTasks(capabilities: JsonObject): JsonObject {
   return extensions?.[TASKS] ? { ...capabilities, extensions: { ...extensions, [TASKS]: undefined } } : capabilities;
 }
 
-/** `version` is undefined for `initialize`, which is where a legacy one is agreed. */
-export function writeCall(call: Call, id: number, version: string | undefined, owner: string | undefined): Outgoing {
+interface Peer {
+  /** Undefined for `initialize`, which is where a legacy one is agreed. */
+  version: string | undefined;
+  owner: string | undefined;
+  isRelay: boolean;
+}
+
+export function writeCall(call: Call, id: number, { version, owner, isRelay }: Peer): Outgoing {
   const meta = { ...call.meta };
   // Callers choose their tokens freely, but ids are unique on a connection.
   if (meta.progressToken !== undefined) meta.progressToken = id;
   const params: JsonObject = { ...call.params, task: undefined, _meta: meta };
   const headers = baseHeaders(version, call.workspace ?? owner);
+  if (isRelay) {
+    headers[RELAY.headers.workspaceUid] = call.workspaceUid;
+    headers[RELAY.headers.clientId] = call.clientId;
+    headers[RELAY.headers.lastSession] = call.lastSession;
+  }
 
   if (version === MODERN_VERSION) {
     meta[META.version] = version;

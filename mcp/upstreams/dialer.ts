@@ -3,20 +3,21 @@ import { ALL_CLIENT_CAPABILITIES } from '../call.ts';
 import { Connection } from './connection.ts';
 import { UpstreamFailure } from './failure.ts';
 import { handshake, isConclusive } from './handshake.ts';
+import type { Homes } from './homes.ts';
 import { HttpTransport } from './http.ts';
 import type { HttpEndpoint } from './http-exchange.ts';
 import type { Program } from './process-group.ts';
 import { Session, type SessionEvents } from './session.ts';
 import { SseTransport } from './sse.ts';
 import { StdioTransport } from './stdio.ts';
-import type { Dial } from './transport.ts';
+import type { Receiver, Transport } from './transport.ts';
 
 export type Address =
-  | { transport: 'stdio'; program: Program; onOutput(line: string): void }
+  | { transport: 'stdio'; program: Program; onOutput: (line: string) => void; homes?: Homes }
   | { transport: 'http' | 'sse'; endpoint: HttpEndpoint };
 
 interface Way {
-  dial: Dial;
+  dial: (receiver: Receiver, home: string | undefined) => Transport;
   probe: boolean;
 }
 
@@ -27,7 +28,9 @@ const NOT_MCP = ['SessionExpired', 'BadReply', 'Timeout'];
 
 function waysTo(address: Address): Way[] {
   if (address.transport === 'stdio') {
-    const dial: Dial = (receiver) => new StdioTransport(address.program, receiver, (line) => address.onOutput(line));
+    const { program, homes, onOutput } = address;
+    const dial: Way['dial'] = (receiver, home) =>
+      new StdioTransport(homes && home ? homes.enter(program, home) : { program }, receiver, onOutput);
     // Some legacy servers die of the probe.
     return [true, false].map((probe) => ({ dial, probe }));
   }
@@ -51,12 +54,12 @@ export class Dialer {
   }
 
   /** Rejects only with an UpstreamFailure. */
-  async open(owner: string | undefined): Promise<Session> {
+  async open(owner: string | undefined, home?: string): Promise<Session> {
     let first: UpstreamFailure | undefined;
     const proven = this.#proven;
     for (const way of proven ? [proven] : waysTo(this.#address)) {
       try {
-        return await this.#openBy(way, owner);
+        return await this.#openBy(way, owner, home);
       } catch (error) {
         first ??= UpstreamFailure.whileConnecting(error);
         this.#proven = undefined;
@@ -72,9 +75,9 @@ export class Dialer {
     await Promise.all([...this.#connections].map((connection) => connection.close()));
   }
 
-  async #openBy(way: Way, owner: string | undefined): Promise<Session> {
+  async #openBy(way: Way, owner: string | undefined, home: string | undefined): Promise<Session> {
     if (this.#closed) throw new UpstreamFailure('Unreachable', 'the server was removed');
-    const connection = new Connection(way.dial, owner);
+    const connection = new Connection((receiver) => way.dial(receiver, home), owner);
     this.#connections.add(connection);
     void connection.ended.then(() => connection.close()).then(() => this.#connections.delete(connection));
 

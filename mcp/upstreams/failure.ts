@@ -43,6 +43,10 @@ export class UpstreamFailure extends RpcError {
       return new UpstreamFailure(error.reason, error.message, { unexecuted: true, detail: error.detail });
     }
     const detail = RpcError.from(error).message;
+    // An error of the system's, such as a full disk, can only come from making a process's folders.
+    if (error instanceof Error && 'syscall' in error) {
+      return new UpstreamFailure('ProcessExited', "the server's folders cannot be made", { unexecuted: true, detail });
+    }
     return new UpstreamFailure('NotMcp', 'the server refused the MCP handshake', { unexecuted: true, detail });
   }
 

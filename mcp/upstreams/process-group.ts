@@ -8,6 +8,8 @@ export interface Program {
   command: string[];
   env: Record<string, string | undefined>;
   cwd?: string;
+  /** Takes the secrets out of what the program prints. */
+  mask: (output: string) => string;
 }
 
 export interface Ending {
@@ -30,11 +32,13 @@ export class ProcessGroup {
   readonly child: ChildProcessWithoutNullStreams;
   readonly ended: Promise<Ending>;
   readonly #onOutput: (line: string) => void;
+  readonly #mask: Program['mask'];
   readonly #lastLines: Buffer[] = [];
   #allowance = { second: 0, left: 0 };
   #running = true;
 
-  constructor({ command: [file = '', ...args], env, cwd }: Program, onOutput: (line: string) => void) {
+  constructor({ command: [file = '', ...args], env, cwd, mask }: Program, onOutput: (line: string) => void) {
+    this.#mask = mask;
     this.#onOutput = onOutput;
     try {
       this.child = spawn(file, args, { env, cwd, detached: true });
@@ -46,7 +50,7 @@ export class ProcessGroup {
     const output = this.readOutput(this.child.stderr);
     this.ended = this.#untilEnded(file).then((how) => {
       output.flush();
-      return { how, lastOutput: this.#lastLines.join('\n') };
+      return { how, lastOutput: mask(this.#lastLines.join('\n')) };
     });
   }
 
@@ -63,7 +67,7 @@ export class ProcessGroup {
     if (this.#lastLines.push(line) > KEPT_LINES) this.#lastLines.shift();
     const second = Math.floor(Date.now() / 1000);
     if (second !== this.#allowance.second) this.#allowance = { second, left: LINES_PER_SECOND };
-    if (this.#allowance.left-- > 0) this.#onOutput(line.toString().trimEnd());
+    if (this.#allowance.left-- > 0) this.#onOutput(this.#mask(line.toString().trimEnd()));
   }
 
   /** Closes its input, then asks it to end, then makes it. */

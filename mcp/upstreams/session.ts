@@ -1,4 +1,5 @@
 // A connection that has shaken hands: a process, a legacy session, or a stateless server. It hides the era.
+import { randomUUID } from 'node:crypto';
 import type { RawObject } from '../../json/raw.ts';
 import { objectAt, ownCall, type Call, type Description, type Notice } from '../call.ts';
 import { withDeadline } from '../cancellation.ts';
@@ -18,6 +19,8 @@ export interface SessionEvents {
 }
 
 export class Session {
+  /** Names this session, and with it the server's state, among all of Cortex's processes. */
+  readonly id = randomUUID();
   readonly connection: Connection;
   readonly description: Description;
   /** Calls and subscriptions. */
@@ -32,12 +35,13 @@ export class Session {
   constructor(connection: Connection, description: Description) {
     this.connection = connection;
     this.description = description;
+    connection.isRelay = objectAt(description.capabilities, 'experimental')?.[RELAY.capability] !== undefined;
     this.#subscriptions = new LegacySubscriptions(connection);
     if (connection.modern || !description.capabilities.logging) this.#verbose = true;
   }
 
   get isRelay(): boolean {
-    return objectAt(this.description.capabilities, 'experimental')?.[RELAY.capability] !== undefined;
+    return this.connection.isRelay;
   }
 
   /** Callers' own, as opposed to Cortex's reading of lists. */
@@ -54,6 +58,7 @@ export class Session {
     const { connection } = this;
     connection.onEvent = (notice) => {
       if (notice.method === 'notifications/resources/updated') return this.#subscriptions.updated(notice);
+      if (notice.method === RELAY.session && !this.isRelay) return;
       const tag = this.isRelay ? objectAt(notice.params, '_meta')?.[RELAY.workspace] : undefined;
       events.notice(typeof tag === 'string' ? tag : connection.owner, notice);
     };
@@ -80,6 +85,7 @@ export class Session {
   async subscribe(call: Call, standing: () => void): Promise<void> {
     const own = ownCall(call.method, call.params, {
       workspace: call.workspace,
+      workspaceUid: call.workspaceUid,
       notify: (notice) => call.notify(notice),
     });
     const stop = (): void => own.cancellation.cancel();

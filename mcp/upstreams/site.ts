@@ -4,6 +4,7 @@ import { LIMITS } from '../limits.ts';
 import { backoffMs, failuresAfter } from './backoff.ts';
 import { Dialer, type Address } from './dialer.ts';
 import { UpstreamFailure } from './failure.ts';
+import type { Homes } from './homes.ts';
 import type { Session, SessionEvents } from './session.ts';
 
 export interface SiteOptions {
@@ -18,13 +19,16 @@ export interface SiteEvents extends SessionEvents {
   /** The common session has opened, or could not be opened. */
   tried(failure: UpstreamFailure | undefined): void;
   /** A workspace's own session is over, and its state with it. */
-  ended(workspace: string): void;
+  ended(workspace: string, reason: string): void;
 }
 
 interface Slot {
   owner: string | undefined;
   opening: Promise<Session>;
   session?: Session;
+  home?: string;
+  /** Set when Cortex ends the session, to say why. */
+  endedFor?: string;
 }
 
 /** At the cap, a process that has been idle this long gives way. */
@@ -39,8 +43,8 @@ export class Site {
   /** Over stdio it is the warm process: it serves the catalogue until a workspace claims it. */
   #common: Slot | undefined;
   readonly #own = new Map<string, Slot>();
-  /** Every slot whose process may still run, those being ended included. */
-  readonly #living = new Set<Slot>();
+  /** Every slot whose process may still run, those being ended included, with the promise of its end. */
+  readonly #living = new Map<Slot, Promise<void>>();
   readonly #crashes = new Map<string, { count: number; notBefore: number }>();
   #failures = 0;
   #retry: NodeJS.Timeout | undefined;
@@ -79,11 +83,11 @@ export class Site {
     return session?.usable ? session : undefined;
   }
 
-  async acquire(workspace: string | undefined): Promise<Session> {
+  async acquire(workspace: string | undefined, uid?: string): Promise<Session> {
     if (workspace === undefined || this.#options.isolation === 'shared') return this.#commonSlot().opening;
     const own = this.#ownSlot(workspace);
     if (own) return own.opening;
-    if (this.#options.address.transport === 'stdio') return this.#claim(workspace);
+    if (this.#options.address.transport === 'stdio') return this.#claim(workspace, uid);
     const common = await this.#commonSlot().opening;
     if (!common.connection.transport.stateful) return common;
     const slot = this.#ownSlot(workspace) ?? this.#open(workspace);
@@ -91,10 +95,18 @@ export class Site {
     return slot.opening;
   }
 
+  /** Ends the session of a workspace that was deleted, so that a later one of the same name starts afresh. */
+  release(workspace: string): void {
+    const slot = this.#own.get(workspace);
+    this.#crashes.delete(workspace);
+    if (slot) this.#end(slot, 'its workspace was deleted');
+    this.#homes?.release(workspace, Promise.resolve(slot && this.#living.get(slot)));
+  }
+
   /** Opens nothing more, and lets running calls end. */
   async retire(): Promise<void> {
     this.#stop();
-    const sessions = [...this.#living].flatMap(({ session }) => session ?? []);
+    const sessions = [...this.#living.keys()].flatMap(({ session }) => session ?? []);
     for (const session of sessions) session.retire();
     await Promise.all(sessions.map(({ connection }) => connection.ended));
     await this.#dialer.close();
@@ -116,26 +128,34 @@ export class Site {
     return slot?.session?.usable === false ? undefined : slot;
   }
 
-  #commonSlot(): Slot {
+  get #homes(): Homes | undefined {
+    const { address } = this.#options;
+    return address.transport === 'stdio' ? address.homes : undefined;
+  }
+
+  /** The common slot if it is open or opening. With none, this throws unless another can be opened. */
+  #warmSlot(): Slot | undefined {
     if (this.#common && this.#common.session?.usable !== false) return this.#common;
     if (this.#retired) throw new UpstreamFailure('Unreachable', 'the server is being replaced', { unexecuted: true });
     // An address costs little to try again, so it is tried for each call. A program waits out its backoff.
     if (this.failure && this.#retry && this.#options.address.transport === 'stdio') throw this.failure;
     this.#common = undefined;
     if (this.#own.size >= this.#options.maxProcesses) throw this.#atCapacity();
-    return (this.#common = this.#open(undefined));
+    return undefined;
   }
 
-  async #claim(workspace: string): Promise<Session> {
+  #commonSlot(): Slot {
+    return this.#warmSlot() ?? (this.#common = this.#open(undefined));
+  }
+
+  async #claim(workspace: string, uid: string | undefined): Promise<Session> {
     const wait = (this.#crashes.get(workspace)?.notBefore ?? 0) - Date.now();
     if (wait > 0) await sleep(wait);
     const own = this.#ownSlot(workspace);
     if (own) return own.opening;
     this.#own.delete(workspace);
     if (this.#own.size >= this.#options.maxProcesses) this.#endLongestIdle();
-    const slot = this.#commonSlot();
-    this.#common = undefined;
-    slot.owner = workspace;
+    const slot = this.#slotFor(workspace, uid);
     this.#own.set(workspace, slot);
     const session = await slot.opening;
     session.connection.owner = workspace;
@@ -144,26 +164,43 @@ export class Site {
     return session;
   }
 
+  /** The warm process, unless the workspace has a home from an earlier process, which needs one started there. */
+  #slotFor(workspace: string, uid: string | undefined): Slot {
+    const warm = this.#warmSlot();
+    const home = this.#homes?.of(workspace, uid);
+    if (warm && warm.home === home) {
+      this.#common = undefined;
+      warm.owner = workspace;
+      return warm;
+    }
+    if (warm && this.#own.size + 1 >= this.#options.maxProcesses) this.#end(warm, 'its place was needed');
+    return this.#open(workspace, home);
+  }
+
   #atCapacity(): UpstreamFailure {
     const message = `all ${this.#options.maxProcesses} of its processes are in use by other workspaces; try again later, or raise spec.processes.max`;
     return new UpstreamFailure('AtCapacity', message);
   }
 
-  #idleSessions(forMs: number): [string, Session][] {
-    return [...this.#own].flatMap(([workspace, { session }]): [string, Session][] =>
-      session?.active === 0 && Date.now() - session.lastUsed >= forMs ? [[workspace, session]] : [],
-    );
+  /** Longest idle first. */
+  #idleSlots(forMs: number): Slot[] {
+    const idleMs = ({ session }: Slot): number => (session?.active === 0 ? Date.now() - session.lastUsed : -1);
+    return [...this.#own.values()].filter((slot) => idleMs(slot) >= forMs).sort((a, b) => idleMs(b) - idleMs(a));
   }
 
   #endLongestIdle(): void {
-    const [longest] = this.#idleSessions(LONG_IDLE_MS).sort(([, a], [, b]) => a.lastUsed - b.lastUsed);
-    if (!longest) return;
-    this.#own.delete(longest[0]);
-    longest[1].retire();
+    const [longest] = this.#idleSlots(LONG_IDLE_MS);
+    if (longest) this.#end(longest, 'it was idle, and another workspace needed its place');
   }
 
   #endIdle(): void {
-    for (const [, session] of this.#idleSessions(this.#options.idleTimeoutMs)) session.retire();
+    for (const slot of this.#idleSlots(this.#options.idleTimeoutMs)) this.#end(slot, 'it reached its idle timeout');
+  }
+
+  #end(slot: Slot, reason: string): void {
+    slot.endedFor = reason;
+    this.#vacate(slot);
+    slot.opening.then((session) => session.retire()).catch(() => {});
   }
 
   #keepWarm(): void {
@@ -171,19 +208,21 @@ export class Site {
     this.#common = this.#open(undefined);
   }
 
-  #open(owner: string | undefined): Slot {
-    const others = [...this.#living];
-    const slot: Slot = { owner, opening: this.#room(others).then(() => this.#dialer.open(owner)) };
-    this.#living.add(slot);
-    void this.#live(slot);
+  #open(owner: string | undefined, home?: string): Slot {
+    const { promise: opening, resolve } = Promise.withResolvers<Session>();
+    const slot: Slot = { owner, home, opening };
+    resolve(this.#dial(slot));
+    this.#living.set(slot, this.#live(slot));
     return slot;
   }
 
-  /** A process that is being ended still holds its memory. */
-  async #room(others: Slot[]): Promise<void> {
-    if (others.length < this.#options.maxProcesses) return;
-    const ending = others.flatMap(({ session }) => (session && !session.usable ? session.connection : []));
-    await Promise.all(ending.map((connection) => connection.ended.then(() => connection.close())));
+  async #dial(slot: Slot): Promise<Session> {
+    const { owner } = slot;
+    slot.home ??= this.#homes?.spare();
+    // A process that is being ended still holds its memory.
+    const ending = [...this.#living].filter(([{ session, endedFor }]) => endedFor ?? session?.usable === false);
+    await Promise.all(this.#living.size < this.#options.maxProcesses ? [] : ending.map(([, ended]) => ended));
+    return this.#dialer.open(owner, slot.home);
   }
 
   async #live(slot: Slot): Promise<void> {
@@ -214,7 +253,7 @@ export class Site {
       const count = failuresAfter(this.#crashes.get(slot.owner)?.count ?? 0, openedAt);
       this.#crashes.set(slot.owner, { count, notBefore: count > 1 ? Date.now() + backoffMs(count - 1) : 0 });
     }
-    this.#events.ended(slot.owner);
+    this.#events.ended(slot.owner, slot.endedFor ?? failure.message);
     this.#keepWarm();
   }
 

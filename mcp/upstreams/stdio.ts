@@ -9,16 +9,24 @@ import type { Outgoing, Receiver, Sending, Transport } from './transport.ts';
 
 const SENT: Sending = {};
 
+interface Launch {
+  program: Program;
+  /** Clears up after the process. */
+  leave?: () => Promise<void>;
+}
+
 export class StdioTransport implements Transport {
   readonly kind = 'stdio';
   readonly stateful = true;
   readonly #group: ProcessGroup;
   readonly #receiver: Receiver;
+  readonly #leave: Launch['leave'];
 
-  constructor(program: Program, receiver: Receiver, onOutput: (line: string) => void) {
+  constructor({ program, leave }: Launch, receiver: Receiver, onOutput: (line: string) => void) {
     const group = new ProcessGroup(program, onOutput);
     this.#group = group;
     this.#receiver = receiver;
+    this.#leave = leave;
     const lines = new LineSplitter(LIMITS.messageBytes, {
       line(bytes) {
         const { messages, text, broken } = readStdoutLine(bytes);
@@ -51,7 +59,8 @@ export class StdioTransport implements Transport {
     return SENT;
   }
 
-  close(): Promise<void> {
-    return this.#group.stop();
+  async close(): Promise<void> {
+    await this.#group.stop();
+    await this.#leave?.();
   }
 }

@@ -4,10 +4,12 @@ import { DEFAULT_IDLE, listenerOf } from '../../crds/mcp-server.ts';
 import { routeName, serverChildName, type Served } from '../../routes/compile.ts';
 import { hashToken, serverCredential } from '../../routes/credentials.ts';
 import type { PodTemplate } from '../kinds.ts';
+import { workspaceHomes } from './homes.ts';
 import type { Install } from './install.ts';
 import { mergeOver } from './merge.ts';
 import { RESTRICTED } from './pod.ts';
 import { processesWithin } from './resources.ts';
+import { secretsToMask } from './secrets-to-mask.ts';
 
 /** Its OTEL_* keys tell every Cortex process where to export. */
 export const TELEMETRY_CONFIG = 'cortex-telemetry';
@@ -51,6 +53,8 @@ export function withAdapterCommand(pod: PodTemplate, server: Served, { key }: In
   const { metadata, spec } = server;
   const alone = spec.isolation === 'pod';
   const [{ name, resources, command, envFrom = [] } = { name: '' }] = pod.spec.containers;
+  const homes = workspaceHomes(pod.spec, spec.isolation);
+  const secrets = secretsToMask(pod.spec);
   const flags = {
     '--host': '0.0.0.0',
     '--port': listenerOf(spec).port,
@@ -59,13 +63,25 @@ export function withAdapterCommand(pod: PodTemplate, server: Served, { key }: In
     '--max-processes': alone ? 1 : (spec.processes?.max ?? processesWithin(resources?.limits?.memory)),
     '--idle-timeout': durationMs(spec.processes?.idleTimeout ?? DEFAULT_IDLE),
   };
-  const adapter = [...LAUNCH, 'adapter', ...Object.entries(flags).flat().map(String), '--'];
+  const adapter = [
+    ...LAUNCH,
+    'adapter',
+    ...Object.entries(flags).flat().map(String),
+    ...homes.flags,
+    ...secrets.flags,
+    '--',
+  ];
   const container = {
     name,
     command: adapter.concat(command ?? []),
     // With the prefix, the server's own OTEL_* variables stay its own.
-    env: [{ name: 'CORTEX_OTEL_SERVICE_NAME', value: serverChildName(metadata.name) }],
-    envFrom: [...envFrom, { prefix: 'CORTEX_', configMapRef: { name: TELEMETRY_CONFIG, optional: true } }],
+    env: [{ name: 'CORTEX_OTEL_SERVICE_NAME', value: serverChildName(metadata.name) }, ...secrets.env],
+    envFrom: [
+      ...envFrom,
+      { prefix: 'CORTEX_', configMapRef: { name: TELEMETRY_CONFIG, optional: true } },
+      ...secrets.envFrom,
+    ],
+    volumeMounts: homes.volumeMounts,
   };
-  return mergeOver(pod, { spec: { containers: [container] } });
+  return mergeOver(pod, { spec: { containers: [container], volumes: homes.volumes } });
 }

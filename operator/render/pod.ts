@@ -9,6 +9,7 @@ import { isReservedKey, labelsOf } from './labels.ts';
 import { mergeOver } from './merge.ts';
 
 export const HOME = '/home/cortex';
+export const HOME_VOLUME = 'cortex-home';
 export const OPERATOR_NAME = 'cortex-operator';
 /** The `node` user of the stock image. */
 const USER = 1000;
@@ -67,7 +68,7 @@ export function restrictedPod(
         name: container.name,
         env: [{ name: 'HOME', value: HOME }],
         volumeMounts: [
-          { name: 'cortex-home', mountPath: HOME },
+          { name: HOME_VOLUME, mountPath: HOME },
           { name: 'cortex-tmp', mountPath: '/tmp' },
         ],
         securityContext: RESTRICTED,
@@ -75,7 +76,7 @@ export function restrictedPod(
       },
     ],
     volumes: [
-      { name: 'cortex-home', emptyDir: {} },
+      { name: HOME_VOLUME, emptyDir: {} },
       { name: 'cortex-tmp', emptyDir: {} },
     ],
   };
