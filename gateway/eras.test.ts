@@ -49,15 +49,6 @@ describe.each(CLIENT_KINDS)('a %s client', (kind) => {
       expect(await client.text(roots)).toContain('the-root');
     });
 
-    test('hears progress, and cancels', async () => {
-      const [label, abort] = [`${kind} ${name}`, new AbortController()];
-      const options = { signal: abort.signal, onprogress: () => abort.abort() };
-      await expect(client.call(`${name}_wait`, { ms: 20_000, label }, options)).rejects.toThrow(/abort/i);
-      await expect
-        .poll(async () => (await client.json(`${name}_history`)).waits)
-        .toContainEqual({ label, event: 'cancel' });
-    });
-
     test('hears that a resource has changed', async () => {
       const uri = `${name}+test://watched-resource`;
       const stream = kind === 'v2 modern' && (await client.sdk.listen({ resourceSubscriptions: [uri] }));
@@ -210,4 +201,19 @@ test('a deleted session is gone, with its stream and its calls', async () => {
   expect((await open(dev.url, undefined, headers, 'DELETE')).status).toBe(204);
   await stream.text;
   expect((await post(dev.url, rpc('ping'), headers)).status).toBe(404);
+});
+
+// These come last: for a while after a cancellation, a process's questions could be the cancelled call's, and are refused.
+describe.each(CLIENT_KINDS)('a %s client', (kind) => {
+  describe.each(SERVERS)('with the %s server', (name) => {
+    test('hears progress, and cancels', async () => {
+      await using client = await connect(kind, dev.url);
+      const [label, abort] = [`${kind} ${name}`, new AbortController()];
+      const options = { signal: abort.signal, onprogress: () => abort.abort() };
+      await expect(client.call(`${name}_wait`, { ms: 20_000, label }, options)).rejects.toThrow(/abort/i);
+      await expect
+        .poll(async () => (await client.json(`${name}_history`)).waits)
+        .toContainEqual({ label, event: 'cancel' });
+    });
+  });
 });

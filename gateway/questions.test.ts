@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { connect, type ClientKind, type Loose } from './testing/clients.ts';
 import { server, startAdapter, startDev } from './testing/cortex.ts';
 import { scripted } from './testing/odd-servers.ts';
+import { modern, post, toolCall } from './testing/wire.ts';
 
 /** Each call reports progress and waits. The one that says `now` makes the server ask, and all then get the answer. */
 const ASKING = scripted(`
@@ -15,7 +16,7 @@ const ASKING = scripted(`
     state.waiting.push(id);
     send(undefined, { method: 'notifications/progress', params: { progressToken: id, progress: 0 } });
     const question = { message: 'Drop the table?', requestedSchema: { type: 'object', properties: {} } };
-    return params.arguments.now && send('q', { method: 'elicitation/create', params: question });
+    return params.arguments.now && send('q' + id, { method: 'elicitation/create', params: question });
   }`);
 
 const SPECS: Record<string, () => Promise<object>> = {
@@ -64,6 +65,14 @@ describe.each(Object.keys(SPECS))('a process of %s', (path) => {
     await dev.says(/act cancelled/);
     expect(await second.text('s_act', { now: true })).toContain('cannot tell which client');
     expect(second.asked).toEqual([]);
+  });
+
+  test('asks a second client while the first has yet to answer', async () => {
+    await using dev = await startDev([server('s', await SPECS[path]!())]);
+    const parked = await post(dev.url, ...modern(toolCall('s_act', { now: true }), { elicitation: {} }));
+    expect(parked.result.resultType).toBe('input_required');
+    await using second = await client('v1', dev.url);
+    expect(await second.text('s_act', { now: true })).toContain('accept');
   });
 
   test('asks the one client that has several calls running', async () => {

@@ -65,7 +65,7 @@ export class Connection implements Receiver {
         if (outcome instanceof RpcError) reject(outcome);
         else resolve(outcome);
       };
-      this.#pending.add({ id, call, sending, openQuestions: 0, settle }, id);
+      this.#pending.add({ id, call, sending, openQuestions: 0, waitingSince: undefined, settle }, id);
       cancellation.on(cancel);
     });
   }
@@ -95,7 +95,11 @@ export class Connection implements Receiver {
   receive(message: ServerMessage, origin?: number): void {
     if (message.type === 'notification') return this.#notified(message.notice, origin);
     if (message.type === 'question') {
-      return void this.#questions.answer(message.id, message.notice, this.#causeOf(origin));
+      return void this.#questions.answer(
+        message.id,
+        message.notice,
+        this.#causeOf(origin, () => this.#pending.asker()),
+      );
     }
     // A reply on a request's own response belongs to it, also when a server could not read the id and says null.
     const id = message.id ?? origin ?? NaN;
@@ -122,9 +126,9 @@ export class Connection implements Receiver {
     void this.close(failure);
   }
 
-  #causeOf(origin: number | undefined): Pending | RpcError | undefined {
+  #causeOf<T>(origin: number | undefined, deduce: () => T): Pending | T | undefined {
     if (origin !== undefined) return this.#pending.get(origin);
-    return this.owner === undefined ? undefined : this.#pending.soleCaller();
+    return this.owner === undefined ? undefined : deduce();
   }
 
   /** What comes on one request's own response must not reach the caller of another. */
@@ -143,8 +147,7 @@ export class Connection implements Receiver {
   }
 
   #logged(notice: Notice, origin: number | undefined): void {
-    const cause = this.#causeOf(origin);
-    const call = cause instanceof RpcError ? undefined : cause?.call;
+    const call = this.#causeOf(origin, () => this.#pending.logger())?.call;
     if (!call && origin === undefined) this.onEvent(notice);
     else if (wantsLog(call?.logLevel, notice.params.level)) call?.notify(notice);
   }

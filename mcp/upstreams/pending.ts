@@ -13,16 +13,24 @@ export interface Pending {
   call: Call;
   sending: Sending;
   openQuestions: number;
+  /** When the server last asked something for this call, unless it has had an answer of any kind since. */
+  waitingSince: number | undefined;
   /** Set when the server asked for something that this caller cannot give. */
   lacked?: JsonObject;
   settle(outcome: RawObject | RpcError): void;
 }
+
+/** The longest gap between questions that one call sends without waiting for their answers. */
+const TOGETHER_MS = 250;
 
 const unknownCaller = (): RpcError =>
   new RpcError(
     CODE.invalidRequest,
     'Cortex cannot tell which client this is for, because calls of several clients were running on this server at once. Try again when the others have ended',
   );
+
+const isOneClient = (calls: { clientId?: string }[]): boolean =>
+  calls.length === 1 || calls.every(({ clientId }) => clientId !== undefined && clientId === calls[0]?.clientId);
 
 export class PendingRequests extends Tickets<Pending> {
   /** Callers' calls that were cancelled. A server need not stop such a call, and need not say when it has. */
@@ -44,16 +52,30 @@ export class PendingRequests extends Tickets<Pending> {
   }
 
   /**
-   * Finds the call for a question or a log line that does not name one, as over stdio. That is possible only while all
-   * the calls that the server may be running are one client's, and otherwise this returns the error to answer with.
+   * Finds the call for a question that does not name one, as over stdio. That is possible only while all the calls that
+   * the server may be working on are one client's, and otherwise this returns the error to answer with.
    */
-  soleCaller(): Pending | RpcError | undefined {
+  asker(): Pending | RpcError | undefined {
     this.#forgetExpired();
+    const calls = this.#working();
+    return calls.length === 0 || isOneClient([...calls.map(({ call }) => call), ...this.#cancelled.values()])
+      ? calls.at(-1)
+      : unknownCaller();
+  }
+
+  /** Finds the call for a log line that does not name one. A line that could be several clients' is no call's. */
+  logger(): Pending | undefined {
+    const calls = this.#working();
+    return isOneClient(calls.map(({ call }) => call)) ? calls.at(-1) : undefined;
+  }
+
+  /** A call that waits for its caller's answer stands still, once it has sent the questions that it asks together. */
+  #working(): Pending[] {
     const calls = this.values().filter(({ call }) => call.ask);
-    const clients = [...calls.map(({ call }) => call), ...this.#cancelled.values()].map(({ clientId }) => clientId);
-    const several = clients.length > 1 && clients.some((client) => client === undefined || client !== clients[0]);
-    if (several && calls.length > 0) return unknownCaller();
-    return calls.findLast(({ openQuestions }) => openQuestions === 0) ?? calls.at(-1);
+    const running = calls.filter(({ waitingSince }) => waitingSince === undefined);
+    if (running.length > 0) return running;
+    const last = Math.max(...calls.map(({ waitingSince = 0 }) => waitingSince));
+    return performance.now() - last < TOGETHER_MS ? calls.filter(({ waitingSince }) => waitingSince === last) : calls;
   }
 
   #forgetExpired(): void {

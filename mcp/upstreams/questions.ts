@@ -23,10 +23,12 @@ async function putToCaller(question: Notice, cause: Pending | undefined, withdra
   }
   if (cause.openQuestions >= LIMITS.questionsAtOnce) throw new RpcError(CODE.overloaded, 'Too many open questions');
   cause.openQuestions++;
+  cause.waitingSince = performance.now();
   try {
     return await withdrawn.race(cause.call.ask(question, withdrawn));
   } finally {
     cause.openQuestions--;
+    cause.waitingSince = undefined;
   }
 }
 
