@@ -108,7 +108,7 @@ export function compileWorkspace(
   const grants = spec.servers ?? [];
   return resolved({
     name: metadata.name,
-    uid: metadata.uid,
+    uid: metadata.uid && `${metadata.creationTimestamp}/${metadata.uid}`,
     tokenHash: trimmed === undefined ? noTokenHash(metadata.name) : hashToken(trimmed),
     grants,
     toolSearch: spec.toolSearch,

@@ -49,7 +49,7 @@ export interface ServerRoute {
 
 export interface WorkspaceRoute {
   name: string;
-  /** Tells this workspace from an earlier one of the same name. Absent under `cortex dev`. */
+  /** The time of its making and its uid, which tell it from an earlier one of the same name. Absent under `cortex dev`. */
   uid?: string;
   /** Never absent, because a gateway of 0.1.0 would then admit every caller. See `noTokenHash`. */
   tokenHash: string;
