@@ -66,7 +66,12 @@ export const guardrails = z.strictObject({
     .max(64)
     .optional()
     .describe('Rules that refuse a tool call. They see the arguments after every rewrite, as the server would.'),
-  redactSecrets: z.boolean().optional().describe('Mask well-known credential formats in results. Default: off.'),
+  redactSecrets: z
+    .boolean()
+    .optional()
+    .describe(
+      'Mask well-known credential formats in results, errors, progress, log lines and questions. Default: off.',
+    ),
   processors: z.array(processor).max(8).optional().describe('More ExtMCP servers to ask, in order, before the rules.'),
 });
 

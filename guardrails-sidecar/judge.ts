@@ -7,7 +7,7 @@ import { countGarbage } from '../json/parts.ts';
 import { survey } from '../json/scan.ts';
 import { meter } from '../telemetry/metrics.ts';
 import { endSpan, isTracing, parseTraceparent, startSpan } from '../telemetry/spans.ts';
-import type { Question, Verdict } from './contract.ts';
+import { MAX_PAYLOAD_BYTES, type Question, type Verdict } from './contract.ts';
 import { rewriteLoopback } from './loopback.ts';
 import type { Policy } from './policies.ts';
 import { redactSecrets } from './redact.ts';
@@ -22,6 +22,15 @@ const UNREADABLE: Verdict = {
   message: "This call's parameters cannot be read as a JSON object, so the server's deny rules cannot judge it.",
 };
 
+/** As the gateway allows a client. Parsed, a value can take thirty times the memory of its text. */
+const MAX_VALUES = 1_000_000;
+
+const TOO_LARGE: Verdict = {
+  kind: 'denied',
+  by: 'sidecar',
+  message: "This call's parameters are too large for the server's guardrails to judge. Send less in one call.",
+};
+
 const verdicts = meter.createCounter('cortex.guardrail.checks', { description: 'Checks that the sidecar answered.' });
 
 function written(params: JsonObject, by: string): Verdict {
@@ -29,15 +38,16 @@ function written(params: JsonObject, by: string): Verdict {
 }
 
 /** Throws on what it cannot read. */
-function readAndJudge({ rules }: Policy, { payload, workspace = '' }: Subject, host: string | undefined): Verdict {
-  if (!payload || !isUtf8(payload)) throw new TypeError('params must be UTF-8');
+function readAndJudge({ rules }: Policy, payload: Buffer, workspace: string, host: string): Verdict {
   const found = survey(payload);
-  const params = parseExact(payload, found);
-  if (!isObject(params)) throw new TypeError('params must be an object');
-  const rewritten = host ? rewriteLoopback(params, host) : false;
+  if (found.values > MAX_VALUES) return TOO_LARGE;
+  const params = isUtf8(payload) ? parseExact(payload, found) : undefined;
+  if (!isObject(params)) throw new TypeError('params must be an object, in UTF-8');
+  const rewritten = host ? rewriteLoopback(params, host) : 0;
+  if (payload.length + rewritten * host.length > MAX_PAYLOAD_BYTES) return TOO_LARGE;
   const denial = rules?.judge(params, workspace);
   if (denial) return { kind: 'denied', ...denial };
-  if (rewritten) return written(params, 'rewriteLoopback');
+  if (rewritten > 0) return written(params, 'rewriteLoopback');
   // The server might take the value that the rules did not see.
   return rules && hasDuplicateKeys(found, params) ? written(params, 'deny') : PASS;
 }
@@ -47,17 +57,23 @@ function judgeRequest(policy: Policy, subject: Subject): Verdict {
   const host = target === 'caller' ? subject.callerHost : target;
   if (subject.method !== 'tools/call' || (!host && !policy.rules)) return PASS;
   try {
-    return readAndJudge(policy, subject, host);
+    return readAndJudge(policy, subject.payload ?? Buffer.alloc(0), subject.workspace ?? '', host ?? '');
   } catch {
     return policy.rules ? UNREADABLE : PASS;
   }
 }
 
-function judgeResult({ guardrails }: Policy, { payload }: Subject): Verdict {
-  const masked = guardrails.redactSecrets && payload ? redactSecrets(payload) : undefined;
-  return masked ? { kind: 'mutated', payload: masked, by: 'redactSecrets' } : PASS;
+function judgeResult({ guardrails }: Policy, { payload, method }: Subject): Verdict {
+  try {
+    const masked = guardrails.redactSecrets && payload ? redactSecrets(payload, method) : undefined;
+    return masked ? { kind: 'mutated', payload: masked, by: 'redactSecrets' } : PASS;
+  } catch (error) {
+    const message = `The server's message is withheld, although the call was run: ${(error as Error).message}.`;
+    return { kind: 'denied', by: 'redactSecrets', message };
+  }
 }
 
+/** Never throws. */
 export function judge(policy: Policy, subject: Subject): Verdict {
   countGarbage(subject.payload?.length ?? 0);
   const phase = subject.isResult ? 'response' : 'request';

@@ -101,7 +101,7 @@ test('at any depth every loopback host changes, and keys, numbers and all else s
       const text = (value: unknown) => JSON.stringify({ name: 'localhost', arguments: { value } });
       const [original, expected] = [text(before), text(after)];
       const params = { name: 'localhost', arguments: { value: before } };
-      expect(rewriteLoopback(params, 'H')).toBe(original !== expected);
+      expect(rewriteLoopback(params, 'H') > 0).toBe(original !== expected);
       expect(JSON.stringify(params)).toBe(expected);
     }),
     runs,
@@ -113,7 +113,7 @@ test('a second rewrite changes nothing', async () => {
     fc.property(pair, fc.array(noise), fc.constantFrom('h', 'localhost', 'a.localhost'), ([value], texts, host) => {
       const params = { arguments: { value, texts } };
       rewriteLoopback(params, host);
-      expect(rewriteLoopback(params, host)).toBe(false);
+      expect(rewriteLoopback(params, host)).toBe(0);
     }),
     runs,
   );

@@ -19,9 +19,9 @@ export function rewriteAddress(text: string, host: string): string {
   return (found[1] ?? '') + host + text.slice(found[0].length);
 }
 
-/** Rewrites, in place, the strings at any depth of `params.arguments`. Returns whether any changed. */
-export function rewriteLoopback(params: JsonObject, host: string): boolean {
-  let changed = false;
+/** Rewrites, in place, the strings at any depth of `params.arguments`. Returns how many changed. */
+export function rewriteLoopback(params: JsonObject, host: string): number {
+  let changed = 0;
   const open: unknown[] = [params.arguments];
   while (open.length > 0) {
     const holder = open.pop();
@@ -33,7 +33,7 @@ export function rewriteLoopback(params: JsonObject, host: string): boolean {
       const rewritten = typeof value === 'string' ? rewriteAddress(value, host) : value;
       if (rewritten === value) continue;
       entries[key] = rewritten;
-      changed = true;
+      changed++;
     }
   }
   return changed;

@@ -46,7 +46,7 @@ test('each format is masked in text, in structured content and in JSON within te
   for (const secret of secrets) expect(redacted(result(secret))).toEqual(result('[REDACTED]'));
 });
 
-test("a URL loses only its password, and a key that is cut short is masked to the string's end", () => {
+test('a URL loses only its password, and a key that is cut short is masked too', () => {
   expect(redacted(['postgres://app:pàss:1@db:5432/x', privateKey.slice(0, 50), 'next'])).toEqual([
     'postgres://app:[REDACTED]@db:5432/x',
     '[REDACTED]',

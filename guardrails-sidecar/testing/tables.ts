@@ -45,3 +45,6 @@ export async function testSidecar(routes?: ServerRoute[], options: Partial<Sidec
 
 /** Put together here, so that no scanner takes this file for a leak. */
 export const plantedToken = ['ghp', 'a1B2'.repeat(9)].join('_');
+export const plantedJwt = ['{"alg":"HS256"}', '{"sub":"alice"}', 'a signature of some length']
+  .map((part) => Buffer.from(part).toString('base64url'))
+  .join('.');

@@ -609,7 +609,7 @@ spec:
                             minLength: 1
                             maxLength: 1024
                     redactSecrets:
-                      description: "Mask well-known credential formats in results. Default: off."
+                      description: "Mask well-known credential formats in results, errors, progress, log lines and questions. Default: off."
                       type: boolean
                     processors:
                       description: More ExtMCP servers to ask, in order, before the rules.

@@ -1,0 +1,7 @@
+/** Offsets in JSON text. A span lies within one string, and splits no escape. */
+export type Span = [start: number, end: number];
+
+export function matchAt(pattern: RegExp, json: string, at: number): RegExpExecArray | null {
+  pattern.lastIndex = at;
+  return pattern.exec(json);
+}
