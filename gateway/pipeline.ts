@@ -77,10 +77,11 @@ export class Pipeline {
           throw naming(server, error);
         }));
       record.resolved({ server: server.name, name });
-      const limited = call.method === 'tools/call' ? this.#rateLimits.take(view.workspace, call.params) : undefined;
-      if (limited) throw limited;
-      const result = await this.#guarded({ view, server, call, record }, subject.renamed(name));
-      if (result.has('inputRequests') || result.has('requestState')) this.#rateLimits.asked(view.workspace);
+      const params = subject.renamed(name);
+      const round =
+        call.method === 'tools/call' ? this.#rateLimits.take(view.workspace, server.name, params) : undefined;
+      const result = await this.#guarded({ view, server, call, record }, params);
+      round?.ended(result);
       endRecord(record, result);
       return result;
     } catch (error) {
