@@ -13,6 +13,7 @@ import { checks, extMcp, health, MAX_MESSAGE_BYTES, type Answers, type Questions
 import { healthService } from './health.ts';
 import { Policies, type GuardedTable } from './policies.ts';
 import { serveStream } from './stream.ts';
+import { Turns } from './turns.ts';
 import { unaryEntrance } from './unary.ts';
 
 export interface SidecarOptions {
@@ -63,20 +64,21 @@ export async function startSidecar({ host, port, log, token }: SidecarOptions): 
     throw new Error(`on ${host} the guardrails need a credential: set CORTEX_GUARDRAILS_TOKEN, or use 127.0.0.1`);
   }
   const policies = new Policies(log);
+  const turns = new Turns();
   // Channelz stays on: without it, forceShutdown leaves open connections alive.
   const server = new Server({
     'grpc.max_receive_message_length': MAX_MESSAGE_BYTES,
     interceptors: token ? [demandToken(token)] : [],
   });
-  server.addService(extMcp, unaryEntrance(policies));
+  server.addService(extMcp, unaryEntrance(policies, turns));
   server.addService(health, healthService(policies));
   server.addService(checks, {
-    Stream: (stream: ServerDuplexStream<Questions, Answers>) => serveStream(stream, policies),
+    Stream: (stream: ServerDuplexStream<Questions, Answers>) => serveStream(stream, policies, turns),
   });
   return {
     port: await listen(server, host, port),
     update: (table) => policies.update(table),
-    // A check takes one turn of the event loop, so there is nothing to drain, and a stream never ends by itself.
+    // The gateway has drained by now, and a stream never ends by itself.
     close: () => Promise.resolve(server.forceShutdown()),
   };
 }

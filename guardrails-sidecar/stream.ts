@@ -4,16 +4,20 @@ import { batcher } from './batch.ts';
 import { REVISION_WAIT_MS, type Answer, type Answers, type Question, type Questions } from './contract.ts';
 import { judge } from './judge.ts';
 import type { Policies } from './policies.ts';
+import type { Turns } from './turns.ts';
 
-export function serveStream(stream: ServerDuplexStream<Questions, Answers>, policies: Policies): void {
-  const send = batcher<Answer>((answers) => stream.write({ answers }));
+export function serveStream(stream: ServerDuplexStream<Questions, Answers>, policies: Policies, turns: Turns): void {
+  const send = batcher<Answer>((answers) => stream.writable && stream.write({ answers }));
   const held = new Map<Question, NodeJS.Timeout>();
 
   const answer = (question: Question): boolean => {
     const policy = policies.at(question.server, question.revision);
     if (!policy) return false;
-    const verdict = judge(policy, question);
-    send({ id: question.id, ...verdict }, verdict.kind === 'mutated' ? verdict.payload : undefined);
+    turns.add(question.workspace ?? '', () => {
+      if (stream.cancelled) return;
+      const verdict = judge(policy, question);
+      send({ id: question.id, ...verdict }, verdict.kind === 'mutated' ? verdict.payload : undefined);
+    });
     return true;
   };
 

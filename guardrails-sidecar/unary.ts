@@ -3,6 +3,7 @@ import { status, type handleUnaryCall } from '@grpc/grpc-js';
 import type { McpMessage, McpResult, Verdict } from './contract.ts';
 import { judge, PASS, type Subject } from './judge.ts';
 import type { Policies } from './policies.ts';
+import type { Turns } from './turns.ts';
 
 /** Where a caller that has no pod is, as seen from a container on its machine. */
 const DOCKER_HOST = 'host.docker.internal';
@@ -42,15 +43,18 @@ function resultOf(verdict: Verdict): McpResult {
   return { error: { code: 'PERMISSION_DENIED', reason: verdict.message, mcpError } };
 }
 
-export function unaryEntrance(policies: Policies): Record<string, handleUnaryCall<McpMessage, McpResult>> {
+export function unaryEntrance(
+  policies: Policies,
+  turns: Turns,
+): Record<string, handleUnaryCall<McpMessage, McpResult>> {
   const handler =
     (isResult: boolean): handleUnaryCall<McpMessage, McpResult> =>
-    ({ request }, respond) => {
+    (call, respond) => {
       if (!policies.loaded) return respond({ code: status.UNAVAILABLE, details: 'no route table has come yet' });
-      respond(
-        null,
-        resultOf(judgeForAll(request.serviceNames ?? [], subjectOf(request, isResult, policies), policies)),
-      );
+      const subject = subjectOf(call.request, isResult, policies);
+      turns.add(subject.workspace ?? '', () => {
+        if (!call.cancelled) respond(null, resultOf(judgeForAll(call.request.serviceNames ?? [], subject, policies)));
+      });
     };
   return { CheckRequest: handler(false), CheckResponse: handler(true) };
 }

@@ -73,9 +73,11 @@ test("a result as large as the gateway's limit is masked", async () => {
 test('large results past what the sidecar can queue are refused, and a small one passes', async () => {
   const guard = testGuard((await testSidecar([rewriting])).port, [rewriting]);
   const [check, large] = [toolCall(rewriting, {}), Buffer.from(JSON.stringify({ text: ' '.repeat(40 * 1024 * 1024) }))];
-  const verdicts = await Promise.all([large, large, large, Buffer.from('{}')].map((one) => guard.response(check, one)));
-  expect(verdicts.map(({ kind }) => kind)).toEqual(['pass', 'pass', 'failed', 'pass']);
-  expect(verdicts[2].message).toContain('the call was run');
+  const verdicts = await Promise.all(
+    [large, large, large, large, Buffer.from('{}')].map((one) => guard.response(check, one)),
+  );
+  expect(verdicts.map(({ kind }) => kind)).toEqual(['pass', 'pass', 'pass', 'failed', 'pass']);
+  expect(verdicts[3].message).toContain('the call was run');
   expect(await guard.response(check, large)).toEqual({ kind: 'pass' });
 });
 

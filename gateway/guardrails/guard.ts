@@ -46,6 +46,7 @@ export class Guard {
   update({ servers }: RouteTable): void {
     this.#routes = new Map(servers.map((route) => [route.name, route]));
     this.#processors.keepOnly(servers);
+    this.#link.prune();
   }
 
   ready(): boolean {
@@ -107,7 +108,7 @@ export class Guard {
 
   async #ask(check: Omit<Check, 'params'>, route: ServerRoute, subject: JsonObject | Buffer): Promise<LinkReply> {
     const isResult = Buffer.isBuffer(subject);
-    const reply = await this.#link.ask({
+    const question = {
       id: 0,
       server: route.name,
       revision: route.revision,
@@ -117,7 +118,8 @@ export class Guard {
       workspace: check.workspace.name,
       callerHost: check.workspace.callerHost,
       traceparent: check.traceparent,
-    });
+    };
+    const reply = await this.#link.ask(question, check.cancellation);
     if (reply.kind !== 'unknown') return reply;
     // A sidecar that restarted, or whose watch skipped a change, never sees a revision that has been replaced.
     const newer = this.#routes.get(route.name);

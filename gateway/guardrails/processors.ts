@@ -13,6 +13,7 @@ import { durationMs, type ProcessorSpec, type ServerRoute } from '../../routes/t
 import type { Logger } from '../../telemetry/log.ts';
 import { meter } from '../../telemetry/metrics.ts';
 import { openChannel } from './channel.ts';
+import { FairQueue } from './fair-queue.ts';
 import { editHeaders, headerChanges, type HeaderEdits } from './headers.ts';
 import type { Check, Refusal, RequestVerdict, ResponseVerdict } from './verdicts.ts';
 
@@ -24,6 +25,10 @@ interface Consent {
   result: McpResult;
   mutated?: JsonObject;
 }
+
+const MiB = 1024 * 1024;
+/** Few at first, since a processor may answer one check at a time, and others' checks would time out behind them. */
+const SHARE = { atOnce: 4, sendingBytes: 32 * MiB, waitingBytes: 96 * MiB };
 
 const failures = meter.createCounter('cortex.processor.failures', {
   description: 'Checks to which a processor gave no valid answer, whatever its failure mode.',
@@ -59,7 +64,7 @@ function readAnswer(result: McpResult, by: string): Consent | Refusal {
 
 export class Processors {
   readonly #log: Logger;
-  readonly #clients = new Map<string, Client>();
+  readonly #links = new Map<string, { client: Client; queue: FairQueue }>();
   readonly #failing = new Set<string>();
   readonly #metadata = new WeakMap<Check, Struct['fields']>();
 
@@ -70,10 +75,13 @@ export class Processors {
   /** Closes the connections that no route names. Checks under way still finish. */
   keepOnly(routes: ServerRoute[]): void {
     const named = new Set(routes.flatMap(({ guardrails }) => guardrails.processors ?? []).map((one) => one.address));
-    for (const [address, client] of this.#clients) {
+    for (const [address, { client, queue }] of this.#links) {
+      queue.prune();
       if (named.has(address)) continue;
+      // A closed client takes no further checks.
+      queue.release();
       client.close();
-      this.#clients.delete(address);
+      this.#links.delete(address);
       this.#failing.delete(address);
     }
   }
@@ -114,11 +122,12 @@ export class Processors {
     const { address, failureMode } = processor;
     const message = { serviceNames: [check.route.name], method: check.method, metadataContext: this.#context(check) };
     try {
-      const answer = readAnswer(await this.#call(processor, { ...message, ...payload }), nameOf(processor));
+      const answer = readAnswer(await this.#call(processor, check, { ...message, ...payload }), nameOf(processor));
       this.#failing.delete(address);
       return answer;
     } catch (error) {
       const reason = (error as Error).message;
+      if (check.cancellation?.reason) return { kind: 'failed', by: nameOf(processor), message: reason };
       failures.add(1, { 'cortex.server': check.route.name, 'cortex.processor': address });
       if (!this.#failing.has(address)) this.#log.warn({ processor: address, reason, failureMode }, 'a processor fails');
       this.#failing.add(address);
@@ -143,18 +152,33 @@ export class Processors {
     return { fields };
   }
 
-  #call({ address, timeout }: ProcessorSpec, message: McpMessage): Promise<McpResult> {
-    const client =
-      this.#clients.get(address) ?? openChannel(address, { 'grpc.max_receive_message_length': MAX_MESSAGE_BYTES });
-    this.#clients.set(address, client);
+  #call({ address, timeout, failureMode }: ProcessorSpec, check: Check, message: McpMessage): Promise<McpResult> {
+    const { client, queue } = this.#links.getOrInsertComputed(address, () => ({
+      client: openChannel(address, { 'grpc.max_receive_message_length': MAX_MESSAGE_BYTES }),
+      queue: new FairQueue(SHARE),
+    }));
     const { path, requestSerialize, responseDeserialize } =
       extMcp[message.mcpRequest ? 'CheckRequest' : 'CheckResponse'];
-    const options = { deadline: Date.now() + durationMs(timeout) };
+    const timeoutMs = durationMs(timeout);
     return new Promise((resolve, reject) => {
-      client.makeUnaryRequest(path, requestSerialize, responseDeserialize, message, options, (error, result) => {
-        // The error's own text comes from the processor, and may quote the payload.
-        if (error) reject(new Error(`gRPC status ${status[error.code]}`));
-        else resolve(result ?? {});
+      const start = (done: () => void): void => {
+        const options = { deadline: Date.now() + timeoutMs };
+        client.makeUnaryRequest(path, requestSerialize, responseDeserialize, message, options, (error, result) => {
+          // The error's own text comes from the processor, and may quote the payload.
+          if (error) reject(new Error(`gRPC status ${status[error.code]}`));
+          else resolve(result ?? {});
+          done();
+        });
+      };
+      queue.add({
+        workspace: check.workspace.name,
+        bytes: (message.mcpRequest ?? message.mcpResponse)?.length ?? 0,
+        cancellation: check.cancellation,
+        // A processor that hangs must not hold up the calls that may go on without it.
+        waitMs: failureMode === 'failOpen' ? timeoutMs : undefined,
+        slackMs: timeoutMs / 4,
+        start,
+        refuse: () => reject(new Error("it is busy with this workspace's other calls")),
       });
     });
   }

@@ -9,28 +9,32 @@ import {
   type Questions,
   type Reply,
 } from '../../guardrails-sidecar/contract.ts';
+import type { Cancellation } from '../../mcp/cancellation.ts';
 import { LIMITS } from '../../mcp/limits.ts';
 import { Tickets } from '../../mcp/tickets.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { openChannel } from './channel.ts';
+import { FairQueue } from './fair-queue.ts';
 
 export type LinkReply = Reply | { kind: 'failed'; reason: string };
 
-/** Deadlines are counted in ticks, so that a stall of this process is not blamed on the sidecar. */
-const TICK_MS = 250;
-/** For any answer at all, and for the one that has waited longest behind large messages. */
-const DEADLINE_TICKS = { any: 20, each: 60 };
-/** A payload waits here even when its caller has left, and a result counts against no caller's quota. */
-const QUEUE_BYTES = { request: LIMITS.bytes.total, result: 96 * 1024 * 1024 };
+const MiB = 1024 * 1024;
 
-type Phase = keyof typeof QUEUE_BYTES;
+/** The deadline is counted in ticks, so that a stall of this process is not blamed on the sidecar. */
+const TICK_MS = 250;
+/** For any answer at all. The sidecar has one more tick for each MiB that it is reading. */
+const SILENT_TICKS = 20;
+/** Only a request is refused for waiting. A result has been paid for, and waits as long as its call may take. */
+const REQUEST_WAIT_MS = 15_000;
+
+/** All share one stream, on which a message waits for every byte that was sent before it. */
+const SHARE = { atOnce: 64, sendingBytes: 4 * MiB };
 
 interface Connection {
   stream: ClientDuplexStream<Questions, Answers>;
   send(question: Question, payload?: Buffer): void;
   silentTicks: number;
-  queued: Record<Phase, number>;
-  pending: Tickets<{ tick: number; phase: Phase; bytes: number; settle: (reply: LinkReply) => void }>;
+  pending: Tickets<{ bytes: number; settle: (reply: LinkReply) => void }>;
 }
 
 export class SidecarLink {
@@ -39,8 +43,12 @@ export class SidecarLink {
   readonly #client: Client;
   readonly #log: Logger;
   readonly #timer = setInterval(() => this.#onTick(), TICK_MS).unref();
+  readonly #queues = {
+    requests: new FairQueue({ ...SHARE, waitingBytes: LIMITS.bytes.total }),
+    results: new FairQueue({ ...SHARE, waitingBytes: 96 * MiB }),
+    notices: new FairQueue({ ...SHARE, waitingBytes: 16 * MiB, lossy: true }),
+  };
   #connection: Connection | undefined;
-  #tick = 0;
   #closed = false;
 
   constructor(address: string, log: Logger) {
@@ -50,22 +58,35 @@ export class SidecarLink {
   }
 
   /** Sets the question's `id`. */
-  ask(question: Question): Promise<LinkReply> {
+  ask(question: Question, cancellation?: Cancellation): Promise<LinkReply> {
     if (this.#closed) return Promise.resolve({ kind: 'failed', reason: 'are shutting down' });
     const bytes = question.payload?.length ?? 0;
     if (bytes > MAX_PAYLOAD_BYTES) {
       return Promise.resolve({ kind: 'failed', reason: 'cannot read a message this large' });
     }
-    const connection = this.#connection ?? this.#connect();
-    const phase = question.isResult ? 'result' : 'request';
-    if (bytes >= LIMITS.smallBytes && connection.queued[phase] + bytes > QUEUE_BYTES[phase]) {
-      return Promise.resolve({ kind: 'failed', reason: 'are busy with other large messages' });
-    }
-    connection.queued[phase] += bytes;
-    return new Promise((settle) => {
-      question.id = connection.pending.add({ tick: this.#tick, phase, bytes, settle });
-      connection.send(question, question.payload);
+    return new Promise((resolve) => {
+      this.#queueFor(question).add({
+        workspace: question.workspace ?? '',
+        bytes,
+        cancellation,
+        waitMs: question.isResult ? undefined : REQUEST_WAIT_MS,
+        refuse: (reason) => resolve({ kind: 'failed', reason }),
+        start: (done) => {
+          const connection = this.#connection ?? this.#connect();
+          const settle = (reply: LinkReply): void => {
+            resolve(reply);
+            done();
+          };
+          question.id = connection.pending.add({ bytes, settle });
+          connection.send(question, question.payload);
+        },
+      });
     });
+  }
+
+  /** Forgets the workspaces that have nothing under way. */
+  prune(): void {
+    for (const queue of Object.values(this.#queues)) queue.prune();
   }
 
   close(): void {
@@ -75,24 +96,22 @@ export class SidecarLink {
     this.#client.close();
   }
 
+  #queueFor({ isResult, method }: Question): FairQueue {
+    if (!isResult) return this.#queues.requests;
+    return method.startsWith('notifications/') ? this.#queues.notices : this.#queues.results;
+  }
+
   #connect(): Connection {
     const { path, requestSerialize, responseDeserialize } = checks.Stream;
     const stream = this.#client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize);
     const send = batcher<Question>((questions) => connection === this.#connection && stream.write({ questions }));
-    const connection: Connection = {
-      stream,
-      send,
-      silentTicks: 0,
-      queued: { request: 0, result: 0 },
-      pending: new Tickets(),
-    };
+    const connection: Connection = { stream, send, silentTicks: 0, pending: new Tickets() };
     stream.on('data', ({ answers = [] }: Answers) => {
       if (connection === this.#connection) this.ready = true;
       for (const answer of answers) {
         const asked = connection.pending.take(answer.id);
         if (!asked) continue;
         connection.silentTicks = 0;
-        connection.queued[asked.phase] -= asked.bytes;
         asked.settle(answer);
       }
     });
@@ -102,12 +121,11 @@ export class SidecarLink {
   }
 
   #onTick(): void {
-    this.#tick++;
     const connection = this.#connection ?? this.#connect();
-    const silent = connection.pending.size > 0 && ++connection.silentTicks > DEADLINE_TICKS.any;
-    const overdue = connection.pending.values().some(({ tick }) => this.#tick - tick > DEADLINE_TICKS.each);
+    if (connection.pending.size === 0) return;
+    const bytes = connection.pending.values().reduce((sum, asked) => sum + asked.bytes, 0);
     // Ending the stream also frees what is queued for a sidecar that has stopped reading.
-    if (silent || overdue) this.#drop(connection, 'did not answer in time');
+    if (++connection.silentTicks > SILENT_TICKS + bytes / MiB) this.#drop(connection, 'did not answer in time');
   }
 
   #drop(connection: Connection | undefined, reason: string, details?: string): void {
@@ -116,6 +134,7 @@ export class SidecarLink {
     this.ready = false;
     this.#connection = undefined;
     connection.stream.cancel();
+    for (const queue of Object.values(this.#queues)) queue.refuseAll(reason);
     for (const { settle } of connection.pending.values()) settle({ kind: 'failed', reason });
   }
 }
