@@ -73,27 +73,16 @@ export class FairQueue {
   }
 
   refuseAll(reason: string): void {
-    for (const { job, leave } of this.#allWaiting()) {
+    for (const { job, leave } of [...this.#backlog].flatMap(({ waiting }) => waiting)) {
       leave();
       job.refuse(reason);
     }
   }
 
-  /** Sends all that waits, whatever the shares. */
-  release(): void {
-    for (const { job, leave } of this.#allWaiting()) {
-      leave();
-      this.#start(this.#laneOf(job.workspace), job);
-    }
-  }
-
-  /** Forgets the workspaces that have nothing here. */
-  prune(): void {
+  /** Forgets the workspaces that have nothing here. Returns whether none is left. */
+  prune(): boolean {
     for (const [name, lane] of this.#lanes) if (lane.running + lane.waiting.length === 0) this.#lanes.delete(name);
-  }
-
-  #allWaiting(): Waiting[] {
-    return [...this.#backlog].flatMap(({ waiting }) => waiting);
+    return this.#lanes.size === 0;
   }
 
   #laneOf(workspace: string): Lane {

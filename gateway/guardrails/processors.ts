@@ -72,14 +72,11 @@ export class Processors {
     this.#log = log;
   }
 
-  /** Closes the connections that no route names. Checks under way still finish. */
+  /** Closes the connections that no route names. One that still has checks stays until the next table. */
   keepOnly(routes: ServerRoute[]): void {
     const named = new Set(routes.flatMap(({ guardrails }) => guardrails.processors ?? []).map((one) => one.address));
     for (const [address, { client, queue }] of this.#links) {
-      queue.prune();
-      if (named.has(address)) continue;
-      // A closed client takes no further checks.
-      queue.release();
+      if (!queue.prune() || named.has(address)) continue;
       client.close();
       this.#links.delete(address);
       this.#failing.delete(address);

@@ -2,11 +2,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { route, table, testSidecar } from '../../guardrails-sidecar/testing/tables.ts';
 import { grpcServer, PASS_BYTES } from '../../guardrails-sidecar/testing/wire.ts';
 import { Cancellation } from '../../mcp/cancellation.ts';
 import { server, startDev, workspace, type Dev } from '../testing/cortex.ts';
 import { bearer, modern, post, toolCall } from '../testing/wire.ts';
 import { FairQueue } from './fair-queue.ts';
+import { testGuard, toolCall as checkOf } from './testing/guard.ts';
 import { modernServer } from './testing/server.ts';
 
 const MiB = 1024 * 1024;
@@ -58,6 +60,16 @@ test('a processor that answers one check at a time fails no call of either works
   await Promise.all(flood.slice(0, 20));
   expect(await call(dev, 'quiet', 's_act')).toBe('ok');
   expect([...new Set(await Promise.all(flood))]).toEqual(['ok']);
+});
+
+test('checks that wait for a processor are still made after it has left the table', async () => {
+  const processor = await grpcServer(() => PASS_BYTES);
+  onTestFinished(() => processor.close());
+  const web = route('web', { processors: [{ address: `127.0.0.1:${processor.port}` }] });
+  const guard = testGuard((await testSidecar([web])).port, [web]);
+  const verdicts = Promise.all(times(20, () => guard.request(checkOf(web))));
+  guard.update(table());
+  expect(await verdicts).toEqual(times(20, () => ({ kind: 'pass' })));
 });
 
 test('parameters that a rewrite would blow up are refused, and the next call is served', async () => {
