@@ -6,6 +6,7 @@ import { prefixedNames } from './names.ts';
 import { Loops } from './rule-loops.ts';
 import { mentionsIn, type Mention } from './rule-names.ts';
 import { MATCH_FUNCTION, Patterns } from './rule-patterns.ts';
+import { SPLIT_FUNCTION, split, takeOverSplit } from './rule-splits.ts';
 import { contextOf, type Context } from './rule-values.ts';
 
 export interface Denial {
@@ -35,7 +36,9 @@ export interface DenyRules {
 const baseEnvironment = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
   .registerVariable('tool', 'string')
   .registerVariable('args', 'map<string, dyn>')
-  .registerVariable('workspace', 'string');
+  .registerVariable('workspace', 'string')
+  .registerFunction(`string.${SPLIT_FUNCTION}(string): list<string>`, split)
+  .registerFunction(`string.${SPLIT_FUNCTION}(string, int): list<string>`, split);
 
 type Condition = (context: object) => unknown;
 
@@ -57,6 +60,7 @@ function compile(
   const mentions = mentionsIn(condition.ast);
   for (const node of nodesOf(condition.ast)) {
     patterns.takeOver(node);
+    takeOverSplit(node);
     loops.limit(node);
   }
   const { error, type } = condition.check();
@@ -73,7 +77,7 @@ function holds(condition: Condition, context: Context): boolean {
 
 function summary(error: unknown): string {
   const [line = ''] = (error instanceof Error ? error.message : String(error)).split('\n', 1);
-  return line.replaceAll(MATCH_FUNCTION, 'matches').slice(0, 200);
+  return line.replaceAll(MATCH_FUNCTION, 'matches').replaceAll(SPLIT_FUNCTION, 'split').slice(0, 200);
 }
 
 /**
