@@ -89,3 +89,17 @@ test.for([
     expect((await seen('/same', 'a')).kinds).toEqual(KINDS);
   },
 );
+
+test("a pinned server's log lines that belong to no call reach nobody", async () => {
+  await using own = await startDev([
+    server('pinned', { ...library(), tools: { pin: TOOLS_PIN } }),
+    server('plain', library()),
+  ]);
+  await using client = await connect('v1', own.url);
+  await client.sdk.setLoggingLevel('debug');
+  const heard = () => client.heard.map(({ params }) => params?.data);
+  const log = (data: string) =>
+    client.call(`${data}_act`, { later: [{ method: 'notifications/message', params: { level: 'error', data } }] });
+  await expect.poll(() => log('pinned').then(() => log('plain').then(heard))).toContain('plain');
+  expect(heard()).not.toContain('pinned');
+});

@@ -10,7 +10,7 @@ import { RateLimits } from './rate-limit.ts';
 import { Unknown, ownName, ownNameOnceRead, serverFor, stillGranted, subjectOf } from './resolve.ts';
 import type { Server } from './server.ts';
 import { exposeNoticeUri, exposeResultUris } from './uris.ts';
-import type { View } from './view.ts';
+import { isPinned, type View } from './view.ts';
 
 /** One call on its way to one server. */
 interface Passage {
@@ -94,6 +94,8 @@ export class Pipeline {
 
   /** Delivers a log line that belongs to no call. */
   log(view: View, server: Server, notice: Notice): void {
+    // Nobody asked for such a line, so a pinned server could use it to put unreviewed text before an agent.
+    if (isPinned(server)) return;
     const masking = this.#logs.getOrInsertComputed(view, () => new Masking(this.#guard));
     masking.notify({ route: server.route, workspace: view.workspace }, notice, (masked) => {
       if (view.server(server.name) === server) view.tell(masked);

@@ -20,10 +20,11 @@ const answers: Record<string, (params: Loose) => unknown> = {
     const inside = shelf.resources.filter((one: Loose) => uri.endsWith('/') && one.uri.startsWith(uri));
     return { contents: [{ uri }, ...inside].map((one) => ({ uri: one.uri, text: `Text of ${one.uri}` })) };
   },
-  /** Any tool replaces the lists in its argument `lists`, and then sends the notifications in `tell`. */
-  'tools/call': async ({ name, arguments: { lists = {}, tell = [] } = {} }: Loose) => {
+  /** Any tool replaces the lists in its argument `lists`, and then notifies: `tell` before its answer, `later` after. */
+  'tools/call': async ({ name, arguments: { lists = {}, tell = [], later = [] } = {} }: Loose) => {
     Object.assign(shelf, lists);
     for (const notification of tell) await server.notification(notification);
+    for (const notification of later) setImmediate(() => void server.notification(notification));
     return { content: [{ type: 'text', text: name }] };
   },
 };
