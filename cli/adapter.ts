@@ -3,10 +3,10 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { startAdapter } from '../adapter/adapter.ts';
 import { secretsOf } from '../adapter/secrets.ts';
+import { outputMask } from '../guardrails-sidecar/redact.ts';
 import { Homes } from '../mcp/upstreams/homes.ts';
 import { hashToken } from '../routes/credentials.ts';
 import { createLogger } from '../telemetry/log.ts';
-import { maskOf } from '../telemetry/mask.ts';
 import { startTelemetry } from '../telemetry/start.ts';
 import { tuneHeap } from './heap.ts';
 import { onShutdown } from './shutdown.ts';
@@ -46,7 +46,7 @@ export async function runAdapter(command: string[], options: AdapterArguments): 
   const log = createLogger('adapter');
   const adapter = await startAdapter({
     ...options,
-    program: { command, env, mask: maskOf(secretsOf(process.env, options.secretPath ?? [])) },
+    program: { command, env, mask: outputMask(secretsOf(process.env, options.secretPath ?? [])) },
     homes: homesOf(command, options),
     tokenHash: options.tokenSha256?.toLowerCase() ?? (token ? hashToken(token.trim()) : undefined),
     origins: options.allowOrigin ?? [],

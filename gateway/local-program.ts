@@ -1,12 +1,13 @@
 // Under `cortex dev`, a `command` that serves HTTP: started, restarted with backoff, and watched until it listens.
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { outputMask } from '../guardrails-sidecar/redact.ts';
 import { Cancellation } from '../mcp/cancellation.ts';
 import { backoffMs, failuresAfter } from '../mcp/upstreams/backoff.ts';
 import { UpstreamFailure } from '../mcp/upstreams/failure.ts';
 import { ProcessGroup, type Program } from '../mcp/upstreams/process-group.ts';
 import type { Program as ProgramRoute } from '../routes/table.ts';
-import { credentialsIn, maskOf } from '../telemetry/mask.ts';
+import { credentialsIn } from '../telemetry/mask.ts';
 
 export interface ProgramEvents {
   listening(): void;
@@ -16,7 +17,7 @@ export interface ProgramEvents {
 
 export const programOf = ({ secrets, ...program }: ProgramRoute): Program => ({
   ...program,
-  mask: maskOf([...secrets, ...credentialsIn(program.env)]),
+  mask: outputMask([...secrets, ...credentialsIn(program.env)]),
 });
 
 async function accepts(port: number): Promise<boolean> {

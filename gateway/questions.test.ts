@@ -23,7 +23,7 @@ const SPECS: Record<string, () => Promise<object>> = {
   'the gateway': async () => ({ command: ASKING }),
   'an adapter': async () => {
     const adapter = await startAdapter(ASKING);
-    onTestFinished(async () => void (await adapter.stop()));
+    onTestFinished(adapter[Symbol.asyncDispose]);
     return { url: adapter.url };
   },
 };

@@ -75,9 +75,9 @@ describe("a server's secrets", () => {
   const tells = `
     const { DATABASE, API_KEY } = process.env;
     console.error('connecting to ' + DATABASE + '?key=' + encodeURIComponent(API_KEY));
-    console.log(JSON.stringify(API_KEY) + ' is my key');`;
+    console.log(JSON.stringify(API_KEY) + ' is my key, and I was given ghp_' + 'aB3d'.repeat(9));`;
   const [DATABASE, API_KEY] = ['db-at-hunter2hunter2', 'k3y/with+signs='];
-  const unmasked = /hunter2|k3y/;
+  const unmasked = /hunter2|k3y|aB3daB3d/;
 
   test('are masked in what `dev` logs of it, and in its last words', async () => {
     const env = [

@@ -31,7 +31,7 @@ const SPECS: Record<string, (env: Record<string, string>, max: number) => Promis
   'the gateway': async (_, max) => ({ command: NOTEBOOK, processes: { max } }),
   'an adapter': async (env, max) => {
     const adapter = await startAdapter(NOTEBOOK, ['--max-processes', String(max)], env);
-    onTestFinished(async () => void (await adapter.stop()));
+    onTestFinished(adapter[Symbol.asyncDispose]);
     return { url: adapter.url };
   },
 };

@@ -1,5 +1,6 @@
 // Masks well-known credential formats in the text of a JSON message, without parsing it.
 import { joinParts, type Part } from '../json/parts.ts';
+import { maskOf, type Mask } from '../telemetry/mask.ts';
 import { protocolFields } from './protocol-fields.ts';
 import { privateKeysIn } from './secrets/private-keys.ts';
 import { tokensIn } from './secrets/tokens.ts';
@@ -52,4 +53,10 @@ export function redactText(text: string): string {
   } catch {
     return MASK;
   }
+}
+
+/** For what a server prints: masks the well-known formats, and then these values. */
+export function outputMask(secrets: string[]): Mask {
+  const mask = maskOf(secrets);
+  return (text) => mask(redactText(text));
 }

@@ -13,7 +13,15 @@ function accepts(read: () => unknown) {
 }
 
 test('a value is accepted exactly when JSON.parse accepts it, whatever is put in or cut out', async () => {
-  const pieces = [...'"\\,:[]{}0-+.eEu \n\t\u0000\u001f!#é', 'NaN', 'true', '\\u12', '\\u00e9', 'x'.repeat(9), ''];
+  const pieces = [
+    ...'"\\,:[]{}0-+.eEu \n\t\u0000\u001f!#é'.split(''),
+    'NaN',
+    'true',
+    '\\u12',
+    '\\u00e9',
+    'x'.repeat(9),
+    '',
+  ];
   const json = fc.oneof(fc.json(), fc.json({ stringUnit: 'binary' }), fc.double().map(String));
   const edits = fc.array(fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom(...pieces)), { maxLength: 2 });
   await fc.assert(

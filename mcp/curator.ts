@@ -149,7 +149,9 @@ export class Curator {
       if (error instanceof RpcError && error.code === CODE.methodNotFound) return Listing.empty;
       if (kind === 'tools') throw replacingIfWedged(session, error);
       // Tools are what a server is for, and a fault in another list does not take them away.
-      this.#source.log.warn({ method, error: RpcError.from(error).message }, 'a list could not be read');
+      // The server's own words could quote a credential, so only its code is logged.
+      const cause = error instanceof UpstreamFailure ? error.message : `error ${RpcError.from(error).code}`;
+      this.#source.log.warn({ method, cause }, 'a list could not be read');
       return this.#catalogue.list(kind, workspace);
     }
   }

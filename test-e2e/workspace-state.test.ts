@@ -68,10 +68,11 @@ test('each workspace has an npx package installed for itself, from one download'
     await using client = await connectAs(cortex, as);
     expect(await callText(client, 'fetched_echo', { message: as })).toBe(`Echo: ${as}`);
   }
-  const fetches = (as: string) =>
-    inPod('fetched', `grep -h 'http.*server-everything.*tgz' /cortex-homes/${as}@*/.npm/_logs/*`);
-  expect(await fetches('a')).toContain('cache miss');
-  expect(await fetches('b')).toMatch(/^.*\(cache hit\)\s*$/);
+  const downloads = (as: string) =>
+    inPod('fetched', `cat /cortex-homes/${as}@*/.npm/_logs/* | grep 'http fetch.*tgz' | wc -l`).then(Number);
+  expect(await downloads('a')).toBeGreaterThan(0);
+  expect(await downloads('b')).toBe(0);
+  expect(await inPod('fetched', 'ls /cortex-homes/b@*/.npm/_npx/*/node_modules/.bin')).toContain('everything');
 });
 
 test('a workspace that is deleted loses its process and its home, and one whose token is rotated does not', async () => {
