@@ -15,6 +15,7 @@ import { keyOf } from './kinds.ts';
 import { observeTerm, recordRun, watchFailures } from './metrics.ts';
 import { Observed, type Change } from './observed.ts';
 import { Relation } from './relation.ts';
+import { DNS_POLICY } from './render/network-policy.ts';
 import { OPERATOR_NAME } from './render/pod.ts';
 import { MEMORY_SECRET } from './render/secret.ts';
 import { Routing } from './routing.ts';
@@ -189,6 +190,7 @@ export class Controller {
         return this.#addPart('table');
       case `NetworkPolicy/${GATEWAY.service}`:
       case `NetworkPolicy/${OPERATOR_NAME}`:
+      case `NetworkPolicy/${DNS_POLICY}`:
       case `Secret/${MEMORY_SECRET}`:
       case `IngressRoute/${GATEWAY.service}`:
         return this.#addPart('access');

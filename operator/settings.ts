@@ -47,7 +47,7 @@ export const settingsSchema = z.strictObject({
     .describe("The Cortex image that stdio servers and agents' pods get Cortex from. Default: the operator's."),
   nodeImage: image.default('node:26.15.1-bookworm-slim').describe('Runs a command that has no image.'),
   uvImage: image
-    .default('ghcr.io/astral-sh/uv:0.10.2-python3.13-trixie-slim')
+    .default('ghcr.io/astral-sh/uv:0.14.0-python3.14-trixie-slim')
     .describe('Runs uv and uvx commands that have no image.'),
   agentImages: z
     .strictObject(

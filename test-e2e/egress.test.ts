@@ -143,3 +143,8 @@ test('the setting dns takes the place of every resolver that Cortex finds', asyn
   await setDns(JSON.stringify([{ ipBlock: { cidr: `${addresses!.node}/32` } }]));
   await expect.poll(() => reachedFrom('cortex.dev/server=closed')).toEqual(['private-53']);
 });
+
+test('the policy cortex-dns is made again when it is deleted', async () => {
+  await cortex.kubectl('delete', 'networkpolicy/cortex-dns');
+  await expect.poll(() => cortex.exists('networkpolicy/cortex-dns')).toBe(true);
+});

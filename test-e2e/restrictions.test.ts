@@ -78,7 +78,7 @@ test('a workspace with only oidc gets no token, and loses the one that it had un
   await cortex.reaches('people', 'OidcNotConfigured', 'agentworkspace');
 
   const setIssuer = (value: string | null) => cortex.patch('configmap/cortex-settings', { data: { oidc: value } });
-  onTestFinished(async () => void (await setIssuer(null)));
+  onTestFinished(() => setIssuer(null).then(() => {}));
   // No JWT is sent, so the gateway never asks this issuer for its keys.
   await setIssuer(JSON.stringify({ issuer: 'http://127.0.0.1:1', audience: `http://${PUBLIC_HOST}` }));
   for (const name of ['people', 'had', 'keeps']) await cortex.reaches(name, 'Ready', 'agentworkspace');
