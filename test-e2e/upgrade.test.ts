@@ -131,6 +131,8 @@ async function podsOfRelease(): Promise<string[]> {
 
 /** This is the token that the release made, and no client is ever given another. */
 let token: string;
+/** The release also made a token for a workspace whose people log in. */
+let unwantedToken: string;
 const connect = () => connectWith('v1', ENDPOINT, token);
 
 async function text(client: TestClient, tool: string, args?: object): Promise<string> {
@@ -180,7 +182,7 @@ beforeAll(async () => {
   await cortex.patch('mcpserver/pinned', { spec: { tools: { pin } } });
   await cortex.reaches('pinned', 'Ready');
 
-  token = await tokenOf(cortex, 'laptop');
+  [token, unwantedToken] = await Promise.all([tokenOf(cortex, 'laptop'), tokenOf(cortex, 'people')]);
   await using client = await eventually('Traefik to route the gateway', connect);
   await eventually('the Service of memory-api', () => memory(client, 'search_knowledge', { query: 'anything' }));
   const ids = await fillMemory(client);
@@ -228,15 +230,15 @@ function lanesOf(era: string, client: TestClient): Lane[] {
   ];
 }
 
-const anonymous = paced('no token', async () => {
+async function statusOfList(credential: Record<string, string> = {}): Promise<number> {
   const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/list' });
-  const response = await ingress.fetch(ENDPOINT, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body,
-  });
-  expect(response.status, await response.text()).toBe(401);
-});
+  const headers = { ...credential, 'content-type': 'application/json' };
+  const response = await ingress.fetch(ENDPOINT, { method: 'POST', headers, body });
+  await response.arrayBuffer();
+  return response.status;
+}
+
+const anonymous = paced('no token', async () => expect(await statusOfList()).toBe(401));
 
 test('no call fails and no restriction lapses while every pod is upgraded', { timeout: 240_000 }, async (context) => {
   await using legacy = await connect();
@@ -258,6 +260,11 @@ test('the resources are as they were stored, and offer the same tools, the pinne
   await using client = await connect();
   expect(await client.tools()).toEqual(before.tools);
   expect(before.tools).toContain('pinned_wait');
+});
+
+test('a workspace whose people log in loses the token that the release made for it', async () => {
+  expect(await statusOfList({ authorization: `Bearer ${unwantedToken}` })).toBe(401);
+  expect(await cortex.exists('secret/ws-people')).toBe(false);
 });
 
 test('memory holds what it held, and once each note that it accepted under load', async () => {
