@@ -51,11 +51,13 @@ const DIARY = `
   });
   server.connect(new (sdk('stdio.js').StdioServerTransport)());`;
 
-/** This is the private address that the server "web" is allowed to reach. */
+/** It stands for a private and a public host, on two addresses of the node. */
 const backend = createServer((_request, response) => response.end('reached'));
 const backendPort = () => (backend.address() as AddressInfo).port;
 
 const guardrails = { redactSecrets: true, deny: [{ when: "args.?label.orValue('') == 'no'", message: 'Not that.' }] };
+
+const NARROW_GRANT = { name: 'web', tools: { allow: ['wait'] } };
 
 const resources = () => [
   stdioFixture('piped', { guardrails }),
@@ -78,10 +80,11 @@ const resources = () => [
   }),
   workspace('laptop', { servers: [{ name: '*' }, { name: 'web', tools: { deny: ['count'] } }] }),
   workspace('people', { oidc: { groups: ['staff'] }, servers: [{ name: '*' }] }),
+  workspace('script', { oidc: { groups: ['scripts'] }, servers: [NARROW_GRANT] }),
   workspace('coder', {
     agent: 'copilot',
     image: images.agent,
-    servers: [{ name: 'web', tools: { allow: ['wait'] } }],
+    servers: [NARROW_GRANT],
   }),
 ];
 
@@ -240,13 +243,31 @@ async function statusOfList(credential: Record<string, string> = {}): Promise<nu
 
 const anonymous = paced('no token', async () => expect(await statusOfList()).toBe(401));
 
+/** These are the changelog's steps, in its order. */
+async function upgrade() {
+  await applyCrds(repository);
+  const tokenFrom = { secretKeyRef: { name: 'ws-script', key: 'token' } };
+  const servers = [{ ...NARROW_GRANT, resources: {}, prompts: {} }];
+  await cortex.patch('agentworkspace/script', { spec: { tokenFrom, servers } });
+  await cortex.kubectl('set', 'image', 'deployment/cortex-operator', `operator=${images.cortex}`);
+  await cortex.kubectl('wait', '--for=create', 'networkpolicy/cortex-dns', '--timeout=100s');
+  // The release's mcp-memory keeps its connections to a memory-api that is about to end.
+  await cortex.patch('mcpserver/memory', { spec: { image: images.cortex } });
+  await cortex.ready('mcpserver/memory');
+  await cortex.rolledOut('mcp-memory');
+  await applyInstall(repository, images.cortex);
+}
+
 test('no call fails and no restriction lapses while every pod is upgraded', { timeout: 240_000 }, async (context) => {
   await using legacy = await connect();
   await using modern = await connectWith('v2 modern', ENDPOINT, token);
-  await using load = keepTrying([...lanesOf('legacy', legacy), ...lanesOf('modern', modern), anonymous]);
+  await using script = await connectWith('v1', ENDPOINT, await tokenOf(cortex, 'script'));
+  const prompts = await script.sdk.listPrompts();
+  expect(prompts.prompts).not.toEqual([]);
+  const kept = paced('a kept token and grant', async () => expect(await script.sdk.listPrompts()).toEqual(prompts));
+  await using load = keepTrying([...lanesOf('legacy', legacy), ...lanesOf('modern', modern), anonymous, kept]);
 
-  await applyCrds(repository);
-  await applyInstall(repository, images.cortex);
+  await upgrade();
   // An agent's pod is never restarted for an upgrade.
   await expect.poll(podsOfRelease, { interval: 1000, timeout: 180_000 }).toEqual([before.agent]);
   await allReady();
@@ -292,11 +313,24 @@ test('a server finds its file on the volume at its home folder', async () => {
   expect(await text(client, 'diary_sign')).toBe(`${before.diary}${pod.metadata.name};`);
 });
 
-test('a server still reaches what its egress.to names', async (context) => {
+test('a server still reaches what its egress.to names, and only that once its stored default is removed', async (context) => {
   needsLocalNode(context);
   const [pod] = await cortex.pods('web');
-  const script = `fetch('http://${addresses.node}:${backendPort()}').then((reply) => reply.text()).then(console.log)`;
-  expect(await cortex.kubectl('exec', pod.metadata.name, '--', 'node', '-e', script)).toBe('reached\n');
+  function answerFrom(host: string) {
+    const request = `fetch('http://${host}:${backendPort()}', { signal: AbortSignal.timeout(2000) })`;
+    const script = `${request}.then((reply) => reply.text(), (error) => error.name).then(console.log).then(process.exit)`;
+    return cortex.kubectl('exec', pod.metadata.name, '--', 'node', '-e', script);
+  }
+  expect(await answerFrom(addresses.public)).toBe('reached\n');
+  await cortex.kubectl(
+    'patch',
+    'mcpserver/web',
+    '--type=json',
+    '-p',
+    '[{"op":"remove","path":"/spec/egress/internet"}]',
+  );
+  await expect.poll(() => answerFrom(addresses.public)).toBe('TimeoutError\n');
+  expect(await answerFrom(addresses.node)).toBe('reached\n');
 });
 
 test("an agent keeps its files and its tools, in the release's pod and in the next", async () => {
@@ -310,4 +344,9 @@ test("an agent keeps its files and its tools, in the release's pod and in the ne
   await eventually('the next pod', async () => cortex.ready(`pod/${(await agents.pod('coder')).metadata.name}`));
   expect(await podsOfRelease()).toEqual([]);
   await isWhole();
+});
+
+test('no workspace is said to have inherited its own volume or memory', async () => {
+  const reasons = (await cortex.list('events')).map(({ reason }) => reason);
+  expect(reasons.filter((reason) => reason.endsWith('Inherited'))).toEqual([]);
 });
