@@ -1,3 +1,4 @@
+import { Agent, setGlobalDispatcher } from 'undici';
 import { originOf } from '../../gateway/network.ts';
 import { listen } from '../../mcp/front/app.ts';
 import { createMcp } from '../../memory/mcp/app.ts';
@@ -13,8 +14,15 @@ export interface McpArguments {
   apiUrl: string;
 }
 
+/**
+ * A connection through a Service stays with its pod, and a call fails if it is sent just as that pod ends. So none is
+ * used for as long as memory-api's preStop pause, during which new connections go to the next pod.
+ */
+const CONNECTION_MS = 1000;
+
 export async function runMcp({ host, port, apiUrl }: McpArguments): Promise<void> {
   const credential = credentialFor(host);
+  setGlobalDispatcher(new Agent({ clientTtl: CONNECTION_MS }));
   const telemetry = await startTelemetry('mcp-memory');
   const log = createLogger('mcp-memory');
   const app = createMcp({ apiUrl, credential, version: manifest.version, log });
