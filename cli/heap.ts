@@ -6,9 +6,6 @@ import { onGarbage } from '../json/parts.ts';
 const FLAGS = [
   // Buffers count as growth of the heap, and one this small would be collected in full for every few large messages.
   '--heap-growing-percent=300',
-  // Little survives a young collection, so waking other threads costs more than their help saves.
-  '--no-parallel-scavenge',
-  '--no-concurrent-array-buffer-sweeping',
   // Requests that outlast a busy start would teach V8 to put those of every later call straight into the old space.
   '--no-allocation-site-pretenuring',
   '--expose-gc',
