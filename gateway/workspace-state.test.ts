@@ -48,7 +48,7 @@ describe.each(Object.keys(SPECS))('a process of %s', (path) => {
     expect(await act(dev, 'a')).toMatchObject({ calls: 1, notes: { home: 'of a' }, told: TOLD });
     expect(await act(dev, 'a')).toMatchObject({ calls: 2, told: undefined });
     expect(await act(dev, 'b')).toMatchObject({ calls: 2, notes: { home: null }, told: undefined });
-    await dev.says(/state for this workspace was lost/);
+    await dev.says(/state was lost/);
   });
 
   test('ends with its workspace, and one of the same name starts afresh', async () => {
@@ -105,7 +105,7 @@ test('a workspace whose idle process gave way at the cap is told, and so is the 
   // A process gives way only after a minute.
   await sleep(60_500);
   expect(await act(dev, 'c')).toMatchObject({ calls: 1, told: undefined });
-  await dev.says(/another workspace needed its place/);
+  await dev.says(/another caller needed its place/);
   expect(await act(dev, 'a')).toMatchObject({ calls: 1, told: TOLD });
 }, 100_000);
 

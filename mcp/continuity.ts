@@ -28,7 +28,7 @@ interface History {
 const KEPT_EARLIER = 8;
 const NOTE = JSON.stringify({
   type: 'text',
-  text: "Note from Cortex: this server was restarted or reconnected since your workspace's last call to it. What earlier calls left in its memory, such as open pages, logins or unsaved data, is gone. This call ran without it.",
+  text: 'Note from Cortex: this server was restarted or reconnected since your last call to it. What earlier calls left in its memory, such as open pages, logins or unsaved data, is gone. This call ran without it.',
 });
 
 export class Continuity {
@@ -87,6 +87,6 @@ export class Continuity {
 
   #record({ workspace, lost }: SessionNews, history: History): void {
     this.#histories.set(workspace, history);
-    if (lost) this.#log.warn({ workspace }, "the server's state for this workspace was lost, and its caller is told");
+    if (lost) this.#log.warn({ workspace }, "the server's state was lost, and its caller is told");
   }
 }

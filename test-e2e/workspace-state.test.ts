@@ -90,5 +90,5 @@ test('after a rollout each workspace is told once that its state is gone, and th
   expect(await act('b')).toMatchObject({ calls: 1, told: TOLD });
   expect(await act('a')).toMatchObject({ calls: 2, told: undefined });
   const logs = await cortex.kubectl('logs', '--selector=cortex.dev/component=gateway', '--all-containers', '--tail=-1');
-  expect(logs).toMatch(/"server":"notes","workspace":"b".*state for this workspace was lost/);
+  expect(logs).toMatch(/"server":"notes",.*"b".*state was lost/);
 });

@@ -190,7 +190,7 @@ export class Site {
 
   #endLongestIdle(): void {
     const [longest] = this.#idleSlots(LONG_IDLE_MS);
-    if (longest) this.#end(longest, 'it was idle, and another workspace needed its place');
+    if (longest) this.#end(longest, 'it was idle, and another caller needed its place');
   }
 
   #endIdle(): void {
