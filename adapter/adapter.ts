@@ -1,17 +1,17 @@
 // Any stdio server on HTTP: the front of `mcp/` over one upstream.
 import { hash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import { CODE, Refusal } from '../mcp/errors.ts';
-import { bearerToken, createApp, listen } from '../mcp/front/app.ts';
-import type { Caller } from '../mcp/front/caller.ts';
-import { Front } from '../mcp/front/front.ts';
-import { guardOrigins, isLoopback } from '../mcp/front/origins.ts';
-import { healthLogger } from '../mcp/log.ts';
+import { CODE, Refusal } from '../mcp/protocol/errors.ts';
+import { bearerToken, createApp, listen } from '../mcp/server/http/app.ts';
+import type { Caller } from '../mcp/server/caller.ts';
+import { Front } from '../mcp/server/server.ts';
+import { guardOrigins, isLoopback } from '../mcp/server/http/origins.ts';
+import { healthLogger } from '../mcp/client/log.ts';
 import { relayCaller } from '../mcp/relay.ts';
-import { Upstream } from '../mcp/upstream.ts';
-import type { UpstreamFailure } from '../mcp/upstreams/failure.ts';
-import type { Homes } from '../mcp/upstreams/homes.ts';
-import type { Program } from '../mcp/upstreams/process-group.ts';
+import { Upstream } from '../mcp/client/upstream.ts';
+import type { UpstreamFailure } from '../mcp/client/failure.ts';
+import type { Homes } from '../mcp/client/transport/stdio/homes.ts';
+import type { Program } from '../mcp/client/transport/stdio/process-group.ts';
 import { CallRecorder } from '../telemetry/calls.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { recorded } from './recorded.ts';

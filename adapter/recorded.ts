@@ -1,7 +1,7 @@
 import type { RawObject } from '../json/raw.ts';
-import type { Call } from '../mcp/call.ts';
-import { RpcError } from '../mcp/errors.ts';
-import type { Caller } from '../mcp/front/caller.ts';
+import type { Call } from '../mcp/protocol/call.ts';
+import { RpcError } from '../mcp/protocol/errors.ts';
+import type { Caller } from '../mcp/server/caller.ts';
 import { beginRecord, endRecord, traced } from '../mcp/trace.ts';
 import type { CallRecorder } from '../telemetry/calls.ts';
 

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { startAdapter } from '../adapter/adapter.ts';
 import { secretsOf } from '../adapter/secrets.ts';
 import { outputMask } from '../guardrails-sidecar/redact.ts';
-import { Homes } from '../mcp/upstreams/homes.ts';
+import { Homes } from '../mcp/client/transport/stdio/homes.ts';
 import { hashToken } from '../routes/credentials.ts';
 import { createLogger } from '../telemetry/log.ts';
 import { startTelemetry } from '../telemetry/start.ts';

@@ -1,7 +1,7 @@
 // Whether a server is in use, which decides when it may sleep, and the calls that wait for it to wake.
-import type { Cancellation } from '../mcp/cancellation.ts';
-import { CODE, RpcError } from '../mcp/errors.ts';
-import { LIMITS } from '../mcp/limits.ts';
+import type { Cancellation } from '../mcp/protocol/cancellation.ts';
+import { CODE, RpcError } from '../mcp/protocol/errors.ts';
+import { LIMITS } from '../mcp/protocol/limits.ts';
 
 /** Under steady calls a server would otherwise be reported idle and busy thousands of times a second. */
 const CALM_MS = 1000;

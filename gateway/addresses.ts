@@ -2,7 +2,7 @@
 import { lookup } from 'node:dns';
 import { BlockList, isIP, type LookupFunction } from 'node:net';
 import { Agent, buildConnector } from 'undici';
-import { UpstreamFailure } from '../mcp/upstreams/failure.ts';
+import { UpstreamFailure } from '../mcp/client/failure.ts';
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 

@@ -1,10 +1,10 @@
 // The gateway's moving parts, kept in step with the route table.
 import type { IncomingHttpHeaders } from 'node:http';
-import { CODE, Refusal, quoted } from '../mcp/errors.ts';
-import type { Caller } from '../mcp/front/caller.ts';
-import { Front } from '../mcp/front/front.ts';
-import type { Service } from '../mcp/call.ts';
-import type { UpstreamEvent } from '../mcp/upstream.ts';
+import { CODE, Refusal, quoted } from '../mcp/protocol/errors.ts';
+import type { Caller } from '../mcp/server/caller.ts';
+import { Front } from '../mcp/server/server.ts';
+import type { Service } from '../mcp/protocol/call.ts';
+import type { UpstreamEvent } from '../mcp/client/upstream.ts';
 import { sessionKey } from '../routes/credentials.ts';
 import { tableDigest, type RouteTable, type ServerRoute, type WorkspaceRoute } from '../routes/table.ts';
 import { CallRecorder } from '../telemetry/calls.ts';

@@ -2,7 +2,7 @@
 import { joinParts } from '../json/parts.ts';
 import { RawObject } from '../json/raw.ts';
 import { OPEN_OBJECT, elementsOf, isArray } from '../json/scan.ts';
-import type { Call, Notice } from '../mcp/call.ts';
+import type { Call, Notice } from '../mcp/protocol/call.ts';
 import { splitUri } from './names.ts';
 import type { View } from './view.ts';
 

@@ -1,8 +1,8 @@
 // Who is calling.
 import type { IncomingHttpHeaders } from 'node:http';
 import type { JWTPayload } from 'jose';
-import { CODE, Refusal } from '../mcp/errors.ts';
-import { bearerToken } from '../mcp/front/app.ts';
+import { CODE, Refusal } from '../mcp/protocol/errors.ts';
+import { bearerToken } from '../mcp/server/http/app.ts';
 import { hashToken } from '../routes/credentials.ts';
 import type { RouteTable, WorkspaceRoute } from '../routes/table.ts';
 import type { Logger } from '../telemetry/log.ts';

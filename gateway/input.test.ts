@@ -3,7 +3,7 @@ import { connect as dial } from 'node:net';
 import { PassThrough } from 'node:stream';
 import { request } from 'undici';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { LIMITS } from '../mcp/limits.ts';
+import { LIMITS } from '../mcp/protocol/limits.ts';
 import { startFixture } from '../mcp/testing/start.ts';
 import type { Loose } from './testing/clients.ts';
 import { fixtureCommand, server, startAdapter, startDev, tokenOf, workspace, type Dev } from './testing/cortex.ts';

@@ -1,8 +1,8 @@
 // The port for the operator, the other replicas and Prometheus. Traefik and workspaces cannot reach it.
 import type { FastifyInstance } from 'fastify';
-import { CODE, Refusal } from '../mcp/errors.ts';
-import { PROBES, bearerToken, createApp } from '../mcp/front/app.ts';
-import { Front } from '../mcp/front/front.ts';
+import { CODE, Refusal } from '../mcp/protocol/errors.ts';
+import { PROBES, bearerToken, createApp } from '../mcp/server/http/app.ts';
+import { Front } from '../mcp/server/server.ts';
 import { relayCaller } from '../mcp/relay.ts';
 import { hashToken } from '../routes/credentials.ts';
 import { GATEWAY } from '../routes/state.ts';

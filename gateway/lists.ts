@@ -1,7 +1,7 @@
 // Lists as the bytes that are sent. Workspaces with equal grants share them.
 import { LRUCache } from 'lru-cache';
 import { RawObject } from '../json/raw.ts';
-import type { ListKind } from '../mcp/lists.ts';
+import type { ListKind } from '../mcp/protocol/lists.ts';
 import type { View } from './view.ts';
 
 const KEPT_BYTES = 64 * 1024 * 1024;

@@ -2,10 +2,10 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { outputMask } from '../guardrails-sidecar/redact.ts';
-import { Cancellation } from '../mcp/cancellation.ts';
-import { backoffMs, failuresAfter } from '../mcp/upstreams/backoff.ts';
-import { UpstreamFailure } from '../mcp/upstreams/failure.ts';
-import { ProcessGroup, type Program } from '../mcp/upstreams/process-group.ts';
+import { Cancellation } from '../mcp/protocol/cancellation.ts';
+import { backoffMs, failuresAfter } from '../net/backoff.ts';
+import { UpstreamFailure } from '../mcp/client/failure.ts';
+import { ProcessGroup, type Program } from '../mcp/client/transport/stdio/process-group.ts';
 import type { Program as ProgramRoute } from '../routes/table.ts';
 import { credentialsIn } from '../telemetry/mask.ts';
 

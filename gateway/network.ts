@@ -2,9 +2,9 @@
 import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
 import { Agent, type Dispatcher } from 'undici';
-import type { Placement } from '../mcp/sites.ts';
-import { Homes } from '../mcp/upstreams/homes.ts';
-import type { SiteOptions } from '../mcp/upstreams/site.ts';
+import type { Placement } from '../mcp/client/pool/balancer.ts';
+import { Homes } from '../mcp/client/transport/stdio/homes.ts';
+import type { SiteOptions } from '../mcp/client/pool/session-pool.ts';
 import { internalCredential } from '../routes/credentials.ts';
 import { GATEWAY } from '../routes/state.ts';
 import type { RouteTable, ServerRoute } from '../routes/table.ts';

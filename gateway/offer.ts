@@ -1,9 +1,9 @@
 // One list of one server as the gateway offers it: filtered by the server's own spec, checked against its pin, renamed.
 import { hash } from 'node:crypto';
 import { isObject, type JsonObject } from '../json/exact.ts';
-import type { Description } from '../mcp/call.ts';
-import type { Listing } from '../mcp/listing.ts';
-import { LISTS, LIST_KINDS, type ListKind } from '../mcp/lists.ts';
+import type { Description } from '../mcp/protocol/call.ts';
+import type { Listing } from '../mcp/client/catalogue/listing.ts';
+import { LISTS, LIST_KINDS, type ListKind } from '../mcp/protocol/lists.ts';
 import { nameFilter, passes } from '../routes/grants.ts';
 import { approves, joinPin } from '../routes/pin.ts';
 import type { ServerRoute } from '../routes/table.ts';

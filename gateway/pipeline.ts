@@ -1,7 +1,7 @@
 // The one way from a caller to a server, for every method and transport: resolve, grant, guardrails, dispatch, record.
 import { RawObject } from '../json/raw.ts';
-import type { Call, Notice } from '../mcp/call.ts';
-import { CODE, RpcError } from '../mcp/errors.ts';
+import type { Call, Notice } from '../mcp/protocol/call.ts';
+import { CODE, RpcError } from '../mcp/protocol/errors.ts';
 import { beginRecord, endRecord, traced } from '../mcp/trace.ts';
 import type { CallRecord, CallRecorder } from '../telemetry/calls.ts';
 import type { Check, Guard, Refusal } from './guardrails/guard.ts';

@@ -1,7 +1,7 @@
 // The port that callers reach.
 import type { FastifyInstance } from 'fastify';
-import { createApp } from '../mcp/front/app.ts';
-import { guardOrigins } from '../mcp/front/origins.ts';
+import { createApp } from '../mcp/server/http/app.ts';
+import { guardOrigins } from '../mcp/server/http/origins.ts';
 import type { Gateway } from './gateway.ts';
 import { requestOrigin } from './identity.ts';
 import { WEB_GUARD_PATH, guardWebRoutes } from './web-guard.ts';

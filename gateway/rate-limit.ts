@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import { isObject, type JsonObject } from '../json/exact.ts';
 import type { RawObject } from '../json/raw.ts';
-import { CODE, RpcError } from '../mcp/errors.ts';
-import { LIMITS } from '../mcp/limits.ts';
+import { CODE, RpcError } from '../mcp/protocol/errors.ts';
+import { LIMITS } from '../mcp/protocol/limits.ts';
 import type { WorkspaceRoute } from '../routes/table.ts';
 
 const MINUTE_MS = 60_000;

@@ -3,10 +3,10 @@ import { hash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import type { Dispatcher } from 'undici';
-import { encodeError } from '../mcp/encode.ts';
-import { CODE, RpcError } from '../mcp/errors.ts';
-import type { ForwardedRequest, Replicas } from '../mcp/front/caller.ts';
-import type { Outlet } from '../mcp/front/outlet.ts';
+import { encodeError } from '../mcp/protocol/encode.ts';
+import { CODE, RpcError } from '../mcp/protocol/errors.ts';
+import type { ForwardedRequest, Replicas } from '../mcp/server/caller.ts';
+import type { Outlet } from '../mcp/server/http/response-writer.ts';
 import { INTERNAL_HEADER, originOf, type Network, type Self } from './network.ts';
 
 export const FORWARDED_PATH = '/forwarded';

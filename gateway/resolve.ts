@@ -1,7 +1,7 @@
 // Which server a call is for, and the call as that server names things.
 import { isObject, type JsonObject } from '../json/exact.ts';
-import { objectAt, type Call } from '../mcp/call.ts';
-import { CODE, RpcError, invalidParams, methodNotFound, quoted } from '../mcp/errors.ts';
+import { objectAt, type Call } from '../mcp/protocol/call.ts';
+import { CODE, RpcError, invalidParams, methodNotFound, quoted } from '../mcp/protocol/errors.ts';
 import { splitUri } from './names.ts';
 import type { Server } from './server.ts';
 import type { View } from './view.ts';

@@ -1,12 +1,12 @@
 // One entry of the route table, alive: its upstream, what it offers, and its sleep.
 import { parseExact } from '../json/exact.ts';
 import type { RawObject } from '../json/raw.ts';
-import type { Call } from '../mcp/call.ts';
-import { CODE, RpcError } from '../mcp/errors.ts';
-import type { Listing } from '../mcp/listing.ts';
-import type { ListKind } from '../mcp/lists.ts';
-import { Upstream } from '../mcp/upstream.ts';
-import type { UpstreamFailure } from '../mcp/upstreams/failure.ts';
+import type { Call } from '../mcp/protocol/call.ts';
+import { CODE, RpcError } from '../mcp/protocol/errors.ts';
+import type { Listing } from '../mcp/client/catalogue/listing.ts';
+import type { ListKind } from '../mcp/protocol/lists.ts';
+import { Upstream } from '../mcp/client/upstream.ts';
+import type { UpstreamFailure } from '../mcp/client/failure.ts';
 import { unpackCatalogue } from '../routes/state.ts';
 import type { ServerRoute } from '../routes/table.ts';
 import type { Logger } from '../telemetry/log.ts';

@@ -1,8 +1,8 @@
 // A view, as the front serves it.
-import { CORTEX_INFO, type Description, type Service } from '../mcp/call.ts';
-import { kindListedBy } from '../mcp/lists.ts';
+import { CORTEX_INFO, type Description, type Service } from '../mcp/protocol/call.ts';
+import { kindListedBy } from '../mcp/protocol/lists.ts';
 import { offeredCapabilities, refuseCursor } from '../mcp/relay.ts';
-import { MODERN_VERSION } from '../mcp/versions.ts';
+import { MODERN_VERSION } from '../mcp/protocol/versions.ts';
 import { withGrantedResources } from './granted-resources.ts';
 import type { Lists } from './lists.ts';
 import type { Pipeline } from './pipeline.ts';

@@ -1,9 +1,9 @@
 // Tells the operator what this replica sees of each server.
 import { hash } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
-import { objectAt } from '../mcp/call.ts';
-import { LIST_KINDS } from '../mcp/lists.ts';
-import { RELAY } from '../mcp/versions.ts';
+import { objectAt } from '../mcp/protocol/call.ts';
+import { LIST_KINDS } from '../mcp/protocol/lists.ts';
+import { RELAY } from '../mcp/protocol/versions.ts';
 import { STATE_HEARTBEAT_MS, packCatalogue, type ServerState, type StateLine } from '../routes/state.ts';
 import { placeOf } from './network.ts';
 import { pinOf } from './offer.ts';

@@ -2,7 +2,7 @@
 import MiniSearch from 'minisearch';
 import { isObject, numberOf, type JsonObject } from '../json/exact.ts';
 import { RawObject } from '../json/raw.ts';
-import { objectAt, type Call } from '../mcp/call.ts';
+import { objectAt, type Call } from '../mcp/protocol/call.ts';
 import { toolError } from './pipeline.ts';
 import { Unknown } from './resolve.ts';
 

@@ -3,7 +3,7 @@ import { countGarbage } from '../json/parts.ts';
 import { RawObject } from '../json/raw.ts';
 import { OPEN_OBJECT, isArray, spansOfElements } from '../json/scan.ts';
 import { QUOTE } from '../json/strings.ts';
-import type { Notice } from '../mcp/call.ts';
+import type { Notice } from '../mcp/protocol/call.ts';
 import { exposedUri } from './names.ts';
 
 type Holder = RawObject | undefined;

@@ -1,8 +1,8 @@
 // What one workspace sees at one endpoint. Every list, lookup and notification goes through here, so grants hold for all.
 import { hash } from 'node:crypto';
 import type { JsonObject } from '../json/exact.ts';
-import { CORTEX_INFO, type Description, type Notice } from '../mcp/call.ts';
-import { LIST_KINDS, changeMethodOf, type ListKind } from '../mcp/lists.ts';
+import { CORTEX_INFO, type Description, type Notice } from '../mcp/protocol/call.ts';
+import { LIST_KINDS, changeMethodOf, type ListKind } from '../mcp/protocol/lists.ts';
 import { grantedFilters, nameFilter } from '../routes/grants.ts';
 import { approves } from '../routes/pin.ts';
 import type { WorkspaceRoute } from '../routes/table.ts';

@@ -2,9 +2,9 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyInstance } from 'fastify';
 import { SignJWT } from 'jose';
-import { CODE, Refusal } from '../mcp/errors.ts';
-import { bearerToken } from '../mcp/front/app.ts';
-import { WORKSPACE_HEADER } from '../mcp/versions.ts';
+import { CODE, Refusal } from '../mcp/protocol/errors.ts';
+import { bearerToken } from '../mcp/server/http/app.ts';
+import { WORKSPACE_HEADER } from '../mcp/protocol/versions.ts';
 import { serverCredential } from '../routes/credentials.ts';
 import type { WorkspaceRoute } from '../routes/table.ts';
 import type { Gateway } from './gateway.ts';

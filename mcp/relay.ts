@@ -2,13 +2,13 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { JsonObject } from '../json/exact.ts';
 import { RawObject } from '../json/raw.ts';
-import { CORTEX_INFO, objectAt, type Description, type Notice, type Service } from './call.ts';
-import { invalidParams, methodNotFound } from './errors.ts';
-import type { Caller } from './front/caller.ts';
-import type { Listing } from './listing.ts';
-import { changeMethodOf, kindListedBy, type ListKind } from './lists.ts';
-import type { Upstream } from './upstream.ts';
-import { RELAY, WORKSPACE_HEADER } from './versions.ts';
+import { CORTEX_INFO, objectAt, type Description, type Notice, type Service } from './protocol/call.ts';
+import { invalidParams, methodNotFound } from './protocol/errors.ts';
+import type { Caller } from './server/caller.ts';
+import type { Listing } from './client/catalogue/listing.ts';
+import { changeMethodOf, kindListedBy, type ListKind } from './protocol/lists.ts';
+import type { Upstream } from './client/upstream.ts';
+import { RELAY, WORKSPACE_HEADER } from './protocol/versions.ts';
 
 /** What a front can offer of a server's capabilities. Cortex notices changes itself, and routes no tasks. */
 export function offeredCapabilities(all: JsonObject[]): JsonObject {

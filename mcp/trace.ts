@@ -1,8 +1,8 @@
 // Between a call and its telemetry record, for the gateway and the adapter alike.
 import type { JsonObject } from '../json/exact.ts';
 import type { RawObject } from '../json/raw.ts';
-import type { Call } from './call.ts';
-import { CODE, RpcError } from './errors.ts';
+import type { Call } from './protocol/call.ts';
+import { CODE, RpcError } from './protocol/errors.ts';
 
 type Outcome = 'ok' | 'tool_error' | 'error' | 'timeout' | 'cancelled';
 

@@ -1,7 +1,7 @@
 // More than the gateway can hold, in each of the ways that take memory.
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LIMITS } from '../../mcp/limits.ts';
+import { LIMITS } from '../../mcp/protocol/limits.ts';
 import { median, printTable, quantile, whole } from '../rig/figures.ts';
 import { until } from '../rig/processes.ts';
 import { residentMebibytes } from '../rig/usage.ts';

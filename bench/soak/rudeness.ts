@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LIMITS } from '../../mcp/limits.ts';
+import { LIMITS } from '../../mcp/protocol/limits.ts';
 import { below, oneOf, repeat } from './chance.ts';
 import { recordable } from './load.ts';
 import { count, fault } from './tally.ts';

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { LIMITS } from '../../mcp/limits.ts';
+import { LIMITS } from '../../mcp/protocol/limits.ts';
 import type { AdapterArguments } from '../adapter.ts';
 import { collect, hostOption, originsOption, portOption, wholeNumber } from '../options.ts';
 

@@ -1,7 +1,7 @@
 // One object against its schema, with each fault at its line.
 import type { z } from 'zod';
 import { openApiSchema, type OpenApiSchema } from '../../crds/definition.ts';
-import { objectAt } from '../../mcp/call.ts';
+import { objectAt } from '../../mcp/protocol/call.ts';
 import type { Located } from './documents.ts';
 import { didYouMean, fieldName, type Fault, type Path } from './fault.ts';
 

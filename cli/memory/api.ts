@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { originOf } from '../../gateway/network.ts';
-import { listen } from '../../mcp/front/app.ts';
+import { listen } from '../../mcp/server/http/app.ts';
 import { createApi } from '../../memory/api/app.ts';
 import { Database } from '../../memory/api/database.ts';
 import { deleteDanglingRelations } from '../../memory/api/dangling.ts';

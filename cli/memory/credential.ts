@@ -1,4 +1,4 @@
-import { isLoopback } from '../../mcp/front/origins.ts';
+import { isLoopback } from '../../mcp/server/http/origins.ts';
 
 export function credentialFor(host: string): string | undefined {
   const credential = process.env.CORTEX_MEMORY_CREDENTIAL?.trim() || undefined;

@@ -1,5 +1,5 @@
 // All of memory in one command, which `cortex dev` can run as a server.
-import { listen } from '../../mcp/front/app.ts';
+import { listen } from '../../mcp/server/http/app.ts';
 import { createApi } from '../../memory/api/app.ts';
 import { deleteDanglingRelations } from '../../memory/api/dangling.ts';
 import { Database } from '../../memory/api/database.ts';

@@ -1,6 +1,6 @@
 import { Agent, setGlobalDispatcher } from 'undici';
 import { originOf } from '../../gateway/network.ts';
-import { listen } from '../../mcp/front/app.ts';
+import { listen } from '../../mcp/server/http/app.ts';
 import { createMcp } from '../../memory/mcp/app.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { createLogger } from '../../telemetry/log.ts';

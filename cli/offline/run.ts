@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import manifest from '../../package.json' with { type: 'json' };
 import { isObject } from '../../json/exact.ts';
-import { objectAt } from '../../mcp/call.ts';
+import { objectAt } from '../../mcp/protocol/call.ts';
 import { OPERATOR_NAME } from '../../operator/render/pod.ts';
 import type { Located } from '../files/documents.ts';
 import { formatFault, type Fault } from '../files/fault.ts';

@@ -1,6 +1,6 @@
 // The way to one checker, with a share for each workspace. A flood waits behind itself, and only its own checks fail.
-import type { Cancellation } from '../../mcp/cancellation.ts';
-import { LIMITS } from '../../mcp/limits.ts';
+import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
+import { LIMITS } from '../../mcp/protocol/limits.ts';
 
 export interface QueueLimits {
   /** Checks that one workspace may have under way. */

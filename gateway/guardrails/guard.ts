@@ -1,8 +1,8 @@
 // Who is asked about a call: the route's processors in order, then our sidecar, so that its rules have the last word.
 import { parseExact, type JsonObject } from '../../json/exact.ts';
 import { bytesOf } from '../../json/parts.ts';
-import type { Notice } from '../../mcp/call.ts';
-import { encodeParams } from '../../mcp/encode.ts';
+import type { Notice } from '../../mcp/protocol/call.ts';
+import { encodeParams } from '../../mcp/protocol/encode.ts';
 import type { RouteTable, ServerRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { Processors, processorsFor } from './processors.ts';

@@ -1,6 +1,6 @@
 // What a server says beside its results passes redaction too, and reaches the caller in the order in which it was said.
-import type { Call, Notice } from '../../mcp/call.ts';
-import { CODE, RpcError } from '../../mcp/errors.ts';
+import type { Call, Notice } from '../../mcp/protocol/call.ts';
+import { CODE, RpcError } from '../../mcp/protocol/errors.ts';
 import type { Guard } from './guard.ts';
 import type { Source } from './verdicts.ts';
 

@@ -1,8 +1,8 @@
 // Redaction as a caller meets it: all that a server says, through `cortex dev`.
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { plantedJwt, plantedToken, route } from '../../guardrails-sidecar/testing/tables.ts';
-import { Cancellation } from '../../mcp/cancellation.ts';
-import { RpcError } from '../../mcp/errors.ts';
+import { Cancellation } from '../../mcp/protocol/cancellation.ts';
+import { RpcError } from '../../mcp/protocol/errors.ts';
 import { connect, type Loose } from '../testing/clients.ts';
 import { server, startDev, workspace, type Dev } from '../testing/cortex.ts';
 import { bearer, modern, open, post, rpc, session, toolCall } from '../testing/wire.ts';

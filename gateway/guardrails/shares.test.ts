@@ -4,7 +4,7 @@ import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { route, table, testSidecar } from '../../guardrails-sidecar/testing/tables.ts';
 import { grpcServer, PASS_BYTES } from '../../guardrails-sidecar/testing/wire.ts';
-import { Cancellation } from '../../mcp/cancellation.ts';
+import { Cancellation } from '../../mcp/protocol/cancellation.ts';
 import { server, startDev, workspace, type Dev } from '../testing/cortex.ts';
 import { bearer, modern, post, toolCall } from '../testing/wire.ts';
 import { FairQueue } from './fair-queue.ts';

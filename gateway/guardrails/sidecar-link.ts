@@ -9,9 +9,9 @@ import {
   type Questions,
   type Reply,
 } from '../../guardrails-sidecar/contract.ts';
-import type { Cancellation } from '../../mcp/cancellation.ts';
-import { LIMITS } from '../../mcp/limits.ts';
-import { Tickets } from '../../mcp/tickets.ts';
+import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
+import { LIMITS } from '../../mcp/protocol/limits.ts';
+import { Tickets } from '../../mcp/protocol/id-map.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { openChannel } from './channel.ts';
 import { FairQueue } from './fair-queue.ts';

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../json/exact.ts';
-import type { Cancellation } from '../../mcp/cancellation.ts';
+import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
 import type { ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
 
 /** Whose rules a message is judged by, and on whose share of the queues. */

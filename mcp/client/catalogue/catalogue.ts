@@ -1,0 +1,79 @@
+// What one server offers: the lists that all share, and those that a workspace's own session has changed.
+import type { JsonObject } from '../../../json/exact.ts';
+import type { Description } from '../../protocol/call.ts';
+import { Listing } from './listing.ts';
+import { LIST_KINDS, type ListKind } from '../../protocol/lists.ts';
+
+type Lists = Partial<Record<ListKind, Listing>>;
+
+interface Stored {
+  description: Description;
+  lists: Partial<Record<ListKind, JsonObject[]>>;
+}
+
+export class Catalogue {
+  /** Undefined until the server has been read, and after a long outage. */
+  description: Description | undefined;
+  #shared: Lists = {};
+  readonly #own = new Map<string, Lists>();
+  readonly #changed: (workspace: string | undefined, kind: ListKind) => void;
+
+  constructor(changed: (workspace: string | undefined, kind: ListKind) => void) {
+    this.#changed = changed;
+  }
+
+  list(kind: ListKind, workspace?: string): Listing {
+    const own = workspace === undefined ? undefined : this.#own.get(workspace)?.[kind];
+    return own ?? this.#shared[kind] ?? Listing.empty;
+  }
+
+  varies(kind: ListKind, workspace: string): boolean {
+    return this.#own.get(workspace)?.[kind] !== undefined;
+  }
+
+  /** The lists that differ from the shared ones. */
+  variations(): [workspace: string, kind: ListKind][] {
+    return [...this.#own].flatMap(([workspace, lists]) =>
+      LIST_KINDS.filter((kind) => lists[kind]).map((kind): [string, ListKind] => [workspace, kind]),
+    );
+  }
+
+  share(kind: ListKind, listing: Listing): void {
+    if (listing.digest === this.list(kind).digest) return;
+    this.#shared[kind] = listing;
+    this.#changed(undefined, kind);
+  }
+
+  /** With no listing, the workspace goes back to the shared one. */
+  vary(workspace: string, kind: ListKind, listing = this.list(kind)): void {
+    const before = this.list(kind, workspace);
+    const lists = this.#own.get(workspace) ?? {};
+    if (listing.digest === this.list(kind).digest) delete lists[kind];
+    else lists[kind] = listing.digest === before.digest ? before : listing;
+    if (Object.keys(lists).length > 0) this.#own.set(workspace, lists);
+    else this.#own.delete(workspace);
+    if (listing.digest !== before.digest) this.#changed(workspace, kind);
+  }
+
+  forgetVariations(): void {
+    for (const [workspace, kind] of this.variations()) this.vary(workspace, kind);
+  }
+
+  clear(): void {
+    this.description = undefined;
+    this.forgetVariations();
+    for (const kind of LIST_KINDS) this.share(kind, Listing.empty);
+  }
+
+  /** The shared part, as JSON. */
+  store(): string {
+    const lists = Object.fromEntries(LIST_KINDS.map((kind) => [kind, this.list(kind)]));
+    return JSON.stringify({ description: this.description, lists });
+  }
+
+  restore(stored: unknown): void {
+    const { description, lists } = stored as Stored;
+    this.description = description;
+    for (const kind of LIST_KINDS) this.share(kind, new Listing(kind, lists[kind] ?? []));
+  }
+}

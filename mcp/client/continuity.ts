@@ -1,0 +1,92 @@
+// Whether a workspace's call meets the same process or session as its last one did. If not, the caller has to be told,
+// because the server has then forgotten all that earlier calls left in its memory.
+//
+// The process that holds a session judges this. After a rollout that is a new adapter, which knows no past. So each
+// adapter announces its sessions to the gateway's replicas, and they name the last one with every call.
+import { LRUCache } from 'lru-cache';
+import { joinParts } from '../../json/parts.ts';
+import { RawObject } from '../../json/raw.ts';
+import { isArray, spansOfElements } from '../../json/scan.ts';
+import { LIMITS } from '../protocol/limits.ts';
+import type { Log } from './log.ts';
+
+export interface SessionNews {
+  workspace: string;
+  session: string;
+  /** Whether it has taken the place of another. */
+  lost: boolean;
+}
+
+interface History {
+  session: string;
+  /** The latest sessions whose loss was noticed already. A replica may name one until it has heard the news. */
+  earlier: string[];
+  /** Whether a loss still waits for a tool's result to be told in. */
+  untold: boolean;
+}
+
+const KEPT_EARLIER = 8;
+const NOTE = JSON.stringify({
+  type: 'text',
+  text: 'Note from Cortex: this server was restarted or reconnected since your last call to it. What earlier calls left in its memory, such as open pages, logins or unsaved data, is gone. This call ran without it.',
+});
+
+export class Continuity {
+  readonly #histories = new LRUCache<string, History>({ maxSize: LIMITS.rememberedSessions, sizeCalculation: () => 1 });
+  readonly #watchers = new Set<(news: SessionNews) => void>();
+  readonly #log: Log;
+
+  constructor(log: Log) {
+    this.#log = log;
+  }
+
+  lastSession(workspace: string): string | undefined {
+    return this.#histories.get(workspace)?.session;
+  }
+
+  /** A call goes to this session of our own. `named` is the last one that the call's gateway knew of. */
+  serving(workspace: string, session: string, named: string | undefined): void {
+    const history = this.#histories.get(workspace);
+    const isNews = (id: string | undefined): id is string => id !== undefined && id !== session;
+    const replaced = [history?.session, history?.earlier.includes(named ?? '') ? undefined : named].filter(isNews);
+    if (history && replaced.length === 0) return;
+    const lost = replaced.length > 0;
+    const earlier = [...(history?.earlier ?? []), ...replaced].slice(-KEPT_EARLIER);
+    this.#record({ workspace, session, lost }, { session, earlier, untold: lost });
+    for (const watcher of this.#watchers) watcher({ workspace, session, lost });
+  }
+
+  /** Takes news from a relay. What is no change only fills a gap, since each pod repeats its last word to a new listener. */
+  heard(news: SessionNews): void {
+    const known = this.lastSession(news.workspace);
+    if (known === news.session || (known !== undefined && !news.lost)) return;
+    this.#record(news, { session: news.session, earlier: [], untold: false });
+  }
+
+  /** Adds the note to a tool's result, if the workspace has a loss that it has not been told of. */
+  tell(workspace: string, result: RawObject): RawObject {
+    const history = this.#histories.get(workspace);
+    const content = history?.untold ? result.bytes('content') : undefined;
+    if (!history || !content || !isArray(content)) return result;
+    history.untold = false;
+    const blocks = spansOfElements(content).flatMap((span) => [content.subarray(...span), ',']);
+    const _meta = (result.object('_meta') ?? RawObject.empty).with({ 'dev.cortex/stateLost': true });
+    return result.with({ content: joinParts(['[', ...blocks, NOTE, ']']), _meta });
+  }
+
+  forget(workspace: string): void {
+    this.#histories.delete(workspace);
+  }
+
+  /** Gives the watcher each workspace's present session, and then every change. */
+  watch(watcher: (news: SessionNews) => void): () => void {
+    for (const [workspace, { session }] of this.#histories) watcher({ workspace, session, lost: false });
+    this.#watchers.add(watcher);
+    return () => this.#watchers.delete(watcher);
+  }
+
+  #record({ workspace, lost }: SessionNews, history: History): void {
+    this.#histories.set(workspace, history);
+    if (lost) this.#log.warn({ workspace }, "the server's state was lost, and its caller is told");
+  }
+}

@@ -1,0 +1,56 @@
+import { CODE, RpcError } from '../protocol/errors.ts';
+
+export type FailureReason =
+  | 'NoEndpoints'
+  | 'Unreachable'
+  | 'AddressRefused'
+  | 'Unauthorized'
+  | 'NotMcp'
+  | 'SessionExpired'
+  | 'ConnectionLost'
+  | 'ProcessExited'
+  | 'BadReply'
+  | 'HttpError'
+  | 'Timeout'
+  | 'AtCapacity'
+  | 'ReplyDropped';
+
+interface Circumstances {
+  /** The server is known not to have acted on the request, so it may be sent again. */
+  unexecuted?: boolean;
+  /** For logs and status, never for callers: it may hold addresses, or a process's own output. */
+  detail?: string;
+}
+
+/** The server did not answer, as opposed to answering with an error. */
+export class UpstreamFailure extends RpcError {
+  readonly reason: FailureReason;
+  readonly unexecuted: boolean;
+  readonly detail: string | undefined;
+
+  constructor(reason: FailureReason, message: string, { unexecuted = false, detail }: Circumstances = {}) {
+    super(reason === 'AtCapacity' || reason === 'ReplyDropped' ? CODE.overloaded : CODE.unavailable, message, {
+      reason,
+    });
+    this.reason = reason;
+    this.unexecuted = unexecuted;
+    this.detail = detail;
+  }
+
+  /** Any error on the way to a working connection. The caller's request has not been sent. */
+  static whileConnecting(error: unknown): UpstreamFailure {
+    if (error instanceof UpstreamFailure) {
+      return new UpstreamFailure(error.reason, error.message, { unexecuted: true, detail: error.detail });
+    }
+    const detail = RpcError.from(error).message;
+    // An error of the system's, such as a full disk, can only come from making a process's folders.
+    if (error instanceof Error && 'syscall' in error) {
+      return new UpstreamFailure('ProcessExited', "the server's folders cannot be made", { unexecuted: true, detail });
+    }
+    return new UpstreamFailure('NotMcp', 'the server refused the MCP handshake', { unexecuted: true, detail });
+  }
+
+  get fullMessage(): string {
+    return this.detail ? `${this.message}: ${this.detail}` : this.message;
+  }
+}

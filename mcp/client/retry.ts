@@ -1,0 +1,79 @@
+// Sending a call to one of a server's sites, and again only when that is safe.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RawObject } from '../../json/raw.ts';
+import type { Call } from '../protocol/call.ts';
+import type { Sites, Way } from './pool/balancer.ts';
+import { backoffMs, failuresAfter } from '../../net/backoff.ts';
+import { UpstreamFailure } from './failure.ts';
+import type { Session } from './session/session.ts';
+import type { Site } from './pool/session-pool.ts';
+
+/** Long enough for the list of endpoints to catch up with a pod that has just become ready. */
+const ENDPOINT_WAIT_MS = 3000;
+const MAX_TRIES = 3;
+/** After these, a new session at the same site may well work. */
+const SESSION_FAULTS = ['SessionExpired', 'ConnectionLost', 'ProcessExited'];
+
+export async function awaitEndpoints(sites: Sites): Promise<void> {
+  if (sites.direct.size === 0) await Promise.race([sites.arrival, sleep(ENDPOINT_WAIT_MS, undefined, { ref: false })]);
+  if (sites.direct.size === 0) throw new UpstreamFailure('NoEndpoints', 'it has no pod that is ready');
+}
+
+/** A tool may have acted before its connection broke. Every other method only reads. */
+function mayRepeat(call: Call, error: unknown): error is UpstreamFailure {
+  if (!(error instanceof UpstreamFailure)) return false;
+  return (
+    error.unexecuted || (call.method !== 'tools/call' && ['ConnectionLost', 'SessionExpired'].includes(error.reason))
+  );
+}
+
+export interface Route {
+  sites: Sites;
+  way: Way;
+}
+
+export async function dispatch<T>(
+  { sites, way }: Route,
+  call: Call,
+  send: (session: Session) => Promise<T>,
+): Promise<T> {
+  let avoided: Site[] = [];
+  let failure: unknown;
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
+    if (sites.direct.size === 0) await call.cancellation.race(awaitEndpoints(sites));
+    const site = sites.for(call.workspace ?? '', way).find((one) => !avoided.includes(one));
+    if (!site) break;
+    try {
+      return await send(
+        site.current(call.workspace) ?? (await call.cancellation.race(site.acquire(call.workspace, call.workspaceUid))),
+      );
+    } catch (error) {
+      if (!mayRepeat(call, error)) throw error;
+      if (!SESSION_FAULTS.includes(error.reason)) avoided = [...avoided, site];
+      failure = error;
+    }
+  }
+  throw failure;
+}
+
+/** Answers once the subscription stands, and renews it on each new session until the call is cancelled. */
+export function subscribe(route: Route, call: Call, over: () => boolean): Promise<RawObject> {
+  const first = Promise.withResolvers<RawObject>();
+  let stood = false;
+  const standing = (): void => {
+    stood = true;
+    first.resolve(RawObject.empty);
+  };
+  const renew = async (): Promise<void> => {
+    for (let failures = 0; !over();) {
+      const startedAt = Date.now();
+      await dispatch(route, call, (session) => session.subscribe(call, standing)).catch((error: unknown) => {
+        if (!stood) throw error;
+      });
+      failures = failuresAfter(failures, startedAt);
+      await call.cancellation.sleep(backoffMs(failures));
+    }
+  };
+  renew().catch(first.reject);
+  return call.cancellation.race(first.promise);
+}

@@ -1,0 +1,192 @@
+// One JSON-RPC conversation with a server. It gives requests ids of its own, and matches what comes back to them.
+import { RawObject } from '../../../json/raw.ts';
+import { objectAt, wantsLog, type Call, type Notice } from '../../protocol/call.ts';
+import { encodeNotification } from '../../protocol/encode.ts';
+import { CODE, RpcError } from '../../protocol/errors.ts';
+import { META, MODERN_VERSION } from '../../protocol/versions.ts';
+import { baseHeaders, writeCall } from './request-encoding.ts';
+import { UpstreamFailure } from '../failure.ts';
+import { outlineOf, type Outline } from '../transport/outline.ts';
+import { PendingRequests, type Pending } from './pending.ts';
+import { Questions } from './server-requests.ts';
+import { malformed, ownIdOf, readServerMessages, type ServerMessage } from '../transport/parse.ts';
+import type { Dial, Outgoing, Receiver, Transport } from '../transport/transport.ts';
+
+/** A failure that follows a question the caller could not answer is reported as that. */
+function blameCapability({ lacked }: Pending, outcome: RawObject | RpcError): RawObject | RpcError {
+  if (!lacked || (outcome instanceof RawObject && outcome.get('isError') !== true)) return outcome;
+  const message = `The server needs a client with the ${Object.keys(lacked).join()} capability for this`;
+  return new RpcError(CODE.missingCapability, message, { requiredCapabilities: lacked });
+}
+
+export class Connection implements Receiver {
+  readonly transport: Transport;
+  /** The agreed revision; none until a legacy handshake has one. */
+  version: string | undefined = MODERN_VERSION;
+  /** The one workspace whose calls it carries. With none, a message that names no call reaches no caller. */
+  owner: string | undefined;
+  /** Whether the other end is an adapter or another gateway replica. */
+  isRelay = false;
+  /** Notifications that belong to no request. */
+  onEvent: (notice: Notice) => void = () => {};
+  failure: UpstreamFailure | undefined;
+  readonly #ended = Promise.withResolvers<UpstreamFailure>();
+  readonly #pending = new PendingRequests();
+  readonly #questions = new Questions((body) => this.transport.send({ body, headers: this.headers }));
+  #closing: Promise<void> | undefined;
+
+  constructor(dial: Dial, owner: string | undefined) {
+    this.owner = owner;
+    this.transport = dial(this);
+  }
+
+  get modern(): boolean {
+    return this.version === MODERN_VERSION;
+  }
+
+  get headers(): Outgoing['headers'] {
+    return baseHeaders(this.version, this.owner);
+  }
+
+  get ended(): Promise<UpstreamFailure> {
+    return this.#ended.promise;
+  }
+
+  request(call: Call): Promise<RawObject> {
+    return new Promise((resolve, reject) => {
+      const { cancellation } = call;
+      if (cancellation.reason) throw cancellation.reason;
+      if (this.failure) throw UpstreamFailure.whileConnecting(this.failure);
+      const id = this.#pending.next();
+      const sending = this.transport.send(writeCall(call, id, this));
+      const cancel = (reason: RpcError): void => this.#cancel(id, reason);
+      const settle = (outcome: RawObject | RpcError): void => {
+        cancellation.off(cancel);
+        if (outcome instanceof RpcError) reject(outcome);
+        else resolve(outcome);
+      };
+      this.#pending.add({ id, call, sending, openQuestions: 0, waitingSince: undefined, settle }, id);
+      cancellation.on(cancel);
+    });
+  }
+
+  async notify(notice: Notice): Promise<void> {
+    const headers = { ...this.headers, 'mcp-method': this.modern ? notice.method : undefined };
+    return this.failure ? undefined : this.transport.send({ body: encodeNotification(notice), headers }).delivered;
+  }
+
+  close(failure = new UpstreamFailure('ConnectionLost', 'the connection to the server was closed')): Promise<void> {
+    if (!this.failure) {
+      this.failure = failure;
+      for (const { id } of this.#pending.values()) this.failed(id, failure);
+      this.#ended.resolve(failure);
+    }
+    return (this.#closing ??= this.transport.close(this.headers));
+  }
+
+  message(bytes: Buffer, origin?: number): void {
+    try {
+      for (const message of readServerMessages(bytes)) this.receive(message, origin);
+    } catch (error) {
+      this.unreadable(outlineOf(bytes, bytes), malformed(error), origin);
+    }
+  }
+
+  receive(message: ServerMessage, origin?: number): void {
+    if (message.type === 'notification') return this.#notified(message.notice, origin);
+    if (message.type === 'question') {
+      return void this.#questions.answer(
+        message.id,
+        message.notice,
+        this.#causeOf(origin, () => this.#pending.asker()),
+      );
+    }
+    // A reply on a request's own response belongs to it, also when a server could not read the id and says null.
+    const id = message.id ?? origin ?? NaN;
+    if (origin !== undefined && id !== origin) {
+      return this.failed(origin, new UpstreamFailure('BadReply', "the server answered with another request's id"));
+    }
+    const pending = this.#pending.get(id);
+    if (!pending) return this.#pending.repliedLate(id);
+    pending.sending.release?.();
+    this.#settle(id, blameCapability(pending, message.outcome));
+  }
+
+  unreadable({ id, hasMethod }: Outline, failure: UpstreamFailure, origin?: number): void {
+    if (!hasMethod) this.failed(origin ?? Number(id?.replaceAll('"', '')), failure);
+    else if (id !== undefined) this.#questions.refuse(id, new RpcError(CODE.parse, 'Cortex cannot read this request'));
+  }
+
+  failed(id: number, error: RpcError): void {
+    this.#pending.get(id)?.sending.abort?.();
+    this.#settle(id, error);
+  }
+
+  closed(failure: UpstreamFailure): void {
+    void this.close(failure);
+  }
+
+  #causeOf<T>(origin: number | undefined, deduce: () => T): Pending | T | undefined {
+    if (origin !== undefined) return this.#pending.get(origin);
+    return this.owner === undefined ? undefined : deduce();
+  }
+
+  /** What comes on one request's own response must not reach the caller of another. */
+  #named(ownId: unknown, origin: number | undefined): Pending | undefined {
+    const id = ownIdOf(ownId) ?? NaN;
+    return origin === undefined || id === origin ? this.#pending.get(id) : undefined;
+  }
+
+  #notified(notice: Notice, origin: number | undefined): void {
+    const { method, params } = notice;
+    const subscription = objectAt(params, '_meta')?.[META.subscription];
+    if (subscription !== undefined) return this.#named(subscription, origin)?.call.notify(notice);
+    if (method === 'notifications/progress') return this.#progressed(notice, origin);
+    if (method === 'notifications/cancelled') return this.#withdrawn(params.requestId, origin);
+    return method === 'notifications/message' ? this.#logged(notice, origin) : this.onEvent(notice);
+  }
+
+  #logged(notice: Notice, origin: number | undefined): void {
+    const call = this.#causeOf(origin, () => this.#pending.logger())?.call;
+    if (!call && origin === undefined) this.onEvent(notice);
+    else if (wantsLog(call?.logLevel, notice.params.level)) call?.notify(notice);
+  }
+
+  #progressed({ method, params }: Notice, origin: number | undefined): void {
+    const call = this.#named(params.progressToken, origin)?.call;
+    const progressToken = call?.meta.progressToken;
+    if (progressToken !== undefined) call?.notify({ method, params: { ...params, progressToken } });
+  }
+
+  #withdrawn(requestId: unknown, origin: number | undefined): void {
+    if (!this.modern) return this.#questions.withdraw(JSON.stringify(requestId));
+    // The only request that a modern server cancels is a subscription.
+    const pending = this.#named(requestId, origin);
+    if (pending?.call.method === 'subscriptions/listen') this.#settle(pending.id, RawObject.empty);
+  }
+
+  #cancel(id: number, reason: RpcError): void {
+    const pending = this.#pending.get(id);
+    if (!pending) return;
+    const byClosing = this.modern && this.transport.kind === 'http';
+    if (!byClosing && pending.call.method !== 'initialize') {
+      void this.notify({ method: 'notifications/cancelled', params: { requestId: id, reason: reason.message } });
+    }
+    this.#pending.cancelled(pending);
+    this.failed(id, reason);
+  }
+
+  #settle(id: number, outcome: RawObject | RpcError): void {
+    const pending = this.#pending.take(id);
+    if (!pending) return;
+    if (pending.openQuestions > 0) this.#questions.endFor(pending);
+    pending.settle(outcome instanceof RpcError ? this.inEra(outcome) : outcome);
+  }
+
+  /** The modern era's codes mean that a request was refused unread. Anywhere else they are a server's own. */
+  inEra(error: RpcError): RpcError {
+    const reserved = error.code === CODE.headerMismatch || error.code === CODE.unsupportedVersion;
+    if (!reserved || (this.modern && this.transport.kind === 'http')) return error;
+    return new RpcError(CODE.internal, error.message, { code: error.code, data: error.data });
+  }
+}

@@ -1,0 +1,59 @@
+// Keeps open the stream on which a server announces changes: `subscriptions/listen`, or the legacy GET.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { objectAt, ownCall, type Description } from '../../protocol/call.ts';
+import { CODE, type RpcError } from '../../protocol/errors.ts';
+import { LISTS, LIST_KINDS, changeFilterOf } from '../../protocol/lists.ts';
+import { RELAY } from '../../protocol/versions.ts';
+import { backoffMs, failuresAfter } from '../../../net/backoff.ts';
+import type { Connection } from './connection.ts';
+import { Rejection } from '../transport/http/status.ts';
+import { ACKNOWLEDGED } from './subscriptions.ts';
+
+interface Source {
+  connection: Connection;
+  description: Description;
+  isRelay: boolean;
+}
+
+/** Each resolves when the stream ends, with whether it is worth opening again. */
+type Feed = (source: Source, opened: () => void) => Promise<boolean>;
+
+const legacyFeed: Feed = ({ connection }, opened) =>
+  new Promise((ended) => {
+    if (connection.transport.listen) void connection.transport.listen(connection.headers, ended).then(opened);
+    else ended(false);
+  });
+
+const modernFeed: Feed = async ({ connection, description, isRelay }, opened) => {
+  const changing = LIST_KINDS.filter((kind) => objectAt(description.capabilities, LISTS[kind].capability)?.listChanged);
+  const wanted = [...changing.map(changeFilterOf), ...(isRelay ? [RELAY.everyone] : [])];
+  if (wanted.length === 0) return false;
+  const call = ownCall('subscriptions/listen', { notifications: Object.fromEntries(wanted.map((key) => [key, true])) });
+  call.notify = (notice) => (notice.method === ACKNOWLEDGED ? opened() : connection.onEvent(notice));
+  return connection.request(call).then(
+    () => true,
+    (error: RpcError) => {
+      const { code } = error instanceof Rejection ? error.answer : error;
+      return code !== CODE.methodNotFound && code !== CODE.invalidParams;
+    },
+  );
+};
+
+/** Resolves once the stream is open, or known not to exist. `gap` is called when it breaks, and when it is back. */
+export function followEvents(source: Source, gap: () => void): Promise<void> {
+  const first = Promise.withResolvers<void>();
+  const feed = source.connection.modern ? modernFeed : legacyFeed;
+  const run = async (): Promise<void> => {
+    for (let failures = 0; !source.connection.failure;) {
+      const startedAt = Date.now();
+      const again = await feed(source, failures === 0 ? first.resolve : gap);
+      first.resolve();
+      if (!again || source.connection.failure) return;
+      gap();
+      failures = failuresAfter(failures, startedAt);
+      await sleep(backoffMs(failures), undefined, { ref: false });
+    }
+  };
+  void run();
+  return Promise.race([first.promise, sleep(500)]);
+}

@@ -1,0 +1,60 @@
+// How a call is written for a server of each era.
+import type { JsonObject } from '../../../json/exact.ts';
+import { objectAt, type Call } from '../../protocol/call.ts';
+import { encodeRequest } from '../../protocol/encode.ts';
+import { invalidParams } from '../../protocol/errors.ts';
+import { mirrorHeaders } from '../../protocol/header-mirroring.ts';
+import { META, MODERN_VERSION, RELAY, WORKSPACE_HEADER } from '../../protocol/versions.ts';
+import type { Outgoing } from '../transport/transport.ts';
+
+const TASKS = 'io.modelcontextprotocol/tasks';
+
+export function baseHeaders(version: string | undefined, workspace: string | undefined): Outgoing['headers'] {
+  return { 'mcp-protocol-version': version, [WORKSPACE_HEADER]: workspace || undefined };
+}
+
+/** Cortex could not route the id of a task, so no server may start one. */
+function withoutTasks(capabilities: JsonObject): JsonObject {
+  const extensions = objectAt(capabilities, 'extensions');
+  return extensions?.[TASKS] ? { ...capabilities, extensions: { ...extensions, [TASKS]: undefined } } : capabilities;
+}
+
+interface Peer {
+  /** Undefined for `initialize`, which is where a legacy one is agreed. */
+  version: string | undefined;
+  owner: string | undefined;
+  isRelay: boolean;
+}
+
+export function writeCall(call: Call, id: number, { version, owner, isRelay }: Peer): Outgoing {
+  const meta = { ...call.meta };
+  // Callers choose their tokens freely, but ids are unique on a connection.
+  if (meta.progressToken !== undefined) meta.progressToken = id;
+  const params: JsonObject = { ...call.params, task: undefined, _meta: meta };
+  const headers = baseHeaders(version, call.workspace ?? owner);
+  if (isRelay) {
+    headers[RELAY.headers.workspaceUid] = call.workspaceUid;
+    headers[RELAY.headers.clientId] = call.clientId;
+    headers[RELAY.headers.lastSession] = call.lastSession;
+  }
+
+  if (version === MODERN_VERSION) {
+    meta[META.version] = version;
+    meta[META.capabilities] = withoutTasks(call.client.capabilities);
+    meta[META.clientInfo] = call.client.info;
+    meta[META.logLevel] = call.logLevel;
+    Object.assign(headers, mirrorHeaders(call.method, call.params, call.tool));
+  } else {
+    // A legacy server made no such state. It names a parked call that is gone, and sending it would run that call again.
+    if (params.requestState !== undefined) {
+      throw invalidParams('The requestState is unknown or has expired; the call that it belonged to was cancelled');
+    }
+    params.inputResponses = undefined;
+    if (Object.keys(meta).length === 0) params._meta = undefined;
+  }
+
+  const body = encodeRequest(id, { method: call.method, params });
+  if (!call.headers) return { id, body, headers };
+  const removed = Object.fromEntries(call.headers.remove.map((name) => [name, undefined]));
+  return { id, body, headers: { ...call.headers.set, ...removed, ...headers } };
+}

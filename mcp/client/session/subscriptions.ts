@@ -1,0 +1,63 @@
+// Subscribing to one resource, in each era.
+import { objectAt, ownCall, type Call, type Notice } from '../../protocol/call.ts';
+import { methodNotFound } from '../../protocol/errors.ts';
+import type { Connection } from './connection.ts';
+
+export const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged';
+
+export async function listenForUpdates(connection: Connection, call: Call, standing: () => void): Promise<void> {
+  const params = { notifications: { resourceSubscriptions: [call.params.uri] } };
+  let refused = false;
+  const notify = (notice: Notice): void => {
+    if (notice.method !== ACKNOWLEDGED) return call.notify(notice);
+    const honoured = objectAt(notice.params, 'notifications')?.resourceSubscriptions;
+    refused = !Array.isArray(honoured) || honoured.length === 0;
+    if (refused) call.cancellation.cancel();
+    else standing();
+  };
+  await connection.request({ ...call, method: 'subscriptions/listen', params, notify }).catch((error: unknown) => {
+    throw refused ? methodNotFound('resources/subscribe') : error;
+  });
+}
+
+/** A legacy session has one subscription for each URI, however many callers want it. */
+export class LegacySubscriptions {
+  readonly #connection: Connection;
+  readonly #byUri = new Map<string, { subscribed: Promise<unknown>; calls: Set<Call> }>();
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+    void connection.ended.then(() => {
+      for (const { calls } of this.#byUri.values()) for (const call of calls) call.cancellation.cancel();
+    });
+  }
+
+  /** Holds the subscription until the call is cancelled. */
+  async hold(call: Call, standing: () => void): Promise<void> {
+    const uri = String(call.params.uri);
+    const send = (method: string): Promise<unknown> => this.#connection.request(ownCall(method, { uri }));
+    const shared = this.#byUri.get(uri) ?? { subscribed: send('resources/subscribe'), calls: new Set() };
+    this.#byUri.set(uri, shared);
+    shared.calls.add(call);
+    try {
+      await call.cancellation.race(shared.subscribed);
+      standing();
+      await new Promise((resolve) => call.cancellation.on(resolve));
+    } finally {
+      shared.calls.delete(call);
+      if (shared.calls.size === 0) {
+        this.#byUri.delete(uri);
+        send('resources/unsubscribe').catch(() => {});
+      }
+    }
+  }
+
+  /** An update may name a resource below the one that was subscribed to. */
+  updated(notice: Notice): void {
+    const updated = String(notice.params.uri);
+    for (const [uri, { calls }] of this.#byUri) {
+      const below = updated.startsWith(uri) && (uri.endsWith('/') || /^$|^[/?#]/.test(updated.slice(uri.length)));
+      if (below) for (const call of calls) call.notify(notice);
+    }
+  }
+}

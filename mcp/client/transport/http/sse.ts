@@ -1,0 +1,75 @@
+// The HTTP+SSE transport of 2024: one stream for all that the server says, and a POST for each message to it.
+import type { RpcError } from '../../../protocol/errors.ts';
+import { UpstreamFailure } from '../../failure.ts';
+import { HttpExchange, type HttpEndpoint, type Response } from './exchange.ts';
+import { errorOfStatus, pathWithin, succeeded } from './status.ts';
+import type { Outgoing, Receiver, Sending, Transport } from '../transport.ts';
+
+const failureOf = (outcome: Response | UpstreamFailure, id = NaN): RpcError | undefined => {
+  if (outcome instanceof UpstreamFailure) return outcome;
+  return succeeded(outcome) ? undefined : errorOfStatus(outcome, id);
+};
+
+export class SseTransport implements Transport {
+  readonly kind = 'sse';
+  readonly stateful = true;
+  readonly #endpoint: HttpEndpoint;
+  readonly #receiver: Receiver;
+  readonly #postPath = Promise.withResolvers<string>();
+  readonly #posts = new Set<HttpExchange>();
+  #stream: HttpExchange | undefined;
+
+  constructor(endpoint: HttpEndpoint, receiver: Receiver) {
+    this.#endpoint = endpoint;
+    this.#receiver = receiver;
+  }
+
+  send(message: Outgoing): Sending {
+    this.#stream ??= this.#open(message.headers);
+    return { delivered: this.#postPath.promise.then((path) => this.#post(path, message)) };
+  }
+
+  close(): Promise<void> {
+    for (const exchange of [this.#stream, ...this.#posts]) exchange?.abort();
+    return Promise.resolve();
+  }
+
+  #open(own: Outgoing['headers']): HttpExchange {
+    const headers = { ...own, accept: 'text/event-stream' };
+    return new HttpExchange(
+      this.#endpoint,
+      { method: 'GET', path: this.#endpoint.path, headers },
+      {
+        event: (data, name) => {
+          if (name === 'message') this.#receiver.message(data);
+          if (name === 'endpoint') this.#pointedTo(data.toString());
+        },
+        ended: (outcome) => {
+          const failure = failureOf(outcome);
+          const lost = new UpstreamFailure('ConnectionLost', 'the server ended its event stream');
+          this.#receiver.closed(failure instanceof UpstreamFailure ? failure : lost);
+        },
+      },
+    );
+  }
+
+  #pointedTo(reference: string): void {
+    const path = pathWithin(this.#endpoint, reference);
+    if (path !== undefined) return this.#postPath.resolve(path);
+    this.#receiver.closed(new UpstreamFailure('NotMcp', "the server's endpoint event names another host"));
+  }
+
+  #post(path: string, { body, id, headers: own }: Outgoing): Promise<void> {
+    const headers = { ...own, 'content-type': 'application/json' };
+    return new Promise((resolve) => {
+      const ended = (outcome: Response | UpstreamFailure): void => {
+        const failure = failureOf(outcome, id);
+        if (failure && id !== undefined) this.#receiver.failed(id, failure);
+        this.#posts.delete(exchange);
+        resolve();
+      };
+      const exchange = new HttpExchange(this.#endpoint, { method: 'POST', path, headers, body }, { ended });
+      this.#posts.add(exchange);
+    });
+  }
+}

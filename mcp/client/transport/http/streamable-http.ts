@@ -1,0 +1,160 @@
+// Streamable HTTP, in both eras.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RpcError } from '../../../protocol/errors.ts';
+import { UpstreamFailure } from '../../failure.ts';
+import { HttpExchange, type HttpEndpoint, type HttpRequest, type Response } from './exchange.ts';
+import { errorOfStatus, pathWithin, succeeded } from './status.ts';
+import type { Outgoing, Receiver, Sending, Transport } from '../transport.ts';
+
+const SESSION_HEADER = 'mcp-session-id';
+const MAX_REDIRECTS = 3;
+const BRIEFLY_MS = 2000;
+
+/** A stream that has run out, or a refusal that will pass. */
+const offersStream = ({ status, headers }: Response): boolean =>
+  status >= 500 || [408, 409, 429].includes(status) || String(headers['content-type']).startsWith('text/event-stream');
+
+/** Sends a message that gets no reply. */
+export function deliver(endpoint: HttpEndpoint, request: HttpRequest): Promise<void> {
+  return new Promise((resolve) => {
+    const exchange = new HttpExchange(endpoint, request, { ended: () => resolve(clearTimeout(timer)) });
+    // An answer to a server's question may be large, and slow to send.
+    const timer = setTimeout(() => resolve(exchange.abort()), request.method === 'POST' ? 30_000 : BRIEFLY_MS).unref();
+  });
+}
+
+export class HttpTransport implements Transport {
+  readonly kind = 'http';
+  readonly endpoint: HttpEndpoint;
+  readonly receiver: Receiver;
+  path: string;
+  session: string | undefined;
+  #stream: HttpExchange | undefined;
+
+  constructor(endpoint: HttpEndpoint, receiver: Receiver) {
+    this.endpoint = endpoint;
+    this.receiver = receiver;
+    this.path = endpoint.path;
+  }
+
+  get stateful(): boolean {
+    return this.session !== undefined;
+  }
+
+  request(method: HttpRequest['method'], own: Outgoing['headers'], body?: Outgoing['body']): HttpRequest {
+    const headers: Outgoing['headers'] = { ...own, [SESSION_HEADER]: this.session };
+    headers.accept = method === 'GET' ? 'text/event-stream' : 'application/json, text/event-stream';
+    if (body !== undefined) headers['content-type'] = 'application/json';
+    return { method, path: this.path, headers, body };
+  }
+
+  send(message: Outgoing): Sending {
+    if (message.id !== undefined) return new Post(this, message, message.id);
+    return { delivered: deliver(this.endpoint, this.request('POST', message.headers, message.body)) };
+  }
+
+  listen(headers: Outgoing['headers'], ended: (offered: boolean) => void): Promise<void> {
+    const opened = Promise.withResolvers<void>();
+    this.#stream = new HttpExchange(this.endpoint, this.request('GET', headers), {
+      started: () => opened.resolve(),
+      event: (data) => this.receiver.message(data),
+      ended: (outcome) => {
+        opened.resolve();
+        ended(outcome instanceof UpstreamFailure || offersStream(outcome));
+      },
+    });
+    // Some servers hold back their headers until the first event.
+    return Promise.race([opened.promise, sleep(250)]);
+  }
+
+  async close(headers: Outgoing['headers']): Promise<void> {
+    this.#stream?.abort();
+    if (this.session !== undefined) await deliver(this.endpoint, this.request('DELETE', headers));
+  }
+}
+
+/** One request, through redirects and resumed streams, until its reply. */
+class Post implements Sending {
+  readonly #transport: HttpTransport;
+  readonly #message: Outgoing;
+  readonly #id: number;
+  #exchange: HttpExchange;
+  #redirects = 0;
+  #resuming: NodeJS.Timeout | undefined;
+  #resumed = false;
+  #answered = false;
+
+  constructor(transport: HttpTransport, message: Outgoing, id: number) {
+    this.#transport = transport;
+    this.#message = message;
+    this.#id = id;
+    this.#exchange = new HttpExchange(
+      transport.endpoint,
+      transport.request('POST', message.headers, message.body),
+      this,
+    );
+  }
+
+  abort(): void {
+    clearTimeout(this.#resuming);
+    this.#exchange.abort();
+  }
+
+  release(): void {
+    this.#answered = true;
+    clearTimeout(this.#resuming);
+    this.#exchange.release();
+  }
+
+  started(status: number, headers: Response['headers']): void {
+    // Only the reply to `initialize`, the one request with no version header, can begin a session.
+    if (status !== 200 || this.#message.headers['mcp-protocol-version']) return;
+    this.#transport.session ??= headers[SESSION_HEADER]?.toString();
+  }
+
+  event(data: Buffer, name: string): void {
+    if (name === 'message') this.#transport.receiver.message(data, this.#id);
+  }
+
+  ended(outcome: Response | UpstreamFailure): void {
+    const { receiver } = this.#transport;
+    if (outcome instanceof UpstreamFailure) return this.#resumeOrFail(outcome);
+    if (!succeeded(outcome)) return this.#refused(outcome);
+    if (outcome.body.length > 0) receiver.message(outcome.body, this.#id);
+    if (!this.#answered)
+      this.#resumeOrFail(new UpstreamFailure('BadReply', 'the server ended its response with no reply'));
+  }
+
+  #refused(response: Response): void {
+    const transport = this.#transport;
+    const moved = response.status === 307 || response.status === 308;
+    const path = moved ? pathWithin(transport.endpoint, response.headers.location ?? '') : undefined;
+    if (this.#resumed || path === undefined || ++this.#redirects > MAX_REDIRECTS) {
+      return this.#fail(errorOfStatus(response, this.#id));
+    }
+    transport.path = path;
+    const request = transport.request('POST', this.#message.headers, this.#message.body);
+    this.#exchange = new HttpExchange(transport.endpoint, request, this);
+  }
+
+  #resumeOrFail(failure: UpstreamFailure): void {
+    if (this.#answered) return;
+    const transport = this.#transport;
+    const { lastEventId, retryMs = 250 } = this.#exchange.events ?? {};
+    if (lastEventId === undefined || !transport.stateful || /[^ -~]/.test(lastEventId)) return this.#fail(failure);
+    this.#resumed = true;
+    this.#resuming = setTimeout(
+      () => {
+        const request = transport.request('GET', { ...this.#message.headers, 'last-event-id': lastEventId });
+        this.#exchange = new HttpExchange(transport.endpoint, request, this);
+      },
+      Math.min(retryMs, 30_000),
+    );
+  }
+
+  #fail(error: RpcError): void {
+    // What goes wrong with a resumption says nothing about the request itself, which the server did take.
+    const lost = (): UpstreamFailure => new UpstreamFailure('ConnectionLost', 'the connection to the server broke');
+    this.#transport.receiver.failed(this.#id, this.#resumed ? lost() : error);
+  }
+}

@@ -1,0 +1,122 @@
+// A child and all that it starts, ended together.
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UpstreamFailure } from '../../failure.ts';
+import { LineSplitter } from '../../../../net/lines.ts';
+
+export interface Program {
+  command: string[];
+  env: Record<string, string | undefined>;
+  cwd?: string;
+  /** Takes the secrets out of what the program prints. */
+  mask: (output: string) => string;
+}
+
+export interface Ending {
+  /** Such as "exited with code 3". */
+  how: string;
+  lastOutput: string;
+}
+
+const PATIENCE_MS = 1500;
+const KEPT_LINES = 12;
+const LINE_BYTES = 2048;
+const LINES_PER_SECOND = 200;
+
+function cannotStart(file: string, error: unknown): string {
+  const { code } = error as NodeJS.ErrnoException;
+  return `could not start: ${code === 'ENOENT' ? `"${file}" was not found` : `${code} on "${file}"`}`;
+}
+
+export class ProcessGroup {
+  readonly child: ChildProcessWithoutNullStreams;
+  readonly ended: Promise<Ending>;
+  readonly #onOutput: (line: string) => void;
+  readonly #mask: Program['mask'];
+  readonly #lastLines: Buffer[] = [];
+  #allowance = { second: 0, left: 0 };
+  #running = true;
+
+  constructor({ command: [file = '', ...args], env, cwd, mask }: Program, onOutput: (line: string) => void) {
+    this.#mask = mask;
+    this.#onOutput = onOutput;
+    try {
+      this.child = spawn(file, args, { env, cwd, detached: true });
+    } catch (error) {
+      throw new UpstreamFailure('ProcessExited', `the server's process ${cannotStart(file, error)}`);
+    }
+    // A write to a child that has died is reported as its exit.
+    this.child.stdin.on('error', () => {});
+    const output = this.readOutput(this.child.stderr);
+    this.ended = this.#untilEnded(file).then((how) => {
+      output.flush();
+      return { how, lastOutput: mask(this.#lastLines.join('\n')) };
+    });
+  }
+
+  /** Drains a stream as log lines. A flood is cut down, so that it cannot fill the log or stall the child. */
+  readOutput(stream: NodeJS.ReadableStream): LineSplitter {
+    const note = (bytes: Buffer): void => this.note(bytes);
+    const lines = new LineSplitter(LINE_BYTES, { line: note, overlong: note });
+    stream.on('data', (chunk: Buffer) => lines.push(chunk));
+    return lines;
+  }
+
+  note(bytes: Buffer): void {
+    const line = bytes.subarray(0, LINE_BYTES);
+    if (this.#lastLines.push(line) > KEPT_LINES) this.#lastLines.shift();
+    const second = Math.floor(Date.now() / 1000);
+    if (second !== this.#allowance.second) this.#allowance = { second, left: LINES_PER_SECOND };
+    if (this.#allowance.left-- > 0) this.#onOutput(this.#mask(line.toString().trimEnd()));
+  }
+
+  /** Closes its input, then asks it to end, then makes it. */
+  async stop(): Promise<void> {
+    this.child.stdin.end();
+    for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
+      await Promise.race([this.ended, sleep(PATIENCE_MS, undefined, { ref: false })]);
+      if (this.#running) this.signal(signal);
+    }
+    await this.ended;
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    try {
+      if (this.child.pid !== undefined) process.kill(-this.child.pid, signal);
+    } catch {
+      // The group is gone already.
+    }
+  }
+
+  async #untilEnded(file: string): Promise<string> {
+    const { child } = this;
+    const watchdog = child.pid === undefined ? undefined : startWatchdog(child.pid);
+    const drained = new Promise((resolve) => child.once('close', resolve));
+    const how = await new Promise<string>((resolve) => {
+      child.once('exit', (code, signal) => resolve(signal ? `was ended by ${signal}` : `exited with code ${code}`));
+      child.once('error', (error) => resolve(cannotStart(file, error)));
+    });
+    this.#running = false;
+    this.signal('SIGKILL');
+    watchdog?.();
+    // Its last words may still be in the pipes, but a process that left the group can hold them open for ever.
+    await Promise.race([drained, sleep(200)]);
+    child.stdout.destroy();
+    child.stderr.destroy();
+    return how;
+  }
+}
+
+/**
+ * When this process is killed outright, the pipe closes and the shell ends the group. An image with no shell needs
+ * none: there, the end of this process is the end of the container.
+ */
+function startWatchdog(group: number): () => void {
+  const script = 'read -r _; kill -TERM "-$0"; sleep 1; kill -KILL "-$0"';
+  const shell = spawn('/bin/sh', ['-c', script, String(group)], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  shell.on('error', () => {});
+  return () => shell.kill('SIGKILL');
+}

@@ -1,0 +1,48 @@
+import type { Part } from '../../../json/parts.ts';
+import type { RpcError } from '../../protocol/errors.ts';
+import type { UpstreamFailure } from '../failure.ts';
+import type { Outline } from './outline.ts';
+import type { ServerMessage } from './parse.ts';
+
+/** Where a transport delivers. `id` is that of the request on whose own HTTP response something came. */
+export interface Receiver {
+  message(bytes: Buffer, id?: number): void;
+  /** Takes a message that was read already. */
+  receive(message: ServerMessage): void;
+  /** A message came that cannot be read. */
+  unreadable(outline: Outline, failure: UpstreamFailure): void;
+  /** This request will get no reply. */
+  failed(id: number, error: RpcError): void;
+  /** No request will get a reply. */
+  closed(failure: UpstreamFailure): void;
+}
+
+export interface Outgoing {
+  body: Part;
+  /** Set for a request. */
+  id?: number;
+  /** An undefined value removes the header. Transports without headers ignore them. */
+  headers: Record<string, string | undefined>;
+}
+
+export interface Sending {
+  /** Settles once the server has taken the message, or has not. */
+  readonly delivered?: Promise<void>;
+  /** Stops reading the request's own response, where it has one. */
+  abort?(): void;
+  /** The reply has come. */
+  release?(): void;
+}
+
+export interface Transport {
+  readonly kind: 'stdio' | 'http' | 'sse';
+  /** Whether the server can keep state for this connection. */
+  readonly stateful: boolean;
+  send(message: Outgoing): Sending;
+  /** Opens the legacy stream of messages that answer no request. `ended` says whether the server has such a stream. */
+  listen?(headers: Outgoing['headers'], ended: (offered: boolean) => void): Promise<void>;
+  close(headers: Outgoing['headers']): Promise<void>;
+}
+
+/** One way to reach a server. A site has one or more, and tries them in order. */
+export type Dial = (receiver: Receiver) => Transport;

@@ -1,0 +1,104 @@
+// A request as it travels between a front and an upstream. It belongs to neither era.
+import { isObject, type JsonObject } from '../../json/exact.ts';
+import type { RawObject } from '../../json/raw.ts';
+import manifest from '../../package.json' with { type: 'json' };
+import { Cancellation } from './cancellation.ts';
+import { MODERN_VERSION } from './versions.ts';
+
+export const CORTEX_INFO = { name: 'cortex', version: manifest.version };
+
+const LOG_LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+export const isLogLevel = (level: unknown): level is LogLevel => LOG_LEVELS.includes(level as LogLevel);
+
+/** Whether someone who asked for `wanted` and above gets a line of this level. */
+export function wantsLog(wanted: LogLevel | undefined, level: unknown): boolean {
+  return wanted !== undefined && LOG_LEVELS.indexOf(level as LogLevel) >= LOG_LEVELS.indexOf(wanted);
+}
+
+/** A notification, or a question that a server puts to a client. */
+export interface Notice {
+  method: string;
+  params: JsonObject;
+}
+
+export interface Client {
+  version: string;
+  capabilities: JsonObject;
+  info?: unknown;
+}
+
+export interface Call {
+  method: string;
+  /** Without `_meta`. */
+  params: JsonObject;
+  /** The caller's `_meta`, less the keys of the modern envelope. */
+  meta: JsonObject;
+  /** The caller's request id, as JSON text. */
+  id?: string;
+  /** None for Cortex's own reading of the catalogue. */
+  workspace: string | undefined;
+  /** Tells the workspace from an earlier or a later one of the same name. It starts with the time of its making. */
+  workspaceUid?: string;
+  /** The session that last served the workspace, as far as the gateway that passed this call on knows. */
+  lastSession?: string;
+  client: Client;
+  /** The same for all calls of one legacy session. A modern client has none, so each of its calls may be anyone's. */
+  clientId?: string;
+  logLevel?: LogLevel;
+  cancellation: Cancellation;
+  /** Progress, log lines and, for a subscription, its events. */
+  notify: (notice: Notice) => void;
+  /** Absent where the caller cannot be asked anything. */
+  ask?: (question: Notice, withdrawn: Cancellation) => Promise<unknown>;
+  /** The definition of the tool that is called, which says what to mirror in HTTP headers. */
+  tool?: JsonObject;
+  headers?: { set: Record<string, string>; remove: string[] };
+}
+
+export interface Description {
+  protocolVersion: string;
+  serverInfo: JsonObject;
+  capabilities: JsonObject;
+  instructions?: string;
+}
+
+/** What a front serves to one caller at one path. */
+export interface Service {
+  describe(): Description;
+  /** `resources/subscribe` answers once it stands, and then notifies until its call is cancelled. */
+  call(call: Call): Promise<RawObject>;
+  tool(name: string): JsonObject | undefined;
+  /** Delivers list changes and log lines that belong to no call, until the returned function is called. */
+  watch(deliver: (notice: Notice) => void, everyone: boolean): () => void;
+}
+
+/** All that a client can be asked. Lists depend on this, so every session declares the same. */
+export const ALL_CLIENT_CAPABILITIES = { elicitation: { form: {}, url: {} }, sampling: { tools: {} }, roots: {} };
+
+/** A request of Cortex's own. */
+export function ownCall(method: string, params: JsonObject, rest: Partial<Call> = {}): Call {
+  const client = { version: MODERN_VERSION, capabilities: ALL_CLIENT_CAPABILITIES, info: CORTEX_INFO };
+  const cancellation = new Cancellation();
+  return { method, params, meta: {}, workspace: undefined, client, cancellation, notify: () => {}, ...rest };
+}
+
+export const objectAt = (value: unknown, key: string): JsonObject | undefined =>
+  isObject(value) && isObject(value[key]) ? value[key] : undefined;
+
+/** The capability that a client lacks to answer this question, in the shape of `requiredCapabilities`. */
+export function lackedCapability(capabilities: JsonObject, { method, params }: Notice): JsonObject | undefined {
+  const [name = ''] = method.split('/');
+  const declared = objectAt(capabilities, name);
+  const feature = neededFeature(name, params);
+  // An empty `elicitation` predates its modes, and means forms.
+  const implied = feature === 'form' && !declared?.url;
+  if (declared && (!feature || implied || declared[feature])) return undefined;
+  return { [name]: feature && (declared || feature !== 'form') ? { [feature]: {} } : {} };
+}
+
+function neededFeature(capability: string, params: JsonObject): string | undefined {
+  if (capability === 'elicitation') return params.mode === 'url' ? 'url' : 'form';
+  return capability === 'sampling' && params.tools ? 'tools' : undefined;
+}

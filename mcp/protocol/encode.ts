@@ -1,0 +1,42 @@
+// JSON-RPC messages as text. An id is given as JSON text, so that it goes back exactly as it came.
+import { isObject, type JsonObject } from '../../json/exact.ts';
+import { joinParts, type Part } from '../../json/parts.ts';
+import type { RawObject } from '../../json/raw.ts';
+import type { Notice } from './call.ts';
+import type { RpcError } from './errors.ts';
+
+export function encodeResult(id: string, result: RawObject): Part[] {
+  return result.parts(`{"jsonrpc":"2.0","id":${id},"result":`, '}');
+}
+
+export function encodeError(id: string | undefined, error: RpcError): string {
+  return `{"jsonrpc":"2.0","id":${id ?? 'null'},"error":${JSON.stringify(error)}}`;
+}
+
+export function encodeNotification({ method, params }: Notice): string {
+  return JSON.stringify({ jsonrpc: '2.0', method, params });
+}
+
+/** The text in which large arguments came. Nothing changes arguments in place, so it stays true of them. */
+const sources = new WeakMap<JsonObject, Buffer>();
+
+/** `text` must be on one line, and read the same to every parser. */
+export function keepSource(args: JsonObject, text: Buffer): void {
+  sources.set(args, text);
+}
+
+/** The JSON text of `params`, between `before` and `after`. */
+export function encodeParams(params: JsonObject, before = '', after = ''): Part {
+  const source = isObject(params.arguments) && sources.get(params.arguments);
+  if (!source) return before + JSON.stringify(params) + after;
+  const others = JSON.stringify({ ...params, arguments: undefined });
+  return joinParts([`${before}${others.slice(0, -1)}${others === '{}' ? '' : ','}"arguments":`, source, `}${after}`]);
+}
+
+export function encodeRequest(id: string | number, { method, params }: Notice): Part {
+  return encodeParams(
+    params,
+    `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"method":${JSON.stringify(method)},"params":`,
+    '}',
+  );
+}

@@ -1,0 +1,102 @@
+// All that a front has open: responses, calls and streams. It keeps them within limits, alive, and ends them.
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { byteLengthOf } from '../../../json/parts.ts';
+import type { RawObject } from '../../../json/raw.ts';
+import type { Call } from '../../protocol/call.ts';
+import { CODE, RpcError } from '../../protocol/errors.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import { Quota, dropped } from '../../protocol/quota.ts';
+import { Tickets } from '../../protocol/id-map.ts';
+import type { Caller } from '../caller.ts';
+import { KEEP_ALIVE_MS, Outlet, type OutletOwner } from './response-writer.ts';
+
+/** Time for a caller with a kept-alive connection to send one more request, and be told to close it. */
+const LINGER_MS = 1000;
+
+export class Traffic implements OutletOwner {
+  draining = false;
+  readonly bytes = new Quota('bytes');
+  readonly #calls = new Quota('calls');
+  readonly #streamQuota = new Quota('streams');
+  readonly #outlets = new Tickets<Outlet>();
+  readonly #running = new Tickets<{ call: Call; caller: Caller }>();
+  readonly #streams = new Map<Outlet, { end(): void; carriesReplies: boolean }>();
+  readonly #ticker = setInterval(() => this.#tick(), KEEP_ALIVE_MS / 3).unref();
+
+  outlet(caller: Caller, response: ServerResponse, headers: OutgoingHttpHeaders): Outlet {
+    const outlet = new Outlet(caller, response, headers, this);
+    if (response.closed) return outlet;
+    const ticket = this.#outlets.add(outlet);
+    response.on('close', () => {
+      this.#outlets.take(ticket);
+      if (this.#streams.size > 0 && this.#streams.delete(outlet)) this.#streamQuota.add(caller.workspace, -1);
+    });
+    return outlet;
+  }
+
+  /** `size` is that of the request, which stays in memory until the call ends. */
+  async run(caller: Caller, call: Call, size: number, work = () => caller.service.call(call)): Promise<RawObject> {
+    const { workspace } = caller;
+    this.#calls.check(workspace, 1);
+    this.bytes.check(workspace, size);
+    this.#calls.add(workspace, 1);
+    this.bytes.add(workspace, size);
+    const ticket = this.#running.add({ call, caller });
+    try {
+      const result = await work();
+      // Calls that began before their caller stopped reading must not pile up their replies either.
+      const excess = this.bytes.excess(workspace, 0);
+      if (!excess || byteLengthOf(result.parts()) < LIMITS.smallBytes) return result;
+      throw new RpcError(CODE.overloaded, `Overloaded: ${dropped(excess)}`);
+    } finally {
+      this.#running.take(ticket);
+      this.#calls.add(workspace, -1);
+      this.bytes.add(workspace, -size);
+    }
+  }
+
+  /** Marks a response as one that stays open. `end` ends it gracefully. */
+  keepOpen(outlet: Outlet, end: () => void, carriesReplies = false): void {
+    const { workspace } = outlet.caller;
+    if (outlet.response.closed) throw new RpcError(CODE.cancelled, 'The caller has left');
+    this.#streamQuota.check(workspace, 1);
+    this.#streamQuota.add(workspace, 1);
+    this.#streams.set(outlet, { end, carriesReplies });
+  }
+
+  unread({ caller, response }: Outlet, bytes: number): void {
+    if (bytes < 0 || !response.closed) this.bytes.add(caller.workspace, bytes);
+  }
+
+  /** Ends all that belongs to callers whose credentials have been revoked. */
+  review(): void {
+    const revoked = new RpcError(CODE.unauthorized, 'The credential that this call was made with has been revoked');
+    for (const { call, caller } of this.#running.values()) if (!caller.admitted()) call.cancellation.cancel(revoked);
+    for (const [outlet, stream] of this.#streams) if (!outlet.caller.admitted()) stream.end();
+  }
+
+  /** Ends streams, so that their callers reconnect elsewhere, and waits for calls and their replies. */
+  async drain(): Promise<void> {
+    this.draining = true;
+    for (const stream of this.#streams.values()) if (!stream.carriesReplies) stream.end();
+    await sleep(LINGER_MS);
+    while (this.#running.size > 0 || this.#outlets.size > this.#streams.size) await sleep(50);
+    this.close();
+  }
+
+  close(): void {
+    clearInterval(this.#ticker);
+    for (const { call } of this.#running.values())
+      call.cancellation.cancel(new RpcError(CODE.unavailable, 'Cortex is stopping'));
+    for (const stream of this.#streams.values()) stream.end();
+  }
+
+  #tick(): void {
+    const now = Date.now();
+    for (const outlet of this.#outlets.values()) {
+      if ((outlet.caller.expiresAt ?? Infinity) < now) this.#streams.get(outlet)?.end();
+      outlet.tick();
+    }
+  }
+}

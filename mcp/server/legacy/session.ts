@@ -1,0 +1,158 @@
+// What one replica knows of a legacy client's session.
+import { randomUUID } from 'node:crypto';
+import { ownCall, wantsLog, type Call, type Client, type LogLevel, type Notice } from '../../protocol/call.ts';
+import { Cancellation } from '../../protocol/cancellation.ts';
+import { encodeRequest } from '../../protocol/encode.ts';
+import { CODE, RpcError, invalidParams } from '../../protocol/errors.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import { Tickets } from '../../protocol/id-map.ts';
+import type { Caller } from '../caller.ts';
+import type { Outlet } from '../http/response-writer.ts';
+
+/** Subscriptions outlast their stream by this long, which covers a client that is opening one. */
+const LINGER_MS = 30_000;
+
+export class LegacySession {
+  client: Client;
+  logLevel: LogLevel = 'info';
+  ended = false;
+  stream: Outlet | undefined;
+  readonly identity: string;
+  /** Tells this client from others. It is the same in every replica, and gives no access. */
+  readonly clientId: string;
+  // Most sessions are idle, so these are made on first use.
+  #running: Tickets<Call> | undefined;
+  #questions: Map<unknown, (outcome: unknown) => void> | undefined;
+  /** A URI with no cancellation is wanted, but has no stream here to be delivered on. */
+  #subscriptions: Map<string, Cancellation | undefined> | undefined;
+  #linger: NodeJS.Timeout | undefined;
+
+  constructor(identity: string, client: Client, clientId: string = randomUUID()) {
+    this.clientId = clientId;
+    this.identity = identity;
+    this.client = client;
+  }
+
+  get idle(): boolean {
+    return !this.stream && !this.#running;
+  }
+
+  /** Returns the ticket for `finished`. */
+  started(call: Call): number {
+    return (this.#running ??= new Tickets()).add(call);
+  }
+
+  finished(ticket: number): void {
+    this.#running?.take(ticket);
+    if (this.#running?.size === 0) this.#running = undefined;
+  }
+
+  /** Returns whether the call was running here. */
+  cancel(id: string | undefined): boolean {
+    const found = this.#running?.values().filter((call) => call.id === id) ?? [];
+    for (const { cancellation } of found) cancellation.cancel();
+    return found.length > 0;
+  }
+
+  /** Asks on the call's own stream or, when the client has dropped that, on the session's. */
+  async ask(question: Notice, withdrawn: Cancellation, own: Outlet): Promise<unknown> {
+    const outlet = own.open && own.canStream ? own : this.stream;
+    if (!outlet) throw new RpcError(CODE.unavailable, 'The client has no stream open to be asked on');
+    const id = randomUUID();
+    const { promise, resolve } = Promise.withResolvers<unknown>();
+    const timer = setTimeout(() => resolve(new RpcError(CODE.timeout, 'The client did not answer')), LIMITS.answerMs);
+    (this.#questions ??= new Map()).set(id, resolve);
+    outlet.send([encodeRequest(id, question)]);
+    try {
+      const outcome = await withdrawn.race(promise);
+      if (outcome instanceof RpcError) throw outcome;
+      return outcome;
+    } finally {
+      clearTimeout(timer);
+      if (this.#questions.delete(id)) outlet.notify({ method: 'notifications/cancelled', params: { requestId: id } });
+    }
+  }
+
+  /** Returns whether the question was asked here. */
+  answer(id: unknown, outcome: unknown): boolean {
+    this.#questions?.get(id)?.(outcome);
+    return this.#questions?.delete(id) ?? false;
+  }
+
+  /** Makes `outlet` the stream for all that belongs to no call, until it closes. */
+  attach(caller: Caller, outlet: Outlet): void {
+    this.stream?.finish();
+    this.stream = outlet;
+    clearTimeout(this.#linger);
+    const unwatch = caller.service.watch((notice) => {
+      if (notice.method !== 'notifications/message' || wantsLog(this.logLevel, notice.params.level))
+        outlet.notify(notice);
+    }, false);
+    outlet.response.once('close', () => {
+      unwatch();
+      if (this.stream !== outlet) return;
+      this.stream = undefined;
+      this.#releaseSoon();
+    });
+    for (const [uri, live] of this.#subscriptions ?? []) {
+      const call = ownCall('resources/subscribe', { uri }, { workspace: caller.workspace, client: this.client });
+      if (!live) this.#hold(caller, call, uri).catch(() => {});
+    }
+  }
+
+  /** `remembered` only notes the URI, for a stream that may open here later. */
+  async subscribe(caller: Caller, call: Call, remembered: boolean): Promise<void> {
+    const { uri } = call.params;
+    const subscriptions = (this.#subscriptions ??= new Map());
+    if (typeof uri !== 'string') throw invalidParams('"uri" must be a string');
+    if (subscriptions.get(uri)) return;
+    if (subscriptions.size >= LIMITS.subscriptionsPerStream) {
+      throw new RpcError(
+        CODE.overloaded,
+        `A session can subscribe to at most ${LIMITS.subscriptionsPerStream} resources`,
+      );
+    }
+    if (remembered && !this.stream) return void subscriptions.set(uri, undefined);
+    await this.#hold(caller, call, uri).catch((error: unknown) => {
+      subscriptions.delete(uri);
+      throw error;
+    });
+    if (!this.stream) this.#releaseSoon();
+  }
+
+  unsubscribe(uri: unknown): void {
+    this.#subscriptions?.get(uri as string)?.cancel();
+    this.#subscriptions?.delete(uri as string);
+  }
+
+  end(): void {
+    this.ended = true;
+    for (const { cancellation } of this.#running?.values() ?? []) cancellation.cancel();
+    this.#release();
+    this.stream?.finish();
+  }
+
+  async #hold(caller: Caller, call: Call, uri: string): Promise<void> {
+    const cancellation = new Cancellation();
+    this.#subscriptions?.set(uri, cancellation);
+    call.cancellation.on((reason) => cancellation.cancel(reason));
+    await caller.service.call({
+      ...call,
+      cancellation,
+      ask: undefined,
+      notify: (notice) => this.stream?.notify(notice),
+    });
+  }
+
+  #releaseSoon(): void {
+    clearTimeout(this.#linger);
+    if (this.#subscriptions?.size) this.#linger = setTimeout(() => this.#release(), LINGER_MS).unref();
+  }
+
+  #release(): void {
+    for (const [uri, live] of this.#subscriptions ?? []) {
+      live?.cancel();
+      this.#subscriptions?.set(uri, undefined);
+    }
+  }
+}

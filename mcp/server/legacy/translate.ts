@@ -1,0 +1,64 @@
+// What a legacy client is told, whichever era the server speaks.
+import { isObject, type JsonObject } from '../../../json/exact.ts';
+import type { RawObject } from '../../../json/raw.ts';
+import { objectAt } from '../../protocol/call.ts';
+import { CODE, RpcError } from '../../protocol/errors.ts';
+import { META } from '../../protocol/versions.ts';
+
+/** The first revision with each kind of content that older clients would refuse a whole result for. */
+const INTRODUCED = new Map([
+  ['audio', '2025-03-26'],
+  ['resource_link', '2025-06-18'],
+]);
+
+function olderBlock(block: unknown, version: string): unknown {
+  if (!isObject(block) || version >= (INTRODUCED.get(block.type as string) ?? '')) return block;
+  if (block.type === 'resource_link') return { type: 'text', text: `${String(block.name)}: ${String(block.uri)}` };
+  return { type: 'resource', resource: { uri: 'audio:inline', mimeType: block.mimeType, blob: block.data } };
+}
+
+function olderContent(result: RawObject, version: string): JsonObject {
+  const mentioned = (key: string): unknown[] | undefined => {
+    const blocks = [...INTRODUCED.keys()].some((type) => result.mentions(key, `"${type}"`)) && result.get(key);
+    return Array.isArray(blocks) ? blocks : undefined;
+  };
+  const content = mentioned('content')?.map((block) => olderBlock(block, version));
+  const messages = mentioned('messages')?.map((one) =>
+    isObject(one) ? { ...one, content: olderBlock(one.content, version) } : one,
+  );
+  return { ...(content && { content }), ...(messages && { messages }) };
+}
+
+const legacyLists = new WeakMap<RawObject, RawObject>();
+
+/** In the legacy era structured output is always an object, so a schema for anything else has to go. */
+function legacyTools(result: RawObject): RawObject {
+  const known = legacyLists.get(result);
+  if (known) return known;
+  const tools = result.mentions('tools', '"outputSchema"') ? (result.get('tools') as JsonObject[]) : [];
+  const unfit = tools.filter((tool) => tool.outputSchema && objectAt(tool, 'outputSchema')?.type !== 'object');
+  for (const tool of unfit) delete tool.outputSchema;
+  const list = unfit.length > 0 ? result.with({ tools: Buffer.from(JSON.stringify(tools)) }) : result;
+  legacyLists.set(result, list);
+  return list;
+}
+
+export function downgradeResult(result: RawObject, method: string, version: string): RawObject {
+  if (method === 'tools/list') return legacyTools(result);
+  const fields: JsonObject = version < '2025-06-18' ? olderContent(result, version) : {};
+  if (result.has('resultType')) {
+    const meta = result.object('_meta')?.with({ [META.serverInfo]: undefined });
+    Object.assign(fields, { resultType: undefined, ttlMs: undefined, cacheScope: undefined });
+    fields._meta = meta?.size ? meta : undefined;
+    if (result.has('structuredContent') && !result.isObject('structuredContent')) {
+      fields.structuredContent = { result: result.get('structuredContent') };
+    }
+  }
+  return Object.keys(fields).length > 0 ? result.with(fields) : result;
+}
+
+export function downgradeError(error: RpcError, method: string): RpcError {
+  const missing =
+    method === 'resources/read' && error.code === CODE.invalidParams && isObject(error.data) && error.data.uri;
+  return missing ? new RpcError(CODE.legacyResourceNotFound, error.message, error.data) : error;
+}

@@ -1,0 +1,106 @@
+// A legacy server asks its questions in mid-call, and a modern client expects the call to end and be repeated with the
+// answers. So the call is parked here between the client's requests, and runs only once.
+import { isObject, type JsonObject } from '../../../json/exact.ts';
+import { RawObject } from '../../../json/raw.ts';
+import type { Notice } from '../../protocol/call.ts';
+import { Cancellation } from '../../protocol/cancellation.ts';
+import { CODE, RpcError } from '../../protocol/errors.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+
+export type Outcome = RawObject | RpcError;
+
+/** One HTTP request of the client's. A call that asks nothing has one. */
+export interface Leg {
+  notify(notice: Notice): void;
+  finish(outcome: Outcome): void;
+}
+
+/** Questions that a server sends together should reach the client in one round. */
+const GATHER_MS = 15;
+
+export class ModernCall {
+  readonly cancellation = new Cancellation();
+  readonly #park: (call: ModernCall) => string;
+  #leg: Leg | undefined;
+  #questions: Map<string, { question: Notice; answer: (value: unknown) => void }> | undefined;
+  #asked = 0;
+  #outcome: Outcome | undefined;
+
+  constructor(leg: Leg, park: (call: ModernCall) => string) {
+    this.#leg = leg;
+    this.#park = park;
+  }
+
+  notify(notice: Notice): void {
+    this.#leg?.notify(notice);
+  }
+
+  ask({ method, params }: Notice, withdrawn: Cancellation): Promise<unknown> {
+    const questions = (this.#questions ??= new Map());
+    const key = `${method.split('/')[0]}-${++this.#asked}`;
+    const question = { method, params: { ...params, elicitationId: undefined, task: undefined } };
+    withdrawn.on(() => questions.delete(key));
+    setTimeout(() => this.#advance(), GATHER_MS);
+    return new Promise((answer) => questions.set(key, { question, answer }));
+  }
+
+  settle(outcome: Outcome): void {
+    this.#outcome = outcome;
+    this.#advance();
+  }
+
+  /** Questions that are left unanswered are asked again. */
+  resume(leg: Leg, answers: JsonObject): void {
+    this.#leg = leg;
+    for (const [key, { answer }] of this.#questions ?? []) {
+      if (!isObject(answers[key])) continue;
+      this.#questions?.delete(key);
+      answer(answers[key]);
+    }
+    this.#advance();
+  }
+
+  #advance(): void {
+    const leg = this.#leg;
+    if (!leg || (!this.#outcome && !this.#questions?.size)) return;
+    this.#leg = undefined;
+    // The caller's connection holds on to this call until its next request, and must not hold a large result too.
+    const outcome = this.#outcome;
+    this.#outcome = undefined;
+    if (outcome) return leg.finish(outcome);
+    const inputRequests = Object.fromEntries(
+      [...(this.#questions ?? [])].map(([key, { question }]) => [key, question]),
+    );
+    leg.finish(RawObject.of({ resultType: 'input_required', inputRequests, requestState: this.#park(this) }));
+  }
+}
+
+export class Parking {
+  readonly #parked = new Map<string, { call: ModernCall; owner: string; expiry: NodeJS.Timeout }>();
+  readonly #newHandle: () => string;
+
+  constructor(newHandle: () => string) {
+    this.#newHandle = newHandle;
+  }
+
+  /** Returns a state that is random, works once, and only for the same `owner`: the caller and what it called. */
+  park(call: ModernCall, owner: string): string {
+    const state = this.#newHandle();
+    const unanswered = new RpcError(CODE.timeout, "Nobody answered the server's question");
+    const expiry = setTimeout(() => this.take(state, () => true)?.cancellation.cancel(unanswered), LIMITS.answerMs);
+    this.#parked.set(state, { call, owner, expiry: expiry.unref() });
+    return state;
+  }
+
+  cancelAll(): void {
+    for (const state of this.#parked.keys()) this.take(state, () => true)?.cancellation.cancel();
+  }
+
+  take(state: string, owns: (owner: string) => boolean): ModernCall | undefined {
+    const parked = this.#parked.get(state);
+    if (!parked || !owns(parked.owner)) return undefined;
+    this.#parked.delete(state);
+    clearTimeout(parked.expiry);
+    return parked.call;
+  }
+}

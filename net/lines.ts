@@ -1,0 +1,54 @@
+import { joinParts } from '../json/parts.ts';
+import { EDGE_BYTES } from '../mcp/client/transport/outline.ts';
+
+const NEWLINE = 0x0a;
+
+export interface LineSink {
+  line(bytes: Buffer): void;
+  /** A line past the limit, of which only the two ends were kept. */
+  overlong(head: Buffer, tail: Buffer): void;
+}
+
+/** Splits bytes into lines without decoding them, so a character that straddles two chunks stays whole. */
+export class LineSplitter {
+  readonly #sink: LineSink;
+  readonly #limit: number;
+  #pieces: Buffer[] = [];
+  #length = 0;
+  #head: Buffer | undefined;
+
+  constructor(limit: number, sink: LineSink) {
+    this.#limit = limit;
+    this.#sink = sink;
+  }
+
+  push(chunk: Buffer): void {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = start < chunk.length ? chunk.indexOf(NEWLINE, start) : -1) {
+      this.#add(chunk.subarray(start, end));
+      this.flush();
+      start = end + 1;
+    }
+    if (start < chunk.length) this.#add(chunk.subarray(start));
+  }
+
+  /** Ends the current line. */
+  flush(): void {
+    const [pieces, head] = [this.#pieces, this.#head];
+    this.#pieces = [];
+    this.#length = 0;
+    this.#head = undefined;
+    const bytes = pieces.length === 1 ? (pieces[0] as Buffer) : joinParts(pieces);
+    if (head) this.#sink.overlong(head, bytes);
+    else if (bytes.length > 0) this.#sink.line(bytes);
+  }
+
+  #add(piece: Buffer): void {
+    this.#pieces.push(piece);
+    this.#length += piece.length;
+    if (this.#length <= this.#limit) return;
+    this.#head ??= Buffer.concat(this.#pieces, Math.min(EDGE_BYTES, this.#length));
+    const ends = this.#pieces.slice(-EDGE_BYTES).map((one) => one.subarray(-EDGE_BYTES));
+    this.#pieces = [Buffer.concat(ends).subarray(-EDGE_BYTES)];
+  }
+}
