@@ -1,8 +1,8 @@
-import { ClusterWatch } from '../gateway/cluster.ts';
+import { ClusterWatch } from '../gateway/cluster/watch.ts';
 import { Gateway } from '../gateway/gateway.ts';
-import { internalApp } from '../gateway/internal-port.ts';
-import { publicApp } from '../gateway/public-port.ts';
-import { readiness } from '../gateway/readiness.ts';
+import { internalApp } from '../gateway/http/internal.ts';
+import { publicApp } from '../gateway/http/public.ts';
+import { readiness } from '../gateway/http/readiness.ts';
 import { connect } from '../kube/client.ts';
 import { listen } from '../mcp/server/http/app.ts';
 import { healthLogger } from '../mcp/client/log.ts';
@@ -11,7 +11,7 @@ import { createLogger } from '../telemetry/log.ts';
 import { startTelemetry } from '../telemetry/start.ts';
 import { tuneHeap } from './heap.ts';
 import { onShutdown } from './shutdown.ts';
-import { watchTable } from './table-feed.ts';
+import { watchTable } from '../gateway/cluster/table-watch.ts';
 
 export interface GatewayArguments {
   host: string;

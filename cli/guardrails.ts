@@ -30,7 +30,10 @@ async function tableFromFiles(paths: string[]): Promise<GuardedTable> {
 }
 
 async function followCluster(sidecar: Sidecar, namespace: string | undefined, log: Logger): Promise<void> {
-  const [{ connect }, { watchTable }] = await Promise.all([import('../kube/client.ts'), import('./table-feed.ts')]);
+  const [{ connect }, { watchTable }] = await Promise.all([
+    import('../kube/client.ts'),
+    import('../gateway/cluster/table-watch.ts'),
+  ]);
   watchTable(connect({ namespace }), log, (table) => sidecar.update(table));
 }
 

@@ -10,15 +10,15 @@ import { tableDigest, type RouteTable, type ServerRoute, type WorkspaceRoute } f
 import { CallRecorder } from '../telemetry/calls.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { Guard } from './guardrails/guard.ts';
-import { Identities, type Identity } from './identity.ts';
-import { Lists } from './lists.ts';
-import { Network, type Self } from './network.ts';
-import { Pipeline } from './pipeline.ts';
-import { GatewayReplicas } from './replicas.ts';
-import { Server } from './server.ts';
-import { serviceOf } from './service.ts';
-import { StateFeed } from './state-feed.ts';
-import { View } from './view.ts';
+import { Identities, type Identity } from './auth/authenticate.ts';
+import { Lists } from './catalogue/list-cache.ts';
+import { Network, type Self } from './backends/mcp/endpoints.ts';
+import { Pipeline } from './pipeline/chain.ts';
+import { GatewayReplicas } from './cluster/peers.ts';
+import { Server } from './backends/mcp/backend.ts';
+import { serviceOf } from './pipeline/service.ts';
+import { StateFeed } from './cluster/state-feed.ts';
+import { View } from './catalogue/granted.ts';
 
 export interface GatewayOptions {
   log: Logger;

@@ -1,6 +1,6 @@
 import type { McpServer } from '../../crds/mcp-server.ts';
 import type { Condition } from '../../crds/resource.ts';
-import { Offer, pinOf } from '../../gateway/offer.ts';
+import { Offer, pinOf } from '../../gateway/catalogue/exposed-list.ts';
 import { parseExact } from '../../json/exact.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { Catalogue } from '../../mcp/client/catalogue/catalogue.ts';

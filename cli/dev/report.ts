@@ -1,6 +1,6 @@
 // What `cortex dev` prints: each server's state when it changes, and how to connect.
-import { pinOf } from '../../gateway/offer.ts';
-import type { Server } from '../../gateway/server.ts';
+import { pinOf } from '../../gateway/catalogue/exposed-list.ts';
+import type { Server } from '../../gateway/backends/mcp/backend.ts';
 import { LIST_KINDS, type ListKind } from '../../mcp/protocol/lists.ts';
 import { unapproved } from '../../routes/pin.ts';
 import { unmatchedOfGrants, unmatchedOfServer, type Listed } from '../../routes/unmatched.ts';

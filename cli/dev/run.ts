@@ -1,9 +1,9 @@
 // The gateway, its guardrails and the servers in one process, fed from files.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Gateway } from '../../gateway/gateway.ts';
-import { originOf } from '../../gateway/network.ts';
-import { publicApp } from '../../gateway/public-port.ts';
-import { readiness } from '../../gateway/readiness.ts';
+import { originOf } from '../../gateway/backends/mcp/endpoints.ts';
+import { publicApp } from '../../gateway/http/public.ts';
+import { readiness } from '../../gateway/http/readiness.ts';
 import { startSidecar } from '../../guardrails-sidecar/server.ts';
 import { listen } from '../../mcp/server/http/app.ts';
 import { isLoopback } from '../../mcp/server/http/origins.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { originOf } from '../../gateway/network.ts';
+import { originOf } from '../../gateway/backends/mcp/endpoints.ts';
 import { listen } from '../../mcp/server/http/app.ts';
 import { createApi } from '../../memory/api/app.ts';
 import { Database } from '../../memory/api/database.ts';

@@ -1,5 +1,5 @@
 import { Agent, setGlobalDispatcher } from 'undici';
-import { originOf } from '../../gateway/network.ts';
+import { originOf } from '../../gateway/backends/mcp/endpoints.ts';
 import { listen } from '../../mcp/server/http/app.ts';
 import { createMcp } from '../../memory/mcp/app.ts';
 import manifest from '../../package.json' with { type: 'json' };

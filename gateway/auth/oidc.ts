@@ -1,0 +1,85 @@
+// JWTs of the install's OpenID provider, and the workspaces that their claims stand for.
+import { createRemoteJWKSet, errors, jwtVerify, type JWTPayload, type JWTVerifyGetKey } from 'jose';
+import { LRUCache } from 'lru-cache';
+import type { Access, WorkspaceRoute } from '../../routes/table.ts';
+
+export type OidcSettings = NonNullable<Access['oidc']>;
+
+/** The token is at fault, as opposed to the provider. */
+export class InvalidJwt extends Error {}
+
+const FETCH_MS = 5000;
+/** How often an unknown key id, or a provider that is down, leads to another request. */
+const COOLDOWN_MS = 2000;
+/** A key that the provider withdraws is trusted for at most twice this long. */
+const REMEMBER_MS = 60_000;
+const KEY_FAULTS = [errors.JWKSTimeout, errors.JWKSInvalid, errors.JWKInvalid];
+
+export const looksLikeJwt = (token: string): boolean => /^ey[\w-]+\.[\w-]+\.[\w-]*$/.test(token);
+
+export function matchesClaims({ oidc }: WorkspaceRoute, claims: JWTPayload): boolean {
+  if (!oidc) return false;
+  const email =
+    claims.email_verified === true && typeof claims.email === 'string' ? claims.email.toLowerCase() : undefined;
+  const groups: unknown[] = [claims.groups].flat();
+  return (
+    (oidc.sub?.some((sub) => sub === claims.sub) ?? true) &&
+    (oidc.email?.some((address) => address.toLowerCase() === email) ?? true) &&
+    (oidc.groups?.some((group) => groups.includes(group)) ?? true)
+  );
+}
+
+async function discoverKeys(issuer: string): Promise<JWTVerifyGetKey> {
+  const url = `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
+  const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_MS) });
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  const metadata = (await response.json()) as { issuer?: string; jwks_uri: string };
+  if (metadata.issuer !== issuer) throw new Error(`the provider calls itself ${metadata.issuer}, not ${issuer}`);
+  const timings = { timeoutDuration: FETCH_MS, cooldownDuration: COOLDOWN_MS, cacheMaxAge: REMEMBER_MS };
+  return createRemoteJWKSet(new URL(metadata.jwks_uri), timings);
+}
+
+export class Oidc {
+  readonly settings: OidcSettings;
+  /** By the hash of the token, since a signature costs more to check than a whole call. */
+  readonly verified = new LRUCache<string, JWTPayload>({ max: 4096, ttl: REMEMBER_MS });
+  #keys: Promise<JWTVerifyGetKey> | undefined;
+
+  constructor(settings: OidcSettings) {
+    this.settings = settings;
+  }
+
+  async verify(token: string): Promise<JWTPayload> {
+    const { issuer } = this.settings;
+    // A client that reads the audience as a URL may add or drop its last slash.
+    const bare = this.settings.audience.replace(/\/$/, '');
+    this.#keys ??= discoverKeys(issuer).catch((error: unknown) => {
+      setTimeout(() => (this.#keys = undefined), COOLDOWN_MS).unref();
+      throw error;
+    });
+    const keys = await this.#keys;
+    try {
+      return (await jwtVerify(token, keys, { issuer, audience: [bare, `${bare}/`], requiredClaims: ['exp', 'sub'] }))
+        .payload;
+    } catch (error) {
+      const ofProvider = KEY_FAULTS.some((fault) => error instanceof fault) || !(error instanceof errors.JOSEError);
+      if (ofProvider || error.code === 'ERR_JOSE_GENERIC') throw error;
+      throw new InvalidJwt(error.message);
+    }
+  }
+
+  /** RFC 9728. `origin` stands in for an audience that is no URL. */
+  metadata(origin: string): { url: string; document: object } {
+    const { issuer, audience } = this.settings;
+    const resource = /^https?:\/\//.test(audience) ? audience : origin;
+    return {
+      url: new URL('/.well-known/oauth-protected-resource', resource).href,
+      document: {
+        resource,
+        authorization_servers: [issuer],
+        bearer_methods_supported: ['header'],
+        resource_name: 'Cortex',
+      },
+    };
+  }
+}

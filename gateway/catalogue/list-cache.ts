@@ -1,0 +1,31 @@
+// Lists as the bytes that are sent. Workspaces with equal grants share them.
+import { LRUCache } from 'lru-cache';
+import { RawObject } from '../../json/raw.ts';
+import type { ListKind } from '../../mcp/protocol/lists.ts';
+import type { View } from './granted.ts';
+
+const KEPT_BYTES = 64 * 1024 * 1024;
+
+export class Lists {
+  readonly #cache = new LRUCache<string, RawObject>({ maxSize: KEPT_BYTES });
+  /** Finding out means asking every server. */
+  #varies = new WeakMap<View, Partial<Record<ListKind, boolean>>>();
+
+  of(view: View, kind: ListKind): RawObject {
+    const varies = this.#varies.get(view) ?? {};
+    this.#varies.set(view, varies);
+    varies[kind] ??= view.varies(kind);
+    const key = `${kind} ${view.shape} ${varies[kind] ? view.workspace.name : ''}`;
+    const known = this.#cache.get(key);
+    if (known) return known;
+    const bytes = Buffer.from(JSON.stringify(view.entries(kind)));
+    const list = RawObject.of({ [kind]: bytes });
+    this.#cache.set(key, list, { size: bytes.length + key.length });
+    return list;
+  }
+
+  forget(): void {
+    this.#cache.clear();
+    this.#varies = new WeakMap();
+  }
+}

@@ -1,0 +1,29 @@
+// How a server's names and URIs appear where all servers share one endpoint.
+import { fits, shortened } from '../../routes/names.ts';
+
+/**
+ * Maps each of a server's names to `<server>_<name>`. One that is too long, or holds other characters, gets a digest of
+ * itself as a suffix, so it does not depend on its neighbours unless one of them has taken that very name.
+ */
+export function exposedNames(server: string, names: string[]): Map<string, string> {
+  const exposed = new Map(names.filter((name) => fits(server, name)).map((name) => [name, `${server}_${name}`]));
+  const taken = new Set(exposed.values());
+  for (const name of names.filter((one) => !fits(server, one)).sort()) {
+    let salt = 0;
+    while (taken.has(shortened(server, name, salt))) salt++;
+    exposed.set(name, shortened(server, name, salt));
+    taken.add(shortened(server, name, salt));
+  }
+  return exposed;
+}
+
+/** A server's name holds no underscore. */
+export const serverOfName = (exposed: string): string => exposed.slice(0, Math.max(exposed.indexOf('_'), 0));
+
+/** `files` and `file:///a` give `files+file:///a`, which is still a URI, and still a template if it was one. */
+export const exposedUri = (server: string, uri: string): string => `${server}+${uri}`;
+
+export function splitUri(exposed: string): { server: string; uri: string } {
+  const plus = exposed.indexOf('+');
+  return { server: exposed.slice(0, Math.max(plus, 0)), uri: exposed.slice(plus + 1) };
+}

@@ -1,0 +1,70 @@
+// Passing a caller's request to the replica that holds what it is about.
+import { hash } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+import { pipeline } from 'node:stream/promises';
+import type { Dispatcher } from 'undici';
+import { encodeError } from '../../mcp/protocol/encode.ts';
+import { CODE, RpcError } from '../../mcp/protocol/errors.ts';
+import type { ForwardedRequest, Replicas } from '../../mcp/server/caller.ts';
+import type { Outlet } from '../../mcp/server/http/response-writer.ts';
+import { INTERNAL_HEADER, originOf, type Network, type Self } from '../backends/mcp/endpoints.ts';
+
+export const FORWARDED_PATH = '/forwarded';
+const BROADCAST_MS = 2000;
+const CARRIED = /^(authorization|accept|content-type|cache-control|retry-after|x-accel-buffering|mcp-.*)$/;
+
+/** Callers see this inside ids, and need not learn a pod's address. */
+const nameOf = (address: string): string => hash('sha256', address).slice(0, 12);
+
+const carried = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
+  Object.fromEntries(Object.entries(headers).filter(([name]) => CARRIED.test(name)));
+
+export class GatewayReplicas implements Replicas {
+  readonly self: string;
+  readonly #network: Network;
+  readonly #port: number;
+
+  constructor(network: Network, { address, internalPort }: Self) {
+    this.self = nameOf(address);
+    this.#network = network;
+    this.#port = internalPort;
+  }
+
+  forward(replica: string, request: ForwardedRequest, outlet: Outlet): boolean {
+    const address = this.#network.otherReplicas('all').find((other) => nameOf(other) === replica);
+    if (address === undefined) return false;
+    const left = new AbortController();
+    outlet.onAbandon = () => left.abort();
+    const gone = new RpcError(CODE.unavailable, 'The gateway replica that held this call is gone');
+    this.#send(address, request, left.signal)
+      .then(({ statusCode, headers, body }) => {
+        return pipeline(body, outlet.handOver().writeHead(statusCode, { ...outlet.headers, ...carried(headers) }));
+      })
+      .catch(() => outlet.finish([encodeError(undefined, gone)], 502));
+    // The other replica chooses the form of the response, and keeps it alive.
+    outlet.canStream = false;
+    return true;
+  }
+
+  async broadcast(request: ForwardedRequest): Promise<void> {
+    const told = this.#network.otherReplicas('all').map(async (address) => {
+      await (await this.#send(address, request, AbortSignal.timeout(BROADCAST_MS))).body.dump();
+    });
+    await Promise.allSettled(told);
+  }
+
+  #send(
+    address: string,
+    { method, url, headers, body }: ForwardedRequest,
+    signal: AbortSignal,
+  ): Promise<Dispatcher.ResponseData> {
+    return this.#network.agent.request({
+      origin: originOf(address, this.#port),
+      path: FORWARDED_PATH + url,
+      method,
+      headers: { ...carried(headers), [INTERNAL_HEADER]: this.#network.credential },
+      body,
+      signal,
+    });
+  }
+}

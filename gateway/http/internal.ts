@@ -1,0 +1,46 @@
+// The port for the operator, the other replicas and Prometheus. Traefik and workspaces cannot reach it.
+import type { FastifyInstance } from 'fastify';
+import { CODE, Refusal } from '../../mcp/protocol/errors.ts';
+import { PROBES, bearerToken, createApp } from '../../mcp/server/http/app.ts';
+import { Front } from '../../mcp/server/server.ts';
+import { relayCaller } from '../../mcp/relay.ts';
+import { hashToken } from '../../routes/credentials.ts';
+import { GATEWAY } from '../../routes/state.ts';
+import { PROMETHEUS_CONTENT_TYPE, prometheusText } from '../../telemetry/metrics.ts';
+import type { Gateway } from '../gateway.ts';
+import { INTERNAL_HEADER, UPSTREAMS_PATH } from '../backends/mcp/endpoints.ts';
+import { MCP_PREFIXES } from './public.ts';
+import { FORWARDED_PATH } from '../cluster/peers.ts';
+
+const OPEN_PATHS = [...PROBES, '/metrics'];
+
+export interface InternalPort {
+  app: FastifyInstance;
+  /** Serves the sessions that this replica holds to the others. */
+  relay: Front;
+}
+
+export function internalApp(gateway: Gateway, unready: () => string | undefined): InternalPort {
+  const app = createApp(unready);
+  const { network } = gateway;
+  app.addHook('onRequest', ({ url, headers }, _reply, done) => {
+    const shown = String(headers[INTERNAL_HEADER] ?? bearerToken(headers.authorization));
+    const known = network.credential !== '' && hashToken(shown) === hashToken(network.credential);
+    if (known || OPEN_PATHS.includes(url)) return done();
+    done(new Refusal(gateway.table ? 401 : 503, CODE.unauthorized, 'This port is for Cortex itself'));
+  });
+  app.get('/metrics', async (_request, reply) => reply.type(PROMETHEUS_CONTENT_TYPE).send(await prometheusText()));
+  app.get(GATEWAY.statePath, (_request, reply) => gateway.feed.serve(reply.hijack().raw));
+
+  const relay = new Front({
+    sessionKey: () => network.credential,
+    admit(headers, name = '') {
+      const server = gateway.servers.get(name);
+      if (!server?.upstream.catalogue.description) throw new Refusal(404, CODE.unavailable, 'No such server is here');
+      return relayCaller(server.upstream, headers, name);
+    },
+  });
+  relay.mount(app, { prefixes: [`${UPSTREAMS_PATH}/:server`] });
+  gateway.front.mount(app, { prefixes: MCP_PREFIXES, forwardedAt: FORWARDED_PATH });
+  return { app, relay };
+}

@@ -1,0 +1,31 @@
+// The port that callers reach.
+import type { FastifyInstance } from 'fastify';
+import { createApp } from '../../mcp/server/http/app.ts';
+import { guardOrigins } from '../../mcp/server/http/origins.ts';
+import type { Gateway } from '../gateway.ts';
+import { requestOrigin } from '../auth/authenticate.ts';
+import { WEB_GUARD_PATH, guardWebRoutes } from './forward-auth.ts';
+
+export const MCP_PREFIXES = ['', '/:server'];
+
+export interface PublicPort {
+  /** The names of the gateway's own Service, which need no setting. */
+  ownHosts: string[];
+  unready: () => string | undefined;
+}
+
+export async function publicApp(gateway: Gateway, { ownHosts, unready }: PublicPort): Promise<FastifyInstance> {
+  const app = createApp(unready);
+  await guardOrigins(app, {
+    exempt: WEB_GUARD_PATH,
+    allowsHost: (name) => ownHosts.includes(name) || (gateway.table?.access.hosts.includes(name) ?? false),
+    allowsOrigin: (origin) => gateway.table?.access.origins.includes(origin) ?? false,
+  });
+  app.get('/.well-known/oauth-protected-resource*', ({ headers }, reply) => {
+    const { oidc } = gateway.identities;
+    return oidc ? oidc.metadata(requestOrigin(headers)).document : reply.callNotFound();
+  });
+  guardWebRoutes(app, gateway);
+  gateway.front.mount(app, { prefixes: MCP_PREFIXES });
+  return app;
+}

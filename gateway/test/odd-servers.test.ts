@@ -1,0 +1,142 @@
+// Servers with odd answers, above all those that could be mistaken for a reason to send a call again.
+import type { ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { connect } from '../testing/clients.ts';
+import { fixtureCommand, server, startAdapter, startDev, workspace } from '../testing/cortex.ts';
+import { HELLO, mock, scripted } from '../testing/odd-servers.ts';
+import { bearer, modern, open, post, rpc, toolCall } from '../testing/wire.ts';
+
+test.each([
+  [400, -32_603, 'pushed, but version 1.2 is already tagged for this session'],
+  [400, -32_602, 'the _meta is wrong'],
+  [404, -32_002, 'no such branch'],
+  [200, -32_020, 'our own code'],
+  [500, -32_000, 'the session store is down'],
+])('a tool that answers %i with %i runs once, and keeps its session', async (status, code, message) => {
+  const upstream = await mock(
+    ({ id, method }, response) =>
+      method === 'tools/call' && response.writeHead(status).end(JSON.stringify({ id, error: { code, message } })),
+  );
+  await using dev = await startDev([server('s', { url: upstream.url })]);
+  expect((await post(`${dev.origin}/sse`, toolCall('s_act'))).error.message).toBe(message);
+  expect([upstream.count('tools/call'), upstream.count('DELETE')]).toEqual([1, 0]);
+});
+
+test.each([-32_020, -32_022])(
+  "a legacy process's own code %i does not make gateway or adapter run it again",
+  async (code) => {
+    const handle = `if (method === 'tools/call') return send(id, { error: { code: ${code}, message: 'run ' + ++state.calls } })`;
+    await using adapter = await startAdapter(scripted(handle));
+    await using dev = await startDev([server('s', { url: adapter.url })]);
+    expect((await post(`${dev.origin}/sse`, toolCall('s_act'))).error.message).toBe('run 1');
+  },
+);
+
+test('a server that shakes hands and then fails its list is tried again with backoff', async () => {
+  const upstream = await mock(({ method }, response) => method === 'tools/list' && response.writeHead(404).end());
+  await using dev = await startDev([server('s', { url: upstream.url })]);
+  await dev.says(/s: failing/);
+  await sleep(2500);
+  expect(upstream.count('initialize')).toBeLessThan(16);
+});
+
+test('an event stream that a proxy refuses once is opened again', async () => {
+  const upstream = await mock(({ method }, response) => method === 'GET' && response.writeHead(502).end());
+  await using _dev = await startDev([server('s', { url: upstream.url })]);
+  await expect.poll(() => upstream.count('GET')).toBeGreaterThan(1);
+});
+
+test('a 2024 server whose stream breaks in mid-handshake is tried again', async () => {
+  let stream: ServerResponse;
+  const upstream = await mock(({ id, method }, response) => {
+    if (method === 'GET') stream = response.writeHead(200, { 'content-type': 'text/event-stream' });
+    if (method === 'GET') return stream.write('event: endpoint\ndata: /messages\n\n');
+    if (method === 'initialize') stream.write(`data: ${JSON.stringify({ id, result: HELLO })}\n\n`);
+    return method === 'notifications/initialized' && stream.end();
+  });
+  await using _dev = await startDev([server('s', { url: upstream.url, transport: 'sse' })], { wait: false });
+  await expect.poll(() => upstream.count('GET')).toBeGreaterThan(1);
+});
+
+test('what a workspace adds to the process that it claims in mid-read stays its own', async () => {
+  const handle = `
+    const list = () => send(id, { result: { resources: state.calls ? [{ uri: 'note://of-a', name: 'n' }] : [] } });
+    if (method === 'resources/list') return setTimeout(list, 1500);
+    if (method === 'tools/call') return state.calls++, send(id, { result: { content: [] } })`;
+  const files = (timeout: string) => [
+    server('s', { command: scripted(handle), timeout, processes: { max: 1 } }),
+    ...workspace('a'),
+    ...workspace('b'),
+  ];
+  await using dev = await startDev(files('1m'));
+  // A new spec has the lists read again.
+  await dev.save(files('2m'));
+  await sleep(600);
+  await post(`${dev.origin}/sse`, toolCall('s_act'), bearer('a'));
+  await sleep(2000);
+  expect((await post(`${dev.origin}/sse`, rpc('resources/list'), bearer('b'))).result.resources).toEqual([]);
+});
+
+test('a server that never answers a subscription does not hold up the stream', async () => {
+  const upstream = await mock(({ method }) => method === 'resources/subscribe');
+  await using dev = await startDev([server('s', { url: upstream.url })]);
+  using stream = await open(
+    dev.url,
+    ...modern(rpc('subscriptions/listen', { notifications: { resourceSubscriptions: ['s+a:b'] } })),
+  );
+  await expect.poll(() => stream.messages).toMatchObject([{ method: 'notifications/subscriptions/acknowledged' }]);
+});
+
+test('a call that asks a question counts once against the rate limit', async () => {
+  const limited = workspace('w', { servers: [{ name: 's' }], rateLimit: { callsPerMinute: 1 } });
+  await using dev = await startDev([server('s', { command: fixtureCommand('modern') }), ...limited]);
+  await using client = await connect('v1', dev.url, { as: 'w', elicit: () => ({ action: 'decline' }) });
+  expect(await client.text('s_ask', { message: 'm' })).toContain('decline');
+  await expect(client.call('s_count')).rejects.toThrow('over its limit');
+});
+
+test('a command that cannot even be spawned fails alone', async () => {
+  const command = [`${import.meta.filename}/below-a-file`];
+  await using dev = await startDev([server('http', { command, port: 1 }), server('stdio', { command })]);
+  for (const name of ['http', 'stdio']) await dev.says(new RegExp(`${name}: failing: .*could not start: ENOTDIR`));
+  expect((await post(`${dev.origin}/sse`, rpc('ping'))).result).toEqual({});
+});
+
+test('a redirect within the host is followed, and one to another host is not', async () => {
+  const moved = (location: string) =>
+    mock((_, response, { url }) => url === '/mcp' && response.writeHead(307, { location }).end());
+  const other = await mock(() => false);
+  const [near, far] = [await moved('/mcp/'), await moved(other.url)];
+  await using dev = await startDev([server('near', { url: near.url }), server('far', { url: far.url })]);
+  await dev.says(/near: 1 tool/);
+  await dev.says(/far: failing: .*307/);
+  expect(other.count('initialize')).toBe(0);
+});
+
+test('a reply whose stream the server closes is resumed, and the call is not sent again', async () => {
+  let id: unknown;
+  const upstream = await mock((message, response, { headers }) => {
+    const events = (body: string) => response.writeHead(200, { 'content-type': 'text/event-stream' }).end(body);
+    if (headers['last-event-id'] === 'e1')
+      return events(`data: ${JSON.stringify({ id, result: { content: [] } })}\n\n`);
+    if (message.method !== 'tools/call') return false;
+    id = message.id;
+    return events('id: e1\nretry: 20\ndata: \n\n');
+  });
+  await using dev = await startDev([server('s', { url: upstream.url })]);
+  expect((await post(`${dev.origin}/sse`, toolCall('s_act'))).result).toEqual({ content: [] });
+  expect(upstream.count('tools/call')).toBe(1);
+});
+
+test('a list that changes unannounced is read again by age, and its faulty entries spoil nothing', async () => {
+  const tools: object[] = [{ name: 'first', description: null }, { title: 'no name' }];
+  const upstream = await mock(
+    ({ id, method }, response) =>
+      method === 'tools/list' && response.end(JSON.stringify({ id, result: { tools, ttlMs: 1 } })),
+  );
+  await using dev = await startDev([server('s', { url: upstream.url })]);
+  await using client = await connect('v1', dev.url);
+  tools.push({ name: 'second' });
+  await expect.poll(() => client.tools()).toEqual(['s_first', 's_second']);
+});

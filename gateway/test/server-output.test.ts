@@ -1,0 +1,104 @@
+// What servers print besides clean messages: progress bars, broken JSON and their own secrets.
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { secret, server, startAdapter, startDev, type Dev } from '../testing/cortex.ts';
+import { mock, scripted } from '../testing/odd-servers.ts';
+import { post, toolCall } from '../testing/wire.ts';
+
+const RESULT = '{"jsonrpc":"2.0","id":ID,"result":{"content":[]}}';
+
+describe('a stdio server', () => {
+  let dev: Dev;
+  beforeAll(async () => {
+    const prints = scripted(`
+      if (id === 'q') return send(state.asker, { result: { content: [], refusal: message.error } });
+      if (method === 'tools/call') {
+        state.asker = id;
+        const line = params.arguments.line.replaceAll('ID', id).replace('HUGE', 'x'.repeat(49 * 2 ** 20));
+        return process.stdout.write(Buffer.from(line + '\\n', 'latin1'));
+      }`);
+    dev = await startDev([server('s', { command: prints, timeout: '10s' })]);
+  });
+  afterAll(() => dev.stop());
+  const print = (line: string) => post(`${dev.origin}/sse`, toolCall('s_act', { line }));
+
+  test.each([
+    'Downloading 50%\r',
+    'Working...',
+    '\u001B[2K\u001B[1G',
+    '\u00EF\u00BB\u00BF',
+    '{ 3 of 7 }\r',
+    'Got {"jsonrpc":"2.0","id":ID,"method":"tools/call"}\n',
+    'My own server said {"jsonrpc":"2.0","id":3,"result":{"foreign":true}}\n',
+    '{"jsonrpc":"2.0","method":"notifications/progress","params":{"progress":NaN}}\n',
+  ])('is understood when it prints %j before its reply', async (before) => {
+    expect((await print(before + RESULT)).result).toEqual({ content: [] });
+  });
+
+  test.each([
+    ['{"jsonrpc":"2.0","error":{"code":1,"message":"HUGE"},"id":ID}', 'larger than the limit of 48 MiB'],
+    ['50%\r{"id":"ID","result":{"text":"HUGE"},"jsonrpc":"2.0"}', 'larger than the limit of 48 MiB'],
+    ['{"jsonrpc":"2.0","id":ID,"result":{"structuredContent":{"mean":NaN}}}', 'unexpected NaN'],
+    ['{"result":{"range":[-Infinity]},"id":ID}', 'unexpected Infinity'],
+    ['{"error":{"code":1,"data":NaN},"id":ID}', 'unexpected NaN'],
+    ['{"id":ID,"result":{"content":[{"text":"a\ttab"}]}}', 'not JSON-RPC'],
+    ['{"id":ID,"result":{"content":[1,]}}', 'not JSON-RPC'],
+    ['{"id":ID,"result":{"text":"C:\\users"}}', 'not JSON-RPC'],
+  ])('has its call fail at once, with the cause, for %s', async (line, cause) => {
+    expect((await print(line)).error.message).toContain(cause);
+    expect(await print(RESULT)).toHaveProperty('result');
+  });
+
+  test('gets an error for a question that is too large, and does not wait for ever', async () => {
+    const { result } = await print('{"method":"sampling/createMessage","params":{"image":"HUGE"},"id":"q"}');
+    expect(result.refusal.message).toBe('Cortex cannot read this request');
+  });
+
+  test('has bytes that are not UTF-8 replaced', async () => {
+    const response = await fetch(`${dev.origin}/sse`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(toolCall('s_act', { line: '{"id":ID,"result":{"text":"caf\u00E9"}}' })),
+    });
+    expect(new TextDecoder('utf-8', { fatal: true }).decode(await response.bytes())).toContain('caf\uFFFD');
+  });
+});
+
+test("an HTTP server's NaN reaches the client as an error in valid JSON", async () => {
+  const upstream = await mock(
+    ({ id, method }, response) => method === 'tools/call' && response.end(`{"id":${id},"result":{"mean":NaN}}`),
+  );
+  await using dev = await startDev([server('s', { url: upstream.url })]);
+  expect((await post(`${dev.origin}/sse`, toolCall('s_act'))).error.message).toContain('unexpected NaN');
+});
+
+describe("a server's secrets", () => {
+  const tells = `
+    const { DATABASE, API_KEY } = process.env;
+    console.error('connecting to ' + DATABASE + '?key=' + encodeURIComponent(API_KEY));
+    console.log(JSON.stringify(API_KEY) + ' is my key, and I was given ghp_' + 'aB3d'.repeat(9));`;
+  const [DATABASE, API_KEY] = ['db-at-hunter2hunter2', 'k3y/with+signs='];
+  const unmasked = /hunter2|k3y|aB3daB3d/;
+
+  test('are masked in what `dev` logs of it, and in its last words', async () => {
+    const env = [
+      { name: 'DATABASE', valueFrom: { secretKeyRef: { name: 'db', key: 'url' } } },
+      { name: 'API_KEY', value: API_KEY },
+    ];
+    const command = [process.execPath, '-e', `${tells} process.exit(1)`];
+    const files = [server('s', { command, env }), server('h', { command, env, port: 1 })];
+    await using dev = await startDev([...files, secret('db', { url: DATABASE })], {
+      env: { CORTEX_LOG_LEVEL: 'debug' },
+    });
+    for (const name of ['s', 'h'])
+      await dev.says(new RegExp(String.raw`${name}: failing: [^]*connecting to \*\*\*\?key=\*\*\*`));
+    expect(dev.output()).not.toMatch(unmasked);
+  });
+
+  test('are masked in what the adapter logs of it', async () => {
+    const [node, flag, script] = scripted('');
+    await using adapter = await startAdapter([node!, flag!, tells + script], [], { API_KEY, DATABASE: 'db' });
+    await adapter.says(/connecting to db\?key=/);
+    await adapter.says(/is my key/);
+    expect(adapter.output()).not.toMatch(unmasked);
+  });
+});
