@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { startAdapter } from '../adapter/adapter.ts';
 import { secretsOf } from '../adapter/secrets.ts';
-import { outputMask } from '../guardrails-sidecar/redact.ts';
+import { outputMask } from '../guardrails-sidecar/redaction/redact.ts';
 import { Homes } from '../mcp/client/transport/stdio/homes.ts';
 import { hashToken } from '../routes/credentials.ts';
 import { createLogger } from '../telemetry/log.ts';

@@ -1,5 +1,5 @@
 import type { GuardedTable } from '../guardrails-sidecar/policies.ts';
-import { startSidecar, type Sidecar } from '../guardrails-sidecar/server.ts';
+import { startSidecar, type Sidecar } from '../guardrails-sidecar/grpc/server.ts';
 import { createLogger, type Logger } from '../telemetry/log.ts';
 import { startTelemetry } from '../telemetry/start.ts';
 import { tuneHeap } from './heap.ts';

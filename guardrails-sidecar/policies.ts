@@ -1,5 +1,5 @@
 // Each server's compiled guardrails. The gateway watches the table by itself, so it may be ahead or behind.
-import { compileDenyRules, type DenyRules } from '../routes/deny-rules.ts';
+import { compileDenyRules, type DenyRules } from '../routes/rules/deny-rules.ts';
 import type { Guardrails, ServerRoute, WorkspaceRoute } from '../routes/table.ts';
 import type { Logger } from '../telemetry/log.ts';
 

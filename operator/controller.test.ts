@@ -2,7 +2,7 @@ import { EventEmitter, on } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
 import { mcpServer } from '../crds/mcp-server.ts';
 import { Controller } from './controller.ts';
-import { TYPES } from './kinds.ts';
+import { TYPES } from './cluster/kinds.ts';
 
 test("the gateway's way to a processor closes when its server goes, though that had no route", async () => {
   const server = mcpServer.parse({

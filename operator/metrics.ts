@@ -4,7 +4,7 @@ import type { WatchCache } from '../kube/cache.ts';
 import type { Run, WorkQueue } from '../kube/queue.ts';
 import { DURATION_BUCKETS, meter } from '../telemetry/metrics.ts';
 import { endSpan, startSpan } from '../telemetry/spans.ts';
-import { readyCondition } from './status.ts';
+import { readyCondition } from './status/conditions.ts';
 
 const NO_SERVERS = { awake: 0, asleep: 0, suspended: 0, failing: 0 };
 

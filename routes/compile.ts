@@ -4,7 +4,7 @@ import { hasToken, type AgentWorkspace } from '../crds/agent-workspace.ts';
 import { durationMs } from '../crds/duration.ts';
 import { listenerOf, transportOf, type McpServer, type McpServerSpec } from '../crds/mcp-server.ts';
 import { hashToken, noTokenHash, serverCredential } from './credentials.ts';
-import { compileTools } from './pin.ts';
+import { compileTools } from './grants/pin.ts';
 import type { ServerRoute, Target, WorkspaceRoute } from './table.ts';
 
 export interface Problem {

@@ -27,8 +27,8 @@ await build({
   },
 });
 await chmod(`${staging}/cortex.js`, 0o755);
-for (const file of readdirSync('guardrails-sidecar').filter((name) => name.endsWith('.proto'))) {
-  await copyFile(`guardrails-sidecar/${file}`, `${staging}/${file}`);
+for (const file of readdirSync('guardrails-sidecar/grpc').filter((name) => name.endsWith('.proto'))) {
+  await copyFile(`guardrails-sidecar/grpc/${file}`, `${staging}/${file}`);
 }
 
 // Files are swapped in one by one, so that a command that starts during a build still finds a whole bundle.

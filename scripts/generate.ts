@@ -6,7 +6,7 @@ import { agentWorkspaceKind } from '../crds/agent-workspace.ts';
 import { customResourceDefinition, openApiSchema } from '../crds/definition.ts';
 import { mcpServerKind } from '../crds/mcp-server.ts';
 import { fieldTable, referencePage } from '../crds/reference.ts';
-import { SETTINGS_NAME, settingsSchema } from '../operator/settings.ts';
+import { SETTINGS_NAME, settingsSchema } from '../operator/install/settings.ts';
 
 const NOTICE = 'Written by `make generate`. Edit the schema instead.';
 const files = new Map<string, string>();

@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect } from '../kube/client.ts';
-import { TYPES } from '../operator/kinds.ts';
-import { LIMITS } from '../operator/routing.ts';
+import { TYPES } from '../operator/cluster/kinds.ts';
+import { LIMITS } from '../operator/install/route-table.ts';
 import { addresses, type Stored } from './harness/index.ts';
 import { repository } from './harness/paths.ts';
 import { readyOf, server, workspace } from './install/index.ts';

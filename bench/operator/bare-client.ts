@@ -2,7 +2,7 @@
 import { Pool } from 'undici';
 import { loadCredentials } from '../../kube/credentials.ts';
 import type { Manifest } from '../../kube/objects.ts';
-import { TYPES } from '../../operator/kinds.ts';
+import { TYPES } from '../../operator/cluster/kinds.ts';
 
 export interface BareClient extends AsyncDisposable {
   /** Applies it server-side, and rejects unless that made a new object. */

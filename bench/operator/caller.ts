@@ -1,6 +1,6 @@
 // The install on the local node, and a workspace that calls tools through its gateway.
 import { Client } from 'undici';
-import type { Source } from '../../operator/kinds.ts';
+import type { Source } from '../../operator/cluster/kinds.ts';
 import { fromBase64 } from '../../operator/render/secret.ts';
 import { TOKEN_KEY, workspaceChildName } from '../../routes/compile.ts';
 import { GATEWAY } from '../../routes/state.ts';

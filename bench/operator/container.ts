@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { eventually } from '../../test-e2e/harness/eventually.ts';
 import { apply, get, kubectl } from '../../test-e2e/harness/index.ts';
-import type { Pod } from '../../operator/kinds.ts';
+import type { Pod } from '../../operator/cluster/kinds.ts';
 import { cpuMicroseconds, residentMebibytes } from '../rig/usage.ts';
 
 /** It has no NetworkPolicy. */

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { LABEL } from '../../operator/render/labels.ts';
 import { mergeOver } from '../../operator/render/merge.ts';
-import { LIMITS } from '../../operator/routing.ts';
+import { LIMITS } from '../../operator/install/route-table.ts';
 import { eventually } from '../../test-e2e/harness/eventually.ts';
 import { startApiOnlyCluster, type ApiOnlyCluster } from '../../test-e2e/harness/index.ts';
 import { startContainer, type Container } from './container.ts';

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { loadCredentials } from '../../kube/credentials.ts';
-import type { Deployment } from '../../operator/kinds.ts';
+import type { Deployment } from '../../operator/cluster/kinds.ts';
 import { mergeOver } from '../../operator/render/merge.ts';
 import { OPERATOR_NAME } from '../../operator/render/pod.ts';
 import { apply, images, type ApiOnlyCluster } from '../../test-e2e/harness/index.ts';

@@ -3,7 +3,7 @@ import type { ChildProcess } from 'node:child_process';
 import { mkdirSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { parseQuantity } from '../../operator/render/resources.ts';
+import { parseQuantity } from '../../operator/render/server/resources.ts';
 import { hierarchies } from '../../test-e2e/harness/local/cgroups.ts';
 import { shipped } from '../rig/cortex.ts';
 import { start, type Env } from '../rig/processes.ts';

@@ -1,6 +1,6 @@
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { TYPES, type Source } from '../../operator/kinds.ts';
+import { TYPES, type Source } from '../../operator/cluster/kinds.ts';
 import { fromBase64 } from '../../operator/render/secret.ts';
 import { tokenReference } from '../../routes/compile.ts';
 import { CLIENTS, type McpClient } from '../../workspace/agents.ts';

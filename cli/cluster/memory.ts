@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import type { Holdings } from '../../memory/api/erase.ts';
-import { TYPES, type Pod } from '../../operator/kinds.ts';
+import { TYPES, type Pod } from '../../operator/cluster/kinds.ts';
 import { LABEL } from '../../operator/render/labels.ts';
 import { isRunning, withoutKubectl } from './pods.ts';
 

@@ -1,7 +1,7 @@
 import type { KubeClient } from '../../kube/client.ts';
-import { TYPES, type Pod } from '../../operator/kinds.ts';
+import { TYPES, type Pod } from '../../operator/cluster/kinds.ts';
 import { LABEL } from '../../operator/render/labels.ts';
-import { isReady } from '../../operator/workload.ts';
+import { isReady } from '../../operator/status/workload.ts';
 import { workspaceChildName } from '../../routes/compile.ts';
 
 export async function podsOf(workspace: string, client: KubeClient): Promise<Pod[]> {

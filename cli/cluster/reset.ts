@@ -5,7 +5,7 @@ import { hasPod, type AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import type { Holdings } from '../../memory/api/erase.ts';
-import { TYPES } from '../../operator/kinds.ts';
+import { TYPES } from '../../operator/cluster/kinds.ts';
 import { isVolumeOf } from '../../operator/render/labels.ts';
 import { workspaceChildName } from '../../routes/compile.ts';
 import { eraseMemory, memoryState } from './memory.ts';

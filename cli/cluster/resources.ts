@@ -1,6 +1,6 @@
 import { connect, type KubeClient } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/objects.ts';
-import { TYPES, type Resource } from '../../operator/kinds.ts';
+import { TYPES, type Resource } from '../../operator/cluster/kinds.ts';
 
 export interface Scope {
   namespace?: string;

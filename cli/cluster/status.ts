@@ -5,9 +5,9 @@ import { parseExact } from '../../json/exact.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { Catalogue } from '../../mcp/client/catalogue/catalogue.ts';
 import { LIST_KINDS, type ListKind } from '../../mcp/protocol/lists.ts';
-import { TYPES, type Resource, type Source } from '../../operator/kinds.ts';
+import { TYPES, type Resource, type Source } from '../../operator/cluster/kinds.ts';
 import { serverChildName } from '../../routes/compile.ts';
-import { compileTools, unapproved } from '../../routes/pin.ts';
+import { compileTools, unapproved } from '../../routes/grants/pin.ts';
 import { CATALOGUE_STORE, unpackCatalogue } from '../../routes/state.ts';
 import { existing, inCluster, standing, type Scope } from './resources.ts';
 

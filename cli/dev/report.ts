@@ -2,8 +2,8 @@
 import { pinOf } from '../../gateway/catalogue/exposed-list.ts';
 import type { Server } from '../../gateway/backends/mcp/backend.ts';
 import { LIST_KINDS, type ListKind } from '../../mcp/protocol/lists.ts';
-import { unapproved } from '../../routes/pin.ts';
-import { unmatchedOfGrants, unmatchedOfServer, type Listed } from '../../routes/unmatched.ts';
+import { unapproved } from '../../routes/grants/pin.ts';
+import { unmatchedOfGrants, unmatchedOfServer, type Listed } from '../../routes/grants/unmatched.ts';
 import type { Plan } from './plan.ts';
 
 function stateLine(server: Server): string | undefined {

@@ -4,7 +4,7 @@ import { Gateway } from '../../gateway/gateway.ts';
 import { originOf } from '../../gateway/backends/mcp/endpoints.ts';
 import { publicApp } from '../../gateway/http/public.ts';
 import { readiness } from '../../gateway/http/readiness.ts';
-import { startSidecar } from '../../guardrails-sidecar/server.ts';
+import { startSidecar } from '../../guardrails-sidecar/grpc/server.ts';
 import { listen } from '../../mcp/server/http/app.ts';
 import { isLoopback } from '../../mcp/server/http/origins.ts';
 import { createLogger } from '../../telemetry/log.ts';

@@ -5,7 +5,7 @@ import { mcpServer, type McpServer } from '../../crds/mcp-server.ts';
 import { API_VERSION, GROUP, metadata } from '../../crds/resource.ts';
 import type { JsonObject } from '../../json/exact.ts';
 import { objectAt } from '../../mcp/protocol/call.ts';
-import { compileDenyRules } from '../../routes/deny-rules.ts';
+import { compileDenyRules } from '../../routes/rules/deny-rules.ts';
 import { check, faultAt } from './check.ts';
 import { readDocuments, type Located } from './documents.ts';
 import { didYouMean, QUOTE_RULE, type Fault } from './fault.ts';

@@ -1,7 +1,7 @@
 // A client's mcp.json as McpServers.
 import { mcpServer } from '../../crds/mcp-server.ts';
 import { API_VERSION, MAX_NAME_LENGTH } from '../../crds/resource.ts';
-import { describeIssues } from '../../operator/settings.ts';
+import { describeIssues } from '../../operator/install/settings.ts';
 import type { Fault } from '../files/fault.ts';
 import type { Source } from '../files/sources.ts';
 import { entriesOf } from './config.ts';

@@ -1,7 +1,7 @@
 // One entry of a client's config as the spec of an McpServer.
 import { z } from 'zod';
 import { mcpServer } from '../../crds/mcp-server.ts';
-import { describeIssues } from '../../operator/settings.ts';
+import { describeIssues } from '../../operator/install/settings.ts';
 import { VARIABLE, type Keys } from './keys.ts';
 
 const text = z.union([z.string(), z.number(), z.boolean()], { error: 'must be text' }).transform(String);

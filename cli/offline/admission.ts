@@ -1,7 +1,7 @@
 // What the API server checks and no CRD can: metadata, and the fields that the operator copies into other objects.
 import { z } from 'zod';
 import type { EgressRule } from '../../crds/pod.ts';
-import type { Resource } from '../../operator/kinds.ts';
+import type { Resource } from '../../operator/cluster/kinds.ts';
 import type { Finding, Path } from '../files/fault.ts';
 import { misshapen } from './shape.ts';
 

@@ -1,8 +1,8 @@
 // What the API server would say of a rendered pod. The field named is the one of the resource that most likely caused it.
 import type { V1Container, V1PodSpec, V1SecurityContext } from '@kubernetes/client-node';
-import type { PodTemplate } from '../../operator/kinds.ts';
+import type { PodTemplate } from '../../operator/cluster/kinds.ts';
 import { mergeOver } from '../../operator/render/merge.ts';
-import { parseQuantity } from '../../operator/render/resources.ts';
+import { parseQuantity } from '../../operator/render/server/resources.ts';
 import { didYouMean, type Finding } from '../files/fault.ts';
 import { ofMarks } from './admission.ts';
 

@@ -1,9 +1,9 @@
 // One namespace's resources, judged as the API server and the operator would judge them.
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
-import type { Child, PodTemplate, Resource } from '../../operator/kinds.ts';
-import { parseSettings, SETTINGS_NAME, settingsSchema, type Settings } from '../../operator/settings.ts';
+import type { Child, PodTemplate, Resource } from '../../operator/cluster/kinds.ts';
+import { parseSettings, SETTINGS_NAME, settingsSchema, type Settings } from '../../operator/install/settings.ts';
 import { resolved, type Problem, type Resolved } from '../../routes/compile.ts';
-import { matchesGlob } from '../../routes/glob.ts';
+import { matchesGlob } from '../../routes/grants/glob.ts';
 import { faultAt } from '../files/check.ts';
 import type { Located } from '../files/documents.ts';
 import { didYouMean, type Fault, type Finding, type Path } from '../files/fault.ts';

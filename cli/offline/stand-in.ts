@@ -2,17 +2,17 @@
 import { hash } from 'node:crypto';
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer } from '../../crds/mcp-server.ts';
-import { instancesOf } from '../../operator/instances.ts';
-import { keyOf, type Child, type Source } from '../../operator/kinds.ts';
-import { packedBundle } from '../../operator/render/bundle.ts';
+import { instancesOf } from '../../operator/server/instances.ts';
+import { keyOf, type Child, type Source } from '../../operator/cluster/kinds.ts';
+import { packedBundle } from '../../operator/render/workspace/bundle.ts';
 import { gatewayIngressRoute } from '../../operator/render/ingress-route.ts';
 import type { Install } from '../../operator/render/install.ts';
 import { gatewayPolicy, operatorPolicy } from '../../operator/render/network-policy.ts';
 import type { Reference } from '../../operator/render/references.ts';
-import { renderServer } from '../../operator/render/server.ts';
-import { workspaceNetwork, workspaceWorkload } from '../../operator/render/workspace.ts';
-import { Routing } from '../../operator/routing.ts';
-import { Sources, type Reader } from '../../operator/sources.ts';
+import { renderServer } from '../../operator/render/server/server.ts';
+import { workspaceNetwork, workspaceWorkload } from '../../operator/render/workspace/workspace.ts';
+import { Routing } from '../../operator/install/route-table.ts';
+import { Sources, type Reader } from '../../operator/cluster/references.ts';
 import {
   clusterTarget,
   compileServer,

@@ -4,8 +4,8 @@ import { isObject, type JsonObject } from '../../json/exact.ts';
 import type { Description } from '../../mcp/protocol/call.ts';
 import type { Listing } from '../../mcp/client/catalogue/listing.ts';
 import { LISTS, LIST_KINDS, type ListKind } from '../../mcp/protocol/lists.ts';
-import { nameFilter, passes } from '../../routes/grants.ts';
-import { approves, joinPin } from '../../routes/pin.ts';
+import { nameFilter, passes } from '../../routes/grants/grants.ts';
+import { approves, joinPin } from '../../routes/grants/pin.ts';
 import type { ServerRoute } from '../../routes/table.ts';
 import { exposedNames, exposedUri } from './names.ts';
 

@@ -1,5 +1,5 @@
 // How a server's names and URIs appear where all servers share one endpoint.
-import { fits, shortened } from '../../routes/names.ts';
+import { fits, shortened } from '../../routes/grants/names.ts';
 
 /**
  * Maps each of a server's names to `<server>_<name>`. One that is too long, or holds other characters, gets a digest of

@@ -1,5 +1,5 @@
 // What a processor may do to the headers of the upstream request.
-import type { HeaderMutation } from '../../guardrails-sidecar/contract.ts';
+import type { HeaderMutation } from '../../guardrails-sidecar/grpc/contract.ts';
 import type { ServerRoute } from '../../routes/table.ts';
 import type { HeaderChanges } from './verdicts.ts';
 

@@ -7,7 +7,7 @@ import {
   type McpMessage,
   type McpResult,
   type Struct,
-} from '../../guardrails-sidecar/contract.ts';
+} from '../../guardrails-sidecar/grpc/contract.ts';
 import { isObject, parseExact, type JsonObject } from '../../json/exact.ts';
 import { durationMs, type ProcessorSpec, type ServerRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';

@@ -1,6 +1,6 @@
 // The gateway's end of the batched stream. It reopens itself, and every question gets an answer or a failure.
 import type { Client, ClientDuplexStream, ServiceError } from '@grpc/grpc-js';
-import { batcher } from '../../guardrails-sidecar/batch.ts';
+import { batcher } from '../../guardrails-sidecar/grpc/batch.ts';
 import {
   checks,
   MAX_PAYLOAD_BYTES,
@@ -8,7 +8,7 @@ import {
   type Question,
   type Questions,
   type Reply,
-} from '../../guardrails-sidecar/contract.ts';
+} from '../../guardrails-sidecar/grpc/contract.ts';
 import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
 import { LIMITS } from '../../mcp/protocol/limits.ts';
 import { Tickets } from '../../mcp/protocol/id-map.ts';

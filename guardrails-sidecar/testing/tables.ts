@@ -3,7 +3,7 @@ import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { guardrails } from '../../crds/guardrails.ts';
 import type { RouteTable, ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
-import { startSidecar, type SidecarOptions } from '../server.ts';
+import { startSidecar, type SidecarOptions } from '../grpc/server.ts';
 
 export const silent = pino({ level: 'silent' });
 

@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import type { Child, PodTemplate, Resource } from '../kinds.ts';
+import type { Child, PodTemplate, Resource } from '../cluster/kinds.ts';
 import { ANNOTATION, childOf, selectorOf } from './labels.ts';
 import { mergeOver } from './merge.ts';
 

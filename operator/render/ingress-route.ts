@@ -2,8 +2,8 @@
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer } from '../../crds/mcp-server.ts';
 import { GATEWAY } from '../../routes/state.ts';
-import type { Child } from '../kinds.ts';
-import type { Settings } from '../settings.ts';
+import type { Child } from '../cluster/kinds.ts';
+import type { Settings } from '../install/settings.ts';
 import { childName, childOf, installObject } from './labels.ts';
 
 /** Traefik reads a rule's arguments as Go strings, whose escapes include JSON's. */

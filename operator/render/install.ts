@@ -1,4 +1,4 @@
-import type { Settings } from '../settings.ts';
+import type { Settings } from '../install/settings.ts';
 
 /** All that rendering needs besides the resource. */
 export interface Install {

@@ -1,7 +1,7 @@
 // Every label and annotation that Cortex sets, and the metadata made from them.
 import type { KubeObject, Metadata } from '../../kube/objects.ts';
 import { servedChildName, workspaceChildName } from '../../routes/compile.ts';
-import { TYPES, type Child, type ChildKind, type Resource } from '../kinds.ts';
+import { TYPES, type Child, type ChildKind, type Resource } from '../cluster/kinds.ts';
 
 export const LABEL = {
   managedBy: 'app.kubernetes.io/managed-by',

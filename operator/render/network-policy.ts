@@ -6,11 +6,11 @@ import type { EgressRule, NetworkPeer } from '../../crds/pod.ts';
 import type { Served } from '../../routes/compile.ts';
 import { GATEWAY } from '../../routes/state.ts';
 import { forwardsOf } from '../../workspace/bundle.ts';
-import type { Child } from '../kinds.ts';
-import type { Settings } from '../settings.ts';
+import type { Child } from '../cluster/kinds.ts';
+import type { Settings } from '../install/settings.ts';
 import { childOf, installObject, LABEL, podsOf, selectorOf, type Component } from './labels.ts';
 import { OPERATOR_NAME } from './pod.ts';
-import { PORT_NAME } from './server-pod.ts';
+import { PORT_NAME } from './server/pod.ts';
 
 type Ports = NonNullable<EgressRule['ports']>;
 

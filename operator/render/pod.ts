@@ -3,8 +3,8 @@ import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { problem, resolved, type Resolved } from '../../routes/compile.ts';
 import { GATEWAY } from '../../routes/state.ts';
-import type { PodTemplate, Resource } from '../kinds.ts';
-import { describeIssues, type Settings } from '../settings.ts';
+import type { PodTemplate, Resource } from '../cluster/kinds.ts';
+import { describeIssues, type Settings } from '../install/settings.ts';
 import { isReservedKey, labelsOf } from './labels.ts';
 import { mergeOver } from './merge.ts';
 

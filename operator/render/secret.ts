@@ -2,7 +2,7 @@ import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import { TOKEN_KEY } from '../../routes/compile.ts';
 import { serverCredential } from '../../routes/credentials.ts';
 import { encodeTable, TABLE_SECRET, type RouteTable } from '../../routes/table.ts';
-import type { Child } from '../kinds.ts';
+import type { Child } from '../cluster/kinds.ts';
 import { childOf, installObject } from './labels.ts';
 
 /** The last settings that were valid, for an operator that starts while the ConfigMap is not. */

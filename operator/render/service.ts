@@ -1,9 +1,9 @@
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import { listenerOf, type McpServer } from '../../crds/mcp-server.ts';
 import { forwardsOf } from '../../workspace/bundle.ts';
-import type { Child } from '../kinds.ts';
+import type { Child } from '../cluster/kinds.ts';
 import { childOf, selectorOf } from './labels.ts';
-import { PORT_NAME } from './server-pod.ts';
+import { PORT_NAME } from './server/pod.ts';
 
 export function serverService(server: McpServer): Child {
   return {

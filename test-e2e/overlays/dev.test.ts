@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { LABEL } from '../../operator/render/labels.ts';
-import { parseQuantity } from '../../operator/render/resources.ts';
+import { parseQuantity } from '../../operator/render/server/resources.ts';
 import { output } from '../harness/command.ts';
 import { addresses, images, ingress, kubectl, needsLocalNode, reach, registry, type Stored } from '../harness/index.ts';
 import { repository } from '../harness/paths.ts';

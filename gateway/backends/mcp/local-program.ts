@@ -1,7 +1,7 @@
 // Under `cortex dev`, a `command` that serves HTTP: started, restarted with backoff, and watched until it listens.
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { outputMask } from '../../../guardrails-sidecar/redact.ts';
+import { outputMask } from '../../../guardrails-sidecar/redaction/redact.ts';
 import { Cancellation } from '../../../mcp/protocol/cancellation.ts';
 import { backoffMs, failuresAfter } from '../../../net/backoff.ts';
 import { UpstreamFailure } from '../../../mcp/client/failure.ts';

@@ -1,0 +1,89 @@
+// The one function behind both entrances.
+import { isUtf8 } from 'node:buffer';
+import { SpanKind } from '@opentelemetry/api';
+import { hasDuplicateKeys } from '../json/duplicate-keys.ts';
+import { isObject, parseExact, type JsonObject } from '../json/exact.ts';
+import { countGarbage } from '../json/parts.ts';
+import { survey } from '../json/scan.ts';
+import { meter } from '../telemetry/metrics.ts';
+import { endSpan, isTracing, parseTraceparent, startSpan } from '../telemetry/spans.ts';
+import { MAX_PAYLOAD_BYTES, type Question, type Verdict } from './grpc/contract.ts';
+import { rewriteLoopback } from './rewrite/loopback.ts';
+import type { Policy } from './policies.ts';
+import { redactSecrets } from './redaction/redact.ts';
+
+export type Subject = Omit<Question, 'id' | 'server' | 'revision'>;
+
+export const PASS: Verdict = { kind: 'pass' };
+
+const UNREADABLE: Verdict = {
+  kind: 'denied',
+  by: 'deny',
+  message: "This call's parameters cannot be read as a JSON object, so the server's deny rules cannot judge it.",
+};
+
+/** As the gateway allows a client. Parsed, a value can take thirty times the memory of its text. */
+const MAX_VALUES = 1_000_000;
+
+const TOO_LARGE: Verdict = {
+  kind: 'denied',
+  by: 'sidecar',
+  message: "This call's parameters are too large for the server's guardrails to judge. Send less in one call.",
+};
+
+const verdicts = meter.createCounter('cortex.guardrail.checks', { description: 'Checks that the sidecar answered.' });
+
+function written(params: JsonObject, by: string): Verdict {
+  return { kind: 'mutated', payload: Buffer.from(JSON.stringify(params)), by };
+}
+
+/** Throws on what it cannot read. */
+function readAndJudge({ rules }: Policy, payload: Buffer, workspace: string, host: string): Verdict {
+  const found = survey(payload);
+  if (found.values > MAX_VALUES) return TOO_LARGE;
+  const params = isUtf8(payload) ? parseExact(payload, found) : undefined;
+  if (!isObject(params)) throw new TypeError('params must be an object, in UTF-8');
+  const rewritten = host ? rewriteLoopback(params, host) : 0;
+  if (payload.length + rewritten * host.length > MAX_PAYLOAD_BYTES) return TOO_LARGE;
+  const denial = rules?.judge(params, workspace);
+  if (denial) return { kind: 'denied', ...denial };
+  if (rewritten > 0) return written(params, 'rewriteLoopback');
+  // The server might take the value that the rules did not see.
+  return rules && hasDuplicateKeys(found, params) ? written(params, 'deny') : PASS;
+}
+
+function judgeRequest(policy: Policy, subject: Subject): Verdict {
+  const { rewriteLoopback: target } = policy.guardrails;
+  const host = target === 'caller' ? subject.callerHost : target;
+  if (subject.method !== 'tools/call' || (!host && !policy.rules)) return PASS;
+  try {
+    return readAndJudge(policy, subject.payload ?? Buffer.alloc(0), subject.workspace ?? '', host ?? '');
+  } catch {
+    return policy.rules ? UNREADABLE : PASS;
+  }
+}
+
+function judgeResult({ guardrails }: Policy, { payload, method }: Subject): Verdict {
+  try {
+    const masked = guardrails.redactSecrets && payload ? redactSecrets(payload, method) : undefined;
+    return masked ? { kind: 'mutated', payload: masked, by: 'redactSecrets' } : PASS;
+  } catch (error) {
+    const message = `The server's message is withheld, although the call was run: ${(error as Error).message}.`;
+    return { kind: 'denied', by: 'redactSecrets', message };
+  }
+}
+
+/** Never throws. */
+export function judge(policy: Policy, subject: Subject): Verdict {
+  countGarbage(subject.payload?.length ?? 0);
+  const phase = subject.isResult ? 'response' : 'request';
+  const span = isTracing()
+    ? startSpan(`guardrails ${phase}`, parseTraceparent(subject.traceparent), { kind: SpanKind.SERVER })
+    : undefined;
+  const verdict = subject.isResult ? judgeResult(policy, subject) : judgeRequest(policy, subject);
+  const labels = { 'cortex.server': policy.server, 'cortex.phase': phase, 'cortex.verdict': verdict.kind };
+  verdicts.add(1, labels);
+  span?.setAttributes({ ...labels, 'cortex.decision.by': verdict.kind === 'pass' ? undefined : verdict.by });
+  endSpan(span);
+  return verdict;
+}

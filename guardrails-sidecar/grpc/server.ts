@@ -1,0 +1,84 @@
+import { hash } from 'node:crypto';
+import { isIPv4, isIPv6 } from 'node:net';
+import {
+  Server,
+  ServerCredentials,
+  ServerInterceptingCall,
+  status,
+  type ServerDuplexStream,
+  type ServerInterceptor,
+} from '@grpc/grpc-js';
+import type { Logger } from '../../telemetry/log.ts';
+import { checks, extMcp, health, MAX_MESSAGE_BYTES, type Answers, type Questions } from './contract.ts';
+import { healthService } from './health.ts';
+import { Policies, type GuardedTable } from '../policies.ts';
+import { serveStream } from './stream.ts';
+import { Turns } from './turns.ts';
+import { unaryEntrance } from './unary.ts';
+
+export interface SidecarOptions {
+  host: string;
+  port: number;
+  log: Logger;
+  /** What callers must show as a bearer token. Needed on any address but loopback. */
+  token?: string;
+}
+
+export interface Sidecar {
+  port: number;
+  update(table: GuardedTable): void;
+  close(): Promise<void>;
+}
+
+const isLoopback = (host: string): boolean =>
+  host === 'localhost' || host === '::1' || (isIPv4(host) && host.startsWith('127.'));
+
+/** Refuses on the metadata, before any payload is read. Health checks are probes, and need no token. */
+function demandToken(token: string): ServerInterceptor {
+  const expected = hash('sha256', `Bearer ${token}`);
+  const open = new Set([health.Check.path, health.Watch.path]);
+  return ({ path }, call) =>
+    new ServerInterceptingCall(call, {
+      start: (listen) =>
+        listen({
+          onReceiveMetadata(metadata, next) {
+            if (open.has(path) || hash('sha256', metadata.get('authorization')[0] ?? '') === expected) next(metadata);
+            else call.sendStatus({ code: status.UNAUTHENTICATED, details: 'send authorization: Bearer <token>' });
+          },
+        }),
+    });
+}
+
+function listen(server: Server, host: string, port: number): Promise<number> {
+  const address = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  return new Promise((resolve, reject) => {
+    server.bindAsync(address, ServerCredentials.createInsecure(), (error, bound) => {
+      if (error) reject(new Error(`the guardrails cannot listen on ${address}: ${error.message}`));
+      else resolve(bound);
+    });
+  });
+}
+
+export async function startSidecar({ host, port, log, token }: SidecarOptions): Promise<Sidecar> {
+  if (!token && !isLoopback(host)) {
+    throw new Error(`on ${host} the guardrails need a credential: set CORTEX_GUARDRAILS_TOKEN, or use 127.0.0.1`);
+  }
+  const policies = new Policies(log);
+  const turns = new Turns();
+  // Channelz stays on: without it, forceShutdown leaves open connections alive.
+  const server = new Server({
+    'grpc.max_receive_message_length': MAX_MESSAGE_BYTES,
+    interceptors: token ? [demandToken(token)] : [],
+  });
+  server.addService(extMcp, unaryEntrance(policies, turns));
+  server.addService(health, healthService(policies));
+  server.addService(checks, {
+    Stream: (stream: ServerDuplexStream<Questions, Answers>) => serveStream(stream, policies, turns),
+  });
+  return {
+    port: await listen(server, host, port),
+    update: (table) => policies.update(table),
+    // The gateway has drained by now, and a stream never ends by itself.
+    close: () => Promise.resolve(server.forceShutdown()),
+  };
+}

@@ -1,0 +1,124 @@
+// Makes the cluster hold what was rendered. Nothing is compared field by field: the API server tracks who owns what.
+import { hash } from 'node:crypto';
+import type { WatchCache } from '../../kube/cache.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { hasStatus, KubeError, type KubeObject } from '../../kube/objects.ts';
+import { problem, type Problem } from '../../routes/compile.ts';
+import { keyOf, type Child, type ChildKind, type Resource } from './kinds.ts';
+import { ownerOf, type Observed } from './cache.ts';
+import { isVolumeOf } from '../render/labels.ts';
+
+export const FIELD_MANAGER = 'cortex';
+/** No object has this version, so an apply that names it can create an object but never change one. */
+const ONLY_IF_ABSENT = { resourceVersion: '1' };
+
+/** Whoever edits or removes one of our fields takes it out of this set. */
+const ourFields = ({ metadata }: KubeObject): object | undefined =>
+  metadata.managedFields?.find((by) => by.manager === FIELD_MANAGER && by.operation === 'Apply' && !by.subresource)
+    ?.fieldsV1;
+
+const receipt = (child: Child, stored: KubeObject): string =>
+  hash('sha1', JSON.stringify([child, stored.metadata.uid, ourFields(stored)]));
+
+export const belongsTo = (owner: Resource, object: KubeObject | undefined): boolean =>
+  object !== undefined && ownerOf(object)?.uid === owner.metadata.uid;
+
+/** Whether it is this resource's, or was left by an earlier one of the same name for the garbage collector. */
+function isOurs(owner: Resource | undefined, kind: ChildKind, stored: KubeObject): boolean {
+  if (!owner) return ourFields(stored) !== undefined;
+  if (kind === 'PersistentVolumeClaim') return isVolumeOf(owner.metadata.name, stored);
+  const reference = ownerOf(stored);
+  return reference?.kind === owner.kind && reference.name === owner.metadata.name;
+}
+
+// A field that a kind does not have, or a value that it cannot decode, is answered with a 500.
+const isInvalid = (error: unknown): error is KubeError =>
+  hasStatus(error, 400, 422) ||
+  (hasStatus(error, 500) && /failed to (create typed patch|convert new) object/.test(error.message));
+
+function refusal(child: Child, error: unknown): Problem {
+  const subject = `${child.kind} "${child.metadata.name}"`;
+  // An admission webhook refuses with 400 too, but its policy can change while the spec does not.
+  if (isInvalid(error) && !error.message.includes('admission webhook')) {
+    return problem('InvalidSpec', `${subject} was refused: ${error.message}`);
+  }
+  if (!(error instanceof KubeError) || ![400, 403, 413, 422, 500].includes(error.status)) throw error;
+  return problem('ApplyRefused', `${subject} was refused: ${error.message}`);
+}
+
+export class Children {
+  readonly #client: KubeClient;
+  readonly #observed: Observed;
+  readonly #receipts = new Map<string, string>();
+
+  constructor(client: KubeClient, observed: Observed) {
+    this.#client = client;
+    this.#observed = observed;
+  }
+
+  /** Says so when a stranger holds the name. With no owner, the name is one of the install's own. */
+  conflict(owner: Resource | undefined, kind: ChildKind, name: string): Problem | undefined {
+    const stored = this.#cache(kind).get(name);
+    if (!stored || isOurs(owner, kind, stored)) return undefined;
+    return problem('NameConflict', `${kind} "${name}" exists and was not made for it: delete or rename one of the two`);
+  }
+
+  /** Writes nothing when any name is taken. */
+  async apply(owner: Resource | undefined, rendered: Child[]): Promise<Problem | undefined> {
+    const children = rendered.filter((child) => this.#cache(child.kind).served);
+    const conflict = children.map(({ kind, metadata }) => this.conflict(owner, kind, metadata.name)).find(Boolean);
+    if (conflict) return conflict;
+    const results = await Promise.allSettled(children.map((child) => this.#converge(owner, child)));
+    const problems = children.map((child, at) => {
+      const result = results[at];
+      return result?.status === 'rejected' ? refusal(child, result.reason) : undefined;
+    });
+    return problems.find(Boolean);
+  }
+
+  /** Deletes the owner's children but those with these keys. */
+  async prune(owner: Resource, wanted: string[]): Promise<void> {
+    for (const key of this.#observed.owners.names(keyOf(owner))) {
+      const [kind, name] = key.split('/') as [ChildKind, string];
+      const stored = this.#cache(kind).get(name);
+      if (!stored || stored.metadata.deletionTimestamp || wanted.includes(key)) continue;
+      await this.#client.delete(this.#cache(kind).type, stored.metadata);
+    }
+  }
+
+  forget(key: string): void {
+    this.#receipts.delete(key);
+  }
+
+  #cache(kind: ChildKind): WatchCache<KubeObject> {
+    return this.#observed.children[kind] as WatchCache<KubeObject>;
+  }
+
+  async #converge(owner: Resource | undefined, child: Child): Promise<void> {
+    const cache = this.#cache(child.kind);
+    let stored = cache.get(child.metadata.name);
+    if (stored && owner && child.metadata.ownerReferences && !belongsTo(owner, stored)) {
+      await this.#client.delete(cache.type, stored.metadata);
+      stored = undefined;
+    }
+    if (stored && this.#receipts.get(keyOf(child)) === receipt(child, stored)) return;
+    const result = await this.#write(child, stored);
+    this.#receipts.set(keyOf(child), receipt(child, result));
+    cache.remember(result);
+  }
+
+  async #write(child: Child, stored: KubeObject | undefined): Promise<KubeObject> {
+    const { type } = this.#cache(child.kind);
+    const metadata = { ...child.metadata, ...(stored ? { uid: stored.metadata.uid } : ONLY_IF_ABSENT) };
+    const apply = (): Promise<KubeObject> =>
+      this.#client.apply(type, { ...child, metadata }, { fieldManager: FIELD_MANAGER });
+    try {
+      return await apply();
+    } catch (error) {
+      if (!stored || !child.spec || !hasStatus(error, 422)) throw error;
+      // Someone's edit can clash with our entry in a list, as a renumbered port does. A merge patch replaces the list.
+      await this.#client.patch(type, metadata.name, { metadata: { uid: metadata.uid }, spec: child.spec });
+      return apply();
+    }
+  }
+}

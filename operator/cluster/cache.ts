@@ -1,0 +1,151 @@
+// The namespace as the operator sees it: a cache for each kind, and which resource each change concerns.
+import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
+import type { McpServer } from '../../crds/mcp-server.ts';
+import { API_VERSION } from '../../crds/resource.ts';
+import { WatchCache, type WatchOptions } from '../../kube/cache.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import type { KubeObject, OwnerReference } from '../../kube/objects.ts';
+import { serverChildName, workspaceChildName } from '../../routes/compile.ts';
+import { TYPES } from './kinds.ts';
+import type { ChildKind, Claim, Deployment, EndpointSlice, Pod, ReplicaSet, Service, Source } from './kinds.ts';
+import { Relation } from './index.ts';
+import { LABEL } from '../render/labels.ts';
+
+const SERVICE_LABEL = 'kubernetes.io/service-name';
+
+export interface Change {
+  kind: keyof typeof TYPES;
+  /** Its name; for a pod, a ReplicaSet or an EndpointSlice, that of its Deployment or Service. */
+  name: string;
+  /** The keys of the resources that should look at it. */
+  concerns: string[];
+  existence?: 'added' | 'deleted';
+}
+
+export interface Listeners {
+  onChange(change: Change): void;
+  /** Traefik's CRDs came or went. */
+  onTraefik(): void;
+  onError(kind: string, error: Error): void;
+}
+
+export const ownerOf = (object: KubeObject | undefined): OwnerReference | undefined =>
+  object?.metadata.ownerReferences?.find((owner) => owner.controller && owner.apiVersion === API_VERSION);
+
+const ownerKey = (object: KubeObject | undefined): string | undefined => {
+  const owner = ownerOf(object);
+  return owner && `${owner.kind}/${owner.name}`;
+};
+
+const PREFIXES = Object.entries({ McpServer: serverChildName(''), AgentWorkspace: workspaceChildName('') });
+
+/** By name and not by owner, so that a resource also hears when a stranger that held the name goes. */
+const namesakes = (name: string): string[] =>
+  PREFIXES.flatMap(([kind, prefix]) => (name.startsWith(prefix) ? [`${kind}/${name.slice(prefix.length)}`] : []));
+
+/** Objects that are looked up by the value of one label. */
+export interface Grouped<T> {
+  of(value: string): T[];
+}
+
+export class Observed {
+  readonly servers: WatchCache<McpServer>;
+  readonly workspaces: WatchCache<AgentWorkspace>;
+  /** These hold strangers' objects too, which is how their names are known to be taken. */
+  readonly children: Record<
+    Exclude<ChildKind, 'Deployment' | 'Service' | 'PersistentVolumeClaim'>,
+    WatchCache<Source>
+  > & {
+    Deployment: WatchCache<Deployment>;
+    Service: WatchCache<Service>;
+    PersistentVolumeClaim: WatchCache<Claim>;
+  };
+  readonly pods: Grouped<Pod>;
+  readonly replicaSets: Grouped<ReplicaSet>;
+  readonly endpointSlices: Grouped<EndpointSlice>;
+  /** From `Kind/name` of a child to that of its owner. */
+  readonly owners = new Relation();
+  readonly #stopping = new AbortController();
+  /** Fires when the caches stop following the cluster, which ends any work that goes by them. */
+  readonly stopped = this.#stopping.signal;
+  readonly #client: KubeClient;
+  readonly #listeners: Listeners;
+  readonly #caches: Pick<WatchCache<never>, 'start' | 'stop' | 'synced'>[] = [];
+
+  constructor(client: KubeClient, listeners: Listeners) {
+    this.#client = client;
+    this.#listeners = listeners;
+    this.servers = this.#resources('McpServer');
+    this.workspaces = this.#resources('AgentWorkspace');
+    this.children = {
+      Deployment: this.#children('Deployment'),
+      Service: this.#children('Service'),
+      NetworkPolicy: this.#children('NetworkPolicy'),
+      IngressRoute: this.#children('IngressRoute', () => listeners.onTraefik()),
+      Middleware: this.#children('Middleware', () => listeners.onTraefik()),
+      PersistentVolumeClaim: this.#children('PersistentVolumeClaim'),
+      Secret: this.#children('Secret'),
+      ConfigMap: this.#children('ConfigMap'),
+    };
+    this.pods = this.#grouped('Pod', LABEL.workload);
+    this.replicaSets = this.#grouped('ReplicaSet', LABEL.workload);
+    this.endpointSlices = this.#grouped('EndpointSlice', SERVICE_LABEL);
+  }
+
+  /** Resolves when every kind has been listed. */
+  async start(): Promise<void> {
+    for (const cache of this.#caches) cache.start();
+    await Promise.all(this.#caches.map((cache) => cache.synced));
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+    for (const cache of this.#caches) cache.stop();
+  }
+
+  #watch<T>(kind: Change['kind'], options: WatchOptions<T>): WatchCache<T> {
+    const onError = (error: Error): void => this.#listeners.onError(kind, error);
+    const cache = new WatchCache<T>(this.#client, TYPES[kind], { ...options, onError });
+    this.#caches.push(cache);
+    return cache;
+  }
+
+  #resources<T>(kind: 'McpServer' | 'AgentWorkspace'): WatchCache<T> {
+    return this.#watch<T>(kind, {
+      onChange: (name, current, previous) => {
+        const existence = current ? (previous ? undefined : 'added') : 'deleted';
+        this.#listeners.onChange({ kind, name, concerns: [`${kind}/${name}`], existence });
+      },
+    });
+  }
+
+  #children<T extends KubeObject>(kind: ChildKind, onServed?: () => void): WatchCache<T> {
+    return this.#watch<T>(kind, {
+      onServed,
+      onChange: (name, current, previous) => {
+        this.owners.set(`${kind}/${name}`, ownerKey(current));
+        const concerns = [ownerKey(current ?? previous) ?? [], namesakes(name)].flat();
+        this.#listeners.onChange({ kind, name, concerns, existence: current ? undefined : 'deleted' });
+      },
+    });
+  }
+
+  #grouped<T extends KubeObject>(kind: Change['kind'], label: string): Grouped<T> {
+    const groups = new Relation();
+    const cache = this.#watch<T>(kind, {
+      labelSelector: label,
+      onChange: (member, current, previous) => {
+        groups.set(member, current?.metadata.labels?.[label]);
+        const name = (current ?? previous)?.metadata.labels?.[label] ?? '';
+        const concerns = [ownerKey(this.children.Deployment.get(name)) ?? [], namesakes(name)].flat();
+        this.#listeners.onChange({ kind, name, concerns });
+      },
+    });
+    const of = (value: string): T[] =>
+      groups
+        .names(value)
+        .sort()
+        .flatMap((member) => cache.get(member) ?? []);
+    return { of };
+  }
+}

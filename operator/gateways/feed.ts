@@ -1,0 +1,111 @@
+// What one gateway replica reports, kept current from its state feed.
+import { isIPv6 } from 'node:net';
+import type { Dispatcher } from 'undici';
+import { backoffMs, pause } from '../../kube/backoff.ts';
+import { jsonLines } from '../../kube/lines.ts';
+import { asError } from '../../kube/objects.ts';
+import { GATEWAY, STATE_HEARTBEAT_MS, type ServerState, type StateLine } from '../../routes/state.ts';
+
+const MAX_RETRY_MS = 1000;
+/** For this long a replica that says nothing is unknown. After that it is out of reach. */
+const PATIENCE_MS = 15_000;
+
+export interface Report {
+  state: ServerState;
+  catalogue?: string;
+}
+
+export interface FeedListeners {
+  onServer(name: string, state?: ServerState): void;
+  onTable(): void;
+  /** It has connected or lost its connection, or patience with it has run out. */
+  onStanding(): void;
+  /** Once, when patience runs out. */
+  onError(error: Error): void;
+}
+
+export class Feed {
+  standing: 'unknown' | 'connected' | 'unreachable' = 'unknown';
+  /** The table that the replica runs on. */
+  digest = '';
+  readonly reports = new Map<string, Report>();
+  readonly #listeners: FeedListeners;
+  readonly #stopped = new AbortController();
+  #patience?: NodeJS.Timeout;
+  #lastError?: Error;
+
+  constructor(listeners: FeedListeners) {
+    this.#listeners = listeners;
+  }
+
+  async follow(address: string, credential: string, dispatcher: Dispatcher): Promise<void> {
+    const { signal } = this.#stopped;
+    const request = {
+      origin: `http://${isIPv6(address) ? `[${address}]` : address}:${GATEWAY.internalPort}`,
+      path: GATEWAY.statePath,
+      method: 'GET' as const,
+      headers: { authorization: `Bearer ${credential}` },
+      headersTimeout: 3 * STATE_HEARTBEAT_MS,
+      bodyTimeout: 3 * STATE_HEARTBEAT_MS,
+      signal,
+    };
+    this.renewPatience();
+    for (let failures = 0; !signal.aborted; failures++) {
+      try {
+        const { statusCode, body } = await dispatcher.request(request);
+        if (statusCode !== 200) throw new Error(`It answered ${statusCode}: ${(await body.text()).slice(0, 200)}`);
+        for await (const line of jsonLines<StateLine>(body)) this.#take(line);
+      } catch (error) {
+        this.#lastError = asError(error);
+      }
+      if (this.#disconnected()) failures = 0;
+      await pause(backoffMs(failures, MAX_RETRY_MS), signal);
+    }
+  }
+
+  renewPatience(): void {
+    if (this.standing === 'connected' || this.#stopped.signal.aborted) return;
+    this.standing = 'unknown';
+    clearTimeout(this.#patience);
+    this.#patience = setTimeout(() => {
+      this.#stand('unreachable');
+      this.#listeners.onError(this.#lastError ?? new Error('It has no route table yet'));
+    }, PATIENCE_MS);
+  }
+
+  stop(): void {
+    this.#stopped.abort();
+    clearTimeout(this.#patience);
+  }
+
+  #stand(standing: Feed['standing']): void {
+    clearTimeout(this.#patience);
+    this.standing = standing;
+    this.#listeners.onStanding();
+  }
+
+  #disconnected(): boolean {
+    this.reports.clear();
+    if (this.standing !== 'connected') return false;
+    this.#stand('unknown');
+    this.renewPatience();
+    return true;
+  }
+
+  #take(line: StateLine): void {
+    if (line.type === 'table') {
+      this.digest = line.digest;
+      if (this.standing === 'connected') this.#listeners.onTable();
+      else this.#stand('connected');
+    } else if (line.type === 'removed') {
+      this.reports.delete(line.name);
+      this.#listeners.onServer(line.name);
+    } else {
+      const { state } = line;
+      const earlier = this.reports.get(state.name);
+      const same = earlier?.state.catalogueDigest === state.catalogueDigest;
+      this.reports.set(state.name, { state, catalogue: line.catalogue ?? (same ? earlier?.catalogue : undefined) });
+      this.#listeners.onServer(state.name, state);
+    }
+  }
+}

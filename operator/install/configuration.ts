@@ -1,0 +1,37 @@
+// The settings in force. A ConfigMap that turns invalid changes nothing, since the defaults would move every route.
+import type { Problem } from '../../routes/compile.ts';
+import type { Install } from '../render/install.ts';
+import { parseSettings, settingsSchema, type Settings } from './settings.ts';
+
+export interface Images {
+  /** From the command line. It wins over the setting. */
+  given?: string;
+  /** The one that the operator runs from. */
+  own: string;
+}
+
+export class Configuration {
+  settings: Settings = settingsSchema.parse({});
+  /** The ConfigMap's data that `settings` came from. */
+  data: Record<string, string> = {};
+  /** What is wrong with the ConfigMap as it is now. */
+  fault?: Problem;
+  readonly #images: Images;
+  readonly #key: string;
+
+  constructor(images: Images, key: string) {
+    this.#images = images;
+    this.#key = key;
+  }
+
+  get install(): Install {
+    const image = this.#images.given ?? this.settings.image ?? this.#images.own;
+    return { settings: this.settings, image, key: this.#key };
+  }
+
+  update(data: Record<string, string> = {}): void {
+    const parsed = parseSettings(data);
+    this.fault = parsed.ok ? undefined : parsed;
+    if (parsed.ok) [this.settings, this.data] = [parsed.value, data];
+  }
+}

@@ -1,0 +1,73 @@
+// The objects that belong to the install as a whole: the route table, and what lets Cortex's own pods be reached.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { done, type Outcome } from '../../kube/queue.ts';
+import { decodeTable, TABLE_SECRET, type RouteTable } from '../../routes/table.ts';
+import type { Cluster } from '../cluster/context.ts';
+import { recordEvent } from '../status/events.ts';
+import { TYPES, type Child } from '../cluster/kinds.ts';
+import { clusterNameservers } from './nameservers.ts';
+import type { Observed } from '../cluster/cache.ts';
+import { gatewayIngressRoute } from '../render/ingress-route.ts';
+import { dnsPolicy, gatewayPolicy, operatorPolicy } from '../render/network-policy.ts';
+import { fromBase64, memorySecret, SETTINGS_KEY, tableSecret } from '../render/secret.ts';
+import { SETTINGS_NAME } from './settings.ts';
+
+/** Every replica reads the whole table on each write, so a large one is written less often. */
+const REST_MS_PER_ENTRY = 0.5;
+
+/** What the last leader left. A Secret that cannot be read is as good as none. */
+export function inheritance(observed: Observed): { table?: RouteTable; settings?: Record<string, string> } {
+  const data = observed.children.Secret.get(TABLE_SECRET.name)?.data ?? {};
+  try {
+    const table = decodeTable(data[TABLE_SECRET.key] ?? '');
+    if (!table.key || !Array.isArray(table.servers) || !Array.isArray(table.workspaces)) return {};
+    const settings = fromBase64(data[SETTINGS_KEY] ?? '') || '{}';
+    return { table, settings: JSON.parse(settings) as Record<string, string> };
+  } catch {
+    return {};
+  }
+}
+
+async function applyAll(children: Child[], cluster: Cluster): Promise<void> {
+  // One by one, so that a name that is taken holds up no other object.
+  const problems = await Promise.all(children.map((child) => cluster.children.apply(undefined, [child])));
+  const messages = problems.flatMap((problem) => problem?.message ?? []);
+  if (messages.length > 0) throw new Error(messages.join('; '));
+}
+
+async function publishTable(cluster: Cluster): Promise<void> {
+  const { routing, configuration, gateways } = cluster;
+  const existing = cluster.observed.workspaces.list().map(({ metadata }) => metadata.name);
+  const table = routing.build(configuration.settings, existing);
+  gateways.checkAwaited();
+  await applyAll([tableSecret(table, configuration.data)], cluster);
+  await sleep(routing.size * REST_MS_PER_ENTRY);
+}
+
+async function grantAccess(cluster: Cluster): Promise<void> {
+  const { settings } = cluster.configuration;
+  const servers = cluster.observed.servers.list();
+  const policies = [
+    dnsPolicy(settings, clusterNameservers()),
+    gatewayPolicy(settings, servers),
+    operatorPolicy(settings),
+  ];
+  await applyAll([...policies, gatewayIngressRoute(settings), memorySecret(cluster.routing.key)], cluster);
+}
+
+async function reportSettings(cluster: Cluster): Promise<void> {
+  const { fault } = cluster.configuration;
+  const configMap = cluster.observed.children.ConfigMap.get(SETTINGS_NAME);
+  if (!fault || !configMap) return;
+  const subject = { apiVersion: TYPES.ConfigMap.apiVersion, kind: 'ConfigMap', metadata: configMap.metadata };
+  const message = `The last valid settings stay in force. ${fault.message}`;
+  await recordEvent(subject, { type: 'Warning', reason: fault.reason, message }, cluster);
+}
+
+const PARTS = { table: publishTable, access: grantAccess, settings: reportSettings };
+export type InstallPart = keyof typeof PARTS;
+
+export async function reconcileInstall(part: string, cluster: Cluster): Promise<Outcome> {
+  await PARTS[part as InstallPart](cluster);
+  return done;
+}

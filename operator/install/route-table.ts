@@ -1,0 +1,162 @@
+// The route table as it is built up, one resource at a time, and which version of it first held each entry.
+import { deflateRawSync } from 'node:zlib';
+import { problem, sharingAToken, type Problem } from '../../routes/compile.ts';
+import { tableDigest, type RouteTable, type ServerRoute, type WorkspaceRoute } from '../../routes/table.ts';
+import type { Settings } from './settings.ts';
+
+export const LIMITS = {
+  servers: 1000,
+  /** A Secret holds 1 MiB. The rest is for the settings. */
+  tableBytes: 900_000,
+  entryBytes: 65_536,
+};
+const REMEMBERED_VERSIONS = 256;
+
+export type Route = { server: ServerRoute; host?: string } | { workspace: WorkspaceRoute };
+
+interface Entry {
+  route: Route;
+  json: string;
+  /** Compressed alone, which is no less than its share of the whole. */
+  bytes: number;
+}
+
+export interface RoutingListeners {
+  /** The table is no longer the one that was last built. */
+  onChange(): void;
+  /** Something that this resource was told about its entry no longer holds. */
+  onReconsider(resource: string): void;
+}
+
+const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : 1);
+
+export class Routing {
+  readonly key: string;
+  readonly #listeners: RoutingListeners;
+  readonly #entries = new Map<string, Entry>();
+  /** Those that were refused for lack of room. Whoever is in keeps their place. */
+  readonly #outside = new Set<string>();
+  #bytes = 0;
+  #servers = 0;
+  #sharing = new Set<string>();
+  #built = new Map<string, { json?: string; since: number }>();
+  readonly #versions = new Map<string, number>();
+  #version = 0;
+  #lastRemoval = 0;
+
+  constructor(key: string, listeners: RoutingListeners) {
+    this.key = key;
+    this.#listeners = listeners;
+  }
+
+  get size(): number {
+    return this.#entries.size;
+  }
+
+  /** Counts the last leader's table as the first version, so that a replica still on it holds what has not changed. */
+  inherit(table: RouteTable): void {
+    const built = (route: Route): { json: string; since: number } => ({ json: JSON.stringify(route), since: 0 });
+    for (const server of table.servers) this.#built.set(`McpServer/${server.name}`, built({ server }));
+    for (const workspace of table.workspaces) this.#built.set(`AgentWorkspace/${workspace.name}`, built({ workspace }));
+    this.#versions.set(tableDigest(table), 0);
+  }
+
+  /** Sets or removes the entry of the resource with this key. One that does not fit is left out. */
+  set(resource: string, route: Route | undefined): Problem | undefined {
+    const [before, json] = [this.#entries.get(resource), JSON.stringify(route)];
+    this.#outside.delete(resource);
+    if (before?.json === json) return undefined;
+    this.#count(before, -1);
+    const wanted = route && { route, json, bytes: deflateRawSync(json).length };
+    const refusal = wanted && this.#refusal(resource, wanted);
+    this.#replace(resource, before, refusal ? undefined : wanted);
+    return refusal;
+  }
+
+  /** As of the last table that was built. */
+  sharesItsToken(workspace: string): boolean {
+    return this.#sharing.has(workspace);
+  }
+
+  /** Whether the table with this digest has the resource's entry as it is now, or lacks it if it has none. */
+  isIn(digest: string, resource: string): boolean {
+    const built = this.#built.get(resource);
+    if (built?.json !== this.#entries.get(resource)?.json) return false;
+    return (this.#versions.get(digest) ?? -1) >= (built?.since ?? this.#lastRemoval);
+  }
+
+  /** `existing` names every workspace, with a route or without. */
+  build({ host, allowedHosts, allowedOrigins, privateRanges, oidc }: Settings, existing: string[] = []): RouteTable {
+    const routes = [...this.#entries.values()].map((entry) => entry.route);
+    const servers = routes.filter((route) => 'server' in route);
+    const workspaces = routes.flatMap((route) => ('workspace' in route ? [route.workspace] : []));
+    this.#noteSharing(new Set(sharingAToken(workspaces).map(({ name }) => name)));
+    const hosts = [...new Set([host, ...allowedHosts, ...servers.flatMap((route) => route.host ?? [])])].sort();
+    const table = {
+      key: this.key,
+      access: { hosts, origins: allowedOrigins, privateRanges, oidc },
+      servers: servers.map((route) => route.server).sort(byName),
+      workspaces: workspaces.filter(({ name }) => !this.#sharing.has(name)).sort(byName),
+      unrouted: existing
+        .filter((name) => this.#sharing.has(name) || !this.#entries.has(`AgentWorkspace/${name}`))
+        .sort(),
+    };
+    this.#record(tableDigest(table));
+    return table;
+  }
+
+  #replace(resource: string, before: Entry | undefined, after: Entry | undefined): void {
+    this.#count(after, 1);
+    if (after) this.#entries.set(resource, after);
+    else this.#entries.delete(resource);
+    if (before ?? after) this.#listeners.onChange();
+    if (before && before.bytes > (after?.bytes ?? 0)) this.#offerRoom(resource);
+  }
+
+  #count(entry: Entry | undefined, sign: 1 | -1): void {
+    this.#bytes += sign * (entry?.bytes ?? 0);
+    if (entry && 'server' in entry.route) this.#servers += sign;
+  }
+
+  #refusal(resource: string, { route, bytes }: Entry): Problem | undefined {
+    if (bytes > LIMITS.entryBytes) {
+      const size = `${bytes} bytes compressed, and one may take ${LIMITS.entryBytes}`;
+      return problem('RouteTooLarge', `its route takes ${size}: shorten its headers, rules or grants`);
+    }
+    const tooMany = 'server' in route && this.#servers >= LIMITS.servers;
+    if (!tooMany && this.#bytes + bytes <= LIMITS.tableBytes) return undefined;
+    this.#outside.add(resource);
+    const limit = tooMany ? `${LIMITS.servers} servers` : `${LIMITS.tableBytes} bytes of compressed routes`;
+    return problem(
+      'RouteTableFull',
+      `an install holds at most ${limit}: remove some, or add an install in another namespace`,
+    );
+  }
+
+  #offerRoom(except: string): void {
+    for (const resource of this.#outside) if (resource !== except) this.#listeners.onReconsider(resource);
+  }
+
+  #noteSharing(sharing: Set<string>): void {
+    const changed = sharing.symmetricDifference(this.#sharing);
+    this.#sharing = sharing;
+    for (const name of changed) {
+      this.#built.delete(`AgentWorkspace/${name}`);
+      this.#listeners.onReconsider(`AgentWorkspace/${name}`);
+    }
+  }
+
+  #record(digest: string): void {
+    const [earlier, version] = [this.#built, ++this.#version];
+    this.#built = new Map();
+    for (const [resource, { json }] of this.#entries) {
+      const built = earlier.get(resource);
+      this.#built.set(resource, built?.json === json ? built : { json, since: version });
+    }
+    if (earlier.keys().some((resource) => !this.#built.has(resource))) this.#lastRemoval = version;
+    this.#versions.delete(digest);
+    this.#versions.set(digest, version);
+    const [oldest = ''] = this.#versions.keys();
+    if (this.#versions.size > REMEMBERED_VERSIONS) this.#versions.delete(oldest);
+  }
+}

@@ -1,0 +1,112 @@
+// The install's settings: one ConfigMap, with a YAML value under each key, so that an overlay can patch them one by one.
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { hostName, objectName, port } from '../../crds/fields.ts';
+import { egressRule, networkPeer } from '../../crds/pod.ts';
+import { AGENT_NAMES } from '../../crds/workspace-pod.ts';
+import { problem, resolved, type Resolved } from '../../routes/compile.ts';
+
+export const SETTINGS_NAME = 'cortex-settings';
+
+const image = z.string().regex(/^\S+$/, 'must be an image name');
+// To a NetworkPolicy an empty list means everyone, which nobody who writes one here intends.
+const peers = z.array(networkPeer).min(1);
+const origin = z
+  .string()
+  .refine((text) => /^[a-z][-+.a-z0-9]*:\/\/[^\s/]+$/.test(text), 'must be an origin such as https://app.example.com');
+const webUrl = z
+  .string()
+  .refine((text) => /^https?:\/\/\S+$/.test(text) && URL.canParse(text), 'must be an http or https URL');
+
+export const settingsSchema = z.strictObject({
+  host: hostName.default('cortex.localhost').describe('The public host name of the gateway.'),
+  entryPoints: z.array(objectName).optional().describe("Traefik's entry points for every route. Default: its own."),
+  tls: z
+    .looseObject({})
+    .optional()
+    .describe('The tls field of every IngressRoute; {} uses the default certificate. Default: plain HTTP.'),
+  middlewares: z
+    .array(z.strictObject({ name: objectName, namespace: objectName.optional() }))
+    .optional()
+    .describe('Traefik middlewares for every route, each with a name and an optional namespace.'),
+  allowedHosts: z.array(hostName).default([]).describe('More host names that callers may use.'),
+  allowedOrigins: z.array(origin).default([]).describe('Origins whose pages may call the gateway.'),
+  oidc: z
+    .strictObject({
+      issuer: webUrl.describe("The provider's issuer, exactly as in its tokens."),
+      audience: webUrl.describe("The gateway's URL as clients know it, such as https://cortex.example.com/mcp."),
+    })
+    .optional()
+    .describe('Whose JWTs may act as the workspaces that have spec.oidc. Default: none.'),
+  privateRanges: z
+    .array(z.string().refine((text) => z.cidrv4().or(z.cidrv6()).safeParse(text).success, 'must be a CIDR'))
+    .default([])
+    .describe('CIDRs, besides public addresses, that a url server may be in.'),
+  image: image
+    .optional()
+    .describe("The Cortex image that stdio servers and agents' pods get Cortex from. Default: the operator's."),
+  nodeImage: image.default('node:26.15.1-bookworm-slim').describe('Runs a command that has no image.'),
+  uvImage: image
+    .default('ghcr.io/astral-sh/uv:0.14.0-python3.14-trixie-slim')
+    .describe('Runs uv and uvx commands that have no image.'),
+  agentImages: z
+    .strictObject(
+      Object.fromEntries(
+        AGENT_NAMES.map((agent) => [agent, image.default(`cortex-${agent}:0.1.0`).describe(`Runs agent: ${agent}.`)]),
+      ),
+    )
+    .prefault({})
+    .describe('The image of each agent, as built from workspace/Dockerfile.'),
+  imagePullSecrets: z.array(objectName).default([]).describe('Names of pull Secrets for every generated pod.'),
+  concurrentUpgrades: z.int().min(1).default(3).describe('How many servers an upgrade rolls at a time.'),
+  dns: peers
+    .optional()
+    .describe(
+      "NetworkPolicy peers that serve DNS. Default: the DNS pods in kube-system, NodeLocal DNSCache, and the nameservers of the operator's pod.",
+    ),
+  apiServer: peers.optional().describe('NetworkPolicy peers of the API server, for the gateway. Default: any address.'),
+  apiServerPorts: z
+    .array(port)
+    .min(1)
+    .default([443, 6443, 8443])
+    .describe("The API server's ports, behind its Service."),
+  traefik: peers
+    .default([{ namespaceSelector: {}, podSelector: { matchLabels: { 'app.kubernetes.io/name': 'traefik' } } }])
+    .describe(
+      "NetworkPolicy peers that may reach the gateway's MCP port, and the ports of workspaces that have a host.",
+    ),
+  collector: peers
+    .default([
+      {
+        namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'platform' } },
+        podSelector: { matchLabels: { 'app.kubernetes.io/name': 'otel-collector' } },
+      },
+    ])
+    .describe('NetworkPolicy peers that receive OTLP on 4317 and 4318, and may scrape metrics.'),
+  gatewayEgress: z
+    .array(egressRule)
+    .default([])
+    .describe('More egress rules for the gateway, for network plugins whose CIDRs do not match pods.'),
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+
+/** A key that is left blank counts as not set. */
+export function parseSettings(data: Record<string, string> = {}): Resolved<Settings> {
+  const values: [string, unknown][] = [];
+  for (const [key, text] of Object.entries(data)) {
+    try {
+      values.push([key, parse(text, { logLevel: 'error' }) ?? undefined]);
+    } catch (error) {
+      return problem('SettingsInvalid', `${key}: ${(error as Error).message.split('\n')[0]}`);
+    }
+  }
+  const result = settingsSchema.safeParse(Object.fromEntries(values));
+  return result.success ? resolved(result.data) : problem('SettingsInvalid', describeIssues(result.error));
+}
+
+export function describeIssues({ issues }: z.ZodError, ...prefix: string[]): string {
+  return issues
+    .map(({ path, message }) => [[...prefix, ...path].join('.'), message].filter(Boolean).join(': '))
+    .join('; ');
+}

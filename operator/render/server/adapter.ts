@@ -1,0 +1,87 @@
+// Puts the stdio adapter into any image: an init container copies it, and it becomes the container's command.
+import { durationMs } from '../../../crds/duration.ts';
+import { DEFAULT_IDLE, listenerOf } from '../../../crds/mcp-server.ts';
+import { routeName, serverChildName, type Served } from '../../../routes/compile.ts';
+import { hashToken, serverCredential } from '../../../routes/credentials.ts';
+import type { PodTemplate } from '../../cluster/kinds.ts';
+import { workspaceHomes } from './homes.ts';
+import type { Install } from '../install.ts';
+import { mergeOver } from '../merge.ts';
+import { RESTRICTED } from '../pod.ts';
+import { processesWithin } from './resources.ts';
+import { secretsToMask } from './secrets-to-mask.ts';
+
+/** Its OTEL_* keys tell every Cortex process where to export. */
+export const TELEMETRY_CONFIG = 'cortex-telemetry';
+
+export const INJECTOR = 'cortex-inject';
+export const FOLDER = '/cortex';
+export const LAUNCH = [
+  `${FOLDER}/ld.so`,
+  '--library-path',
+  `${FOLDER}/lib`,
+  `${FOLDER}/node`,
+  // Left alone, V8's young space grows to over 100 MiB under steady calls, and makes them no faster.
+  '--max-semi-space-size=8',
+  `${FOLDER}/app/cortex.js`,
+];
+
+export function withAdapterFiles(pod: PodTemplate, { image }: Install): PodTemplate {
+  const [{ name, resources } = { name: '' }] = pod.spec.containers;
+  const mount = { name: 'cortex-adapter', mountPath: FOLDER };
+  const inject = {
+    name: INJECTOR,
+    image,
+    args: ['inject', FOLDER],
+    // A pod is charged the larger of the two, so these cost nothing, and they satisfy the same quota.
+    resources,
+    volumeMounts: [mount],
+    securityContext: RESTRICTED,
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+  };
+  return mergeOver(pod, {
+    spec: {
+      initContainers: [inject],
+      containers: [{ name, volumeMounts: [{ ...mount, readOnly: true }] }],
+      volumes: [{ name: mount.name, emptyDir: {} }],
+    },
+  });
+}
+
+/** Comes after `podTemplate`, so that it goes by the command and the memory limit that the container ends up with. */
+export function withAdapterCommand(pod: PodTemplate, server: Served, { key }: Install): PodTemplate {
+  const { metadata, spec } = server;
+  const alone = spec.isolation === 'pod';
+  const [{ name, resources, command, envFrom = [] } = { name: '' }] = pod.spec.containers;
+  const homes = workspaceHomes(pod.spec, spec.isolation);
+  const secrets = secretsToMask(pod.spec);
+  const flags = {
+    '--host': '0.0.0.0',
+    '--port': listenerOf(spec).port,
+    '--token-sha256': hashToken(serverCredential(key, routeName(server))),
+    '--isolation': alone ? 'workspace' : spec.isolation,
+    '--max-processes': alone ? 1 : (spec.processes?.max ?? processesWithin(resources?.limits?.memory)),
+    '--idle-timeout': durationMs(spec.processes?.idleTimeout ?? DEFAULT_IDLE),
+  };
+  const adapter = [
+    ...LAUNCH,
+    'adapter',
+    ...Object.entries(flags).flat().map(String),
+    ...homes.flags,
+    ...secrets.flags,
+    '--',
+  ];
+  const container = {
+    name,
+    command: adapter.concat(command ?? []),
+    // With the prefix, the server's own OTEL_* variables stay its own.
+    env: [{ name: 'CORTEX_OTEL_SERVICE_NAME', value: serverChildName(metadata.name) }, ...secrets.env],
+    envFrom: [
+      ...envFrom,
+      { prefix: 'CORTEX_', configMapRef: { name: TELEMETRY_CONFIG, optional: true } },
+      ...secrets.envFrom,
+    ],
+    volumeMounts: homes.volumeMounts,
+  };
+  return mergeOver(pod, { spec: { containers: [container], volumes: homes.volumes } });
+}

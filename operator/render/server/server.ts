@@ -1,0 +1,42 @@
+import { resolved, type Resolved, type Served } from '../../../routes/compile.ts';
+import type { Child } from '../../cluster/kinds.ts';
+import { TELEMETRY_CONFIG } from './adapter.ts';
+import { deployment } from '../deployment.ts';
+import { serverIngressRoute } from '../ingress-route.ts';
+import type { Install } from '../install.ts';
+import { serverPolicy } from '../network-policy.ts';
+import { guardingTypes } from '../pod.ts';
+import { referencesOf, type Reference } from '../references.ts';
+import { serverPod } from './pod.ts';
+import { serverService } from '../service.ts';
+
+export interface Circumstances {
+  /** A text that changes with the values of these references. */
+  fingerprint(references: Reference[]): Resolved<string>;
+  /** While it is scaled to zero, `replicas` is left out so as not to undo that. */
+  parked?: boolean;
+}
+
+function workload(server: Served, install: Install, circumstances: Circumstances): Resolved<Child[]> {
+  const pod = serverPod(server, install);
+  if (!pod.ok) return pod;
+  const references = referencesOf(pod.value.spec);
+  const own = circumstances.fingerprint(references.filter(({ name }) => name !== TELEMETRY_CONFIG));
+  const shared = circumstances.fingerprint(references.filter(({ name }) => name === TELEMETRY_CONFIG));
+  if (!own.ok) return own;
+  if (!shared.ok) return shared;
+  const replicas = circumstances.parked ? undefined : server.spec.replicas;
+  return resolved([
+    serverPolicy(server, install.settings),
+    serverService(server),
+    deployment(server, { pod: pod.value, sources: { own: own.value, shared: shared.value }, replicas }, install.key),
+  ]);
+}
+
+/** Every child of a server, or of an instance, but its catalogue. */
+export function renderServer(server: Served, install: Install, circumstances: Circumstances): Resolved<Child[]> {
+  const route = serverIngressRoute(server, install.settings);
+  if (server.spec.url !== undefined) return resolved([route]);
+  const children = guardingTypes('spec.volumes or spec.podTemplate', () => workload(server, install, circumstances));
+  return children.ok && server.workspace === undefined ? resolved([...children.value, route]) : children;
+}

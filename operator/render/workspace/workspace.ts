@@ -1,0 +1,72 @@
+import { hash } from 'node:crypto';
+import { hasPod, type AgentWorkspace } from '../../../crds/agent-workspace.ts';
+import { restartingFields } from '../../../crds/workspace-pod.ts';
+import { problem, resolved, type Resolved } from '../../../routes/compile.ts';
+import type { Child, Claim } from '../../cluster/kinds.ts';
+import { bundleName } from './bundle.ts';
+import { deployment } from '../deployment.ts';
+import { workspaceIngress } from '../ingress-route.ts';
+import type { Install } from '../install.ts';
+import { workspacePolicy } from '../network-policy.ts';
+import { guardingTypes } from '../pod.ts';
+import { referencesOf } from '../references.ts';
+import type { Circumstances } from '../server/server.ts';
+import { workspaceService } from '../service.ts';
+import { volumeClaim } from './volume-claim.ts';
+import { workspacePod } from './pod.ts';
+
+export interface WorkspaceCircumstances extends Pick<Circumstances, 'fingerprint'> {
+  /** The claim of its name, when there is one. */
+  claim?: Claim;
+}
+
+export const replicasOf = ({ spec }: AgentWorkspace): number => (spec.suspend ? 0 : 1);
+
+/** Not keyed, so that a new key of the install restarts no agent. It covers only what the spec shows anyway. */
+function inputsOf({ spec }: AgentWorkspace): string {
+  const fields = Object.entries(spec).filter(([field]) => field in restartingFields);
+  return hash('sha256', JSON.stringify(fields)).slice(0, 20);
+}
+
+/** Who may reach the pod, and whom it may reach. Nothing that it reads can hold these up. */
+export function workspaceNetwork(
+  workspace: AgentWorkspace,
+  { settings }: Install,
+  namespace: string,
+): Resolved<Child[]> {
+  const { spec } = workspace;
+  if (!hasPod(spec)) return resolved([]);
+  const hosts = (spec.ports ?? []).flatMap(({ host }) => host ?? []);
+  const taken = hosts.find((host, at) =>
+    [settings.host, ...settings.allowedHosts, ...hosts.slice(0, at)].includes(host),
+  );
+  if (taken) return problem('InvalidSpec', `spec.ports: ${taken} is the host of the gateway or of another port`);
+  return resolved([
+    workspacePolicy(workspace, settings),
+    ...(spec.ports?.length ? [workspaceService(workspace)] : []),
+    ...workspaceIngress(workspace, settings, namespace),
+  ]);
+}
+
+/** Its volume and its Deployment. */
+export function workspaceWorkload(
+  workspace: AgentWorkspace,
+  install: Install,
+  circumstances: WorkspaceCircumstances,
+): Resolved<Child[]> {
+  if (!hasPod(workspace.spec)) return resolved([]);
+  return guardingTypes('spec.podTemplate', () => {
+    const pod = workspacePod(workspace, install);
+    if (!pod.ok) return pod;
+    const references = referencesOf(pod.value.spec).filter(({ name }) => name !== bundleName(workspace));
+    const own = circumstances.fingerprint(references);
+    if (!own.ok) return own;
+    const parts = {
+      pod: pod.value,
+      sources: { own: own.value, shared: '' },
+      replicas: replicasOf(workspace),
+      inputs: inputsOf(workspace),
+    };
+    return resolved([volumeClaim(workspace, circumstances.claim), deployment(workspace, parts, install.key)]);
+  });
+}

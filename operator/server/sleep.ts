@@ -1,0 +1,97 @@
+// Putting a server to sleep without losing a call: the gateways stop sending first, and only then do the pods go.
+import type { ServerState } from '../../routes/state.ts';
+import type { Workload } from '../status/workload.ts';
+
+/** In all but `awake` the route says `asleep`, and the gateways hold calls. Only in `asleep` are there no pods. */
+export type Phase = 'awake' | 'drowsy' | 'asleep' | 'waking';
+
+export interface SleepFacts {
+  revision: string;
+  /** Absent when it may not sleep. */
+  sleepAfterMs?: number;
+  ready: boolean;
+  /** From every replica, draining ones too. */
+  states: (ServerState | undefined)[];
+  /** No replica that could have a call is missing from `states`. */
+  allHeard: boolean;
+  workload?: Pick<Workload, 'parked' | 'serving'> & { replicas: number };
+  /** Its pods will not come up, so holding calls would only delay their failure. */
+  broken: boolean;
+  /** Only a call wakes it, and it may have no Deployment until then. */
+  onDemand?: boolean;
+}
+
+export interface Sleeper {
+  phase: Phase;
+  revision: string;
+  /** Idle time counts from here. */
+  lastUsed: number;
+}
+
+function allQuiet({ states, allHeard, revision }: SleepFacts, asleep: boolean): boolean {
+  const quiet = (state?: ServerState): boolean =>
+    state?.revision === revision && state.asleep === asleep && !state.busy && !state.waiting;
+  return allHeard && states.length > 0 && states.every(quiet);
+}
+
+const TRANSITIONS: Record<Phase, (facts: SleepFacts, needed: boolean, idleMs: number) => Phase | false> = {
+  awake: (facts, needed, idleMs) =>
+    !needed && idleMs >= (facts.sleepAfterMs ?? Infinity) && allQuiet(facts, false) && 'drowsy',
+  drowsy: (facts, needed) =>
+    needed || !facts.allHeard || facts.states.some((state) => state?.busy)
+      ? 'waking'
+      : allQuiet(facts, true) && 'asleep',
+  asleep: ({ workload }, needed) => (needed || (workload?.parked === true && workload.replicas > 0)) && 'waking',
+  waking: ({ workload, broken, onDemand }) =>
+    (broken || (workload ? !workload.parked && workload.serving.length > 0 : !onDemand)) && 'awake',
+};
+
+export function advance(sleeper: Sleeper, facts: SleepFacts, now: number): Sleeper {
+  const { revision, states, sleepAfterMs, ready, onDemand } = facts;
+  const changed = sleeper.revision !== revision && !onDemand;
+  const needed = sleepAfterMs === undefined || changed || states.some((state) => state?.waiting);
+  const inUse = needed || !ready || sleeper.phase !== 'awake' || states.some((state) => state?.busy);
+  const lastUsed = inUse ? now : sleeper.lastUsed;
+  const phase = TRANSITIONS[sleeper.phase](facts, needed, now - lastUsed) || sleeper.phase;
+  return { phase, revision, lastUsed };
+}
+
+export class Sleepers {
+  readonly #sleepers = new Map<string, Sleeper>();
+  /** The revisions of the routes that said `asleep` when this operator took over. */
+  readonly #inherited: Map<string, string>;
+
+  constructor(inherited: Map<string, string>) {
+    this.#inherited = inherited;
+  }
+
+  /** Moves the server on by at most one phase. `dueInMs` is when it should be asked again though nothing happens. */
+  step(name: string, facts: SleepFacts): { phase: Phase; dueInMs?: number } {
+    const now = performance.now();
+    const before = this.#sleepers.get(name) ?? this.#first(name, facts, now);
+    const after = advance(before, facts, now);
+    this.#sleepers.set(name, after);
+    if (after.phase !== before.phase) return { phase: after.phase, dueInMs: 0 };
+    const left = after.lastUsed + (facts.sleepAfterMs ?? Infinity) - now;
+    const counting = after.phase === 'awake' && facts.ready && left > 0 && Number.isFinite(left);
+    return { phase: after.phase, dueInMs: counting ? Math.ceil(left) : undefined };
+  }
+
+  /** Each line of a feed comes here, since a short call can begin and end between two reconciles. */
+  noteUse(name: string, { busy, idleMs = Infinity }: ServerState): void {
+    const sleeper = this.#sleepers.get(name);
+    if (sleeper) sleeper.lastUsed = Math.max(sleeper.lastUsed, performance.now() - (busy ? 0 : idleMs));
+  }
+
+  forget(name: string): void {
+    this.#sleepers.delete(name);
+    this.#inherited.delete(name);
+  }
+
+  #first(name: string, { revision, workload, onDemand }: SleepFacts, lastUsed: number): Sleeper {
+    if (onDemand && (workload?.parked ?? true)) return { phase: 'asleep', revision, lastUsed };
+    const inherited = this.#inherited.get(name);
+    if (inherited === undefined) return { phase: 'awake', revision, lastUsed };
+    return { phase: workload?.parked ? 'asleep' : 'waking', revision: inherited, lastUsed };
+  }
+}

@@ -1,0 +1,46 @@
+// What a pinned server's status says while replicas of 0.1.0, which report no `pin`, run beside newer ones.
+import { expect, test } from 'vitest';
+import { mcpServer } from '../../crds/mcp-server.ts';
+import { revisionOf } from '../../routes/compile.ts';
+import { compileTools } from '../../routes/grants/pin.ts';
+import { handshakeOf, judgeServer, unreviewedText, type ServerView } from './status.ts';
+
+const TOOLS = `sha256:${'a'.repeat(64)}`;
+const WHOLE = `${TOOLS}+instructions:${'b'.repeat(64)}`;
+const [OLD, NEW] = [{ toolsDigest: TOOLS }, { toolsDigest: TOOLS, pin: WHOLE }];
+
+function viewOf(pin: string, replicas: object[]) {
+  const spec = { url: 'https://fx.example', tools: { pin } };
+  const server = mcpServer.parse({
+    apiVersion: 'cortex.dev/v1alpha1',
+    kind: 'McpServer',
+    metadata: { name: 'fx' },
+    spec,
+  });
+  const states = replicas.map((one) => ({ revision: revisionOf(server), health: 'ready', endpoints: [], ...one }));
+  return {
+    server,
+    states,
+    phase: 'awake',
+    availability: 'available',
+    held: true,
+    quote: String,
+  } as unknown as ServerView;
+}
+
+test.for([
+  [OLD, NEW],
+  [NEW, OLD],
+])('either pin keeps it Ready, and the digest is the whole one, in any order of replicas (%#)', (replicas) => {
+  for (const pin of [TOOLS, WHOLE]) {
+    expect(judgeServer(viewOf(pin, replicas)).reason).toBe('Ready');
+    expect(handshakeOf(viewOf(pin, replicas)).toolsDigest).toBe(WHOLE);
+  }
+  expect(unreviewedText(viewOf(TOOLS, replicas))?.message).toContain(WHOLE);
+  expect(unreviewedText(viewOf(WHOLE, replicas))).toBeUndefined();
+  expect(judgeServer(viewOf(`sha256:${'0'.repeat(64)}`, replicas)).message).toContain(WHOLE);
+});
+
+test("a route holds the tools' digest alone where a gateway of 0.1.0 compares it", () => {
+  expect(compileTools({ pin: WHOLE }).pin).toBe(TOOLS);
+});

@@ -1,0 +1,135 @@
+// Pure: from what the cluster and the gateways say of a server to its status.
+import type { McpServer, McpServerStatus } from '../../crds/mcp-server.ts';
+import { revisionOf, type Problem } from '../../routes/compile.ts';
+import { compileTools, unapproved } from '../../routes/grants/pin.ts';
+import type { ServerState } from '../../routes/state.ts';
+import { diagnose } from '../status/diagnosis.ts';
+import type { Availability } from '../gateways/fleet.ts';
+import type { Quote } from '../status/mask.ts';
+import type { Phase } from './sleep.ts';
+import {
+  awaitingGateway,
+  failing,
+  progressing,
+  settled,
+  wasReady,
+  withoutGateway,
+  type Caveat,
+  type Verdict,
+} from '../status/conditions.ts';
+import type { Workload } from '../status/workload.ts';
+
+export interface ServerView {
+  server: McpServer;
+  phase: Phase;
+  /** Absent for a `url` server. */
+  workload?: Workload;
+  availability: Availability;
+  /** From each replica that takes calls. */
+  states: (ServerState | undefined)[];
+  /** They all run on its route as it is now. */
+  held: boolean;
+  quote: Quote;
+}
+
+const READY = settled('Ready', 'the gateway can call it');
+const SLEEPING = settled('Sleeping', 'it has no pods, and a call wakes it');
+const MAX_INFO_LENGTH = 128;
+
+function currentStates({ server, states }: ServerView): (ServerState | undefined)[] {
+  const revision = revisionOf(server);
+  return states.map((state) => (state?.revision === revision ? state : undefined));
+}
+
+function gatewayFailure(view: ServerView): Pick<Problem, 'reason' | 'message'> | undefined {
+  // The pods are known to be there by now, so a replica that sees none is a moment behind.
+  const state = currentStates(view).find((one) => one?.health === 'failing' && one.reason !== 'NoEndpoints');
+  return (
+    state && {
+      reason: state.reason ?? 'Unreachable',
+      message: view.quote(state.message ?? 'the gateway cannot call it'),
+    }
+  );
+}
+
+/** A replica of 0.1.0 knows only the tools' digest, so it counts only when there is no newer one. */
+function presentPin(states: (ServerState | undefined)[]): string | undefined {
+  return states.find((state) => state?.pin)?.pin ?? states[0]?.toolsDigest;
+}
+
+const remedy = ({ metadata }: McpServer, pin: string | undefined): string =>
+  `review them with \`cortex status ${metadata.name}\`, then set spec.tools.pin to ${pin}`;
+
+/** Asked only once the gateways have read the present pods, since the pin may be for those. */
+function brokenPin({ server, states }: ServerView): Verdict | undefined {
+  const { pin } = compileTools(server.spec.tools);
+  const changed = pin === undefined ? [] : states.filter((state) => state?.toolsDigest !== pin);
+  if (changed.length === 0) return undefined;
+  const message = `its tools are not the pinned ones, and are withheld: ${remedy(server, presentPin(changed))}`;
+  return failing({ reason: 'ToolsChanged', message });
+}
+
+/** The tools are the pinned ones and can be called, so the server stays Ready while its other text is withheld. */
+export function unreviewedText(view: ServerView): Caveat | undefined {
+  const { server } = view;
+  const pin = currentStates(view).find((state) => state?.pin)?.pin ?? handshakeOf(view).toolsDigest;
+  const kinds = pin === undefined ? [] : unapproved(compileTools(server.spec.tools), pin);
+  if (kinds.length === 0 || kinds.includes('tools')) return undefined;
+  const message = `its pin does not cover its present ${kinds.join(', ')}, which are withheld: ${remedy(server, pin)}`;
+  return { ok: false, type: 'Reviewed', reason: 'TextWithheld', message };
+}
+
+function byGateway(view: ServerView): Verdict {
+  const absent = withoutGateway(view.availability);
+  if (absent) return absent;
+  const failure = gatewayFailure(view);
+  if (failure) return failing(failure);
+  const pods = view.workload?.serving ?? [];
+  const reachesAll = (state?: ServerState): boolean =>
+    state?.health === 'ready' && pods.every((address) => state.endpoints.includes(address));
+  if (!view.held || !currentStates(view).every(reachesAll))
+    return { ...awaitingGateway, tentative: wasReady(view.server) };
+  return brokenPin(view) ?? (view.phase === 'asleep' ? SLEEPING : READY);
+}
+
+function starting({ current }: Workload): Verdict {
+  const running = current.some(({ status }) => status.containerStatuses?.every(({ state }) => state?.running));
+  const probe = current[0]?.spec.containers[0]?.readinessProbe?.tcpSocket;
+  const awaited = probe ? `listen on port ${probe.port}, on every address` : 'pass its readiness probe';
+  return progressing('Starting', running ? `waiting for its container to ${awaited}` : 'waiting for its pod to start');
+}
+
+function whileRolling(view: ServerView, workload: Workload): Verdict {
+  const { server, phase, availability } = view;
+  const cause = diagnose(workload, view.quote);
+  // Once a generation has worked, its pods keep it Ready through restarts, rotations, scaling and upgrades.
+  const usable = wasReady(server) && (availability === 'available' || availability === 'unknown');
+  const ready = usable && workload.serving.length > 0 && !gatewayFailure(view);
+  if (cause) return { ...failing(cause), ready };
+  if (phase === 'waking' && usable)
+    return { ...progressing('Waking', 'calls are held until its pod is ready'), ready: true };
+  if (workload.serving.length === 0) return starting(workload);
+  return { ...progressing('RollingOut', 'its pods are being replaced or scaled'), ready };
+}
+
+export function judgeServer(view: ServerView): Verdict {
+  const { server, phase, workload } = view;
+  if (server.spec.url !== undefined || phase === 'asleep') return byGateway({ ...view, workload: undefined });
+  if (!workload) return progressing('Starting', 'waiting for its Deployment');
+  // Its rollout can look complete while it is still at zero, or while calls are still held.
+  if (!workload.rolledOut || workload.serving.length === 0 || phase === 'waking') return whileRolling(view, workload);
+  return byGateway(view);
+}
+
+type Handshake = Pick<McpServerStatus, 'protocolVersion' | 'serverInfo' | 'tools' | 'toolsDigest'>;
+
+/** What the gateways last learnt of it. That stays while they say nothing, or differ. */
+export function handshakeOf(view: ServerView): Handshake {
+  const answers = currentStates(view).flatMap((state) => (state?.health === 'ready' ? [state] : []));
+  const [fresh] = answers.every((state) => state.catalogueDigest === answers[0]?.catalogueDigest) ? answers : [];
+  const { protocolVersion, serverInfo, tools } = fresh ?? view.server.status;
+  const toolsDigest = fresh ? presentPin(answers) : view.server.status.toolsDigest;
+  const shown = (text: unknown): string => view.quote(String(text).slice(0, MAX_INFO_LENGTH));
+  const info = fresh && serverInfo ? { name: shown(serverInfo.name), version: shown(serverInfo.version) } : serverInfo;
+  return { protocolVersion, serverInfo: info, tools, toolsDigest };
+}

@@ -1,0 +1,69 @@
+// Why a workload's pods do not run, in the words that a person would look for in `kubectl describe`.
+import type { V1ContainerStateTerminated, V1ContainerStatus } from '@kubernetes/client-node';
+import { problem, type Problem } from '../../routes/compile.ts';
+import type { Pod, ReplicaSet } from '../cluster/kinds.ts';
+import type { Quote } from './mask.ts';
+import { isReady, type Workload } from './workload.ts';
+
+const LAST_LINES = 10;
+
+function refusedCreation({ status }: ReplicaSet): Problem | undefined {
+  const failure = status?.conditions?.find(
+    ({ type, reason }) => type === 'ReplicaFailure' && reason === 'FailedCreate',
+  );
+  if (!failure) return undefined;
+  // The pod's name is new on every attempt.
+  const cause = (failure.message ?? '').replace(/^pods? "[^"]*" is /i, '').replace(/^forbidden: /, '');
+  if (cause.includes('violates PodSecurity')) return problem('PodSecurityRefused', `its pod ${cause}`);
+  return problem(cause.includes('quota') ? 'QuotaExceeded' : 'PodRefused', `its pod was refused: ${cause}`);
+}
+
+function ending(name: string, ended: V1ContainerStateTerminated, { spec }: Pod, quote: Quote): Problem {
+  if (ended.reason === 'OOMKilled') {
+    const limit = [...spec.containers, ...(spec.initContainers ?? [])].find((one) => one.name === name)?.resources
+      ?.limits?.memory;
+    return problem('OOMKilled', `container "${name}" ran out of memory at ${limit}: raise resources.limits.memory`);
+  }
+  const words = (ended.message ?? '').trim();
+  const [, reason, cause] = /^(ProcessExited|NotMcp): *(.*)$/s.exec(words) ?? [];
+  if (reason && cause) return problem(reason, quote(cause));
+  const lines = quote(words.split('\n').slice(-LAST_LINES).join('\n'));
+  return problem('ProcessExited', `container "${name}" exited with code ${ended.exitCode}${lines && `: ${lines}`}`);
+}
+
+function obstacle({ image, state }: V1ContainerStatus, quote: Quote): Problem | undefined {
+  const { reason = '', message = '' } = state?.waiting ?? {};
+  if (reason === 'InvalidImageName') return problem('InvalidSpec', message);
+  if (/Image(Pull|NeverPull|Inspect)/.test(reason)) {
+    // The kubelet alternates between two reasons, and wraps the one's message in the other's.
+    const cause = message.replace(/^Back-off pulling image "[^"]*"(: ErrImagePull: )?/, '');
+    return problem('ImagePullFailed', `image "${image}" cannot be pulled${cause && `: ${cause}`}`);
+  }
+  return reason.startsWith('CreateContainer') ? problem('ContainerNotStarted', quote(message)) : undefined;
+}
+
+function ofContainer(container: V1ContainerStatus, pod: Pod, quote: Quote): Problem | undefined {
+  const { name, ready, state = {}, lastState = {} } = container;
+  if (ready) return undefined;
+  // A container that has been restarted is judged by its last run until it is ready.
+  const ended = state.terminated ?? lastState.terminated;
+  return obstacle(container, quote) ?? (ended && ending(name, ended, pod, quote));
+}
+
+function ofPod(pod: Pod, quote: Quote): Problem | undefined {
+  const { conditions = [], initContainerStatuses = [], containerStatuses = [] } = pod.status;
+  const unplaced = conditions.find(({ type, reason }) => type === 'PodScheduled' && reason === 'Unschedulable');
+  if (unplaced) return problem('Unschedulable', `its pod fits no node: ${unplaced.message}`);
+  const unfinished = initContainerStatuses.filter(({ state }) => state?.terminated?.exitCode !== 0);
+  return [...unfinished, ...containerStatuses].map((container) => ofContainer(container, pod, quote)).find(Boolean);
+}
+
+export function diagnose(workload: Workload, quote: Quote): Problem | undefined {
+  const { deployment, parked, replicaSets, current } = workload;
+  if (deployment.spec.replicas === 0) {
+    if (parked) return undefined;
+    return problem('ScaledToZero', `Deployment "${deployment.metadata.name}" has been scaled to zero: scale it up`);
+  }
+  const ofPods = current.filter((pod) => !isReady(pod)).map((pod) => ofPod(pod, quote));
+  return [...replicaSets.map(refusedCreation), ...ofPods].find(Boolean);
+}

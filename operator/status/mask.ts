@@ -1,0 +1,12 @@
+import { maskOf } from '../../telemetry/mask.ts';
+
+const QUOTED_CHARACTERS = 1000;
+
+/** `quote`, with one resource's secrets. */
+export type Quote = (words: string) => string;
+
+/** Someone else's words, made fit for a status: short, and with no Secret's value. */
+export function quote(words: string, secrets: Iterable<string>): string {
+  const half = QUOTED_CHARACTERS / 2;
+  return maskOf(secrets)(words.length > QUOTED_CHARACTERS ? `${words.slice(0, half)} … ${words.slice(-half)}` : words);
+}

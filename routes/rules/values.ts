@@ -1,0 +1,65 @@
+// A call as deny rules see it.
+import { isObject, numberOf, type JsonObject } from '../../json/exact.ts';
+
+/** Upper case first, because Go also reads the long s as an s. */
+const foldCase = (key: string): string => key.toUpperCase().toLowerCase();
+
+/**
+ * A JSON object as a rule sees it. Some servers, those in Go among them, read `Path` as `path`. A rule that asks for
+ * one while the other is there cannot know what the server will use, so it fails.
+ */
+class Fields extends Map<string, unknown> {
+  #otherSpellings: Map<string, string[]> | undefined;
+  readonly #object: JsonObject;
+
+  /** Values are converted when they are first read, since most rules read little of a large argument. */
+  constructor(object: JsonObject) {
+    super();
+    this.#object = object;
+    for (const key of Object.keys(object)) this.set(key, undefined);
+  }
+
+  override get(key: string): unknown {
+    if (typeof key !== 'string') return undefined;
+    this.#otherSpellings ??= Map.groupBy(this.keys(), foldCase);
+    const other = this.#otherSpellings.get(foldCase(key))?.find((spelling) => spelling !== key);
+    if (other !== undefined) throw new Error(`the key "${other}" could be taken for "${key}"`);
+    return this.#read(key);
+  }
+
+  override *entries(): MapIterator<[string, unknown]> {
+    for (const key of this.keys()) yield [key, this.#read(key)];
+  }
+
+  override [Symbol.iterator](): MapIterator<[string, unknown]> {
+    return this.entries();
+  }
+
+  #read(key: string): unknown {
+    if (this.has(key) && super.get(key) === undefined) this.set(key, celValue(this.#object[key]));
+    return super.get(key);
+  }
+}
+// The library knows a map by its constructor.
+Fields.prototype.constructor = Map;
+
+/** Numbers are doubles, as CEL has it for JSON, except for the integers that a double would round. */
+function celValue(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(celValue);
+  if (isObject(value)) return new Fields(value);
+  return JSON.isRawJSON(value) && /^-?\d{16,20}$/.test(value.rawJSON) ? BigInt(value.rawJSON) : numberOf(value);
+}
+
+export interface Context {
+  tool: string;
+  args: Map<unknown, unknown>;
+  workspace: string;
+}
+
+export function contextOf(params: JsonObject, workspace: string): Context {
+  const fields = new Fields(params);
+  const [tool, args] = [fields.get('name'), fields.get('arguments') ?? new Map()];
+  if (typeof tool !== 'string' || !(args instanceof Map)) throw new Error('it needs a name and an object of arguments');
+  return { tool, args, workspace };
+}
