@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { CLIENT_KINDS, connect } from '../gateway/testing/clients.ts';
-import { cortex, fixtureCommand, startAdapter, tokenOf } from '../gateway/testing/cortex.ts';
-import { bearer, open, post, rpc, toolCall } from '../gateway/testing/wire.ts';
+import { CLIENT_KINDS, connect } from '../testing/clients.ts';
+import { cortex, fixtureCommand, startAdapter, tokenOf } from '../testing/cortex.ts';
+import { bearer, open, post, rpc, toolCall } from '../testing/wire.ts';
 
 test.each(['legacy', 'modern'])('every kind of client reaches one and the same %s process', async (era) => {
   await using adapter = await startAdapter(fixtureCommand(era));

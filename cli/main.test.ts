@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import manifest from '../package.json' with { type: 'json' };
-import { cortex, ROOT } from './testing/command.ts';
+import { cortex, ROOT } from '../testing/command.ts';
 
 test('--version is that of the package', () => {
   expect(cortex(['--version']).stdout).toBe(`${manifest.version}\n`);

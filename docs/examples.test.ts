@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { readDocuments } from '../cli/files/documents.ts';
 import { nameOf } from '../cli/files/read.ts';
 import { faultsIn } from '../cli/offline/testing/faults.ts';
-import { cortex, ROOT } from '../cli/testing/command.ts';
+import { cortex, ROOT } from '../testing/command.ts';
 
 const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
 const objectsIn = (text: string) => readDocuments({ file: '-', text }).objects.map(({ object }) => object);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { ROOT } from '../cli/testing/command.ts';
+import { ROOT } from '../testing/command.ts';
 
 const SCHEMA = join(ROOT, '../shared/schemas/skaffold-v4beta13.json');
 

@@ -1,8 +1,8 @@
 // Two gateway replicas with no affinity: each request of a client goes to the other one.
 import { request } from 'undici';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { CLIENT_KINDS, connect, type Loose } from '../gateway/testing/clients.ts';
-import { secret, tokenOf } from '../gateway/testing/cortex.ts';
+import { CLIENT_KINDS, connect, type Loose } from '../testing/clients.ts';
+import { secret, tokenOf } from '../testing/cortex.ts';
 import { reach } from './harness/index.ts';
 import { httpFixture, sharedInstall, stdioFixture, workspace } from './install/index.ts';
 

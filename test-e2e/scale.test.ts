@@ -61,7 +61,7 @@ test('500 servers converge, and past the limit a server is refused until there i
 test('500 url servers become Ready behind a real gateway, and each has its catalogue stored', async () => {
   const { node, public: outside } = addresses!;
   await using fixture = startProcess([
-    join(repository, 'mcp/testing/fixture.ts'),
+    join(repository, 'testing/fixture/main.ts'),
     '--era=modern',
     '--transport=http',
     `--host=${outside}`,

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import type { TestClient } from '../gateway/testing/clients.ts';
+import type { TestClient } from '../testing/clients.ts';
 import { eventually } from './harness/eventually.ts';
 import { extractRelease } from './harness/images/released.ts';
 import { addresses, images, ingress, kubectl, needsLocalNode, type Stored } from './harness/index.ts';

@@ -1,6 +1,6 @@
 // What a stdio server keeps for a workspace, in real pods.
 import { beforeAll, expect, test } from 'vitest';
-import { NOTEBOOK } from '../gateway/testing/notebook.ts';
+import { NOTEBOOK } from '../testing/servers/notebook.ts';
 import { images, registry, type Stored } from './harness/index.ts';
 import { callText, connectAs, fromSecret, secret, server, sharedInstall, workspace } from './install/index.ts';
 

@@ -5,7 +5,7 @@ import { cpSync, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { folderWith, ROOT } from '../cli/testing/command.ts';
+import { folderWith, ROOT } from '../testing/command.ts';
 
 const run = async (cwd: string, program: string, ...args: string[]) =>
   (await promisify(execFile)(program, args, { cwd, maxBuffer: 2 ** 26 })).stdout;
@@ -28,7 +28,7 @@ async function tarball(): Promise<string> {
   return join(folder, readdirSync(folder)[0]!);
 }
 
-const args = [join(ROOT, 'mcp/testing/fixture.ts'), '--era=legacy', '--transport=stdio'];
+const args = [join(ROOT, 'testing/fixture/main.ts'), '--era=legacy', '--transport=stdio'];
 
 test.for([
   ['npm pack', tarball],

@@ -1,7 +1,7 @@
 // Ingest rate, and the latency of search and of the graph, at two sizes. See docs/memory.md.
 import assert from 'node:assert/strict';
 import { cpus, loadavg } from 'node:os';
-import { runCortex } from '../../gateway/testing/cortex.ts';
+import { runCortex } from '../../testing/cortex.ts';
 import { callApi, type Call } from '../../memory/core/client.ts';
 import type { Graph, Hit, Ingested } from '../../memory/core/schemas.ts';
 import { testMongod } from '../../memory/testing/mongod.ts';

@@ -26,7 +26,7 @@ async function firstAnswer(caller: Caller, name: string): Promise<void> {
 
 export async function url(): Promise<void> {
   const flags = ['--era=legacy', '--transport=http', `--host=${addresses?.public}`];
-  using fixture = spawn(process.execPath, ['mcp/testing/fixture.ts', ...flags], { stdio: ['ignore', 'pipe', 2] });
+  using fixture = spawn(process.execPath, ['testing/fixture/main.ts', ...flags], { stdio: ['ignore', 'pipe', 2] });
   const address = String((await once(fixture.stdout ?? fixture, 'data'))[0]).trim();
   await using caller = await startCaller();
   await using client = await bareClient(published('E2E_KUBECONFIG'), NAMESPACE);

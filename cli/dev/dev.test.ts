@@ -2,18 +2,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { connect } from '../../gateway/testing/clients.ts';
-import {
-  REPOSITORY,
-  cortex,
-  fixtureCommand,
-  runCortex,
-  server,
-  startDev,
-  workspace,
-} from '../../gateway/testing/cortex.ts';
-import { post, rpc, toolCall } from '../../gateway/testing/wire.ts';
-import { freePort } from '../testing/port.ts';
+import { connect } from '../../testing/clients.ts';
+import { REPOSITORY, cortex, fixtureCommand, runCortex, server, startDev, workspace } from '../../testing/cortex.ts';
+import { post, rpc, toolCall } from '../../testing/wire.ts';
+import { freePort } from '../../testing/port.ts';
 
 const EVERYTHING = [process.execPath, join(REPOSITORY, 'node_modules/.bin/mcp-server-everything')];
 const fenced = process.env.CORTEX_LOOPBACK_ONLY === '1';

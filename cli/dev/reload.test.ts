@@ -4,10 +4,10 @@ import { open, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { fixtureCommand, runCortex, server, tokenOf, workspace } from '../../gateway/testing/cortex.ts';
-import { post, toolCall } from '../../gateway/testing/wire.ts';
+import { fixtureCommand, runCortex, server, tokenOf, workspace } from '../../testing/cortex.ts';
+import { post, toolCall } from '../../testing/wire.ts';
 import { yamlStream } from '../files/stream.ts';
-import { folderWith } from '../testing/command.ts';
+import { folderWith } from '../../testing/command.ts';
 
 const command = fixtureCommand('legacy');
 const SERVER = yamlStream([server('s', { command })]);

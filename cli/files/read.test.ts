@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { folderWith } from '../testing/command.ts';
+import { folderWith } from '../../testing/command.ts';
 import { readDocuments } from './documents.ts';
 import { formatFault, readResources } from './read.ts';
 import { yamlStream } from './stream.ts';

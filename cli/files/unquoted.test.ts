@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { runCortex } from '../../gateway/testing/cortex.ts';
-import { cortex, folderWith } from '../testing/command.ts';
+import { runCortex } from '../../testing/cortex.ts';
+import { cortex, folderWith } from '../../testing/command.ts';
 import { readDocuments } from './documents.ts';
 import { formatFault, resourcesIn } from './read.ts';
 

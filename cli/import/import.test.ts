@@ -4,7 +4,7 @@ import { expand } from '../dev/values.ts';
 import { formatFault } from '../files/fault.ts';
 import { yamlStream } from '../files/stream.ts';
 import { faultsIn } from '../offline/testing/faults.ts';
-import { cortex, folderWith } from '../testing/command.ts';
+import { cortex, folderWith } from '../../testing/command.ts';
 import { convert } from './convert.ts';
 
 function imported(config: object | string) {

@@ -5,10 +5,10 @@ import { readFile, rm, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect } from 'vitest';
-import { cortex, runCortex, server, startDev } from '../../gateway/testing/cortex.ts';
+import { cortex, runCortex, server, startDev } from '../../testing/cortex.ts';
 import { callerAt } from '../../memory/testing/api.ts';
 import { test as withMongod } from '../../memory/testing/fixtures.ts';
-import { folderWith } from '../testing/command.ts';
+import { folderWith } from '../../testing/command.ts';
 import { repositoryName } from './project.ts';
 
 const test = withMongod

@@ -4,10 +4,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { CORTEX, REPOSITORY, runCortex, startDev, tokenOf, workspace } from '../../gateway/testing/cortex.ts';
+import { CORTEX, REPOSITORY, runCortex, startDev, tokenOf, workspace } from '../../testing/cortex.ts';
 import { callApi } from '../../memory/core/client.ts';
 import { MONGOD, noMongod } from '../../memory/testing/mongod.ts';
-import { freePort } from '../testing/port.ts';
+import { freePort } from '../../testing/port.ts';
 
 test.skipIf(noMongod)(
   'a folder is ingested through the gateway, and kept between runs',

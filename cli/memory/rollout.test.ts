@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { connect, createServer, type AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream';
 import { expect, onTestFinished } from 'vitest';
-import { connect as connectClient } from '../../gateway/testing/clients.ts';
-import { runCortex } from '../../gateway/testing/cortex.ts';
+import { connect as connectClient } from '../../testing/clients.ts';
+import { runCortex } from '../../testing/cortex.ts';
 import { CREDENTIAL, testApi } from '../../memory/testing/api.ts';
 import { test } from '../../memory/testing/fixtures.ts';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { cortex } from '../testing/command.ts';
+import { cortex } from '../../testing/command.ts';
 
 const to = [{ to: [{ ipBlock: { cidr: '10.1.0.0/16' } }] }];
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { cortex } from '../testing/command.ts';
+import { cortex } from '../../testing/command.ts';
 
 const SERVER = `apiVersion: cortex.dev/v1alpha1
 kind: McpServer

@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { serverCredential } from '../../routes/credentials.ts';
-import { connect } from '../testing/clients.ts';
-import { fixtureCommand, secret, server, startDev, tokenOf, workspace, type Dev } from '../testing/cortex.ts';
-import { bearer, modern, open, post, rpc, session, toolCall } from '../testing/wire.ts';
+import { connect } from '../../testing/clients.ts';
+import { fixtureCommand, secret, server, startDev, tokenOf, workspace, type Dev } from '../../testing/cortex.ts';
+import { bearer, modern, open, post, rpc, session, toolCall } from '../../testing/wire.ts';
 
 const fixed = [
   server('s', { command: fixtureCommand('legacy') }),

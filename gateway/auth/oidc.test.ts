@@ -8,9 +8,9 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { SignJWT, UnsecuredJWT, exportJWK, generateKeyPair } from 'jose';
 import Provider from 'oidc-provider';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import type { Loose } from '../testing/clients.ts';
-import { fixtureCommand, server, startDev, workspace, type Dev } from '../testing/cortex.ts';
-import { open, post, rpc, session, toolCall } from '../testing/wire.ts';
+import type { Loose } from '../../testing/clients.ts';
+import { fixtureCommand, server, startDev, workspace, type Dev } from '../../testing/cortex.ts';
+import { open, post, rpc, session, toolCall } from '../../testing/wire.ts';
 
 const CALLBACK = 'http://127.0.0.1:1/callback';
 let handle: RequestListener;

@@ -2,10 +2,10 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { plantedToken } from '../../guardrails-sidecar/testing/tables.ts';
 import { decode, field, grpcServer, PASS_BYTES } from '../../guardrails-sidecar/testing/wire.ts';
-import { startFixture } from '../../mcp/testing/start.ts';
-import { CLIENT_KINDS, connect } from '../testing/clients.ts';
-import { fixtureCommand, server, startDev, tokenOf, workspace } from '../testing/cortex.ts';
-import { bearer, post, toolCall } from '../testing/wire.ts';
+import { startFixture } from '../../testing/fixture.ts';
+import { CLIENT_KINDS, connect } from '../../testing/clients.ts';
+import { fixtureCommand, server, startDev, tokenOf, workspace } from '../../testing/cortex.ts';
+import { bearer, post, toolCall } from '../../testing/wire.ts';
 
 const seenByProcessor: Buffer[] = [];
 let [dev, fixture, processor] = [];

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { EXPECTED_CHECKS } from '../../mcp/testing/conformance/expected.ts';
-import { runConformance, type Revision, type ScenarioResult } from '../../mcp/testing/conformance/run.ts';
-import { startFixture } from '../../mcp/testing/start.ts';
-import { fixtureCommand, server, startAdapter, startDev } from '../testing/cortex.ts';
+import { EXPECTED_CHECKS } from '../../testing/conformance/expected.ts';
+import { runConformance, type Revision, type ScenarioResult } from '../../testing/conformance/run.ts';
+import { startFixture } from '../../testing/fixture.ts';
+import { fixtureCommand, server, startAdapter, startDev } from '../../testing/cortex.ts';
 
 /** What a legacy server has no way to say. docs/gateway.md lists the same. */
 const BEYOND_THE_LEGACY_ERA: Record<string, string> = {

@@ -1,9 +1,9 @@
 // Every kind of client against every kind of server.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { startFixture } from '../../mcp/testing/start.ts';
-import { CLIENT_KINDS, connect, type Loose, type TestClient } from '../testing/clients.ts';
-import { fixtureCommand, server, startAdapter, startDev, type Dev } from '../testing/cortex.ts';
-import { modern, open, post, rpc, session, toolCall } from '../testing/wire.ts';
+import { startFixture } from '../../testing/fixture.ts';
+import { CLIENT_KINDS, connect, type Loose, type TestClient } from '../../testing/clients.ts';
+import { fixtureCommand, server, startAdapter, startDev, type Dev } from '../../testing/cortex.ts';
+import { modern, open, post, rpc, session, toolCall } from '../../testing/wire.ts';
 
 const SERVERS = ['legacy-stdio', 'modern-stdio', 'legacy-http', 'modern-http', 'events', 'oldest', 'adapted'];
 let dev: Dev;

@@ -2,10 +2,10 @@
 import { once } from 'node:events';
 import { createServer, connect as dial, type AddressInfo, type Socket } from 'node:net';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { startFixture, type Fixture } from '../../mcp/testing/start.ts';
-import { connect, type Loose } from '../testing/clients.ts';
-import { fixtureCommand, secret, server, startAdapter, startDev, workspace, type Dev } from '../testing/cortex.ts';
-import { bearer, modern, open, post, rpc, session, toolCall } from '../testing/wire.ts';
+import { startFixture, type Fixture } from '../../testing/fixture.ts';
+import { connect, type Loose } from '../../testing/clients.ts';
+import { fixtureCommand, secret, server, startAdapter, startDev, workspace, type Dev } from '../../testing/cortex.ts';
+import { bearer, modern, open, post, rpc, session, toolCall } from '../../testing/wire.ts';
 
 async function fixture(...args: string[]) {
   const running = await startFixture(args);

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startFixture, type Fixture } from '../../mcp/testing/start.ts';
-import { connect, type Loose } from '../testing/clients.ts';
-import { fixtureCommand, server, startDev, workspace, type Dev } from '../testing/cortex.ts';
-import { bearer, modern, open, post, rpc, session, toolCall } from '../testing/wire.ts';
+import { startFixture, type Fixture } from '../../testing/fixture.ts';
+import { connect, type Loose } from '../../testing/clients.ts';
+import { fixtureCommand, server, startDev, workspace, type Dev } from '../../testing/cortex.ts';
+import { bearer, modern, open, post, rpc, session, toolCall } from '../../testing/wire.ts';
 
 const LONG = 'a-server-with-a-name-of-forty-characters';
 let dev: Dev;

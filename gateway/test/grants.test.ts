@@ -1,10 +1,10 @@
 // A grant's resources and prompts, through `cortex dev`.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { decode, field, grpcServer, PASS_BYTES } from '../../guardrails-sidecar/testing/wire.ts';
-import { connect, type Loose } from '../testing/clients.ts';
-import { server, startDev, workspace, type Dev } from '../testing/cortex.ts';
-import { library } from '../testing/shelf.ts';
-import { bearer, post, rpc } from '../testing/wire.ts';
+import { connect, type Loose } from '../../testing/clients.ts';
+import { server, startDev, workspace, type Dev } from '../../testing/cortex.ts';
+import { library } from '../../testing/servers/shelf.ts';
+import { bearer, post, rpc } from '../../testing/wire.ts';
 
 const granted = (grant: object) => ({ servers: [{ name: 'fx', ...grant }] });
 const DOCS = { allow: ['file:///docs/*'], deny: ['file:///docs/private/*'] };

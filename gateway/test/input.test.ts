@@ -4,10 +4,10 @@ import { PassThrough } from 'node:stream';
 import { request } from 'undici';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { LIMITS } from '../../mcp/protocol/limits.ts';
-import { startFixture } from '../../mcp/testing/start.ts';
-import type { Loose } from '../testing/clients.ts';
-import { fixtureCommand, server, startAdapter, startDev, tokenOf, workspace, type Dev } from '../testing/cortex.ts';
-import { bearer, modern, open, post, rpc, session, toolCall } from '../testing/wire.ts';
+import { startFixture } from '../../testing/fixture.ts';
+import type { Loose } from '../../testing/clients.ts';
+import { fixtureCommand, server, startAdapter, startDev, tokenOf, workspace, type Dev } from '../../testing/cortex.ts';
+import { bearer, modern, open, post, rpc, session, toolCall } from '../../testing/wire.ts';
 
 const MiB = 1024 * 1024;
 const SERVERS = ['stdio', 'events', 'json', 'adapted'];

@@ -2,10 +2,10 @@
 import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { connect } from '../testing/clients.ts';
-import { fixtureCommand, server, startAdapter, startDev, workspace } from '../testing/cortex.ts';
-import { HELLO, mock, scripted } from '../testing/odd-servers.ts';
-import { bearer, modern, open, post, rpc, toolCall } from '../testing/wire.ts';
+import { connect } from '../../testing/clients.ts';
+import { fixtureCommand, server, startAdapter, startDev, workspace } from '../../testing/cortex.ts';
+import { HELLO, mock, scripted } from '../../testing/servers/odd-servers.ts';
+import { bearer, modern, open, post, rpc, toolCall } from '../../testing/wire.ts';
 
 test.each([
   [400, -32_603, 'pushed, but version 1.2 is already tagged for this session'],

@@ -1,10 +1,10 @@
 // A call runs once, and what a server says about it reaches its own caller or nobody.
 import type { ServerResponse } from 'node:http';
 import { describe, expect, test } from 'vitest';
-import type { Loose } from '../testing/clients.ts';
-import { server, startDev, workspace } from '../testing/cortex.ts';
-import { mock } from '../testing/odd-servers.ts';
-import { bearer, open, post, rpc, session, toolCall } from '../testing/wire.ts';
+import type { Loose } from '../../testing/clients.ts';
+import { server, startDev, workspace } from '../../testing/cortex.ts';
+import { mock } from '../../testing/servers/odd-servers.ts';
+import { bearer, open, post, rpc, session, toolCall } from '../../testing/wire.ts';
 
 const errorBody = (id: unknown, code: number, message: string) => JSON.stringify({ id, error: { code, message } });
 

@@ -1,9 +1,9 @@
 // Filters and rules that are written with the names that clients show, and those that match nothing.
 import { expect, test } from 'vitest';
 import { exposedNames } from '../catalogue/names.ts';
-import { connect } from '../testing/clients.ts';
-import { server, startDev, workspace } from '../testing/cortex.ts';
-import { library, tool } from '../testing/shelf.ts';
+import { connect } from '../../testing/clients.ts';
+import { server, startDev, workspace } from '../../testing/cortex.ts';
+import { library, tool } from '../../testing/servers/shelf.ts';
 
 const LONG = 'a.tool.whose.name.clients.cannot.show';
 const SHORTENED = exposedNames('fx', [LONG]).get(LONG)!;

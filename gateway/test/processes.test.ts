@@ -1,9 +1,9 @@
 // stdio servers: what keeps workspaces apart, and how processes begin and end.
 import { readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { startFixture } from '../../mcp/testing/start.ts';
-import { connect, type Loose } from '../testing/clients.ts';
-import { fixtureCommand, secret, server, startAdapter, startDev, workspace } from '../testing/cortex.ts';
+import { startFixture } from '../../testing/fixture.ts';
+import { connect, type Loose } from '../../testing/clients.ts';
+import { fixtureCommand, secret, server, startAdapter, startDev, workspace } from '../../testing/cortex.ts';
 
 /** A zombie that nobody has reaped yet counts as ended. */
 function alive(pid: number) {

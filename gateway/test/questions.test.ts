@@ -1,9 +1,9 @@
 // Over stdio a server's question does not say which call it is for.
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { connect, type ClientKind, type Loose } from '../testing/clients.ts';
-import { server, startAdapter, startDev } from '../testing/cortex.ts';
-import { scripted } from '../testing/odd-servers.ts';
-import { modern, post, toolCall } from '../testing/wire.ts';
+import { connect, type ClientKind, type Loose } from '../../testing/clients.ts';
+import { server, startAdapter, startDev } from '../../testing/cortex.ts';
+import { scripted } from '../../testing/servers/odd-servers.ts';
+import { modern, post, toolCall } from '../../testing/wire.ts';
 
 /** Each call reports progress and waits. The one that says `now` makes the server ask, and all then get the answer. */
 const ASKING = scripted(`

@@ -7,8 +7,8 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { CLIENT_KINDS, connect, type Loose } from '../testing/clients.ts';
-import { REPOSITORY, server, startDev, workspace, type Dev } from '../testing/cortex.ts';
+import { CLIENT_KINDS, connect, type Loose } from '../../testing/clients.ts';
+import { REPOSITORY, server, startDev, workspace, type Dev } from '../../testing/cortex.ts';
 
 const fenced = process.env.CORTEX_LOOPBACK_ONLY === '1';
 if (!fenced) {

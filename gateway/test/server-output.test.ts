@@ -1,8 +1,8 @@
 // What servers print besides clean messages: progress bars, broken JSON and their own secrets.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { secret, server, startAdapter, startDev, type Dev } from '../testing/cortex.ts';
-import { mock, scripted } from '../testing/odd-servers.ts';
-import { post, toolCall } from '../testing/wire.ts';
+import { secret, server, startAdapter, startDev, type Dev } from '../../testing/cortex.ts';
+import { mock, scripted } from '../../testing/servers/odd-servers.ts';
+import { post, toolCall } from '../../testing/wire.ts';
 
 const RESULT = '{"jsonrpc":"2.0","id":ID,"result":{"content":[]}}';
 

@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { agentWorkspace } from '../../crds/agent-workspace.ts';
 import { compileWorkspace, sharingAToken } from '../../routes/compile.ts';
-import { secret, startDev, tokenOf, workspace } from '../testing/cortex.ts';
-import { post, rpc } from '../testing/wire.ts';
+import { secret, startDev, tokenOf, workspace } from '../../testing/cortex.ts';
+import { post, rpc } from '../../testing/wire.ts';
 
 const oidc = { groups: ['platform'] };
 const loggingIn = (name: string, spec: object = {}) => workspace(name, { oidc, ...spec })[0]!;

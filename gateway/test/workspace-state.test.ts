@@ -4,10 +4,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { startFixture } from '../../mcp/testing/start.ts';
-import { server, startAdapter, startDev, workspace, type Dev } from '../testing/cortex.ts';
-import { NOTEBOOK } from '../testing/notebook.ts';
-import { bearer, post, toolCall } from '../testing/wire.ts';
+import { startFixture } from '../../testing/fixture.ts';
+import { server, startAdapter, startDev, workspace, type Dev } from '../../testing/cortex.ts';
+import { NOTEBOOK } from '../../testing/servers/notebook.ts';
+import { bearer, post, toolCall } from '../../testing/wire.ts';
 
 const TOLD = expect.stringContaining('this server was restarted or reconnected');
 const BOTH = [...workspace('a'), ...workspace('b')];

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect } from 'vitest';
-import { cortex } from '../../gateway/testing/cortex.ts';
+import { cortex } from '../../testing/cortex.ts';
 import { LIMITS } from '../core/limits.ts';
 import { testApi, type TestApi } from '../testing/api.ts';
 import { test } from '../testing/fixtures.ts';

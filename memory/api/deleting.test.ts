@@ -1,6 +1,6 @@
 // Deleting leaves nothing behind, through the built command on a real MongoDB.
 import { expect } from 'vitest';
-import { cortex, runCortex } from '../../gateway/testing/cortex.ts';
+import { cortex, runCortex } from '../../testing/cortex.ts';
 import { callerAt, testApi } from '../testing/api.ts';
 import { test } from '../testing/fixtures.ts';
 

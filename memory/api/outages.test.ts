@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MongoClient } from 'mongodb';
 import { expect } from 'vitest';
-import { freePort } from '../../cli/testing/port.ts';
-import { cortex, runCortex } from '../../gateway/testing/cortex.ts';
+import { freePort } from '../../testing/port.ts';
+import { cortex, runCortex } from '../../testing/cortex.ts';
 import { callerAt, CREDENTIAL } from '../testing/api.ts';
 import { test } from '../testing/fixtures.ts';
 

@@ -2,7 +2,7 @@ import { Client as ModernClient, StreamableHTTPClientTransport as ModernTranspor
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { expect, onTestFinished } from 'vitest';
-import { freePort } from '../../cli/testing/port.ts';
+import { freePort } from '../../testing/port.ts';
 import { TOOLS } from '../core/grants.ts';
 import { LIMITS } from '../core/limits.ts';
 import { CREDENTIAL, quiet } from '../testing/api.ts';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { freePort } from '../../cli/testing/port.ts';
+import { freePort } from '../../testing/port.ts';
 import { spawnMongod, startMongod } from '../mongodb/local.ts';
 
 export const MONGOD = join(import.meta.dirname, '../../.tools/memory/bin/mongod');

@@ -1,7 +1,7 @@
 // The official SDK's client, through Traefik.
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { connect, type ClientKind, type TestClient } from '../../gateway/testing/clients.ts';
+import { connect, type ClientKind, type TestClient } from '../../testing/clients.ts';
 import { eventually } from '../harness/eventually.ts';
 import { ingress, type Stored } from '../harness/index.ts';
 import type { Namespace } from './namespace.ts';

@@ -1,7 +1,7 @@
 import { API_VERSION } from '../../crds/resource.ts';
 import { images } from '../harness/index.ts';
 
-export const FIXTURE = ['node', '/srv/fixtures/fixture.ts'];
+export const FIXTURE = ['node', '/srv/fixtures/main.ts'];
 
 const resource = (kind: string, name: string, spec: object) => ({
   apiVersion: API_VERSION,

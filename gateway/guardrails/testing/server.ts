@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import type { Loose } from '../../testing/clients.ts';
+import type { Loose } from '../../../testing/clients.ts';
 
 const RESULTS: Loose = {
   'server/discover': { supportedVersions: ['2026-07-28'], capabilities: { tools: {} } },

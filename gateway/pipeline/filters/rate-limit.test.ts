@@ -1,9 +1,9 @@
 // Which requests are free under a rate limit: only the one that continues a call, and only once.
 import { expect, onTestFinished, test } from 'vitest';
 import { modernServer } from '../../guardrails/testing/server.ts';
-import { connect, type Loose } from '../../testing/clients.ts';
-import { server, startDev, workspace } from '../../testing/cortex.ts';
-import { bearer, modern, post, rpc } from '../../testing/wire.ts';
+import { connect, type Loose } from '../../../testing/clients.ts';
+import { server, startDev, workspace } from '../../../testing/cortex.ts';
+import { bearer, modern, post, rpc } from '../../../testing/wire.ts';
 
 const RATE_LIMITED = -31_008;
 const QUESTION = {

@@ -41,7 +41,7 @@ export function agentRecipes(base: string, nodeBase: string): Recipe[] {
   const files = {
     Dockerfile: onBase('COPY srv /srv'),
     'srv/package.json': '{"type":"module"}',
-    ...filesInto('srv', 'agent/*.ts', import.meta.dirname),
+    ...filesInto('srv', '*.ts', `${import.meta.dirname}/agent`),
   };
   return [programs, recipe('agent', { base: programs.tag, files })];
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { globSync, readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import type { ImageName } from '../environment.ts';
 
 export type Files = Record<string, string | Buffer>;
@@ -32,7 +32,7 @@ export function recipe(name: Recipe['name'], ingredients: Ingredients): Recipe {
 /** The files that match a pattern, placed side by side in a folder of the context. */
 export function filesInto(folder: string, pattern: string, cwd: string): Files {
   const paths = globSync(pattern, { cwd, exclude: ['**/*.test.ts'] });
-  return Object.fromEntries(paths.map((path) => [join(folder, basename(path)), readFileSync(join(cwd, path))]));
+  return Object.fromEntries(paths.map((path) => [join(folder, path), readFileSync(join(cwd, path))]));
 }
 
 export const onBase = (...instructions: string[]) =>

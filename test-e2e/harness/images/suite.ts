@@ -52,7 +52,7 @@ export function suiteRecipes(nodeBase: string): Recipe[] {
     files: {
       Dockerfile: onBase('COPY srv /srv'),
       'srv/package.json': '{"type":"module"}',
-      ...filesInto('srv/fixtures', 'mcp/testing/*.ts', repository),
+      ...filesInto('srv/fixtures', '**/*.ts', join(repository, 'testing/fixture')),
     },
   });
 

@@ -2,7 +2,7 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent, request } from 'undici';
-import { freePort } from '../../../cli/testing/port.ts';
+import { freePort } from '../../../testing/port.ts';
 import { eventually } from '../eventually.ts';
 import { writeCredentials } from './credentials.ts';
 import { Daemon } from './daemon.ts';
