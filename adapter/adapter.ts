@@ -4,14 +4,15 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { CODE, Refusal } from '../mcp/protocol/errors.ts';
 import { bearerToken, createApp, listen } from '../mcp/server/http/app.ts';
 import type { Caller } from '../mcp/server/caller.ts';
-import { Front } from '../mcp/server/server.ts';
-import { guardOrigins, isLoopback } from '../mcp/server/http/origins.ts';
+import { HttpServer } from '../mcp/server/server.ts';
+import { guardOrigins } from '../mcp/server/http/origins.ts';
 import { healthLogger } from '../mcp/client/log.ts';
 import { relayCaller } from '../mcp/relay.ts';
 import { Upstream } from '../mcp/client/upstream.ts';
 import type { UpstreamFailure } from '../mcp/client/failure.ts';
 import type { Homes } from '../mcp/client/transport/stdio/homes.ts';
 import type { Program } from '../mcp/client/transport/stdio/process-group.ts';
+import { isLoopback } from '../net/addresses.ts';
 import { CallRecorder } from '../telemetry/calls.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { recorded } from './recorded.ts';
@@ -34,7 +35,7 @@ export interface AdapterOptions {
 export interface Adapter {
   port: number;
   /** Resolves if the program turns out never to work. */
-  hopeless: Promise<UpstreamFailure>;
+  fatal: Promise<UpstreamFailure>;
   /** Lets running calls end first. */
   stop(): Promise<void>;
 }
@@ -43,7 +44,7 @@ export interface Adapter {
 const PARKED_PATIENCE_MS = 2000;
 const STARTS_BEFORE_GIVING_UP = 3;
 
-function hopelessness(upstream: Upstream): Promise<UpstreamFailure> {
+function fatalFailure(upstream: Upstream): Promise<UpstreamFailure> {
   let failedStarts = 0;
   return new Promise((resolve) => {
     upstream.onFailedStart = (failure) => {
@@ -69,7 +70,7 @@ export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
     if (!upstream.catalogue.description) throw new Refusal(503, CODE.unavailable, `Not ready: ${problem()}`);
     return recorded(relayCaller(upstream, headers, ''), recorder);
   };
-  const front = new Front({
+  const front = new HttpServer({
     // With no token, a session id proves nothing that `initialize` would not give anyone.
     sessionKey: () => tokenHash ?? 'cortex',
     admit(headers) {
@@ -82,7 +83,7 @@ export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
     },
   });
 
-  const app = createApp(() => (front.traffic.draining ? 'stopping' : problem()));
+  const app = createApp(() => (front.inFlight.draining ? 'stopping' : problem()));
   // A rebound name is of no use to a page that lacks the token.
   await guardOrigins(app, {
     allowsHost: () => tokenHash !== undefined,
@@ -98,7 +99,7 @@ export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
   upstream.place({ direct: new Map([['local', { address, isolation, maxProcesses, idleTimeoutMs }]]) });
 
   return {
-    hopeless: hopelessness(upstream),
+    fatal: fatalFailure(upstream),
     port: await listen(app, options),
     async stop() {
       await front.drain(PARKED_PATIENCE_MS);

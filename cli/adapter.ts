@@ -59,7 +59,7 @@ export async function runAdapter(command: string[], options: AdapterArguments): 
     await telemetry.shutdown();
   });
 
-  const { reason, message, detail = '' } = await adapter.hopeless;
+  const { reason, message, detail = '' } = await adapter.fatal;
   const cause = [message, detail.slice(-3000)].filter(Boolean).join(': ');
   await writeFile(TERMINATION_LOG, `${reason === 'ProcessExited' ? reason : 'NotMcp'}: ${cause}`, { flag: 'r+' }).catch(
     () => {},

@@ -45,7 +45,7 @@ export async function runGateway({ host, port, internalPort, guardrails, namespa
   log.info({ port, internalPort }, 'listening');
 
   onShutdown(async () => {
-    await Promise.all([gateway.front.drain(PARKED_PATIENCE_MS), internal.relay.drain(PARKED_PATIENCE_MS)]);
+    await Promise.all([gateway.mcp.drain(PARKED_PATIENCE_MS), internal.relay.drain(PARKED_PATIENCE_MS)]);
     await Promise.all([gateway.close(), app.close(), internal.app.close()]);
     await telemetry.shutdown();
   });

@@ -2,7 +2,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { CODE, Refusal, quoted } from '../mcp/protocol/errors.ts';
 import type { Caller } from '../mcp/server/caller.ts';
-import { Front } from '../mcp/server/server.ts';
+import { HttpServer } from '../mcp/server/server.ts';
 import type { Service } from '../mcp/protocol/call.ts';
 import type { UpstreamEvent } from '../mcp/client/upstream.ts';
 import { sessionKey } from '../routes/credentials.ts';
@@ -10,15 +10,15 @@ import { tableDigest, type RouteTable, type ServerRoute, type WorkspaceRoute } f
 import { CallRecorder } from '../telemetry/calls.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { Guard } from './guardrails/guard.ts';
-import { Identities, type Identity } from './auth/authenticate.ts';
-import { Lists } from './catalogue/list-cache.ts';
+import { Authenticator, type Identity } from './auth/authenticate.ts';
+import { ListCache } from './catalogue/list-cache.ts';
 import { Network, type Self } from './backends/mcp/endpoints.ts';
 import { Pipeline } from './pipeline/chain.ts';
-import { GatewayReplicas } from './cluster/peers.ts';
+import { Peers } from './cluster/peers.ts';
 import { Server } from './backends/mcp/backend.ts';
 import { serviceOf } from './pipeline/service.ts';
 import { StateFeed } from './cluster/state-feed.ts';
-import { View } from './catalogue/granted.ts';
+import { GrantedCatalogue } from './catalogue/granted.ts';
 
 export interface GatewayOptions {
   log: Logger;
@@ -31,20 +31,20 @@ export interface GatewayOptions {
 export class Gateway {
   table: RouteTable | undefined;
   readonly servers = new Map<string, Server>();
-  readonly front: Front;
+  readonly mcp: HttpServer;
   readonly network: Network;
   readonly guard: Guard;
-  readonly identities: Identities;
+  readonly authenticator: Authenticator;
   readonly feed = new StateFeed(this.servers);
   /** Called when what is known of a server may have changed. */
   onChange: (server: Server) => void = () => {};
   readonly #log: Logger;
   /** The servers, less the pods that single workspaces have of them. */
   readonly #offered = new Map<string, Server>();
-  readonly #lists = new Lists();
+  readonly #lists = new ListCache();
   readonly #pipeline: Pipeline;
   /** By workspace and endpoint. */
-  readonly #views = new Map<string, { view: View; service: Service }>();
+  readonly #views = new Map<string, { view: GrantedCatalogue; service: Service }>();
   readonly #retiring = new Set<Server>();
   /** The uid of each workspace that has had a route and still exists. */
   readonly #uids = new Map<string, string | undefined>();
@@ -52,14 +52,14 @@ export class Gateway {
 
   constructor({ log, sidecar, self }: GatewayOptions) {
     this.#log = log;
-    this.identities = new Identities(log);
+    this.authenticator = new Authenticator(log);
     this.network = new Network(self);
     this.guard = new Guard({ sidecar, log });
     this.#pipeline = new Pipeline(this.guard, new CallRecorder({ log, audit: true }));
-    this.front = new Front({
+    this.mcp = new HttpServer({
       admit: (headers, server) => this.#admit(headers, server),
       sessionKey: () => this.#sessionKey,
-      replicas: self && new GatewayReplicas(this.network, self),
+      replicas: self && new Peers(this.network, self),
     });
   }
 
@@ -68,27 +68,30 @@ export class Gateway {
     this.#sessionKey = sessionKey(table.key);
     this.network.update(table);
     this.guard.update(table);
-    this.identities.update(table);
+    this.authenticator.update(table);
     this.#releaseDeleted(table);
     this.#updateServers(table.servers);
     this.#lists.forget();
-    this.front.traffic.review();
+    this.mcp.inFlight.review();
     this.#updateViews(table.workspaces);
     this.feed.tableChanged(tableDigest(table));
   }
 
   /** Undefined when `only` names no server that the workspace was granted. */
-  servedTo(workspace: WorkspaceRoute, only: string | undefined): { view: View; service: Service } | undefined {
+  servedTo(
+    workspace: WorkspaceRoute,
+    only: string | undefined,
+  ): { view: GrantedCatalogue; service: Service } | undefined {
     const key = `${workspace.name}/${only ?? '*'}`;
     let served = this.#views.get(key);
-    const view = served?.view ?? new View(workspace, only, this.#offered);
+    const view = served?.view ?? new GrantedCatalogue(workspace, only, this.#offered);
     if (only !== undefined && !view.server(only)) return undefined;
     if (!served) this.#views.set(key, (served = { view, service: serviceOf(view, this.#lists, this.#pipeline) }));
     return served;
   }
 
   async close(): Promise<void> {
-    this.front.traffic.close();
+    this.mcp.inFlight.close();
     await Promise.all([...this.servers.values(), ...this.#retiring].map((server) => server.close()));
     this.guard.close();
   }
@@ -152,23 +155,23 @@ export class Gateway {
     }
   }
 
-  #announce(source: Server, { workspace, notice }: UpstreamEvent): void {
+  #announce(source: Server, { workspace, notification }: UpstreamEvent): void {
     const { instanceOf } = source.route;
     const server = instanceOf ? this.#offered.get(instanceOf.server) : source;
     if (!server || (instanceOf && workspace !== instanceOf.workspace)) return;
-    const isLog = notice.method === 'notifications/message';
+    const isLog = notification.method === 'notifications/message';
     if (!isLog) this.#lists.forget();
     for (const { view } of this.#views.values()) {
       const concerned = workspace === undefined || workspace === view.workspace.name;
       if (!concerned || !view.watched || view.server(server.name) !== server) continue;
-      if (isLog) this.#pipeline.log(view, server, notice);
+      if (isLog) this.#pipeline.log(view, server, notification);
       else view.review([server.name]);
     }
   }
 
   #admit(headers: IncomingHttpHeaders, only: string | undefined): Caller | Promise<Caller> {
     if (!this.table) throw new Refusal(503, CODE.unavailable, 'The gateway has no routes yet', { 'retry-after': '1' });
-    const identity = this.identities.identify(headers);
+    const identity = this.authenticator.identify(headers);
     return identity instanceof Promise
       ? identity.then((known) => this.#caller(known, only))
       : this.#caller(identity, only);

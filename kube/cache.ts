@@ -1,4 +1,4 @@
-import { backoffMs, pause } from './backoff.ts';
+import { backoffMs, pause } from '../net/backoff.ts';
 import type { KubeClient, Selectors } from './client.ts';
 import { asError, hasStatus, type KubeObject, type ResourceType } from './objects.ts';
 
@@ -82,7 +82,7 @@ export class WatchCache<T> {
       } catch (error) {
         if (signal.aborted) return;
         this.#failed(error);
-        await pause(backoffMs(failures, MAX_RETRY_MS), signal);
+        await pause(backoffMs(failures, MAX_RETRY_MS, 50), signal);
       }
     }
   }

@@ -1,5 +1,5 @@
 // Leader election, with client-go's timings. Only this process's own clock is read, so clocks need not agree.
-import { pause } from './backoff.ts';
+import { pause } from '../net/backoff.ts';
 import type { KubeClient } from './client.ts';
 import { asError, hasStatus, type Manifest } from './objects.ts';
 

@@ -1,4 +1,4 @@
-import { backoffMs } from './backoff.ts';
+import { backoffMs } from '../net/backoff.ts';
 import { asError } from './objects.ts';
 
 const MAX_RETRY_MS = 30_000;
@@ -92,7 +92,7 @@ export class WorkQueue {
     const failures = this.#failures.get(name) ?? 0;
     if (outcome.retry) this.#failures.set(name, failures + 1);
     else this.#failures.delete(name);
-    const delay = outcome.retry ? backoffMs(failures, MAX_RETRY_MS) : outcome.againInMs;
+    const delay = outcome.retry ? backoffMs(failures, MAX_RETRY_MS, 50) : outcome.againInMs;
     if (delay === undefined) return;
     const timer = setTimeout(() => this.add(name), delay);
     this.#timers.set(name, timer);

@@ -2,7 +2,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { JsonObject } from '../json/exact.ts';
 import { RawObject } from '../json/raw.ts';
-import { CORTEX_INFO, objectAt, type Description, type Notice, type Service } from './protocol/call.ts';
+import { CORTEX_INFO, objectAt, type Description, type Notification, type Service } from './protocol/call.ts';
 import { invalidParams, methodNotFound } from './protocol/errors.ts';
 import type { Caller } from './server/caller.ts';
 import type { Listing } from './client/catalogue/listing.ts';
@@ -48,7 +48,7 @@ function describeRelay(own: Description | undefined): Description {
   return description;
 }
 
-function tagged({ method, params }: Notice, workspace: string | undefined): Notice {
+function tagged({ method, params }: Notification, workspace: string | undefined): Notification {
   return { method, params: { ...params, _meta: { ...objectAt(params, '_meta'), [RELAY.workspace]: workspace } } };
 }
 
@@ -80,10 +80,10 @@ function relayService(upstream: Upstream, workspace: string, headers: IncomingHt
       for (const [owner, kind] of everyone ? catalogue.variations() : []) {
         deliver(tagged({ method: changeMethodOf(kind), params: {} }, owner));
       }
-      const unwatch = upstream.watch(({ workspace: owner, notice, secondHand }) => {
-        if (secondHand) return;
-        if (everyone) deliver(tagged(notice, owner));
-        else if (owner === undefined || owner === workspace) deliver(notice);
+      const unwatch = upstream.watch(({ workspace: owner, notification, fromPeer }) => {
+        if (fromPeer) return;
+        if (everyone) deliver(tagged(notification, owner));
+        else if (owner === undefined || owner === workspace) deliver(notification);
       });
       if (!everyone) return unwatch;
       const unwatchSessions = upstream.continuity.watch(({ workspace: owner, ...params }) =>

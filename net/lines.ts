@@ -1,7 +1,8 @@
 import { joinParts } from '../json/parts.ts';
-import { EDGE_BYTES } from '../mcp/client/transport/outline.ts';
 
 const NEWLINE = 0x0a;
+/** How much is kept of each end of a line that is too long. */
+export const EDGE_BYTES = 512;
 
 export interface LineSink {
   line(bytes: Buffer): void;

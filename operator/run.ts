@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import type { AddressInfo } from 'node:net';
 import { hostname } from 'node:os';
-import { backoffMs, pause } from '../kube/backoff.ts';
+import { backoffMs, pause } from '../net/backoff.ts';
 import { connect, type KubeClient } from '../kube/client.ts';
 import { Election } from '../kube/lease.ts';
 import { asError } from '../kube/objects.ts';

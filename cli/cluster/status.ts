@@ -1,6 +1,6 @@
 import type { McpServer } from '../../crds/mcp-server.ts';
 import type { Condition } from '../../crds/resource.ts';
-import { Offer, pinOf } from '../../gateway/catalogue/exposed-list.ts';
+import { ExposedList, pinOf } from '../../gateway/catalogue/exposed-list.ts';
 import { parseExact } from '../../json/exact.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { Catalogue } from '../../mcp/client/catalogue/catalogue.ts';
@@ -70,7 +70,7 @@ const HEADINGS: Record<ListKind, string> = {
 /** The digest is worked out from what is shown, so that pinning it approves exactly that. */
 function underReview({ metadata: { name }, spec }: McpServer, catalogue: Catalogue): string[][] {
   const tools = compileTools(spec.tools);
-  const offer = (kind: ListKind): Offer => new Offer({ name, tools }, kind, catalogue.list(kind));
+  const offer = (kind: ListKind): ExposedList => new ExposedList({ name, tools }, kind, catalogue.list(kind));
   const instructions = catalogue.description?.instructions;
   const lists = LIST_KINDS.flatMap((kind) => {
     const entries = offer(kind).covered.map((entry) => [JSON.stringify(entry, null, 2)]);

@@ -1,12 +1,11 @@
 // The gateway, its guardrails and the servers in one process, fed from files.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Gateway } from '../../gateway/gateway.ts';
-import { originOf } from '../../gateway/backends/mcp/endpoints.ts';
 import { publicApp } from '../../gateway/http/public.ts';
 import { readiness } from '../../gateway/http/readiness.ts';
 import { startSidecar } from '../../guardrails-sidecar/grpc/server.ts';
 import { listen } from '../../mcp/server/http/app.ts';
-import { isLoopback } from '../../mcp/server/http/origins.ts';
+import { isLoopback, originOf } from '../../net/addresses.ts';
 import { createLogger } from '../../telemetry/log.ts';
 import { startTelemetry } from '../../telemetry/start.ts';
 import { formatFault, resourcesIn, type Resources } from '../files/read.ts';

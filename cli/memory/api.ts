@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { originOf } from '../../gateway/backends/mcp/endpoints.ts';
 import { listen } from '../../mcp/server/http/app.ts';
 import { createApi } from '../../memory/api/app.ts';
 import { Database } from '../../memory/api/database.ts';
 import { deleteDanglingRelations } from '../../memory/api/dangling.ts';
+import { originOf } from '../../net/addresses.ts';
 import { createLogger } from '../../telemetry/log.ts';
 import { startTelemetry } from '../../telemetry/start.ts';
 import { onShutdown } from '../shutdown.ts';

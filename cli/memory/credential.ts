@@ -1,4 +1,4 @@
-import { isLoopback } from '../../mcp/server/http/origins.ts';
+import { isLoopback } from '../../net/addresses.ts';
 
 export function credentialFor(host: string): string | undefined {
   const credential = process.env.CORTEX_MEMORY_CREDENTIAL?.trim() || undefined;

@@ -1,7 +1,7 @@
 import { Agent, setGlobalDispatcher } from 'undici';
-import { originOf } from '../../gateway/backends/mcp/endpoints.ts';
 import { listen } from '../../mcp/server/http/app.ts';
 import { createMcp } from '../../memory/mcp/app.ts';
+import { originOf } from '../../net/addresses.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { createLogger } from '../../telemetry/log.ts';
 import { startTelemetry } from '../../telemetry/start.ts';

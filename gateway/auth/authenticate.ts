@@ -22,7 +22,7 @@ const INVALID = 'error="invalid_token"';
 export const requestOrigin = (headers: IncomingHttpHeaders): string =>
   `${headers['x-forwarded-proto'] === 'https' ? 'https' : 'http'}://${headers.host}`;
 
-export class Identities {
+export class Authenticator {
   oidc: Oidc | undefined;
   readonly #log: Logger;
   /** By the hash of the token, so that the time of a lookup says nothing about any token. */

@@ -36,7 +36,7 @@ export function instructionsDigest(description: Description | undefined): string
   );
 }
 
-export class Offer {
+export class ExposedList {
   readonly kind: ListKind;
   readonly items: Item[];
   /** Changes when the items do. */
@@ -76,7 +76,7 @@ export class Offer {
 }
 
 /** The pin that approves all of a server's present text. */
-export function pinOf(description: Description | undefined, offer: (kind: ListKind) => Offer): string {
+export function pinOf(description: Description | undefined, offer: (kind: ListKind) => ExposedList): string {
   const [tools, ...others] = LIST_KINDS.map((kind) => offer(kind).pinPart);
   return joinPin([tools, instructionsDigest(description), ...others]);
 }

@@ -1,14 +1,14 @@
 // What one workspace sees at one endpoint. Every list, lookup and notification goes through here, so grants hold for all.
 import { hash } from 'node:crypto';
 import type { JsonObject } from '../../json/exact.ts';
-import { CORTEX_INFO, type Description, type Notice } from '../../mcp/protocol/call.ts';
+import { CORTEX_INFO, type Description, type Notification } from '../../mcp/protocol/call.ts';
 import { LIST_KINDS, changeMethodOf, type ListKind } from '../../mcp/protocol/lists.ts';
 import { grantedFilters, nameFilter } from '../../routes/grants/grants.ts';
 import { approves } from '../../routes/grants/pin.ts';
 import type { WorkspaceRoute } from '../../routes/table.ts';
 import { UriFilter, mayClimb } from '../../routes/grants/uri-filter.ts';
 import { serverOfName } from './names.ts';
-import { exposedEntry, instructionsDigest, type Item, type Offer } from './exposed-list.ts';
+import { exposedEntry, instructionsDigest, type Item, type ExposedList } from './exposed-list.ts';
 import type { Server } from '../backends/mcp/backend.ts';
 
 /** What a workspace's grants pass of one server. */
@@ -31,7 +31,7 @@ function filtersOf({ grants }: WorkspaceRoute, server: string): Filters | undefi
 
 export const isPinned = ({ route }: Server): boolean => route.tools.pin !== undefined;
 
-export class View {
+export class GrantedCatalogue {
   workspace: WorkspaceRoute;
   /** The one server of `/<server>/mcp`. With none, all are federated. */
   readonly only: string | undefined;
@@ -39,8 +39,8 @@ export class View {
   shape = '';
   readonly #all: Map<string, Server>;
   #filters = new WeakMap<Server, Filters | undefined>();
-  #digests = new WeakMap<Offer, string>();
-  readonly #watchers = new Set<(notice: Notice) => void>();
+  #digests = new WeakMap<ExposedList, string>();
+  readonly #watchers = new Set<(notification: Notification) => void>();
   /** While anyone watches: for each kind, what was last seen of each server. */
   readonly #seen = new Map<ListKind, Map<string, string>>();
 
@@ -129,7 +129,7 @@ export class View {
     return this.#all.values().some((one) => one.varies(kind, name) || (isPinned(one) && one.varies('tools', name)));
   }
 
-  watch(deliver: (notice: Notice) => void): () => void {
+  watch(deliver: (notification: Notification) => void): () => void {
     if (this.#watchers.size === 0) {
       this.#seen.clear();
       this.review([...this.#all.keys()]);
@@ -142,8 +142,8 @@ export class View {
     return this.#watchers.size > 0;
   }
 
-  tell(notice: Notice): void {
-    for (const deliver of this.#watchers) deliver(notice);
+  tell(notification: Notification): void {
+    for (const deliver of this.#watchers) deliver(notification);
   }
 
   /** Announces the lists in which these servers' part has changed, as far as this view can see it. */

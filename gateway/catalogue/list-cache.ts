@@ -2,16 +2,16 @@
 import { LRUCache } from 'lru-cache';
 import { RawObject } from '../../json/raw.ts';
 import type { ListKind } from '../../mcp/protocol/lists.ts';
-import type { View } from './granted.ts';
+import type { GrantedCatalogue } from './granted.ts';
 
 const KEPT_BYTES = 64 * 1024 * 1024;
 
-export class Lists {
+export class ListCache {
   readonly #cache = new LRUCache<string, RawObject>({ maxSize: KEPT_BYTES });
   /** Finding out means asking every server. */
-  #varies = new WeakMap<View, Partial<Record<ListKind, boolean>>>();
+  #varies = new WeakMap<GrantedCatalogue, Partial<Record<ListKind, boolean>>>();
 
-  of(view: View, kind: ListKind): RawObject {
+  of(view: GrantedCatalogue, kind: ListKind): RawObject {
     const varies = this.#varies.get(view) ?? {};
     this.#varies.set(view, varies);
     varies[kind] ??= view.varies(kind);

@@ -3,7 +3,7 @@ import { countGarbage } from '../../json/parts.ts';
 import { RawObject } from '../../json/raw.ts';
 import { OPEN_OBJECT, isArray, spansOfElements } from '../../json/scan.ts';
 import { QUOTE } from '../../json/strings.ts';
-import type { Notice } from '../../mcp/protocol/call.ts';
+import type { Notification } from '../../mcp/protocol/call.ts';
 import { exposedUri } from './names.ts';
 
 type Holder = RawObject | undefined;
@@ -54,7 +54,9 @@ export function exposeResultUris(server: string, method: string, result: RawObje
   return offsets.length > 0 ? result.with({ [field]: inserted(list, offsets, exposedUri(server, '')) }) : result;
 }
 
-export function exposeNoticeUri(server: string, notice: Notice): Notice {
-  const { uri } = notice.params;
-  return typeof uri === 'string' ? { ...notice, params: { ...notice.params, uri: exposedUri(server, uri) } } : notice;
+export function exposeNotificationUri(server: string, notification: Notification): Notification {
+  const { uri } = notification.params;
+  return typeof uri === 'string'
+    ? { ...notification, params: { ...notification.params, uri: exposedUri(server, uri) } }
+    : notification;
 }

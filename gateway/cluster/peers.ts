@@ -6,8 +6,9 @@ import type { Dispatcher } from 'undici';
 import { encodeError } from '../../mcp/protocol/encode.ts';
 import { CODE, RpcError } from '../../mcp/protocol/errors.ts';
 import type { ForwardedRequest, Replicas } from '../../mcp/server/caller.ts';
-import type { Outlet } from '../../mcp/server/http/response-writer.ts';
-import { INTERNAL_HEADER, originOf, type Network, type Self } from '../backends/mcp/endpoints.ts';
+import type { ResponseWriter } from '../../mcp/server/http/response-writer.ts';
+import { originOf } from '../../net/addresses.ts';
+import { INTERNAL_HEADER, type Network, type Self } from '../backends/mcp/endpoints.ts';
 
 export const FORWARDED_PATH = '/forwarded';
 const BROADCAST_MS = 2000;
@@ -19,7 +20,7 @@ const nameOf = (address: string): string => hash('sha256', address).slice(0, 12)
 const carried = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => CARRIED.test(name)));
 
-export class GatewayReplicas implements Replicas {
+export class Peers implements Replicas {
   readonly self: string;
   readonly #network: Network;
   readonly #port: number;
@@ -30,19 +31,19 @@ export class GatewayReplicas implements Replicas {
     this.#port = internalPort;
   }
 
-  forward(replica: string, request: ForwardedRequest, outlet: Outlet): boolean {
+  forward(replica: string, request: ForwardedRequest, writer: ResponseWriter): boolean {
     const address = this.#network.otherReplicas('all').find((other) => nameOf(other) === replica);
     if (address === undefined) return false;
     const left = new AbortController();
-    outlet.onAbandon = () => left.abort();
+    writer.onAbandon = () => left.abort();
     const gone = new RpcError(CODE.unavailable, 'The gateway replica that held this call is gone');
     this.#send(address, request, left.signal)
       .then(({ statusCode, headers, body }) => {
-        return pipeline(body, outlet.handOver().writeHead(statusCode, { ...outlet.headers, ...carried(headers) }));
+        return pipeline(body, writer.handOver().writeHead(statusCode, { ...writer.headers, ...carried(headers) }));
       })
-      .catch(() => outlet.finish([encodeError(undefined, gone)], 502));
+      .catch(() => writer.finish([encodeError(undefined, gone)], 502));
     // The other replica chooses the form of the response, and keeps it alive.
-    outlet.canStream = false;
+    writer.canStream = false;
     return true;
   }
 

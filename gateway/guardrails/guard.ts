@@ -1,7 +1,7 @@
 // Who is asked about a call: the route's processors in order, then our sidecar, so that its rules have the last word.
 import { parseExact, type JsonObject } from '../../json/exact.ts';
 import { bytesOf } from '../../json/parts.ts';
-import type { Notice } from '../../mcp/protocol/call.ts';
+import type { Notification } from '../../mcp/protocol/call.ts';
 import { encodeParams } from '../../mcp/protocol/encode.ts';
 import type { RouteTable, ServerRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
@@ -89,7 +89,7 @@ export class Guard {
   }
 
   /** Redacts a notification, a question or an error. Processors are asked only about results. Never rejects. */
-  async mask(source: Source, { method, params }: Notice): Promise<RequestVerdict> {
+  async mask(source: Source, { method, params }: Notification): Promise<RequestVerdict> {
     if (!source.route.guardrails.redactSecrets) return PASS;
     try {
       const reply = await this.#ask({ ...source, method }, source.route, Buffer.from(JSON.stringify(params)));

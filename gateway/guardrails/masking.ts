@@ -1,5 +1,5 @@
 // What a server says beside its results passes redaction too, and reaches the caller in the order in which it was said.
-import type { Call, Notice } from '../../mcp/protocol/call.ts';
+import type { Call, Notification } from '../../mcp/protocol/call.ts';
 import { CODE, RpcError } from '../../mcp/protocol/errors.ts';
 import type { Guard } from './guard.ts';
 import type { Source } from './verdicts.ts';
@@ -22,11 +22,11 @@ export class Masking {
   }
 
   /** A line that cannot be checked is left out, as it is for a caller that has fallen behind. */
-  notify(source: Source, notice: Notice, deliver: Call['notify']): void {
-    const checked = WITH_TEXT.includes(notice.method) ? this.#guard.mask(source, notice) : undefined;
+  notify(source: Source, notification: Notification, deliver: Call['notify']): void {
+    const checked = WITH_TEXT.includes(notification.method) ? this.#guard.mask(source, notification) : undefined;
     void this.#inTurn(checked).then((verdict) => {
-      if (!verdict) deliver(notice);
-      else if (verdict.kind === 'pass') deliver({ ...notice, params: verdict.params ?? notice.params });
+      if (!verdict) deliver(notification);
+      else if (verdict.kind === 'pass') deliver({ ...notification, params: verdict.params ?? notification.params });
     });
   }
 

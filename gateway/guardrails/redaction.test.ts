@@ -96,7 +96,7 @@ test.for(['v1', 'v2 modern'] as const)("a server's question is masked for a %s c
 test('with the sidecar down, nothing that a server says gets through', async () => {
   const web = route('web', { redactSecrets: true });
   const [masking, check, heard] = [new Masking(testGuard(1, [web])), checkOf(web), []];
-  masking.notify(check, log(plantedToken), (notice) => heard.push(notice));
+  masking.notify(check, log(plantedToken), (notification) => heard.push(notification));
   const ask = masking.asker(check, async (question) => heard.push(question));
   await expect(ask({ method: 'elicitation/create', params: {} }, new Cancellation())).rejects.toThrow('withheld');
   expect((await masking.error(check, new RpcError(42, plantedToken, plantedToken))).toJSON()).toEqual({

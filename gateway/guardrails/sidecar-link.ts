@@ -11,7 +11,7 @@ import {
 } from '../../guardrails-sidecar/grpc/contract.ts';
 import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
 import { LIMITS } from '../../mcp/protocol/limits.ts';
-import { Tickets } from '../../mcp/protocol/id-map.ts';
+import { IdMap } from '../../mcp/protocol/id-map.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { openChannel } from './channel.ts';
 import { FairQueue } from './fair-queue.ts';
@@ -34,7 +34,7 @@ interface Connection {
   stream: ClientDuplexStream<Questions, Answers>;
   send(question: Question, payload?: Buffer): void;
   silentTicks: number;
-  pending: Tickets<{ bytes: number; settle: (reply: LinkReply) => void }>;
+  pending: IdMap<{ bytes: number; settle: (reply: LinkReply) => void }>;
 }
 
 export class SidecarLink {
@@ -105,7 +105,7 @@ export class SidecarLink {
     const { path, requestSerialize, responseDeserialize } = checks.Stream;
     const stream = this.#client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize);
     const send = batcher<Question>((questions) => connection === this.#connection && stream.write({ questions }));
-    const connection: Connection = { stream, send, silentTicks: 0, pending: new Tickets() };
+    const connection: Connection = { stream, send, silentTicks: 0, pending: new IdMap() };
     stream.on('data', ({ answers = [] }: Answers) => {
       if (connection === this.#connection) this.ready = true;
       for (const answer of answers) {

@@ -35,7 +35,7 @@ const challenge = (message: string): Refusal =>
 async function workspaceOf(gateway: Gateway, headers: IncomingHttpHeaders): Promise<WorkspaceRoute> {
   if (isCrossSite(headers)) throw new Refusal(403, CODE.denied, "Another site's page may not call this one");
   try {
-    return (await gateway.identities.identify(headers, tokenIn(headers.authorization))).workspace;
+    return (await gateway.authenticator.identify(headers, tokenIn(headers.authorization))).workspace;
   } catch (error) {
     throw error instanceof Refusal && error.status === 401
       ? challenge("Give a workspace's token as the password")

@@ -2,7 +2,7 @@
 import type { FastifyInstance } from 'fastify';
 import { CODE, Refusal } from '../../mcp/protocol/errors.ts';
 import { PROBES, bearerToken, createApp } from '../../mcp/server/http/app.ts';
-import { Front } from '../../mcp/server/server.ts';
+import { HttpServer } from '../../mcp/server/server.ts';
 import { relayCaller } from '../../mcp/relay.ts';
 import { hashToken } from '../../routes/credentials.ts';
 import { GATEWAY } from '../../routes/state.ts';
@@ -17,7 +17,7 @@ const OPEN_PATHS = [...PROBES, '/metrics'];
 export interface InternalPort {
   app: FastifyInstance;
   /** Serves the sessions that this replica holds to the others. */
-  relay: Front;
+  relay: HttpServer;
 }
 
 export function internalApp(gateway: Gateway, unready: () => string | undefined): InternalPort {
@@ -32,7 +32,7 @@ export function internalApp(gateway: Gateway, unready: () => string | undefined)
   app.get('/metrics', async (_request, reply) => reply.type(PROMETHEUS_CONTENT_TYPE).send(await prometheusText()));
   app.get(GATEWAY.statePath, (_request, reply) => gateway.feed.serve(reply.hijack().raw));
 
-  const relay = new Front({
+  const relay = new HttpServer({
     sessionKey: () => network.credential,
     admit(headers, name = '') {
       const server = gateway.servers.get(name);
@@ -41,6 +41,6 @@ export function internalApp(gateway: Gateway, unready: () => string | undefined)
     },
   });
   relay.mount(app, { prefixes: [`${UPSTREAMS_PATH}/:server`] });
-  gateway.front.mount(app, { prefixes: MCP_PREFIXES, forwardedAt: FORWARDED_PATH });
+  gateway.mcp.mount(app, { prefixes: MCP_PREFIXES, forwardedAt: FORWARDED_PATH });
   return { app, relay };
 }

@@ -22,10 +22,10 @@ export async function publicApp(gateway: Gateway, { ownHosts, unready }: PublicP
     allowsOrigin: (origin) => gateway.table?.access.origins.includes(origin) ?? false,
   });
   app.get('/.well-known/oauth-protected-resource*', ({ headers }, reply) => {
-    const { oidc } = gateway.identities;
+    const { oidc } = gateway.authenticator;
     return oidc ? oidc.metadata(requestOrigin(headers)).document : reply.callNotFound();
   });
   guardWebRoutes(app, gateway);
-  gateway.front.mount(app, { prefixes: MCP_PREFIXES });
+  gateway.mcp.mount(app, { prefixes: MCP_PREFIXES });
   return app;
 }

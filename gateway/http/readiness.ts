@@ -8,7 +8,7 @@ export function readiness(gateway: Gateway, patienceMs: number): () => string | 
   let routedAt: number | undefined;
   let started = false;
   return () => {
-    if (gateway.front.traffic.draining) return 'stopping';
+    if (gateway.mcp.inFlight.draining) return 'stopping';
     if (!gateway.table) return 'no route table yet';
     if (!gateway.guard.ready()) return 'the guardrails sidecar does not answer';
     routedAt ??= Date.now();

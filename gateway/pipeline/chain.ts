@@ -1,6 +1,6 @@
 // The one way from a caller to a server, for every method and transport: resolve, grant, guardrails, dispatch, record.
 import { RawObject } from '../../json/raw.ts';
-import type { Call, Notice } from '../../mcp/protocol/call.ts';
+import type { Call, Notification } from '../../mcp/protocol/call.ts';
 import { CODE, RpcError } from '../../mcp/protocol/errors.ts';
 import { beginRecord, endRecord, traced } from '../../mcp/trace.ts';
 import type { CallRecord, CallRecorder } from '../../telemetry/calls.ts';
@@ -9,12 +9,12 @@ import { Masking } from '../guardrails/masking.ts';
 import { RateLimits } from './filters/rate-limit.ts';
 import { Unknown, ownName, ownNameOnceRead, serverFor, stillGranted, subjectOf } from './filters/resolve.ts';
 import type { Server } from '../backends/mcp/backend.ts';
-import { exposeNoticeUri, exposeResultUris } from '../catalogue/uris.ts';
-import { isPinned, type View } from '../catalogue/granted.ts';
+import { exposeNotificationUri, exposeResultUris } from '../catalogue/uris.ts';
+import { isPinned, type GrantedCatalogue } from '../catalogue/granted.ts';
 
 /** One call on its way to one server. */
 interface Passage {
-  view: View;
+  view: GrantedCatalogue;
   server: Server;
   call: Call;
   record: CallRecord;
@@ -45,9 +45,9 @@ function naming(server: Server, error: unknown): unknown {
 
 /** A subscription outlives the check of its grant, so each of its events is checked. */
 function subscriptionEvents({ view, server, call }: Passage): Call['notify'] {
-  return (notice) => {
+  return (notification) => {
     if (view.server(server.name) === server)
-      call.notify(view.federated ? exposeNoticeUri(server.name, notice) : notice);
+      call.notify(view.federated ? exposeNotificationUri(server.name, notification) : notification);
   };
 }
 
@@ -55,14 +55,14 @@ export class Pipeline {
   readonly #guard: Guard;
   readonly #recorder: CallRecorder;
   readonly #rateLimits = new RateLimits();
-  readonly #logs = new WeakMap<View, Masking>();
+  readonly #logs = new WeakMap<GrantedCatalogue, Masking>();
 
   constructor(guard: Guard, recorder: CallRecorder) {
     this.#guard = guard;
     this.#recorder = recorder;
   }
 
-  async call(view: View, call: Call): Promise<RawObject> {
+  async call(view: GrantedCatalogue, call: Call): Promise<RawObject> {
     const record = beginRecord(this.#recorder, call);
     let deadline: NodeJS.Timeout | undefined;
     try {
@@ -93,11 +93,11 @@ export class Pipeline {
   }
 
   /** Delivers a log line that belongs to no call. */
-  log(view: View, server: Server, notice: Notice): void {
+  log(view: GrantedCatalogue, server: Server, notification: Notification): void {
     // Nobody asked for such a line, so a pinned server could use it to put unreviewed text before an agent.
     if (isPinned(server)) return;
     const masking = this.#logs.getOrInsertComputed(view, () => new Masking(this.#guard));
-    masking.notify({ route: server.route, workspace: view.workspace }, notice, (masked) => {
+    masking.notify({ route: server.route, workspace: view.workspace }, notification, (masked) => {
       if (view.server(server.name) === server) view.tell(masked);
     });
   }
@@ -141,10 +141,10 @@ export class Pipeline {
   async #callMasked(server: Server, call: Call, check: Check): Promise<RawObject> {
     const { cancellation } = call;
     const masking = new Masking(this.#guard);
-    const notify = (notice: Notice): void => {
+    const notify = (notification: Notification): void => {
       masking.notify(
         check.route.guardrails.redactSecrets ? check : { ...check, route: server.route },
-        notice,
+        notification,
         call.notify,
       );
     };

@@ -4,17 +4,17 @@ import { kindListedBy } from '../../mcp/protocol/lists.ts';
 import { offeredCapabilities, refuseCursor } from '../../mcp/relay.ts';
 import { MODERN_VERSION } from '../../mcp/protocol/versions.ts';
 import { withGrantedResources } from './filters/granted-resources.ts';
-import type { Lists } from '../catalogue/list-cache.ts';
+import type { ListCache } from '../catalogue/list-cache.ts';
 import type { Pipeline } from './chain.ts';
 import { SEARCH_TOOLS, callWithSearch } from '../backends/builtin/tool-search.ts';
-import type { View } from '../catalogue/granted.ts';
+import type { GrantedCatalogue } from '../catalogue/granted.ts';
 
 /** Capabilities are told once, and the server that has them may come later. */
 const EVERY_CAPABILITY = offeredCapabilities([
   { tools: {}, prompts: {}, resources: { subscribe: true }, completions: {}, logging: {} },
 ]);
 
-function instructionsOf(view: View): string | undefined {
+function instructionsOf(view: GrantedCatalogue): string | undefined {
   const sections = view.servers().flatMap((server) => {
     const [{ name }, instructions] = [server, view.description(server)?.instructions];
     return instructions ? `# Server ${name} (its tools are named ${name}_…)\n\n${instructions}` : [];
@@ -22,7 +22,7 @@ function instructionsOf(view: View): string | undefined {
   return sections.length > 0 ? sections.join('\n\n') : undefined;
 }
 
-function describer(view: View): () => Description {
+function describer(view: GrantedCatalogue): () => Description {
   const gateway: Description = {
     protocolVersion: MODERN_VERSION,
     serverInfo: CORTEX_INFO,
@@ -38,7 +38,7 @@ function describer(view: View): () => Description {
   };
 }
 
-export function serviceOf(view: View, lists: Lists, pipeline: Pipeline): Service {
+export function serviceOf(view: GrantedCatalogue, lists: ListCache, pipeline: Pipeline): Service {
   const granted = { list: () => lists.of(view, 'tools'), call: pipeline.call.bind(pipeline, view) };
   return {
     describe: describer(view),

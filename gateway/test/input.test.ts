@@ -146,7 +146,7 @@ test('uploads of no declared length count against the limit as they come', async
   const answers = bodies.map((body) =>
     request(`${dev.origin}/sse`, { method: 'POST', headers, body }).then(
       async (response) => ((await response.body.json()) as Loose).result,
-      // The refusal closes the connection, which a client that is still writing may notice first.
+      // The refusal closes the connection, which a client that is still writing may notification first.
       () => undefined,
     ),
   );

@@ -15,7 +15,7 @@ export type FailureReason =
   | 'AtCapacity'
   | 'ReplyDropped';
 
-interface Circumstances {
+interface FailureOptions {
   /** The server is known not to have acted on the request, so it may be sent again. */
   unexecuted?: boolean;
   /** For logs and status, never for callers: it may hold addresses, or a process's own output. */
@@ -28,7 +28,7 @@ export class UpstreamFailure extends RpcError {
   readonly unexecuted: boolean;
   readonly detail: string | undefined;
 
-  constructor(reason: FailureReason, message: string, { unexecuted = false, detail }: Circumstances = {}) {
+  constructor(reason: FailureReason, message: string, { unexecuted = false, detail }: FailureOptions = {}) {
     super(reason === 'AtCapacity' || reason === 'ReplyDropped' ? CODE.overloaded : CODE.unavailable, message, {
       reason,
     });

@@ -1,22 +1,23 @@
-// Sending a call to one of a server's sites, and again only when that is safe.
+// Sending a call to one of a server's balancer, and again only when that is safe.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RawObject } from '../../json/raw.ts';
 import type { Call } from '../protocol/call.ts';
-import type { Sites, Way } from './pool/balancer.ts';
+import type { Balancer, RoutingMode } from './pool/balancer.ts';
 import { backoffMs, failuresAfter } from '../../net/backoff.ts';
 import { UpstreamFailure } from './failure.ts';
 import type { Session } from './session/session.ts';
-import type { Site } from './pool/session-pool.ts';
+import type { SessionPool } from './pool/session-pool.ts';
 
 /** Long enough for the list of endpoints to catch up with a pod that has just become ready. */
 const ENDPOINT_WAIT_MS = 3000;
 const MAX_TRIES = 3;
-/** After these, a new session at the same site may well work. */
+/** After these, a new session at the same pool may well work. */
 const SESSION_FAULTS = ['SessionExpired', 'ConnectionLost', 'ProcessExited'];
 
-export async function awaitEndpoints(sites: Sites): Promise<void> {
-  if (sites.direct.size === 0) await Promise.race([sites.arrival, sleep(ENDPOINT_WAIT_MS, undefined, { ref: false })]);
-  if (sites.direct.size === 0) throw new UpstreamFailure('NoEndpoints', 'it has no pod that is ready');
+export async function awaitEndpoints(balancer: Balancer): Promise<void> {
+  if (balancer.direct.size === 0)
+    await Promise.race([balancer.arrival, sleep(ENDPOINT_WAIT_MS, undefined, { ref: false })]);
+  if (balancer.direct.size === 0) throw new UpstreamFailure('NoEndpoints', 'it has no pod that is ready');
 }
 
 /** A tool may have acted before its connection broke. Every other method only reads. */
@@ -27,29 +28,29 @@ function mayRepeat(call: Call, error: unknown): error is UpstreamFailure {
   );
 }
 
-export interface Route {
-  sites: Sites;
-  way: Way;
+export interface Routing {
+  balancer: Balancer;
+  mode: RoutingMode;
 }
 
 export async function dispatch<T>(
-  { sites, way }: Route,
+  { balancer, mode }: Routing,
   call: Call,
   send: (session: Session) => Promise<T>,
 ): Promise<T> {
-  let avoided: Site[] = [];
+  let avoided: SessionPool[] = [];
   let failure: unknown;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
-    if (sites.direct.size === 0) await call.cancellation.race(awaitEndpoints(sites));
-    const site = sites.for(call.workspace ?? '', way).find((one) => !avoided.includes(one));
-    if (!site) break;
+    if (balancer.direct.size === 0) await call.cancellation.race(awaitEndpoints(balancer));
+    const pool = balancer.for(call.workspace ?? '', mode).find((one) => !avoided.includes(one));
+    if (!pool) break;
     try {
       return await send(
-        site.current(call.workspace) ?? (await call.cancellation.race(site.acquire(call.workspace, call.workspaceUid))),
+        pool.current(call.workspace) ?? (await call.cancellation.race(pool.acquire(call.workspace, call.workspaceUid))),
       );
     } catch (error) {
       if (!mayRepeat(call, error)) throw error;
-      if (!SESSION_FAULTS.includes(error.reason)) avoided = [...avoided, site];
+      if (!SESSION_FAULTS.includes(error.reason)) avoided = [...avoided, pool];
       failure = error;
     }
   }
@@ -57,7 +58,7 @@ export async function dispatch<T>(
 }
 
 /** Answers once the subscription stands, and renews it on each new session until the call is cancelled. */
-export function subscribe(route: Route, call: Call, over: () => boolean): Promise<RawObject> {
+export function subscribe(routing: Routing, call: Call, over: () => boolean): Promise<RawObject> {
   const first = Promise.withResolvers<RawObject>();
   let stood = false;
   const standing = (): void => {
@@ -67,7 +68,7 @@ export function subscribe(route: Route, call: Call, over: () => boolean): Promis
   const renew = async (): Promise<void> => {
     for (let failures = 0; !over();) {
       const startedAt = Date.now();
-      await dispatch(route, call, (session) => session.subscribe(call, standing)).catch((error: unknown) => {
+      await dispatch(routing, call, (session) => session.subscribe(call, standing)).catch((error: unknown) => {
         if (!stood) throw error;
       });
       failures = failuresAfter(failures, startedAt);

@@ -1,27 +1,27 @@
 // One MCP server as the rest of Cortex sees it: a catalogue, a state of health, and something to call.
 import type { RawObject } from '../../json/raw.ts';
-import { ownCall, type Call, type Notice } from '../protocol/call.ts';
+import { ownCall, type Call, type Notification } from '../protocol/call.ts';
 import { withDeadline } from '../protocol/cancellation.ts';
 import { Catalogue } from './catalogue/catalogue.ts';
 import { Continuity } from './continuity.ts';
-import { Curator } from './catalogue/refresher.ts';
-import { awaitEndpoints, dispatch, subscribe, type Route } from './retry.ts';
+import { CatalogueRefresher } from './catalogue/refresher.ts';
+import { awaitEndpoints, dispatch, subscribe, type Routing } from './retry.ts';
 import { CODE, RpcError } from '../protocol/errors.ts';
 import { LIST_KINDS, changeMethodOf, kindsChangedBy } from '../protocol/lists.ts';
 import type { Log } from './log.ts';
 import { mirrorHeaders } from '../protocol/header-mirroring.ts';
-import { Sites, type Placement } from './pool/balancer.ts';
+import { Balancer, type EndpointSet } from './pool/balancer.ts';
 import { UpstreamFailure } from './failure.ts';
 import type { Session } from './session/session.ts';
-import type { SiteEvents } from './pool/session-pool.ts';
+import type { PoolEvents } from './pool/session-pool.ts';
 import { RELAY } from '../protocol/versions.ts';
 
 export interface UpstreamEvent {
   /** Undefined for what concerns everyone. */
   workspace: string | undefined;
-  notice: Notice;
+  notification: Notification;
   /** It came from another replica, which must not be told of it in turn. */
-  secondHand?: boolean;
+  fromPeer?: boolean;
 }
 
 const RELEASE_MS = 10_000;
@@ -31,7 +31,7 @@ const madeAt = (uid: string): string => uid.slice(0, uid.indexOf('/') + 1);
 
 export class Upstream {
   readonly catalogue = new Catalogue((workspace, kind) =>
-    this.#emit({ workspace, notice: { method: changeMethodOf(kind), params: {} } }),
+    this.#emit({ workspace, notification: { method: changeMethodOf(kind), params: {} } }),
   );
   readonly continuity: Continuity;
   health: 'connecting' | 'ready' | 'failing' = 'connecting';
@@ -40,8 +40,8 @@ export class Upstream {
   onRead: () => void = () => {};
   /** Called when a session could not be opened. */
   onFailedStart: (failure: UpstreamFailure) => void = () => {};
-  readonly #sites: Sites;
-  readonly #curator: Curator;
+  readonly #balancer: Balancer;
+  readonly #refresher: CatalogueRefresher;
   readonly #watchers = new Set<(event: UpstreamEvent) => void>();
   readonly #log: Log;
   /** By name, the uid of each workspace that has called. */
@@ -52,30 +52,30 @@ export class Upstream {
   constructor(name: string, log: Log) {
     this.#log = log;
     this.continuity = new Continuity(log);
-    this.#sites = new Sites(name, (secondHand) => this.#siteEvents(secondHand));
-    this.#curator = new Curator(this.catalogue, {
+    this.#balancer = new Balancer(name, (fromPeer) => this.#poolEvents(fromPeer));
+    this.#refresher = new CatalogueRefresher(this.catalogue, {
       log,
       common: () => this.#commonSession(),
       own: (workspace) => this.#ownSession(workspace),
-      workspaces: () => [...this.#sites.direct.values()].flatMap((site) => site.workspaces),
+      workspaces: () => [...this.#balancer.direct.values()].flatMap((pool) => pool.workspaces),
       read: (failure) => this.#read(failure),
     });
   }
 
-  /** The keys of the direct sites that have answered a handshake. */
+  /** The keys of the direct balancer that have answered a handshake. */
   get connected(): string[] {
-    return [...this.#sites.direct].filter(([, site]) => site.connected).map(([key]) => key);
+    return [...this.#balancer.direct].filter(([, pool]) => pool.connected).map(([key]) => key);
   }
 
-  place(placement: Placement): void {
-    const resumed = this.#curator.resume();
-    if (this.#sites.place(placement) || resumed) this.#curator.refresh();
+  place(placement: EndpointSet): void {
+    const resumed = this.#refresher.resume();
+    if (this.#balancer.place(placement) || resumed) this.#refresher.refresh();
   }
 
-  /** Lets go of every site and keeps the catalogue as it is, until the next `place`. */
+  /** Lets go of every pool and keeps the catalogue as it is, until the next `place`. */
   rest(): void {
-    this.#curator.pause();
-    this.#sites.place({ direct: new Map() });
+    this.#refresher.pause();
+    this.#balancer.place({ direct: new Map() });
     this.catalogue.forgetVariations();
   }
 
@@ -86,13 +86,13 @@ export class Upstream {
 
   /** Reads the server again, and resolves when that is done or has failed. */
   recheck(): Promise<void> {
-    this.#curator.refresh();
-    return this.#curator.settled();
+    this.#refresher.refresh();
+    return this.#refresher.settled();
   }
 
   /** Resolves when changes that the server has announced are in the catalogue. */
   settled(workspace: string | undefined): Promise<void> {
-    return this.#curator.settled(workspace);
+    return this.#refresher.settled(workspace);
   }
 
   watch(watcher: (event: UpstreamEvent) => void): () => void {
@@ -103,16 +103,17 @@ export class Upstream {
   /** With `here`, the call is not handed to another replica. */
   async call(call: Call, here = false): Promise<RawObject> {
     const elsewhere = call.params.requestState === undefined ? 'home' : 'relay';
-    const route: Route = { sites: this.#sites, way: here ? 'here' : elsewhere };
+    const routing: Routing = { balancer: this.#balancer, mode: here ? 'here' : elsewhere };
     this.#checkUid(call);
-    if (call.method === 'resources/subscribe') return this.#subscribe(route, call);
+    if (call.method === 'resources/subscribe') return this.#subscribe(routing, call);
     const tool = this.#toolOf(call);
     try {
-      return await dispatch(route, call, (session) => this.#send(session, call, tool));
+      return await dispatch(routing, call, (session) => this.#send(session, call, tool));
     } catch (error) {
-      if (error instanceof UpstreamFailure && error.code !== CODE.overloaded && !this.failure) this.#curator.refresh();
+      if (error instanceof UpstreamFailure && error.code !== CODE.overloaded && !this.failure)
+        this.#refresher.refresh();
       if (!(error instanceof RpcError) || error.code !== CODE.headerMismatch) throw error;
-      return this.#resendWithNewHeaders(route, call, tool, error);
+      return this.#resendWithNewHeaders(routing, call, tool, error);
     }
   }
 
@@ -124,12 +125,12 @@ export class Upstream {
     this.continuity.forget(workspace);
     for (const call of this.#subscriptions) if (call.workspace === workspace) call.cancellation.cancel();
     for (const kind of LIST_KINDS) this.catalogue.vary(workspace, kind);
-    for (const site of this.#sites.direct.values()) {
-      const session = site.current(undefined);
+    for (const pool of this.#balancer.direct.values()) {
+      const session = pool.current(undefined);
       if (served && session?.isRelay)
         this.#releaseAt(session, ownCall(RELAY.release, {}, { workspace, workspaceUid: uid }));
       try {
-        site.release(workspace);
+        pool.release(workspace);
       } catch (error) {
         this.#log.warn({ workspace, error: String(error) }, "a deleted workspace's home cannot be removed");
       }
@@ -139,14 +140,14 @@ export class Upstream {
   /** Lets running calls end first. */
   retire(): Promise<void> {
     this.#over = true;
-    this.#curator.pause();
-    return this.#sites.retire();
+    this.#refresher.pause();
+    return this.#balancer.retire();
   }
 
   close(): Promise<void> {
     this.#over = true;
-    this.#curator.pause();
-    return this.#sites.close();
+    this.#refresher.pause();
+    return this.#balancer.close();
   }
 
   /** An adapter that does not hear this learns of the deletion from the next workspace's uid. */
@@ -165,10 +166,10 @@ export class Upstream {
     this.#uids.set(workspace, uid);
   }
 
-  #subscribe(route: Route, call: Call): Promise<RawObject> {
+  #subscribe(routing: Routing, call: Call): Promise<RawObject> {
     this.#subscriptions.add(call);
     call.cancellation.on(() => this.#subscriptions.delete(call));
-    return subscribe(route, call, () => this.#over).catch((error: unknown) => {
+    return subscribe(routing, call, () => this.#over).catch((error: unknown) => {
       this.#subscriptions.delete(call);
       throw error;
     });
@@ -194,14 +195,19 @@ export class Upstream {
    * A server refuses a call unread when its headers do not fit the tool. A tool could also give that error after it has
    * run, so the call is sent again only if the tool's definition has changed and now asks for other headers.
    */
-  async #resendWithNewHeaders(route: Route, call: Call, sentWith: Call['tool'], error: RpcError): Promise<RawObject> {
+  async #resendWithNewHeaders(
+    routing: Routing,
+    call: Call,
+    sentWith: Call['tool'],
+    error: RpcError,
+  ): Promise<RawObject> {
     await call.cancellation.race(this.recheck());
     const tool = this.#toolOf(call);
     const headersFor = (one: Call['tool']): string => JSON.stringify(mirrorHeaders(call.method, call.params, one));
     const refused = ({ message }: RpcError): RpcError =>
       new UpstreamFailure('BadReply', `the server refused Cortex's headers: ${message}`);
     if (!tool || headersFor(tool) === headersFor(sentWith)) throw refused(error);
-    return dispatch(route, call, (session) => this.#send(session, call, tool)).catch((again: unknown) => {
+    return dispatch(routing, call, (session) => this.#send(session, call, tool)).catch((again: unknown) => {
       throw again instanceof RpcError && again.code === CODE.headerMismatch ? refused(again) : again;
     });
   }
@@ -210,53 +216,53 @@ export class Upstream {
     for (const watcher of this.#watchers) watcher(event);
   }
 
-  #siteEvents(secondHand: boolean): SiteEvents {
+  #poolEvents(fromPeer: boolean): PoolEvents {
     return {
-      notice: (workspace, notice) => {
-        const changed = kindsChangedBy(notice.method);
-        if (changed.length > 0) this.#curator.refresh(workspace, changed);
-        else if (notice.method === RELAY.session && workspace !== undefined) {
+      notification: (workspace, notification) => {
+        const changed = kindsChangedBy(notification.method);
+        if (changed.length > 0) this.#refresher.refresh(workspace, changed);
+        else if (notification.method === RELAY.session && workspace !== undefined) {
           this.continuity.heard({
             workspace,
-            session: String(notice.params.session),
-            lost: notice.params.lost === true,
+            session: String(notification.params.session),
+            lost: notification.params.lost === true,
           });
         }
         // A log line of a session that all share could be about anyone's call.
-        else if (notice.method === 'notifications/message' && workspace !== undefined) {
-          this.#emit({ workspace, notice, secondHand });
+        else if (notification.method === 'notifications/message' && workspace !== undefined) {
+          this.#emit({ workspace, notification, fromPeer });
         }
       },
-      gap: (workspace) => this.#curator.refresh(workspace),
+      gap: (workspace) => this.#refresher.refresh(workspace),
       ended: (workspace, reason) => {
         this.#log.info({ workspace, reason }, "a workspace's process or session has ended");
-        this.#curator.refresh(workspace);
+        this.#refresher.refresh(workspace);
       },
       tried: (failure) => {
-        if (secondHand) return;
-        this.#sites.review();
-        if (!failure) return this.#curator.opened();
-        if (this.connected.length === 0) this.#curator.failed(failure);
+        if (fromPeer) return;
+        this.#balancer.review();
+        if (!failure) return this.#refresher.opened();
+        if (this.connected.length === 0) this.#refresher.failed(failure);
         this.onFailedStart(failure);
       },
     };
   }
 
-  /** The newest site comes first: in a rolling update, that is the new version. */
+  /** The newest pool comes first: in a rolling update, that is the new version. */
   async #commonSession(): Promise<Session> {
-    await awaitEndpoints(this.#sites);
-    const sites = [...this.#sites.direct.values()].reverse();
-    const site = sites.find((one) => one.connected) ?? sites[0];
-    if (!site) return this.#commonSession();
-    return site.acquire(undefined).catch((error: unknown) => {
-      if (![...this.#sites.direct.values()].includes(site)) return this.#commonSession();
+    await awaitEndpoints(this.#balancer);
+    const balancer = [...this.#balancer.direct.values()].reverse();
+    const pool = balancer.find((one) => one.connected) ?? balancer[0];
+    if (!pool) return this.#commonSession();
+    return pool.acquire(undefined).catch((error: unknown) => {
+      if (![...this.#balancer.direct.values()].includes(pool)) return this.#commonSession();
       // Some programs cannot run twice. One that serves a workspace is not failing.
-      throw site.connected ? new UpstreamFailure('AtCapacity', 'no further session could be opened') : error;
+      throw pool.connected ? new UpstreamFailure('AtCapacity', 'no further session could be opened') : error;
     });
   }
 
   #ownSession(workspace: string): Session | undefined {
-    const session = this.#sites.for(workspace, 'home')[0]?.current(workspace);
+    const session = this.#balancer.for(workspace, 'home')[0]?.current(workspace);
     return session?.isRelay || session?.connection.owner === workspace ? session : undefined;
   }
 

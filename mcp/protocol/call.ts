@@ -7,7 +7,7 @@ import { MODERN_VERSION } from './versions.ts';
 
 export const CORTEX_INFO = { name: 'cortex', version: manifest.version };
 
-const LOG_LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;
+const LOG_LEVELS = ['debug', 'info', 'notification', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
 export const isLogLevel = (level: unknown): level is LogLevel => LOG_LEVELS.includes(level as LogLevel);
@@ -17,8 +17,13 @@ export function wantsLog(wanted: LogLevel | undefined, level: unknown): boolean 
   return wanted !== undefined && LOG_LEVELS.indexOf(level as LogLevel) >= LOG_LEVELS.indexOf(wanted);
 }
 
-/** A notification, or a question that a server puts to a client. */
-export interface Notice {
+export interface Notification {
+  method: string;
+  params: JsonObject;
+}
+
+/** A question that a server puts to a client: elicitation, sampling or roots. */
+export interface ServerRequest {
   method: string;
   params: JsonObject;
 }
@@ -49,9 +54,9 @@ export interface Call {
   logLevel?: LogLevel;
   cancellation: Cancellation;
   /** Progress, log lines and, for a subscription, its events. */
-  notify: (notice: Notice) => void;
+  notify: (notification: Notification) => void;
   /** Absent where the caller cannot be asked anything. */
-  ask?: (question: Notice, withdrawn: Cancellation) => Promise<unknown>;
+  ask?: (question: ServerRequest, withdrawn: Cancellation) => Promise<unknown>;
   /** The definition of the tool that is called, which says what to mirror in HTTP headers. */
   tool?: JsonObject;
   headers?: { set: Record<string, string>; remove: string[] };
@@ -71,7 +76,7 @@ export interface Service {
   call(call: Call): Promise<RawObject>;
   tool(name: string): JsonObject | undefined;
   /** Delivers list changes and log lines that belong to no call, until the returned function is called. */
-  watch(deliver: (notice: Notice) => void, everyone: boolean): () => void;
+  watch(deliver: (notification: Notification) => void, everyone: boolean): () => void;
 }
 
 /** All that a client can be asked. Lists depend on this, so every session declares the same. */
@@ -88,7 +93,7 @@ export const objectAt = (value: unknown, key: string): JsonObject | undefined =>
   isObject(value) && isObject(value[key]) ? value[key] : undefined;
 
 /** The capability that a client lacks to answer this question, in the shape of `requiredCapabilities`. */
-export function lackedCapability(capabilities: JsonObject, { method, params }: Notice): JsonObject | undefined {
+export function lackedCapability(capabilities: JsonObject, { method, params }: ServerRequest): JsonObject | undefined {
   const [name = ''] = method.split('/');
   const declared = objectAt(capabilities, name);
   const feature = neededFeature(name, params);

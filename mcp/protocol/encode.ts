@@ -2,7 +2,7 @@
 import { isObject, type JsonObject } from '../../json/exact.ts';
 import { joinParts, type Part } from '../../json/parts.ts';
 import type { RawObject } from '../../json/raw.ts';
-import type { Notice } from './call.ts';
+import type { Notification } from './call.ts';
 import type { RpcError } from './errors.ts';
 
 export function encodeResult(id: string, result: RawObject): Part[] {
@@ -13,7 +13,7 @@ export function encodeError(id: string | undefined, error: RpcError): string {
   return `{"jsonrpc":"2.0","id":${id ?? 'null'},"error":${JSON.stringify(error)}}`;
 }
 
-export function encodeNotification({ method, params }: Notice): string {
+export function encodeNotification({ method, params }: Notification): string {
   return JSON.stringify({ jsonrpc: '2.0', method, params });
 }
 
@@ -33,7 +33,7 @@ export function encodeParams(params: JsonObject, before = '', after = ''): Part 
   return joinParts([`${before}${others.slice(0, -1)}${others === '{}' ? '' : ','}"arguments":`, source, `}${after}`]);
 }
 
-export function encodeRequest(id: string | number, { method, params }: Notice): Part {
+export function encodeRequest(id: string | number, { method, params }: Notification): Part {
   return encodeParams(
     params,
     `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"method":${JSON.stringify(method)},"params":`,

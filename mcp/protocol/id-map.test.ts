@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { Tickets } from './id-map.ts';
+import { IdMap } from './id-map.ts';
 
 test('a ticket is taken once, is not given out again, and the rest stay in order', () => {
-  const tickets = new Tickets<string>();
+  const tickets = new IdMap<string>();
   const [, second] = ['a', 'b', 'c'].map((value) => tickets.add(value));
   expect([tickets.take(second!), tickets.take(second!), tickets.take(NaN)]).toEqual(['b', undefined, undefined]);
   expect(tickets.add('d')).toBe(4);

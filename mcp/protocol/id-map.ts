@@ -5,7 +5,7 @@ const LAST_TICKET = 2 ** 30 - 1;
  * What is in flight, by a number that counts up. It is no Map, because a Map that is filled and emptied all the time
  * keeps a chain of its earlier tables, and with them every finished call, until the next full collection.
  */
-export class Tickets<T> {
+export class IdMap<T> {
   size = 0;
   readonly #held: Record<number, T> = {};
   #last: number;

@@ -53,7 +53,7 @@ export class Quota {
 }
 
 /** The bytes of one message as they come in. A small one is never counted, and so never refused. */
-export class Holding {
+export class Reservation {
   readonly #quota: Quota;
   readonly #workspace: string;
   #bytes = 0;

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Service } from '../protocol/call.ts';
-import type { Outlet } from './http/response-writer.ts';
+import type { ResponseWriter } from './http/response-writer.ts';
 
 /** Someone who was let in at one path. */
 export interface Caller {
@@ -25,16 +25,16 @@ export interface ForwardedRequest {
 export interface Replicas {
   readonly self: string;
   /** Lets one replica answer. False when there is no such replica. */
-  forward(replica: string, request: ForwardedRequest, outlet: Outlet): boolean;
+  forward(replica: string, request: ForwardedRequest, writer: ResponseWriter): boolean;
   /** Repeats a request to all the others, and ignores their answers. */
   broadcast(request: ForwardedRequest): Promise<void>;
 }
 
 /** One HTTP request that is being answered. */
-export interface Visit {
+export interface RequestContext {
   caller: Caller;
   headers: IncomingHttpHeaders;
-  outlet: Outlet;
+  writer: ResponseWriter;
   /** Another replica sent it, and has answered the caller or will. */
   forwarded: boolean;
   /** Hands it to the replica whose name begins `handle`. False when that is this one, or none. */

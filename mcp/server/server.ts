@@ -5,18 +5,18 @@ import type { Readable } from 'node:stream';
 import type { FastifyInstance, FastifyReply, FastifyRequest, HTTPMethods } from 'fastify';
 import { encodeError } from '../protocol/encode.ts';
 import { CODE, Refusal } from '../protocol/errors.ts';
-import type { Holding } from '../protocol/quota.ts';
+import type { Reservation } from '../protocol/quota.ts';
 import { refusalOf } from './http/app.ts';
-import type { Caller, Replicas, Visit } from './caller.ts';
+import type { Caller, Replicas, RequestContext } from './caller.ts';
 import { Malformed, readClientMessage, type ClientMessage } from './parse.ts';
 import { isModern } from './modern/envelope.ts';
-import { ModernFront } from './modern/handler.ts';
-import { SseFront } from './legacy/sse.ts';
-import { StreamableFront } from './legacy/streamable-http.ts';
-import { Traffic } from './http/in-flight.ts';
+import { ModernHandler } from './modern/handler.ts';
+import { SseHandler } from './legacy/sse.ts';
+import { StreamableHandler } from './legacy/streamable-http.ts';
+import { InFlight } from './http/in-flight.ts';
 import { meterUpload } from './http/uploads.ts';
 
-export interface FrontOptions {
+export interface ServerOptions {
   /** Throws a Refusal to turn a request away, before its body is read. `server` is from the path. */
   admit(headers: IncomingHttpHeaders, server: string | undefined): Caller | Promise<Caller>;
   sessionKey(): string;
@@ -31,11 +31,11 @@ export interface Mount {
 }
 
 type Request = FastifyRequest<{ Params: { server?: string }; Querystring: { sessionId?: string }; Body?: Buffer }>;
-type Handler = (visit: Visit, request: Request) => void | Promise<void>;
+type Handler = (context: RequestContext, request: Request) => void | Promise<void>;
 
 interface Admission {
   caller: Caller;
-  holding: Holding | undefined;
+  reservation: Reservation | undefined;
 }
 
 const NO_BODY = Buffer.alloc(0);
@@ -45,19 +45,19 @@ function single(message: ClientMessage | ClientMessage[]): ClientMessage {
   return message;
 }
 
-export class Front {
-  readonly traffic = new Traffic();
-  readonly #options: FrontOptions;
-  readonly #modern: ModernFront;
-  readonly #streamable: StreamableFront;
-  readonly #sse: SseFront;
+export class HttpServer {
+  readonly inFlight = new InFlight();
+  readonly #options: ServerOptions;
+  readonly #modern: ModernHandler;
+  readonly #streamable: StreamableHandler;
+  readonly #sse: SseHandler;
 
-  constructor(options: FrontOptions) {
+  constructor(options: ServerOptions) {
     const newHandle = (): string => `${options.replicas?.self ?? 'cortex'}.${randomBytes(18).toString('base64url')}`;
     this.#options = options;
-    this.#modern = new ModernFront(this.traffic, newHandle);
-    this.#streamable = new StreamableFront(this.traffic, () => options.sessionKey());
-    this.#sse = new SseFront(this.traffic, newHandle);
+    this.#modern = new ModernHandler(this.inFlight, newHandle);
+    this.#streamable = new StreamableHandler(this.inFlight, () => options.sessionKey());
+    this.#sse = new SseHandler(this.inFlight, newHandle);
   }
 
   mount(app: FastifyInstance, { prefixes, forwardedAt }: Mount): void {
@@ -73,38 +73,40 @@ export class Front {
         });
       }
     };
-    const body = ({ caller }: Visit, request: Request): ClientMessage | ClientMessage[] =>
-      readClientMessage(request.body ?? NO_BODY, (size) => this.traffic.bytes.check(caller.workspace, size));
+    const body = ({ caller }: RequestContext, request: Request): ClientMessage | ClientMessage[] =>
+      readClientMessage(request.body ?? NO_BODY, (size) => this.inFlight.bytes.check(caller.workspace, size));
     const mcp = ['/mcp', '/mcp/http'];
-    route('POST', mcp, (visit, request) => this.#post(visit, body(visit, request), false));
-    route('GET', mcp, (visit) => this.#streamable.get(visit));
-    route('DELETE', mcp, (visit) => this.#streamable.delete(visit));
-    route('POST', ['/sse'], (visit, request) => this.#post(visit, body(visit, request), true));
-    route('GET', ['/sse'], (visit, { params: { server } }) =>
-      this.#sse.open(visit, server === undefined ? '/messages' : `/${encodeURIComponent(server)}/messages`),
+    route('POST', mcp, (context, request) => this.#post(context, body(context, request), false));
+    route('GET', mcp, (context) => this.#streamable.get(context));
+    route('DELETE', mcp, (context) => this.#streamable.delete(context));
+    route('POST', ['/sse'], (context, request) => this.#post(context, body(context, request), true));
+    route('GET', ['/sse'], (context, { params: { server } }) =>
+      this.#sse.open(context, server === undefined ? '/messages' : `/${encodeURIComponent(server)}/messages`),
     );
-    route('POST', ['/messages'], (visit, request) =>
-      this.#sse.post(visit, String(request.query.sessionId), single(body(visit, request))),
+    route('POST', ['/messages'], (context, request) =>
+      this.#sse.post(context, String(request.query.sessionId), single(body(context, request))),
     );
   }
 
   /** Lets running calls end. One that is parked for an answer gets `patienceMs`, as its caller may never return. */
   async drain(patienceMs: number): Promise<void> {
-    const impatience = setInterval(() => this.#modern.parking.cancelAll(), patienceMs);
-    await this.traffic.drain();
+    const impatience = setInterval(() => this.#modern.suspended.cancelAll(), patienceMs);
+    await this.inFlight.drain();
     clearInterval(impatience);
   }
 
-  #post(visit: Visit, message: ClientMessage | ClientMessage[], sessionless: boolean): void | Promise<void> {
-    if (!Array.isArray(message) && message.type !== 'answer' && isModern(visit.headers, message)) {
-      return message.type === 'request' ? this.#modern.serve(visit, message) : this.#modern.notified(visit, message);
+  #post(context: RequestContext, message: ClientMessage | ClientMessage[], sessionless: boolean): void | Promise<void> {
+    if (!Array.isArray(message) && message.type !== 'answer' && isModern(context.headers, message)) {
+      return message.type === 'request'
+        ? this.#modern.serve(context, message)
+        : this.#modern.notified(context, message);
     }
-    return sessionless ? this.#sse.once(visit, single(message)) : this.#streamable.post(visit, message);
+    return sessionless ? this.#sse.once(context, single(message)) : this.#streamable.post(context, message);
   }
 
   #admit(request: Request, done: (error?: Error) => void): void {
     const admitted = (caller: Caller): void => {
-      request.setDecorator<Admission>('admission', { caller, holding: undefined });
+      request.setDecorator<Admission>('admission', { caller, reservation: undefined });
       done();
     };
     const caller = this.#options.admit(request.headers, request.params.server);
@@ -114,38 +116,38 @@ export class Front {
 
   #meter(request: FastifyRequest, reply: FastifyReply, payload: Readable): Readable {
     const admission = request.getDecorator<Admission>('admission');
-    const { body, holding } = meterUpload(payload, reply.raw, this.traffic.bytes, admission.caller.workspace);
-    admission.holding = holding;
+    const { body, reservation } = meterUpload(payload, reply.raw, this.inFlight.bytes, admission.caller.workspace);
+    admission.reservation = reservation;
     return body;
   }
 
   async #handle(request: Request, reply: FastifyReply, handler: Handler, forwarded: boolean): Promise<void> {
-    const { caller, holding } = request.getDecorator<Admission>('admission');
+    const { caller, reservation } = request.getDecorator<Admission>('admission');
     const { method, url, headers, body } = request;
     const replicas = forwarded ? undefined : this.#options.replicas;
-    holding?.release();
+    reservation?.release();
     reply.hijack();
-    const outlet = this.traffic.outlet(
+    const writer = this.inFlight.writer(
       caller,
       reply.raw,
       headers.origin ? (reply.getHeaders() as OutgoingHttpHeaders) : {},
     );
-    const visit: Visit = {
+    const context: RequestContext = {
       caller,
       headers,
-      outlet,
+      writer,
       forwarded,
       forwardTo: (handle) =>
-        replicas?.forward(handle.split('.', 1)[0] ?? '', { method, url, headers, body }, outlet) ?? false,
+        replicas?.forward(handle.split('.', 1)[0] ?? '', { method, url, headers, body }, writer) ?? false,
       broadcast: (part) => replicas?.broadcast({ method, url, headers, body: part }) ?? Promise.resolve(),
     };
     try {
       if (!caller.admitted()) throw new Refusal(401, CODE.unauthorized, 'The credential has been revoked');
-      await handler(visit, request);
+      await handler(context, request);
     } catch (error) {
       const refusal = refusalOf(error);
-      Object.assign(outlet.headers, refusal.headers);
-      outlet.finish([encodeError(error instanceof Malformed ? error.id : undefined, refusal)], refusal.status);
+      Object.assign(writer.headers, refusal.headers);
+      writer.finish([encodeError(error instanceof Malformed ? error.id : undefined, refusal)], refusal.status);
     }
   }
 }

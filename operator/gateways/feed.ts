@@ -1,7 +1,7 @@
 // What one gateway replica reports, kept current from its state feed.
 import { isIPv6 } from 'node:net';
 import type { Dispatcher } from 'undici';
-import { backoffMs, pause } from '../../kube/backoff.ts';
+import { backoffMs, pause } from '../../net/backoff.ts';
 import { jsonLines } from '../../kube/lines.ts';
 import { asError } from '../../kube/objects.ts';
 import { GATEWAY, STATE_HEARTBEAT_MS, type ServerState, type StateLine } from '../../routes/state.ts';

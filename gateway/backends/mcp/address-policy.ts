@@ -3,6 +3,7 @@ import { lookup } from 'node:dns';
 import { BlockList, isIP, type LookupFunction } from 'node:net';
 import { Agent, buildConnector } from 'undici';
 import { UpstreamFailure } from '../../../mcp/client/failure.ts';
+import { PRIVATE_RANGES, RESERVED_RANGES } from '../../../net/addresses.ts';
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
@@ -14,16 +15,8 @@ function ranges(...cidrs: string[][]): BlockList {
   return list;
 }
 
-/** Loopback, link-local, multicast, and the clouds' metadata services that are outside link-local. */
-const NEVER = ranges(
-  ['0.0.0.0/8', '127.0.0.0/8', '169.254.0.0/16', '224.0.0.0/3', '100.100.100.200/32', '168.63.129.16/32'],
-  ['::/96', 'fe80::/10', 'ff00::/8', 'fd00:ec2::/32'],
-);
-/** The IPv6 ranges that carry an IPv4 address inside them count as private, since that address may be. */
-const PRIVATE = ranges(
-  ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', '192.0.0.0/24', '198.18.0.0/15'],
-  ['fc00::/7', 'fec0::/10', '64:ff9b::/32', '2002::/16', '2001::/32'],
-);
+const NEVER = ranges(...Object.values(RESERVED_RANGES));
+const PRIVATE = ranges(...Object.values(PRIVATE_RANGES));
 
 export interface AddressPolicy {
   privateRanges: string[];

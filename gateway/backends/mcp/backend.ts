@@ -13,9 +13,9 @@ import type { Logger } from '../../../telemetry/log.ts';
 import { Activity } from './activity.ts';
 import { LocalProgram, programOf } from './local-program.ts';
 import type { Network } from './endpoints.ts';
-import { Offer } from '../../catalogue/exposed-list.ts';
+import { ExposedList } from '../../catalogue/exposed-list.ts';
 
-export interface Surroundings {
+export interface Dependencies {
   log: Logger;
   network: Network;
   operatorPresent: () => boolean;
@@ -29,15 +29,15 @@ export class Server {
   route: ServerRoute;
   readonly upstream: Upstream;
   readonly activity: Activity;
-  readonly #around: Surroundings;
+  readonly #around: Dependencies;
   readonly #log: Logger;
-  #offers = new WeakMap<Listing, Offer>();
+  #offers = new WeakMap<Listing, ExposedList>();
   #program: LocalProgram | undefined;
   /** The last revision under which the server was tried. */
   #tried: string | undefined;
   #over = false;
 
-  constructor(route: ServerRoute, around: Surroundings) {
+  constructor(route: ServerRoute, around: Dependencies) {
     this.route = route;
     this.#around = around;
     this.#log = around.log.child({ server: route.name });
@@ -101,12 +101,12 @@ export class Server {
     return workspace !== undefined && this.serving(workspace).upstream.catalogue.varies(kind, workspace);
   }
 
-  offer(kind: ListKind, workspace?: string): Offer {
+  offer(kind: ListKind, workspace?: string): ExposedList {
     const source = this.varies(kind, workspace) ? this.serving(workspace) : this;
     const listing = source.upstream.catalogue.list(kind, workspace);
     let offer = this.#offers.get(listing);
     // The empty listing is one object for all kinds.
-    if (offer?.kind !== kind) this.#offers.set(listing, (offer = new Offer(this.route, kind, listing)));
+    if (offer?.kind !== kind) this.#offers.set(listing, (offer = new ExposedList(this.route, kind, listing)));
     return offer;
   }
 

@@ -1,10 +1,10 @@
 // From a route and the cluster's endpoints to the sites at which a server is called.
-import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
 import { Agent, type Dispatcher } from 'undici';
-import type { Placement } from '../../../mcp/client/pool/balancer.ts';
+import type { EndpointSet } from '../../../mcp/client/pool/balancer.ts';
 import { Homes } from '../../../mcp/client/transport/stdio/homes.ts';
-import type { SiteOptions } from '../../../mcp/client/pool/session-pool.ts';
+import type { PoolOptions } from '../../../mcp/client/pool/session-pool.ts';
+import { originOf } from '../../../net/addresses.ts';
 import { internalCredential } from '../../../routes/credentials.ts';
 import { GATEWAY } from '../../../routes/state.ts';
 import type { RouteTable, ServerRoute } from '../../../routes/table.ts';
@@ -24,9 +24,6 @@ export interface Self {
 
 export const INTERNAL_HEADER = 'x-cortex-internal';
 export const UPSTREAMS_PATH = '/upstreams';
-
-export const originOf = (address: string, port: number): string =>
-  `http://${isIPv6(address) ? `[${address}]` : address}:${port}`;
 
 /** A burst opens a connection for each call, and some servers would let all of them stay for minutes. */
 const POOLING = { keepAliveMaxTimeout: 10_000 };
@@ -60,9 +57,9 @@ export class Network {
   }
 
   /** `current` gives the newest route, so that a site follows its headers. Any other change makes a new site. */
-  placement(current: () => ServerRoute, onOutput: (line: string) => void): Placement {
+  placement(current: () => ServerRoute, onOutput: (line: string) => void): EndpointSet {
     const { name, isolation, target } = current();
-    const keyed = (place: string, site: Omit<SiteOptions, 'isolation'>): [string, SiteOptions] => [
+    const keyed = (place: string, site: Omit<PoolOptions, 'isolation'>): [string, PoolOptions] => [
       `${place} ${JSON.stringify([target, isolation, target.kind === 'url' && this.#remote?.ranges])}`,
       { ...site, isolation: isolation === 'shared' ? 'shared' : 'workspace' },
     ];
@@ -88,10 +85,10 @@ export class Network {
     return { direct: new Map(pods), replicas: this.#replicas(name) };
   }
 
-  #replicas(server: string): Placement['replicas'] {
+  #replicas(server: string): EndpointSet['replicas'] {
     const { self } = this;
     if (!self) return undefined;
-    const relays = [self.address, ...this.otherReplicas('ready')].map((replica): [string, SiteOptions] => {
+    const relays = [self.address, ...this.otherReplicas('ready')].map((replica): [string, PoolOptions] => {
       const endpoint = {
         dispatcher: this.agent,
         origin: originOf(replica, self.internalPort),

@@ -2,9 +2,9 @@
 import { joinParts } from '../../../json/parts.ts';
 import { RawObject } from '../../../json/raw.ts';
 import { OPEN_OBJECT, elementsOf, isArray } from '../../../json/scan.ts';
-import type { Call, Notice } from '../../../mcp/protocol/call.ts';
+import type { Call, Notification } from '../../../mcp/protocol/call.ts';
 import { splitUri } from '../../catalogue/names.ts';
-import type { View } from '../../catalogue/granted.ts';
+import type { GrantedCatalogue } from '../../catalogue/granted.ts';
 
 function withContents(result: RawObject, passes: (uri: string) => boolean): RawObject {
   const list = result.bytes('contents');
@@ -17,7 +17,7 @@ function withContents(result: RawObject, passes: (uri: string) => boolean): RawO
 
 /** Makes the call, and leaves the resources that the workspace was not granted out of what comes back. */
 export function withGrantedResources(
-  view: View,
+  view: GrantedCatalogue,
   call: Call,
   next: (call: Call) => Promise<RawObject>,
 ): Promise<RawObject> {
@@ -34,9 +34,9 @@ export function withGrantedResources(
       : next(call);
   }
   // A subscription outlives the grant that it began with, so each event is judged by the present one.
-  const notify = (notice: Notice): void => {
-    const { uri = asked } = notice.params;
-    if (view.reads(server, own(String(uri)))) call.notify(notice);
+  const notify = (notification: Notification): void => {
+    const { uri = asked } = notification.params;
+    if (view.reads(server, own(String(uri)))) call.notify(notification);
   };
   return next({ ...call, notify });
 }

@@ -4,7 +4,7 @@ import { objectAt, type Call } from '../../../mcp/protocol/call.ts';
 import { CODE, RpcError, invalidParams, methodNotFound, quoted } from '../../../mcp/protocol/errors.ts';
 import { splitUri } from '../../catalogue/names.ts';
 import type { Server } from '../../backends/mcp/backend.ts';
-import type { View } from '../../catalogue/granted.ts';
+import type { GrantedCatalogue } from '../../catalogue/granted.ts';
 
 type Kind = 'tools' | 'prompts' | 'resources';
 
@@ -64,11 +64,11 @@ export class Unknown extends RpcError {
   }
 }
 
-export function serverFor(view: View, { kind, name }: Subject): Server | undefined {
+export function serverFor(view: GrantedCatalogue, { kind, name }: Subject): Server | undefined {
   return kind === 'resources' ? view.server(view.only ?? splitUri(name).server) : view.serverNamedBy(name);
 }
 
-export function ownName(view: View, server: Server, subject: Subject): string | undefined {
+export function ownName(view: GrantedCatalogue, server: Server, subject: Subject): string | undefined {
   const { kind, name } = subject;
   if (kind !== 'resources') return view.find(server, kind, name)?.name;
   if (!server.upstream.catalogue.description?.capabilities.resources) return undefined;
@@ -77,13 +77,18 @@ export function ownName(view: View, server: Server, subject: Subject): string | 
 }
 
 /** For a call that a processor may have renamed. The subject has the server's own name. */
-export function stillGranted(view: View, server: Server, { kind, name, completion }: Subject): boolean {
+export function stillGranted(view: GrantedCatalogue, server: Server, { kind, name, completion }: Subject): boolean {
   if (kind !== 'resources') return view.find(server, kind, name, false) !== undefined;
   return completion ? view.completes(server, name, completion) : view.reads(server, name);
 }
 
 /** For a name that is not in the catalogue: the server may have announced it a moment ago, or not be read yet. */
-export async function ownNameOnceRead(view: View, server: Server, subject: Subject, call: Call): Promise<string> {
+export async function ownNameOnceRead(
+  view: GrantedCatalogue,
+  server: Server,
+  subject: Subject,
+  call: Call,
+): Promise<string> {
   const { upstream } = server;
   await call.cancellation.race(server.serving(call.workspace).upstream.settled(call.workspace));
   const name = ownName(view, server, subject);

@@ -4,7 +4,7 @@ import type { Description } from '../../protocol/call.ts';
 import { Listing } from './listing.ts';
 import { LIST_KINDS, type ListKind } from '../../protocol/lists.ts';
 
-type Lists = Partial<Record<ListKind, Listing>>;
+type ListCache = Partial<Record<ListKind, Listing>>;
 
 interface Stored {
   description: Description;
@@ -14,8 +14,8 @@ interface Stored {
 export class Catalogue {
   /** Undefined until the server has been read, and after a long outage. */
   description: Description | undefined;
-  #shared: Lists = {};
-  readonly #own = new Map<string, Lists>();
+  #shared: ListCache = {};
+  readonly #own = new Map<string, ListCache>();
   readonly #changed: (workspace: string | undefined, kind: ListKind) => void;
 
   constructor(changed: (workspace: string | undefined, kind: ListKind) => void) {

@@ -28,7 +28,7 @@ const AGE_MS = { least: 5000, most: 60_000 };
 const PAGE_MS = 15_000;
 const OUTAGE_MS = 5 * 60_000;
 
-export class Curator {
+export class CatalogueRefresher {
   readonly #catalogue: Catalogue;
   readonly #source: Source;
   readonly #shared = new Coalescer<ListKind>(async (kinds) => {

@@ -1,48 +1,48 @@
 // The places where one server can be reached, and which of them serves a workspace.
 import { rank } from './rendezvous.ts';
-import { Site, type SiteEvents, type SiteOptions } from './session-pool.ts';
+import { SessionPool, type PoolEvents, type PoolOptions } from './session-pool.ts';
 
-export interface Placement {
-  /** Pods, a URL or a program. A site lives for as long as its key is here. */
-  direct: Map<string, SiteOptions>;
+export interface EndpointSet {
+  /** Pods, a URL or a program. A pool lives for as long as its key is here. */
+  direct: Map<string, PoolOptions>;
   /** The relays of all gateway replicas. Each holds some workspaces' sessions with a server that keeps state. */
-  replicas?: { self: string; relays: Map<string, SiteOptions> };
+  replicas?: { self: string; relays: Map<string, PoolOptions> };
 }
 
 /**
  * `here`: only this replica's own sessions. `home`: those of the workspace's home replica. `relay`: the same, through its
  * relay even when that is our own, since a call that another replica began is parked there.
  */
-export type Way = 'here' | 'home' | 'relay';
+export type RoutingMode = 'here' | 'home' | 'relay';
 
 /** Our own relay would only repeat what we know. */
-const UNHEARD: SiteEvents = { notice() {}, gap() {}, tried() {}, ended() {} };
+const UNHEARD: PoolEvents = { notification() {}, gap() {}, tried() {}, ended() {} };
 
-export class Sites {
-  readonly direct = new Map<string, Site>();
-  readonly #relays = new Map<string, Site>();
-  readonly #retiring = new Set<Site>();
+export class Balancer {
+  readonly direct = new Map<string, SessionPool>();
+  readonly #relays = new Map<string, SessionPool>();
+  readonly #retiring = new Set<SessionPool>();
   readonly #name: string;
-  readonly #events: (secondHand: boolean) => SiteEvents;
-  readonly #ranked = new Map<string, Record<Way, Site[]>>();
-  #placement: Placement = { direct: new Map() };
+  readonly #events: (fromPeer: boolean) => PoolEvents;
+  readonly #ranked = new Map<string, Record<RoutingMode, SessionPool[]>>();
+  #endpoints: EndpointSet = { direct: new Map() };
   #stateful = false;
   #arrival = Promise.withResolvers<void>();
 
-  constructor(name: string, events: (secondHand: boolean) => SiteEvents) {
+  constructor(name: string, events: (fromPeer: boolean) => PoolEvents) {
     this.#name = name;
     this.#events = events;
   }
 
-  /** Resolves when a site is next added. */
+  /** Resolves when a pool is next added. */
   get arrival(): Promise<void> {
     return this.#arrival.promise;
   }
 
-  /** Returns whether any direct site came or went. */
-  place(placement: Placement): boolean {
-    this.#placement = placement;
-    const changed = this.#converge(this.direct, placement.direct, false);
+  /** Returns whether any direct pool came or went. */
+  place(endpoints: EndpointSet): boolean {
+    this.#endpoints = endpoints;
+    const changed = this.#converge(this.direct, endpoints.direct, false);
     this.review();
     if (changed && this.direct.size > 0) {
       this.#arrival.resolve();
@@ -53,38 +53,38 @@ export class Sites {
 
   /** Other replicas are of use only once a handshake has shown that the server keeps sessions. */
   review(): void {
-    const known = [...this.direct.values()].filter((site) => site.connected);
-    if (known.length > 0) this.#stateful = known.some((site) => site.separates);
-    const wanted = this.#stateful && this.direct.size > 0 ? this.#placement.replicas?.relays : undefined;
-    this.#converge(this.#relays, wanted ?? new Map<string, SiteOptions>(), true);
+    const known = [...this.direct.values()].filter((pool) => pool.connected);
+    if (known.length > 0) this.#stateful = known.some((pool) => pool.separates);
+    const wanted = this.#stateful && this.direct.size > 0 ? this.#endpoints.replicas?.relays : undefined;
+    this.#converge(this.#relays, wanted ?? new Map<string, PoolOptions>(), true);
     this.#ranked.clear();
   }
 
-  /** The sites to try, best first. */
-  for(workspace: string, way: Way): Site[] {
+  /** The pools to try, best first. */
+  for(workspace: string, mode: RoutingMode): SessionPool[] {
     let ranked = this.#ranked.get(workspace);
     if (!ranked) this.#ranked.set(workspace, (ranked = this.#rank(workspace)));
-    return ranked[way];
+    return ranked[mode];
   }
 
   async retire(): Promise<void> {
-    const sites = [...this.direct.values(), ...this.#relays.values()];
+    const pools = [...this.direct.values(), ...this.#relays.values()];
     this.direct.clear();
     this.review();
-    await Promise.all(sites.map((site) => this.#retire(site)));
+    await Promise.all(pools.map((pool) => this.#retire(pool)));
   }
 
   async close(): Promise<void> {
-    const sites = [...this.direct.values(), ...this.#relays.values(), ...this.#retiring];
-    await Promise.all(sites.map((site) => site.close()));
+    const pools = [...this.direct.values(), ...this.#relays.values(), ...this.#retiring];
+    await Promise.all(pools.map((pool) => pool.close()));
   }
 
-  #rank(workspace: string): Record<Way, Site[]> {
+  #rank(workspace: string): Record<RoutingMode, SessionPool[]> {
     const key = `${workspace} ${this.#name}`;
     const direct = rank([...this.direct.keys()], key).flatMap((address) => this.direct.get(address) ?? []);
-    const self = this.#placement.replicas?.self ?? '';
+    const self = this.#endpoints.replicas?.self ?? '';
     const homes = rank([...new Set([self, ...this.#relays.keys()])], key);
-    const relay = (replica: string): Site | Site[] => this.#relays.get(replica) ?? direct;
+    const relay = (replica: string): SessionPool | SessionPool[] => this.#relays.get(replica) ?? direct;
     return {
       here: direct,
       home: homes.flatMap((one) => (one === self ? direct : relay(one))),
@@ -92,24 +92,24 @@ export class Sites {
     };
   }
 
-  #converge(sites: Map<string, Site>, wanted: Map<string, SiteOptions>, secondHand: boolean): boolean {
-    const gone = [...sites].filter(([key]) => !wanted.has(key));
-    const fresh = [...wanted].filter(([key]) => !sites.has(key));
-    for (const [key, site] of gone) {
-      sites.delete(key);
-      void this.#retire(site);
+  #converge(pools: Map<string, SessionPool>, wanted: Map<string, PoolOptions>, fromPeer: boolean): boolean {
+    const gone = [...pools].filter(([key]) => !wanted.has(key));
+    const fresh = [...wanted].filter(([key]) => !pools.has(key));
+    for (const [key, pool] of gone) {
+      pools.delete(key);
+      void this.#retire(pool);
     }
     for (const [key, options] of fresh)
-      sites.set(
+      pools.set(
         key,
-        new Site(options, secondHand && key === this.#placement.replicas?.self ? UNHEARD : this.#events(secondHand)),
+        new SessionPool(options, fromPeer && key === this.#endpoints.replicas?.self ? UNHEARD : this.#events(fromPeer)),
       );
     return gone.length + fresh.length > 0;
   }
 
-  async #retire(site: Site): Promise<void> {
-    this.#retiring.add(site);
-    await site.retire();
-    this.#retiring.delete(site);
+  async #retire(pool: SessionPool): Promise<void> {
+    this.#retiring.add(pool);
+    await pool.retire();
+    this.#retiring.delete(pool);
   }
 }

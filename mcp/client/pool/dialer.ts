@@ -1,4 +1,4 @@
-// Opens sessions with one address or program, and remembers which way worked.
+// Opens sessions with one address or program, and remembers which strategy worked.
 import { ALL_CLIENT_CAPABILITIES } from '../../protocol/call.ts';
 import { Connection } from '../session/connection.ts';
 import { UpstreamFailure } from '../failure.ts';
@@ -16,7 +16,7 @@ export type Address =
   | { transport: 'stdio'; program: Program; onOutput: (line: string) => void; homes?: Homes }
   | { transport: 'http' | 'sse'; endpoint: HttpEndpoint };
 
-interface Way {
+interface DialStrategy {
   dial: (receiver: Receiver, home: string | undefined) => Transport;
   probe: boolean;
 }
@@ -26,16 +26,16 @@ const HANDSHAKE_MS = { stdio: 60_000, http: 10_000, sse: 10_000 };
 
 const NOT_MCP = ['SessionExpired', 'BadReply', 'Timeout'];
 
-function waysTo(address: Address): Way[] {
+function strategiesFor(address: Address): DialStrategy[] {
   if (address.transport === 'stdio') {
     const { program, homes, onOutput } = address;
-    const dial: Way['dial'] = (receiver, home) =>
+    const dial: DialStrategy['dial'] = (receiver, home) =>
       new StdioTransport(homes && home ? homes.enter(program, home) : { program }, receiver, onOutput);
     // Some legacy servers die of the probe.
     return [true, false].map((probe) => ({ dial, probe }));
   }
-  const sse: Way = { dial: (receiver) => new SseTransport(address.endpoint, receiver), probe: false };
-  const http: Way = { dial: (receiver) => new HttpTransport(address.endpoint, receiver), probe: true };
+  const sse: DialStrategy = { dial: (receiver) => new SseTransport(address.endpoint, receiver), probe: false };
+  const http: DialStrategy = { dial: (receiver) => new HttpTransport(address.endpoint, receiver), probe: true };
   return address.transport === 'sse' ? [sse] : [http, sse];
 }
 
@@ -44,7 +44,7 @@ export class Dialer {
   readonly #shared: boolean;
   readonly #events: SessionEvents;
   readonly #connections = new Set<Connection>();
-  #proven: Way | undefined;
+  #proven: DialStrategy | undefined;
   #closed = false;
 
   constructor(address: Address, shared: boolean, events: SessionEvents) {
@@ -57,9 +57,9 @@ export class Dialer {
   async open(owner: string | undefined, home?: string): Promise<Session> {
     let first: UpstreamFailure | undefined;
     const proven = this.#proven;
-    for (const way of proven ? [proven] : waysTo(this.#address)) {
+    for (const strategy of proven ? [proven] : strategiesFor(this.#address)) {
       try {
-        return await this.#openBy(way, owner, home);
+        return await this.#openBy(strategy, owner, home);
       } catch (error) {
         first ??= UpstreamFailure.whileConnecting(error);
         this.#proven = undefined;
@@ -75,9 +75,9 @@ export class Dialer {
     await Promise.all([...this.#connections].map((connection) => connection.close()));
   }
 
-  async #openBy(way: Way, owner: string | undefined, home: string | undefined): Promise<Session> {
+  async #openBy(strategy: DialStrategy, owner: string | undefined, home: string | undefined): Promise<Session> {
     if (this.#closed) throw new UpstreamFailure('Unreachable', 'the server was removed');
-    const connection = new Connection((receiver) => way.dial(receiver, home), owner);
+    const connection = new Connection((receiver) => strategy.dial(receiver, home), owner);
     this.#connections.add(connection);
     void connection.ended.then(() => connection.close()).then(() => this.#connections.delete(connection));
 
@@ -87,9 +87,12 @@ export class Dialer {
     try {
       // On a stream that all workspaces share, nobody could tell whose question it is.
       const capabilities = this.#shared && connection.transport.kind !== 'http' ? {} : ALL_CLIENT_CAPABILITIES;
-      const session = new Session(connection, await handshake(connection, { probe: way.probe, capabilities }));
+      const session = new Session(connection, await handshake(connection, { probe: strategy.probe, capabilities }));
       // An HTTP server can be replaced by one of the other era at any time, but a program stays what it is.
-      this.#proven = { ...way, probe: way.probe && (connection.modern || connection.transport.kind === 'http') };
+      this.#proven = {
+        ...strategy,
+        probe: strategy.probe && (connection.modern || connection.transport.kind === 'http'),
+      };
       await session.follow(this.#events);
       return session;
     } catch (error) {

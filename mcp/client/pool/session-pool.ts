@@ -7,7 +7,7 @@ import { UpstreamFailure } from '../failure.ts';
 import type { Homes } from '../transport/stdio/homes.ts';
 import type { Session, SessionEvents } from '../session/session.ts';
 
-export interface SiteOptions {
+export interface PoolOptions {
   address: Address;
   isolation: 'shared' | 'workspace';
   /** Counts the warm process too. */
@@ -15,7 +15,7 @@ export interface SiteOptions {
   idleTimeoutMs?: number;
 }
 
-export interface SiteEvents extends SessionEvents {
+export interface PoolEvents extends SessionEvents {
   /** The common session has opened, or could not be opened. */
   tried(failure: UpstreamFailure | undefined): void;
   /** A workspace's own session is over, and its state with it. */
@@ -34,11 +34,11 @@ interface Slot {
 /** At the cap, a process that has been idle this long gives way. */
 const LONG_IDLE_MS = 60_000;
 
-export class Site {
+export class SessionPool {
   /** Why the last try to open the common session failed. */
   failure: UpstreamFailure | undefined;
-  readonly #options: Required<SiteOptions>;
-  readonly #events: SiteEvents;
+  readonly #options: Required<PoolOptions>;
+  readonly #events: PoolEvents;
   readonly #dialer: Dialer;
   /** Over stdio it is the warm process: it serves the catalogue until a workspace claims it. */
   #common: Slot | undefined;
@@ -52,8 +52,8 @@ export class Site {
   #retired = false;
 
   constructor(
-    { address, isolation, maxProcesses = Infinity, idleTimeoutMs = LIMITS.idleSessionMs }: SiteOptions,
-    events: SiteEvents,
+    { address, isolation, maxProcesses = Infinity, idleTimeoutMs = LIMITS.idleSessionMs }: PoolOptions,
+    events: PoolEvents,
   ) {
     this.#options = { address, isolation, maxProcesses, idleTimeoutMs };
     this.#events = events;

@@ -1,6 +1,6 @@
 // One JSON-RPC conversation with a server. It gives requests ids of its own, and matches what comes back to them.
 import { RawObject } from '../../../json/raw.ts';
-import { objectAt, wantsLog, type Call, type Notice } from '../../protocol/call.ts';
+import { objectAt, wantsLog, type Call, type Notification } from '../../protocol/call.ts';
 import { encodeNotification } from '../../protocol/encode.ts';
 import { CODE, RpcError } from '../../protocol/errors.ts';
 import { META, MODERN_VERSION } from '../../protocol/versions.ts';
@@ -8,7 +8,7 @@ import { baseHeaders, writeCall } from './request-encoding.ts';
 import { UpstreamFailure } from '../failure.ts';
 import { outlineOf, type Outline } from '../transport/outline.ts';
 import { PendingRequests, type Pending } from './pending.ts';
-import { Questions } from './server-requests.ts';
+import { ServerRequests } from './server-requests.ts';
 import { malformed, ownIdOf, readServerMessages, type ServerMessage } from '../transport/parse.ts';
 import type { Dial, Outgoing, Receiver, Transport } from '../transport/transport.ts';
 
@@ -28,11 +28,11 @@ export class Connection implements Receiver {
   /** Whether the other end is an adapter or another gateway replica. */
   isRelay = false;
   /** Notifications that belong to no request. */
-  onEvent: (notice: Notice) => void = () => {};
+  onEvent: (notification: Notification) => void = () => {};
   failure: UpstreamFailure | undefined;
   readonly #ended = Promise.withResolvers<UpstreamFailure>();
   readonly #pending = new PendingRequests();
-  readonly #questions = new Questions((body) => this.transport.send({ body, headers: this.headers }));
+  readonly #questions = new ServerRequests((body) => this.transport.send({ body, headers: this.headers }));
   #closing: Promise<void> | undefined;
 
   constructor(dial: Dial, owner: string | undefined) {
@@ -70,9 +70,11 @@ export class Connection implements Receiver {
     });
   }
 
-  async notify(notice: Notice): Promise<void> {
-    const headers = { ...this.headers, 'mcp-method': this.modern ? notice.method : undefined };
-    return this.failure ? undefined : this.transport.send({ body: encodeNotification(notice), headers }).delivered;
+  async notify(notification: Notification): Promise<void> {
+    const headers = { ...this.headers, 'mcp-method': this.modern ? notification.method : undefined };
+    return this.failure
+      ? undefined
+      : this.transport.send({ body: encodeNotification(notification), headers }).delivered;
   }
 
   close(failure = new UpstreamFailure('ConnectionLost', 'the connection to the server was closed')): Promise<void> {
@@ -93,11 +95,11 @@ export class Connection implements Receiver {
   }
 
   receive(message: ServerMessage, origin?: number): void {
-    if (message.type === 'notification') return this.#notified(message.notice, origin);
+    if (message.type === 'notification') return this.#notified(message.notification, origin);
     if (message.type === 'question') {
       return void this.#questions.answer(
         message.id,
-        message.notice,
+        message.notification,
         this.#causeOf(origin, () => this.#pending.asker()),
       );
     }
@@ -137,22 +139,22 @@ export class Connection implements Receiver {
     return origin === undefined || id === origin ? this.#pending.get(id) : undefined;
   }
 
-  #notified(notice: Notice, origin: number | undefined): void {
-    const { method, params } = notice;
+  #notified(notification: Notification, origin: number | undefined): void {
+    const { method, params } = notification;
     const subscription = objectAt(params, '_meta')?.[META.subscription];
-    if (subscription !== undefined) return this.#named(subscription, origin)?.call.notify(notice);
-    if (method === 'notifications/progress') return this.#progressed(notice, origin);
+    if (subscription !== undefined) return this.#named(subscription, origin)?.call.notify(notification);
+    if (method === 'notifications/progress') return this.#progressed(notification, origin);
     if (method === 'notifications/cancelled') return this.#withdrawn(params.requestId, origin);
-    return method === 'notifications/message' ? this.#logged(notice, origin) : this.onEvent(notice);
+    return method === 'notifications/message' ? this.#logged(notification, origin) : this.onEvent(notification);
   }
 
-  #logged(notice: Notice, origin: number | undefined): void {
+  #logged(notification: Notification, origin: number | undefined): void {
     const call = this.#causeOf(origin, () => this.#pending.logger())?.call;
-    if (!call && origin === undefined) this.onEvent(notice);
-    else if (wantsLog(call?.logLevel, notice.params.level)) call?.notify(notice);
+    if (!call && origin === undefined) this.onEvent(notification);
+    else if (wantsLog(call?.logLevel, notification.params.level)) call?.notify(notification);
   }
 
-  #progressed({ method, params }: Notice, origin: number | undefined): void {
+  #progressed({ method, params }: Notification, origin: number | undefined): void {
     const call = this.#named(params.progressToken, origin)?.call;
     const progressToken = call?.meta.progressToken;
     if (progressToken !== undefined) call?.notify({ method, params: { ...params, progressToken } });

@@ -29,7 +29,7 @@ const modernFeed: Feed = async ({ connection, description, isRelay }, opened) =>
   const wanted = [...changing.map(changeFilterOf), ...(isRelay ? [RELAY.everyone] : [])];
   if (wanted.length === 0) return false;
   const call = ownCall('subscriptions/listen', { notifications: Object.fromEntries(wanted.map((key) => [key, true])) });
-  call.notify = (notice) => (notice.method === ACKNOWLEDGED ? opened() : connection.onEvent(notice));
+  call.notify = (notification) => (notification.method === ACKNOWLEDGED ? opened() : connection.onEvent(notification));
   return connection.request(call).then(
     () => true,
     (error: RpcError) => {

@@ -5,7 +5,7 @@ import type { RawObject } from '../../../json/raw.ts';
 import type { Call } from '../../protocol/call.ts';
 import { CODE, RpcError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
-import { Tickets } from '../../protocol/id-map.ts';
+import { IdMap } from '../../protocol/id-map.ts';
 import type { Sending } from '../transport/transport.ts';
 
 export interface Pending {
@@ -32,7 +32,7 @@ const unknownCaller = (): RpcError =>
 const isOneClient = (calls: { clientId?: string }[]): boolean =>
   calls.length === 1 || calls.every(({ clientId }) => clientId !== undefined && clientId === calls[0]?.clientId);
 
-export class PendingRequests extends Tickets<Pending> {
+export class PendingRequests extends IdMap<Pending> {
   /** Callers' calls that were cancelled. A server need not stop such a call, and need not say when it has. */
   readonly #cancelled = new Map<number, { clientId: string | undefined; until: number }>();
 

@@ -2,7 +2,7 @@
 import { isObject } from '../../../json/exact.ts';
 import { joinParts } from '../../../json/parts.ts';
 import { RawObject } from '../../../json/raw.ts';
-import { lackedCapability, type Notice } from '../../protocol/call.ts';
+import { lackedCapability, type ServerRequest } from '../../protocol/call.ts';
 import { Cancellation } from '../../protocol/cancellation.ts';
 import { encodeError, encodeResult } from '../../protocol/encode.ts';
 import { CODE, RpcError, methodNotFound } from '../../protocol/errors.ts';
@@ -14,7 +14,11 @@ type Cause = Pending | RpcError | undefined;
 
 const QUESTIONS = ['elicitation/create', 'sampling/createMessage', 'roots/list'];
 
-async function putToCaller(question: Notice, cause: Pending | undefined, withdrawn: Cancellation): Promise<unknown> {
+async function putToCaller(
+  question: ServerRequest,
+  cause: Pending | undefined,
+  withdrawn: Cancellation,
+): Promise<unknown> {
   if (!cause?.call.ask) throw new RpcError(CODE.invalidRequest, 'No call is running whose caller could answer this');
   const lacked = lackedCapability(cause.call.client.capabilities, question);
   if (lacked) {
@@ -32,7 +36,7 @@ async function putToCaller(question: Notice, cause: Pending | undefined, withdra
   }
 }
 
-async function answerOf(question: Notice, cause: Cause, withdrawn: Cancellation): Promise<unknown> {
+async function answerOf(question: ServerRequest, cause: Cause, withdrawn: Cancellation): Promise<unknown> {
   if (question.method === 'ping') return {};
   if (!QUESTIONS.includes(question.method)) throw methodNotFound(question.method);
   if (cause instanceof RpcError) throw cause;
@@ -41,7 +45,7 @@ async function answerOf(question: Notice, cause: Cause, withdrawn: Cancellation)
   return question.method === 'roots/list' ? answer.catch(() => ({ roots: [] })) : answer;
 }
 
-export class Questions {
+export class ServerRequests {
   readonly #open = new Map<string, { cause: Cause; withdrawn: Cancellation }>();
   readonly #send: (body: string) => void;
 
@@ -49,7 +53,7 @@ export class Questions {
     this.#send = send;
   }
 
-  async answer(id: string, question: Notice, cause: Cause): Promise<void> {
+  async answer(id: string, question: ServerRequest, cause: Cause): Promise<void> {
     const withdrawn = new Cancellation();
     this.#open.set(id, { cause, withdrawn });
     const reply = await answerOf(question, cause, withdrawn).then(

@@ -1,7 +1,7 @@
 // A connection that has shaken hands: a process, a legacy session, or a stateless server. It hides the era.
 import { randomUUID } from 'node:crypto';
 import type { RawObject } from '../../../json/raw.ts';
-import { objectAt, ownCall, type Call, type Description, type Notice } from '../../protocol/call.ts';
+import { objectAt, ownCall, type Call, type Description, type Notification } from '../../protocol/call.ts';
 import { withDeadline } from '../../protocol/cancellation.ts';
 import { LISTS } from '../../protocol/lists.ts';
 import { RELAY } from '../../protocol/versions.ts';
@@ -13,7 +13,7 @@ import { LegacySubscriptions, listenForUpdates } from './subscriptions.ts';
 
 export interface SessionEvents {
   /** `workspace` is undefined for what concerns everyone. */
-  notice(workspace: string | undefined, notice: Notice): void;
+  notification(workspace: string | undefined, notification: Notification): void;
   /** Events may have been missed. */
   gap(workspace: string | undefined): void;
 }
@@ -56,11 +56,11 @@ export class Session {
   /** Resolves once the server can send what belongs to no request. */
   follow(events: SessionEvents): Promise<void> {
     const { connection } = this;
-    connection.onEvent = (notice) => {
-      if (notice.method === 'notifications/resources/updated') return this.#subscriptions.updated(notice);
-      if (notice.method === RELAY.session && !this.isRelay) return;
-      const tag = this.isRelay ? objectAt(notice.params, '_meta')?.[RELAY.workspace] : undefined;
-      events.notice(typeof tag === 'string' ? tag : connection.owner, notice);
+    connection.onEvent = (notification) => {
+      if (notification.method === 'notifications/resources/updated') return this.#subscriptions.updated(notification);
+      if (notification.method === RELAY.session && !this.isRelay) return;
+      const tag = this.isRelay ? objectAt(notification.params, '_meta')?.[RELAY.workspace] : undefined;
+      events.notification(typeof tag === 'string' ? tag : connection.owner, notification);
     };
     return followEvents(this, () => events.gap(connection.owner));
   }
@@ -86,7 +86,7 @@ export class Session {
     const own = ownCall(call.method, call.params, {
       workspace: call.workspace,
       workspaceUid: call.workspaceUid,
-      notify: (notice) => call.notify(notice),
+      notify: (notification) => call.notify(notification),
     });
     const stop = (): void => own.cancellation.cancel();
     call.cancellation.on(stop);

@@ -1,5 +1,5 @@
 // Subscribing to one resource, in each era.
-import { objectAt, ownCall, type Call, type Notice } from '../../protocol/call.ts';
+import { objectAt, ownCall, type Call, type Notification } from '../../protocol/call.ts';
 import { methodNotFound } from '../../protocol/errors.ts';
 import type { Connection } from './connection.ts';
 
@@ -8,9 +8,9 @@ export const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged';
 export async function listenForUpdates(connection: Connection, call: Call, standing: () => void): Promise<void> {
   const params = { notifications: { resourceSubscriptions: [call.params.uri] } };
   let refused = false;
-  const notify = (notice: Notice): void => {
-    if (notice.method !== ACKNOWLEDGED) return call.notify(notice);
-    const honoured = objectAt(notice.params, 'notifications')?.resourceSubscriptions;
+  const notify = (notification: Notification): void => {
+    if (notification.method !== ACKNOWLEDGED) return call.notify(notification);
+    const honoured = objectAt(notification.params, 'notifications')?.resourceSubscriptions;
     refused = !Array.isArray(honoured) || honoured.length === 0;
     if (refused) call.cancellation.cancel();
     else standing();
@@ -53,11 +53,11 @@ export class LegacySubscriptions {
   }
 
   /** An update may name a resource below the one that was subscribed to. */
-  updated(notice: Notice): void {
-    const updated = String(notice.params.uri);
+  updated(notification: Notification): void {
+    const updated = String(notification.params.uri);
     for (const [uri, { calls }] of this.#byUri) {
       const below = updated.startsWith(uri) && (uri.endsWith('/') || /^$|^[/?#]/.test(updated.slice(uri.length)));
-      if (below) for (const call of calls) call.notify(notice);
+      if (below) for (const call of calls) call.notify(notification);
     }
   }
 }

@@ -1,7 +1,5 @@
 // What can still be learnt of a message that is too large or too broken to read, so that nobody waits for it in vain.
-
-/** How much of each end of a message is looked at. */
-export const EDGE_BYTES = 512;
+import { EDGE_BYTES } from '../../../net/lines.ts';
 
 export interface Outline {
   /** As JSON text. */

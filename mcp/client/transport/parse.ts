@@ -3,15 +3,15 @@ import { isUtf8 } from 'node:buffer';
 import { isObject, numberOf } from '../../../json/exact.ts';
 import { RawObject } from '../../../json/raw.ts';
 import { elementsOf } from '../../../json/scan.ts';
-import type { Notice } from '../../protocol/call.ts';
+import type { Notification } from '../../protocol/call.ts';
 import { RpcError } from '../../protocol/errors.ts';
 import { LIMITS, mebibytes } from '../../protocol/limits.ts';
 import { UpstreamFailure } from '../failure.ts';
 
 export type ServerMessage =
   | { type: 'reply'; id: number | undefined; outcome: RawObject | RpcError }
-  | { type: 'question'; id: string; notice: Notice }
-  | { type: 'notification'; notice: Notice };
+  | { type: 'question'; id: string; notification: Notification }
+  | { type: 'notification'; notification: Notification };
 
 export const tooLarge = (): UpstreamFailure =>
   new UpstreamFailure('BadReply', `the server's reply is larger than the limit of ${mebibytes(LIMITS.messageBytes)}`);
@@ -28,8 +28,10 @@ export function readServerMessage(bytes: Buffer): ServerMessage {
   const [id, method] = [message.get('id') ?? undefined, message.get('method')];
   if (typeof method === 'string') {
     const params = message.get('params');
-    const notice = { method, params: isObject(params) ? params : {} };
-    return id === undefined ? { type: 'notification', notice } : { type: 'question', id: JSON.stringify(id), notice };
+    const notification = { method, params: isObject(params) ? params : {} };
+    return id === undefined
+      ? { type: 'notification', notification }
+      : { type: 'question', id: JSON.stringify(id), notification };
   }
   const error = message.get('error') ?? undefined;
   const outcome = error === undefined ? message.object('result') : RpcError.fromWire(error);

@@ -44,5 +44,5 @@ export interface Transport {
   close(headers: Outgoing['headers']): Promise<void>;
 }
 
-/** One way to reach a server. A site has one or more, and tries them in order. */
+/** One way to reach a server. A pool has one or more, and tries them in order. */
 export type Dial = (receiver: Receiver) => Transport;

@@ -3,14 +3,14 @@ import { Socket } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Caller } from '../caller.ts';
-import { Traffic } from './in-flight.ts';
+import { InFlight } from './in-flight.ts';
 
 test('streams past the limit of a workspace, or of all, are refused until one closes', () => {
-  const [traffic, socket] = [new Traffic(), new Socket()];
-  onTestFinished(() => traffic.close());
+  const [inFlight, socket] = [new InFlight(), new Socket()];
+  onTestFinished(() => inFlight.close());
   function open(workspace: string) {
     const response = new ServerResponse(new IncomingMessage(socket));
-    traffic.keepOpen(traffic.outlet({ workspace } as Caller, response, {}), () => {});
+    inFlight.keepOpen(inFlight.writer({ workspace } as Caller, response, {}), () => {});
     return response;
   }
   const fill = (workspace: string) => Array.from({ length: LIMITS.streams.workspace }, () => open(workspace));

@@ -7,32 +7,32 @@ import type { Call } from '../../protocol/call.ts';
 import { CODE, RpcError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { Quota, dropped } from '../../protocol/quota.ts';
-import { Tickets } from '../../protocol/id-map.ts';
+import { IdMap } from '../../protocol/id-map.ts';
 import type { Caller } from '../caller.ts';
-import { KEEP_ALIVE_MS, Outlet, type OutletOwner } from './response-writer.ts';
+import { KEEP_ALIVE_MS, ResponseWriter, type WriterOwner } from './response-writer.ts';
 
 /** Time for a caller with a kept-alive connection to send one more request, and be told to close it. */
 const LINGER_MS = 1000;
 
-export class Traffic implements OutletOwner {
+export class InFlight implements WriterOwner {
   draining = false;
   readonly bytes = new Quota('bytes');
   readonly #calls = new Quota('calls');
   readonly #streamQuota = new Quota('streams');
-  readonly #outlets = new Tickets<Outlet>();
-  readonly #running = new Tickets<{ call: Call; caller: Caller }>();
-  readonly #streams = new Map<Outlet, { end(): void; carriesReplies: boolean }>();
+  readonly #writers = new IdMap<ResponseWriter>();
+  readonly #running = new IdMap<{ call: Call; caller: Caller }>();
+  readonly #streams = new Map<ResponseWriter, { end(): void; carriesReplies: boolean }>();
   readonly #ticker = setInterval(() => this.#tick(), KEEP_ALIVE_MS / 3).unref();
 
-  outlet(caller: Caller, response: ServerResponse, headers: OutgoingHttpHeaders): Outlet {
-    const outlet = new Outlet(caller, response, headers, this);
-    if (response.closed) return outlet;
-    const ticket = this.#outlets.add(outlet);
+  writer(caller: Caller, response: ServerResponse, headers: OutgoingHttpHeaders): ResponseWriter {
+    const writer = new ResponseWriter(caller, response, headers, this);
+    if (response.closed) return writer;
+    const ticket = this.#writers.add(writer);
     response.on('close', () => {
-      this.#outlets.take(ticket);
-      if (this.#streams.size > 0 && this.#streams.delete(outlet)) this.#streamQuota.add(caller.workspace, -1);
+      this.#writers.take(ticket);
+      if (this.#streams.size > 0 && this.#streams.delete(writer)) this.#streamQuota.add(caller.workspace, -1);
     });
-    return outlet;
+    return writer;
   }
 
   /** `size` is that of the request, which stays in memory until the call ends. */
@@ -57,15 +57,15 @@ export class Traffic implements OutletOwner {
   }
 
   /** Marks a response as one that stays open. `end` ends it gracefully. */
-  keepOpen(outlet: Outlet, end: () => void, carriesReplies = false): void {
-    const { workspace } = outlet.caller;
-    if (outlet.response.closed) throw new RpcError(CODE.cancelled, 'The caller has left');
+  keepOpen(writer: ResponseWriter, end: () => void, carriesReplies = false): void {
+    const { workspace } = writer.caller;
+    if (writer.response.closed) throw new RpcError(CODE.cancelled, 'The caller has left');
     this.#streamQuota.check(workspace, 1);
     this.#streamQuota.add(workspace, 1);
-    this.#streams.set(outlet, { end, carriesReplies });
+    this.#streams.set(writer, { end, carriesReplies });
   }
 
-  unread({ caller, response }: Outlet, bytes: number): void {
+  unread({ caller, response }: ResponseWriter, bytes: number): void {
     if (bytes < 0 || !response.closed) this.bytes.add(caller.workspace, bytes);
   }
 
@@ -73,7 +73,7 @@ export class Traffic implements OutletOwner {
   review(): void {
     const revoked = new RpcError(CODE.unauthorized, 'The credential that this call was made with has been revoked');
     for (const { call, caller } of this.#running.values()) if (!caller.admitted()) call.cancellation.cancel(revoked);
-    for (const [outlet, stream] of this.#streams) if (!outlet.caller.admitted()) stream.end();
+    for (const [writer, stream] of this.#streams) if (!writer.caller.admitted()) stream.end();
   }
 
   /** Ends streams, so that their callers reconnect elsewhere, and waits for calls and their replies. */
@@ -81,7 +81,7 @@ export class Traffic implements OutletOwner {
     this.draining = true;
     for (const stream of this.#streams.values()) if (!stream.carriesReplies) stream.end();
     await sleep(LINGER_MS);
-    while (this.#running.size > 0 || this.#outlets.size > this.#streams.size) await sleep(50);
+    while (this.#running.size > 0 || this.#writers.size > this.#streams.size) await sleep(50);
     this.close();
   }
 
@@ -94,9 +94,9 @@ export class Traffic implements OutletOwner {
 
   #tick(): void {
     const now = Date.now();
-    for (const outlet of this.#outlets.values()) {
-      if ((outlet.caller.expiresAt ?? Infinity) < now) this.#streams.get(outlet)?.end();
-      outlet.tick();
+    for (const writer of this.#writers.values()) {
+      if ((writer.caller.expiresAt ?? Infinity) < now) this.#streams.get(writer)?.end();
+      writer.tick();
     }
   }
 }

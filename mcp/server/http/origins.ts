@@ -1,6 +1,7 @@
 // Host and Origin checks, which keep web pages and rebound DNS names out, and CORS for the origins that are let in.
 import cors from '@fastify/cors';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { isLoopback } from '../../../net/addresses.ts';
 import { CODE, Refusal, quoted } from '../../protocol/errors.ts';
 import { PROBES } from './app.ts';
 
@@ -10,10 +11,6 @@ export interface OriginPolicy {
   allowsOrigin(origin: string): boolean;
   /** Paths below this judge Origin themselves, and get no CORS. */
   exempt?: string;
-}
-
-export function isLoopback(name: string): boolean {
-  return name === 'localhost' || name === '[::1]' || name === '::1' || /^127(\.\d{1,3}){3}$/.test(name);
 }
 
 const isExempt = (url: string, { exempt }: OriginPolicy): boolean => exempt !== undefined && url.startsWith(exempt);

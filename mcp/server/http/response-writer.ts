@@ -1,7 +1,7 @@
 // One HTTP response. It is plain JSON unless something has to be said before the reply, and then it is an event stream.
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { byteLengthOf, joinParts, type Part } from '../../../json/parts.ts';
-import type { Notice } from '../../protocol/call.ts';
+import type { Notification } from '../../protocol/call.ts';
 import { encodeNotification } from '../../protocol/encode.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Caller } from '../caller.ts';
@@ -24,13 +24,13 @@ function onOneLine(part: Part): Part {
   return line;
 }
 
-export interface OutletOwner {
+export interface WriterOwner {
   draining: boolean;
   /** Bytes that the caller has not yet read, as a change since the last report. */
-  unread(outlet: Outlet, bytes: number): void;
+  unread(writer: ResponseWriter, bytes: number): void;
 }
 
-export class Outlet {
+export class ResponseWriter {
   readonly caller: Caller;
   readonly response: ServerResponse;
   readonly headers: OutgoingHttpHeaders;
@@ -38,13 +38,13 @@ export class Outlet {
   mustStream: boolean;
   /** Called when the connection closes before the response has ended. */
   onAbandon: (() => void) | undefined;
-  readonly #owner: OutletOwner;
+  readonly #owner: WriterOwner;
   #streaming = false;
   #over = false;
   #quietTicks = 0;
   #unread = 0;
 
-  constructor(caller: Caller, response: ServerResponse, headers: OutgoingHttpHeaders, owner: OutletOwner) {
+  constructor(caller: Caller, response: ServerResponse, headers: OutgoingHttpHeaders, owner: WriterOwner) {
     const accept = response.req.headers.accept ?? '*/*';
     this.caller = caller;
     this.response = response;
@@ -71,9 +71,9 @@ export class Outlet {
   }
 
   /** Progress and log lines are left out for a caller that has fallen behind. Waiting for it would stall the server. */
-  notify(notice: Notice): void {
-    if (this.response.writableLength > LIMITS.lagBytes && LOSSY.includes(notice.method)) return;
-    this.send([encodeNotification(notice)]);
+  notify(notification: Notification): void {
+    if (this.response.writableLength > LIMITS.lagBytes && LOSSY.includes(notification.method)) return;
+    this.send([encodeNotification(notification)]);
   }
 
   send(message: Part[], event = 'message'): void {

@@ -2,12 +2,12 @@
 import type { ServerResponse } from 'node:http';
 import { Transform, type Readable } from 'node:stream';
 import { LIMITS } from '../../protocol/limits.ts';
-import { Holding, tryAgain, type Quota } from '../../protocol/quota.ts';
+import { Reservation, tryAgain, type Quota } from '../../protocol/quota.ts';
 
 export interface Upload {
   /** What to read the body from. */
   body: Readable;
-  holding?: Holding;
+  reservation?: Reservation;
 }
 
 /** One that declares its length is refused before it is read, and any other once it has grown too large. */
@@ -16,19 +16,19 @@ export function meterUpload(body: Readable, response: ServerResponse, quota: Quo
   const declared = Number(headers['content-length'] ?? 0);
   const needless = !headers['transfer-encoding'] && (declared < LIMITS.smallBytes || declared > LIMITS.messageBytes);
   if (needless || response.closed) return { body };
-  const holding = new Holding(quota, workspace);
-  const excess = holding.grow(declared);
+  const reservation = new Reservation(quota, workspace);
+  const excess = reservation.grow(declared);
   if (excess) throw tryAgain(excess);
-  response.once('close', () => holding.release());
-  if (declared > 0) return { body, holding };
+  response.once('close', () => reservation.release());
+  if (declared > 0) return { body, reservation };
   const meter = new Transform({
     transform(chunk: Buffer, _encoding, next) {
       // What comes after an early answer is read only to be thrown away, and nothing would release it.
       if (response.closed) return next();
-      const passed = holding.grow(chunk.length);
+      const passed = reservation.grow(chunk.length);
       next(passed ? tryAgain(passed) : null, chunk);
     },
   });
   // Its reader stops listening at a fault of its own, such as a body past the limit.
-  return { body: body.pipe(meter.on('error', () => {})), holding };
+  return { body: body.pipe(meter.on('error', () => {})), reservation };
 }

@@ -5,36 +5,36 @@ import { isLogLevel, type Call } from '../../protocol/call.ts';
 import { Cancellation } from '../../protocol/cancellation.ts';
 import { encodeError, encodeResult } from '../../protocol/encode.ts';
 import { CODE, RpcError, invalidParams, methodNotFound } from '../../protocol/errors.ts';
-import type { Visit } from '../caller.ts';
+import type { RequestContext } from '../caller.ts';
 import { idTextOf, type ClientMessage, type ClientRequest } from '../parse.ts';
 import { downgradeError, downgradeResult } from './translate.ts';
 import { ownMeta } from '../modern/envelope.ts';
 import type { LegacySession } from './session.ts';
-import type { Outlet } from '../http/response-writer.ts';
-import { completeRounds } from './input-loop.ts';
+import type { ResponseWriter } from '../http/response-writer.ts';
+import { runInputLoop } from './input-loop.ts';
 import { clientOf } from './ids.ts';
-import type { Traffic } from '../http/in-flight.ts';
+import type { InFlight } from '../http/in-flight.ts';
 
-export interface LegacyVisit {
-  visit: Visit;
+export interface LegacyContext {
+  context: RequestContext;
   session: LegacySession;
-  traffic: Traffic;
+  inFlight: InFlight;
   /** Where progress, log lines and questions go. */
-  outlet: Outlet;
+  writer: ResponseWriter;
   /** Tells the other replicas, when they may hold a part of this session. */
   share: (body: Buffer) => Promise<void>;
 }
 
-function initialize({ visit, session }: LegacyVisit, { params }: ClientRequest): RawObject {
+function initialize({ context, session }: LegacyContext, { params }: ClientRequest): RawObject {
   if (typeof params.protocolVersion !== 'string') throw invalidParams('initialize needs a "protocolVersion"');
   session.client = clientOf(params);
-  const { capabilities, serverInfo, instructions } = visit.caller.service.describe();
+  const { capabilities, serverInfo, instructions } = context.caller.service.describe();
   return RawObject.of({ protocolVersion: session.client.version, capabilities, serverInfo, instructions });
 }
 
 /** These change the session and nothing else, and every replica has to know. */
-async function configure({ visit, session, share }: LegacyVisit, call: Call, bytes: Buffer): Promise<RawObject> {
-  if (call.method === 'resources/subscribe') await session.subscribe(visit.caller, call, visit.forwarded);
+async function configure({ context, session, share }: LegacyContext, call: Call, bytes: Buffer): Promise<RawObject> {
+  if (call.method === 'resources/subscribe') await session.subscribe(context.caller, call, context.forwarded);
   else if (call.method === 'resources/unsubscribe') session.unsubscribe(call.params.uri);
   else if (isLogLevel(call.params.level)) session.logLevel = call.params.level;
   else throw invalidParams('"level" is not a log level');
@@ -42,8 +42,8 @@ async function configure({ visit, session, share }: LegacyVisit, call: Call, byt
   return RawObject.empty;
 }
 
-function resultOf(at: LegacyVisit, request: ClientRequest, call: Call): RawObject | Promise<RawObject> {
-  const { caller } = at.visit;
+function resultOf(at: LegacyContext, request: ClientRequest, call: Call): RawObject | Promise<RawObject> {
+  const { caller } = at.context;
   switch (request.method) {
     case 'initialize':
       return initialize(at, request);
@@ -55,28 +55,28 @@ function resultOf(at: LegacyVisit, request: ClientRequest, call: Call): RawObjec
     case 'logging/setLevel':
     case 'resources/subscribe':
     case 'resources/unsubscribe':
-      return at.traffic.run(caller, call, request.size, () => configure(at, call, request.bytes));
+      return at.inFlight.run(caller, call, request.size, () => configure(at, call, request.bytes));
     default:
-      return at.traffic.run(caller, call, request.size, () => completeRounds(caller.service, call));
+      return at.inFlight.run(caller, call, request.size, () => runInputLoop(caller.service, call));
   }
 }
 
-async function answer(at: LegacyVisit, request: ClientRequest): Promise<Part[] | undefined> {
-  const { session, outlet } = at;
+async function answer(at: LegacyContext, request: ClientRequest): Promise<Part[] | undefined> {
+  const { session, writer } = at;
   const { id, method, params } = request;
   const cancellation = new Cancellation();
   const call: Call = {
     id,
     method,
     params,
-    meta: ownMeta(request.meta, at.visit.headers),
+    meta: ownMeta(request.meta, at.context.headers),
     client: session.client,
     clientId: session.clientId,
     logLevel: session.logLevel,
     cancellation,
-    workspace: at.visit.caller.workspace,
-    notify: (notice) => outlet.notify(notice),
-    ask: (question, withdrawn) => session.ask(question, withdrawn, outlet),
+    workspace: at.context.caller.workspace,
+    notify: (notification) => writer.notify(notification),
+    ask: (question, withdrawn) => session.ask(question, withdrawn, writer),
   };
   const ticket = session.started(call);
   try {
@@ -92,7 +92,7 @@ async function answer(at: LegacyVisit, request: ClientRequest): Promise<Part[] |
 }
 
 /** Resolves with the reply, if the message gets one. Never rejects. */
-export async function serveLegacy(at: LegacyVisit, message: ClientMessage): Promise<Part[] | undefined> {
+export async function serveLegacy(at: LegacyContext, message: ClientMessage): Promise<Part[] | undefined> {
   if (message.type === 'request') return answer(at, message);
   const { session } = at;
   const here =

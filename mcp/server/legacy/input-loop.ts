@@ -31,7 +31,7 @@ async function answer(call: Call, request: unknown): Promise<unknown> {
   });
 }
 
-export async function completeRounds(service: Service, call: Call): Promise<RawObject> {
+export async function runInputLoop(service: Service, call: Call): Promise<RawObject> {
   let result = await service.call(call);
   for (let round = 0; result.get('resultType') === 'input_required'; round++) {
     const requests = Object.entries(result.object('inputRequests')?.parse() ?? {});

@@ -1,13 +1,13 @@
 // What one replica knows of a legacy client's session.
 import { randomUUID } from 'node:crypto';
-import { ownCall, wantsLog, type Call, type Client, type LogLevel, type Notice } from '../../protocol/call.ts';
+import { ownCall, wantsLog, type Call, type Client, type LogLevel, type ServerRequest } from '../../protocol/call.ts';
 import { Cancellation } from '../../protocol/cancellation.ts';
 import { encodeRequest } from '../../protocol/encode.ts';
 import { CODE, RpcError, invalidParams } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
-import { Tickets } from '../../protocol/id-map.ts';
+import { IdMap } from '../../protocol/id-map.ts';
 import type { Caller } from '../caller.ts';
-import type { Outlet } from '../http/response-writer.ts';
+import type { ResponseWriter } from '../http/response-writer.ts';
 
 /** Subscriptions outlast their stream by this long, which covers a client that is opening one. */
 const LINGER_MS = 30_000;
@@ -16,12 +16,12 @@ export class LegacySession {
   client: Client;
   logLevel: LogLevel = 'info';
   ended = false;
-  stream: Outlet | undefined;
+  stream: ResponseWriter | undefined;
   readonly identity: string;
   /** Tells this client from others. It is the same in every replica, and gives no access. */
   readonly clientId: string;
   // Most sessions are idle, so these are made on first use.
-  #running: Tickets<Call> | undefined;
+  #running: IdMap<Call> | undefined;
   #questions: Map<unknown, (outcome: unknown) => void> | undefined;
   /** A URI with no cancellation is wanted, but has no stream here to be delivered on. */
   #subscriptions: Map<string, Cancellation | undefined> | undefined;
@@ -39,7 +39,7 @@ export class LegacySession {
 
   /** Returns the ticket for `finished`. */
   started(call: Call): number {
-    return (this.#running ??= new Tickets()).add(call);
+    return (this.#running ??= new IdMap()).add(call);
   }
 
   finished(ticket: number): void {
@@ -55,21 +55,21 @@ export class LegacySession {
   }
 
   /** Asks on the call's own stream or, when the client has dropped that, on the session's. */
-  async ask(question: Notice, withdrawn: Cancellation, own: Outlet): Promise<unknown> {
-    const outlet = own.open && own.canStream ? own : this.stream;
-    if (!outlet) throw new RpcError(CODE.unavailable, 'The client has no stream open to be asked on');
+  async ask(question: ServerRequest, withdrawn: Cancellation, own: ResponseWriter): Promise<unknown> {
+    const writer = own.open && own.canStream ? own : this.stream;
+    if (!writer) throw new RpcError(CODE.unavailable, 'The client has no stream open to be asked on');
     const id = randomUUID();
     const { promise, resolve } = Promise.withResolvers<unknown>();
     const timer = setTimeout(() => resolve(new RpcError(CODE.timeout, 'The client did not answer')), LIMITS.answerMs);
     (this.#questions ??= new Map()).set(id, resolve);
-    outlet.send([encodeRequest(id, question)]);
+    writer.send([encodeRequest(id, question)]);
     try {
       const outcome = await withdrawn.race(promise);
       if (outcome instanceof RpcError) throw outcome;
       return outcome;
     } finally {
       clearTimeout(timer);
-      if (this.#questions.delete(id)) outlet.notify({ method: 'notifications/cancelled', params: { requestId: id } });
+      if (this.#questions.delete(id)) writer.notify({ method: 'notifications/cancelled', params: { requestId: id } });
     }
   }
 
@@ -79,18 +79,18 @@ export class LegacySession {
     return this.#questions?.delete(id) ?? false;
   }
 
-  /** Makes `outlet` the stream for all that belongs to no call, until it closes. */
-  attach(caller: Caller, outlet: Outlet): void {
+  /** Makes `writer` the stream for all that belongs to no call, until it closes. */
+  attach(caller: Caller, writer: ResponseWriter): void {
     this.stream?.finish();
-    this.stream = outlet;
+    this.stream = writer;
     clearTimeout(this.#linger);
-    const unwatch = caller.service.watch((notice) => {
-      if (notice.method !== 'notifications/message' || wantsLog(this.logLevel, notice.params.level))
-        outlet.notify(notice);
+    const unwatch = caller.service.watch((notification) => {
+      if (notification.method !== 'notifications/message' || wantsLog(this.logLevel, notification.params.level))
+        writer.notify(notification);
     }, false);
-    outlet.response.once('close', () => {
+    writer.response.once('close', () => {
       unwatch();
-      if (this.stream !== outlet) return;
+      if (this.stream !== writer) return;
       this.stream = undefined;
       this.#releaseSoon();
     });
@@ -140,7 +140,7 @@ export class LegacySession {
       ...call,
       cancellation,
       ask: undefined,
-      notify: (notice) => this.stream?.notify(notice),
+      notify: (notification) => this.stream?.notify(notification),
     });
   }
 

@@ -4,18 +4,18 @@ import type { Part } from '../../../json/parts.ts';
 import { CODE, Refusal, quoted } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { LEGACY_VERSIONS } from '../../protocol/versions.ts';
-import type { Visit } from '../caller.ts';
+import type { RequestContext } from '../caller.ts';
 import type { ClientMessage } from '../parse.ts';
 import { VERSION_HEADER } from '../modern/envelope.ts';
-import { serveLegacy, type LegacyVisit } from './handler.ts';
+import { serveLegacy, type LegacyContext } from './handler.ts';
 import { LegacySession } from './session.ts';
 import { clientOf, mintSessionId, nonceOf, readSessionId } from './ids.ts';
-import type { Traffic } from '../http/in-flight.ts';
+import type { InFlight } from '../http/in-flight.ts';
 
 export const SESSION_HEADER = 'mcp-session-id';
 
-export class StreamableFront {
-  readonly #traffic: Traffic;
+export class StreamableHandler {
+  readonly #inFlight: InFlight;
   readonly #key: () => string;
   /** Sessions that fell out of the cache while in use. */
   readonly #evicted = new Map<string, WeakRef<LegacySession>>();
@@ -30,52 +30,58 @@ export class StreamableFront {
     },
   });
 
-  constructor(traffic: Traffic, key: () => string) {
-    this.#traffic = traffic;
+  constructor(inFlight: InFlight, key: () => string) {
+    this.#inFlight = inFlight;
     this.#key = key;
   }
 
-  async post(visit: Visit, message: ClientMessage | ClientMessage[]): Promise<void> {
-    const { caller, outlet } = visit;
-    if (Array.isArray(message)) return this.#batch(this.#at(visit, this.#sessionOf(visit)), message);
+  async post(context: RequestContext, message: ClientMessage | ClientMessage[]): Promise<void> {
+    const { caller, writer } = context;
+    if (Array.isArray(message)) return this.#batch(this.#at(context, this.#sessionOf(context)), message);
     const opening = message.type === 'request' && message.method === 'initialize';
-    const session = opening ? new LegacySession(caller.identity, clientOf(message.params)) : this.#sessionOf(visit);
-    if (opening) outlet.headers[SESSION_HEADER] = mintSessionId(this.#key(), caller.identity, session.client);
-    outlet.finish(await serveLegacy(this.#at(visit, session), message), message.type === 'request' ? 200 : 202);
+    const session = opening ? new LegacySession(caller.identity, clientOf(message.params)) : this.#sessionOf(context);
+    if (opening) writer.headers[SESSION_HEADER] = mintSessionId(this.#key(), caller.identity, session.client);
+    writer.finish(await serveLegacy(this.#at(context, session), message), message.type === 'request' ? 200 : 202);
   }
 
-  get(visit: Visit): void {
-    const { caller, outlet, headers } = visit;
+  get(context: RequestContext): void {
+    const { caller, writer, headers } = context;
     if (!headers[SESSION_HEADER]) throw sessionless('GET');
-    const session = this.#sessionOf(visit);
-    if (!outlet.canStream) throw new Refusal(406, CODE.invalidRequest, 'A GET must accept text/event-stream');
-    this.#traffic.keepOpen(outlet, () => outlet.finish());
-    outlet.stream();
-    session.attach(caller, outlet);
+    const session = this.#sessionOf(context);
+    if (!writer.canStream) throw new Refusal(406, CODE.invalidRequest, 'A GET must accept text/event-stream');
+    this.#inFlight.keepOpen(writer, () => writer.finish());
+    writer.stream();
+    session.attach(caller, writer);
   }
 
-  async delete(visit: Visit): Promise<void> {
-    if (!visit.headers[SESSION_HEADER]) throw sessionless('DELETE');
-    this.#sessionOf(visit).end();
-    await visit.broadcast();
-    visit.outlet.finish(undefined, 204);
+  async delete(context: RequestContext): Promise<void> {
+    if (!context.headers[SESSION_HEADER]) throw sessionless('DELETE');
+    this.#sessionOf(context).end();
+    await context.broadcast();
+    context.writer.finish(undefined, 204);
   }
 
-  #at(visit: Visit, session: LegacySession): LegacyVisit {
-    return { visit, session, traffic: this.#traffic, outlet: visit.outlet, share: (body) => visit.broadcast(body) };
+  #at(context: RequestContext, session: LegacySession): LegacyContext {
+    return {
+      context,
+      session,
+      inFlight: this.#inFlight,
+      writer: context.writer,
+      share: (body) => context.broadcast(body),
+    };
   }
 
-  async #batch(at: LegacyVisit, messages: ClientMessage[]): Promise<void> {
+  async #batch(at: LegacyContext, messages: ClientMessage[]): Promise<void> {
     if (at.session.client.version !== '2025-03-26') {
       throw new Refusal(400, CODE.invalidRequest, 'Only revision 2025-03-26 has batches; send one message at a time');
     }
     const replies = await Promise.all(messages.map((message) => serveLegacy(at, message)));
     const parts = replies.flatMap((reply): Part[] => (reply ? [',', ...reply] : [])).slice(1);
-    if (parts.length > 0) at.outlet.finish(['[', ...parts, ']']);
-    else at.outlet.finish(undefined, 202);
+    if (parts.length > 0) at.writer.finish(['[', ...parts, ']']);
+    else at.writer.finish(undefined, 202);
   }
 
-  #sessionOf({ headers, caller }: Visit): LegacySession {
+  #sessionOf({ headers, caller }: RequestContext): LegacySession {
     const [id, version] = [headers[SESSION_HEADER], headers[VERSION_HEADER]];
     if (typeof id !== 'string') {
       const advice = 'send initialize first, or POST one message with no handshake to /sse';

@@ -6,28 +6,29 @@ import { encodeError, encodeResult } from '../../protocol/encode.ts';
 import { CODE, Refusal, RpcError, invalidParams, methodNotFound } from '../../protocol/errors.ts';
 import { checkMirror, subjectOf } from '../../protocol/header-mirroring.ts';
 import { ALL_VERSIONS, RELAY } from '../../protocol/versions.ts';
-import type { Visit } from '../caller.ts';
+import type { RequestContext } from '../caller.ts';
 import type { ClientNotification, ClientRequest } from '../parse.ts';
 import { openEnvelope, type Envelope } from './envelope.ts';
 import { listen } from './listen.ts';
-import { ModernCall, Parking, type Leg } from './suspended-calls.ts';
-import type { Traffic } from '../http/in-flight.ts';
+import { ResumableCall, SuspendedCalls, type Exchange } from './suspended-calls.ts';
+import type { InFlight } from '../http/in-flight.ts';
 import { statusOf, upgradeError, upgradeResult } from './translate.ts';
 
 const LEGACY_ONLY = ['initialize', 'ping', 'logging/setLevel', 'resources/subscribe', 'resources/unsubscribe'];
 
-function legOf({ caller, outlet }: Visit, { id, method, meta }: ClientRequest): Leg {
+function exchangeOf({ caller, writer }: RequestContext, { id, method, meta }: ClientRequest): Exchange {
   return {
-    notify(notice) {
-      if (notice.method !== 'notifications/progress') return outlet.notify(notice);
+    notify(notification) {
+      if (notification.method !== 'notifications/progress') return writer.notify(notification);
       // A parked call goes on under the token of whichever request resumed it.
       const { progressToken } = meta;
-      if (progressToken !== undefined) outlet.notify({ ...notice, params: { ...notice.params, progressToken } });
+      if (progressToken !== undefined)
+        writer.notify({ ...notification, params: { ...notification.params, progressToken } });
     },
     finish(outcome) {
-      if (outcome instanceof Refusal) Object.assign(outlet.headers, outcome.headers);
-      if (outcome instanceof RpcError) return outlet.finish([encodeError(id, outcome)], statusOf(outcome));
-      outlet.finish(encodeResult(id, upgradeResult(outcome, method, caller.service.describe().serverInfo)));
+      if (outcome instanceof Refusal) Object.assign(writer.headers, outcome.headers);
+      if (outcome instanceof RpcError) return writer.finish([encodeError(id, outcome)], statusOf(outcome));
+      writer.finish(encodeResult(id, upgradeResult(outcome, method, caller.service.describe().serverInfo)));
     },
   };
 }
@@ -39,59 +40,64 @@ function checkRetry({ inputResponses = {}, requestState = '' }: ClientRequest['p
   }
 }
 
-const ownerOf = ({ caller }: Visit, { method, params }: ClientRequest): string =>
+const ownerOf = ({ caller }: RequestContext, { method, params }: ClientRequest): string =>
   `${caller.identity}\n${method}\n${String(subjectOf(method, params))}`;
 
-export class ModernFront {
-  readonly #traffic: Traffic;
-  readonly parking: Parking;
+export class ModernHandler {
+  readonly #inFlight: InFlight;
+  readonly suspended: SuspendedCalls;
 
-  constructor(traffic: Traffic, newHandle: () => string) {
-    this.#traffic = traffic;
-    this.parking = new Parking(newHandle);
+  constructor(inFlight: InFlight, newHandle: () => string) {
+    this.#inFlight = inFlight;
+    this.suspended = new SuspendedCalls(newHandle);
   }
 
-  notified({ caller, outlet }: Visit, { meta }: ClientNotification): void {
+  notified({ caller, writer }: RequestContext, { meta }: ClientNotification): void {
     const state = meta[RELAY.parked];
     const owns = (owner: string): boolean => owner.startsWith(`${caller.identity}\n`);
-    if (typeof state === 'string') this.parking.take(state, owns)?.cancellation.cancel();
-    outlet.finish(undefined, 202);
+    if (typeof state === 'string') this.suspended.take(state, owns)?.cancellation.cancel();
+    writer.finish(undefined, 202);
   }
 
-  serve(visit: Visit, request: ClientRequest): void {
-    const leg = legOf(visit, request);
+  serve(context: RequestContext, request: ClientRequest): void {
+    const exchange = exchangeOf(context, request);
     const { method, params } = request;
-    const { service } = visit.caller;
+    const { service } = context.caller;
     try {
-      const envelope = openEnvelope(visit.headers, request.meta);
+      const envelope = openEnvelope(context.headers, request.meta);
       const tool = method === 'tools/call' && typeof params.name === 'string' ? service.tool(params.name) : undefined;
-      checkMirror(visit.headers, method, params, tool);
+      checkMirror(context.headers, method, params, tool);
       checkRetry(params);
       if (LEGACY_ONLY.includes(method)) throw methodNotFound(method);
       if (method === 'server/discover') {
         const { capabilities, instructions } = service.describe();
-        leg.finish(RawObject.of({ supportedVersions: ALL_VERSIONS, capabilities, instructions }));
-      } else if (!this.#resume(visit, request, leg)) this.#start(visit, request, leg, envelope);
+        exchange.finish(RawObject.of({ supportedVersions: ALL_VERSIONS, capabilities, instructions }));
+      } else if (!this.#resume(context, request, exchange)) this.#start(context, request, exchange, envelope);
     } catch (error) {
-      leg.finish(RpcError.from(error));
+      exchange.finish(RpcError.from(error));
     }
   }
 
   /** A state that no replica knows is the server's own, and passes through. */
-  #resume(visit: Visit, request: ClientRequest, leg: Leg): boolean {
+  #resume(context: RequestContext, request: ClientRequest, exchange: Exchange): boolean {
     const { requestState, inputResponses } = request.params;
     if (typeof requestState !== 'string') return false;
-    const parked = this.parking.take(requestState, (owner) => owner === ownerOf(visit, request));
-    if (!parked) return visit.forwardTo(requestState);
-    visit.outlet.onAbandon = () => parked.cancellation.cancel();
-    parked.resume(leg, isObject(inputResponses) ? inputResponses : {});
+    const parked = this.suspended.take(requestState, (owner) => owner === ownerOf(context, request));
+    if (!parked) return context.forwardTo(requestState);
+    context.writer.onAbandon = () => parked.cancellation.cancel();
+    parked.resume(exchange, isObject(inputResponses) ? inputResponses : {});
     return true;
   }
 
-  #start(visit: Visit, request: ClientRequest, leg: Leg, { client, logLevel, meta }: Envelope): void {
-    const { caller, outlet } = visit;
+  #start(
+    context: RequestContext,
+    request: ClientRequest,
+    exchange: Exchange,
+    { client, logLevel, meta }: Envelope,
+  ): void {
+    const { caller, writer } = context;
     const { id, method, params } = request;
-    const running = new ModernCall(leg, (parked) => this.parking.park(parked, ownerOf(visit, request)));
+    const running = new ResumableCall(exchange, (parked) => this.suspended.park(parked, ownerOf(context, request)));
     const { cancellation } = running;
     const call: Call = {
       id,
@@ -102,23 +108,23 @@ export class ModernFront {
       logLevel,
       cancellation,
       workspace: caller.workspace,
-      notify: (notice) => running.notify(notice),
+      notify: (notification) => running.notify(notification),
       ask: (question, withdrawn) => running.ask(question, withdrawn),
     };
-    outlet.onAbandon = () => cancellation.cancel();
+    writer.onAbandon = () => cancellation.cancel();
     const outcome =
-      method === 'subscriptions/listen' ? this.#listen(visit, call) : this.#traffic.run(caller, call, request.size);
+      method === 'subscriptions/listen' ? this.#listen(context, call) : this.#inFlight.run(caller, call, request.size);
     outcome
       .then(
         (result) => running.settle(result),
         (error: unknown) => running.settle(upgradeError(RpcError.from(error), call)),
       )
-      .catch((error: unknown) => leg.finish(RpcError.from(error)));
+      .catch((error: unknown) => exchange.finish(RpcError.from(error)));
   }
 
-  #listen({ caller, outlet }: Visit, call: Call): Promise<RawObject> {
-    if (!outlet.canStream) throw new Refusal(406, CODE.invalidRequest, 'To listen, accept text/event-stream');
-    this.#traffic.keepOpen(outlet, () => call.cancellation.cancel());
+  #listen({ caller, writer }: RequestContext, call: Call): Promise<RawObject> {
+    if (!writer.canStream) throw new Refusal(406, CODE.invalidRequest, 'To listen, accept text/event-stream');
+    this.#inFlight.keepOpen(writer, () => call.cancellation.cancel());
     return listen(caller.service, call);
   }
 }

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RawObject } from '../../../json/raw.ts';
 import { parseExact } from '../../../json/exact.ts';
-import { objectAt, type Call, type Notice, type Service } from '../../protocol/call.ts';
+import { objectAt, type Call, type Notification, type Service } from '../../protocol/call.ts';
 import { invalidParams } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { LISTS, LIST_KINDS, changeFilterOf, changeMethodOf } from '../../protocol/lists.ts';
@@ -50,18 +50,20 @@ export async function listen(service: Service, call: Call): Promise<RawObject> {
   const methods = [...kinds.map(changeMethodOf), ...(everyone ? ['notifications/message', RELAY.session] : [])];
 
   const tag = { [META.subscription]: parseExact(call.id ?? 'null') };
-  const send = ({ method, params }: Notice): void =>
+  const send = ({ method, params }: Notification): void =>
     call.notify({ method, params: { ...params, _meta: { ...objectAt(params, '_meta'), ...tag } } });
   // Nothing may come before the acknowledgement.
-  let early: Notice[] | undefined = [];
-  const notify = (notice: Notice): void => (early ? void early.push(notice) : send(notice));
+  let early: Notification[] | undefined = [];
+  const notify = (notification: Notification): void => (early ? void early.push(notification) : send(notification));
 
-  call.cancellation.on(service.watch((notice) => methods.includes(notice.method) && notify(notice), everyone));
+  call.cancellation.on(
+    service.watch((notification) => methods.includes(notification.method) && notify(notification), everyone),
+  );
   const honoured = await subscribeAll(service, { ...call, notify, ask: undefined }, uris);
   const notifications = Object.fromEntries(kinds.map((kind) => [changeFilterOf(kind), true]));
   const resourceSubscriptions = honoured.length > 0 ? honoured : undefined;
   send({ method: ACKNOWLEDGED, params: { notifications: { ...notifications, resourceSubscriptions } } });
-  for (const notice of early) send(notice);
+  for (const notification of early) send(notification);
   early = undefined;
 
   await new Promise((resolve) => call.cancellation.on(resolve));

@@ -2,7 +2,7 @@
 // answers. So the call is parked here between the client's requests, and runs only once.
 import { isObject, type JsonObject } from '../../../json/exact.ts';
 import { RawObject } from '../../../json/raw.ts';
-import type { Notice } from '../../protocol/call.ts';
+import type { Notification, ServerRequest } from '../../protocol/call.ts';
 import { Cancellation } from '../../protocol/cancellation.ts';
 import { CODE, RpcError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
@@ -10,32 +10,32 @@ import { LIMITS } from '../../protocol/limits.ts';
 export type Outcome = RawObject | RpcError;
 
 /** One HTTP request of the client's. A call that asks nothing has one. */
-export interface Leg {
-  notify(notice: Notice): void;
+export interface Exchange {
+  notify(notification: Notification): void;
   finish(outcome: Outcome): void;
 }
 
 /** Questions that a server sends together should reach the client in one round. */
 const GATHER_MS = 15;
 
-export class ModernCall {
+export class ResumableCall {
   readonly cancellation = new Cancellation();
-  readonly #park: (call: ModernCall) => string;
-  #leg: Leg | undefined;
-  #questions: Map<string, { question: Notice; answer: (value: unknown) => void }> | undefined;
+  readonly #park: (call: ResumableCall) => string;
+  #exchange: Exchange | undefined;
+  #questions: Map<string, { question: ServerRequest; answer: (value: unknown) => void }> | undefined;
   #asked = 0;
   #outcome: Outcome | undefined;
 
-  constructor(leg: Leg, park: (call: ModernCall) => string) {
-    this.#leg = leg;
+  constructor(exchange: Exchange, park: (call: ResumableCall) => string) {
+    this.#exchange = exchange;
     this.#park = park;
   }
 
-  notify(notice: Notice): void {
-    this.#leg?.notify(notice);
+  notify(notification: Notification): void {
+    this.#exchange?.notify(notification);
   }
 
-  ask({ method, params }: Notice, withdrawn: Cancellation): Promise<unknown> {
+  ask({ method, params }: ServerRequest, withdrawn: Cancellation): Promise<unknown> {
     const questions = (this.#questions ??= new Map());
     const key = `${method.split('/')[0]}-${++this.#asked}`;
     const question = { method, params: { ...params, elicitationId: undefined, task: undefined } };
@@ -50,8 +50,8 @@ export class ModernCall {
   }
 
   /** Questions that are left unanswered are asked again. */
-  resume(leg: Leg, answers: JsonObject): void {
-    this.#leg = leg;
+  resume(exchange: Exchange, answers: JsonObject): void {
+    this.#exchange = exchange;
     for (const [key, { answer }] of this.#questions ?? []) {
       if (!isObject(answers[key])) continue;
       this.#questions?.delete(key);
@@ -61,22 +61,22 @@ export class ModernCall {
   }
 
   #advance(): void {
-    const leg = this.#leg;
-    if (!leg || (!this.#outcome && !this.#questions?.size)) return;
-    this.#leg = undefined;
+    const exchange = this.#exchange;
+    if (!exchange || (!this.#outcome && !this.#questions?.size)) return;
+    this.#exchange = undefined;
     // The caller's connection holds on to this call until its next request, and must not hold a large result too.
     const outcome = this.#outcome;
     this.#outcome = undefined;
-    if (outcome) return leg.finish(outcome);
+    if (outcome) return exchange.finish(outcome);
     const inputRequests = Object.fromEntries(
       [...(this.#questions ?? [])].map(([key, { question }]) => [key, question]),
     );
-    leg.finish(RawObject.of({ resultType: 'input_required', inputRequests, requestState: this.#park(this) }));
+    exchange.finish(RawObject.of({ resultType: 'input_required', inputRequests, requestState: this.#park(this) }));
   }
 }
 
-export class Parking {
-  readonly #parked = new Map<string, { call: ModernCall; owner: string; expiry: NodeJS.Timeout }>();
+export class SuspendedCalls {
+  readonly #parked = new Map<string, { call: ResumableCall; owner: string; expiry: NodeJS.Timeout }>();
   readonly #newHandle: () => string;
 
   constructor(newHandle: () => string) {
@@ -84,7 +84,7 @@ export class Parking {
   }
 
   /** Returns a state that is random, works once, and only for the same `owner`: the caller and what it called. */
-  park(call: ModernCall, owner: string): string {
+  park(call: ResumableCall, owner: string): string {
     const state = this.#newHandle();
     const unanswered = new RpcError(CODE.timeout, "Nobody answered the server's question");
     const expiry = setTimeout(() => this.take(state, () => true)?.cancellation.cancel(unanswered), LIMITS.answerMs);
@@ -96,7 +96,7 @@ export class Parking {
     for (const state of this.#parked.keys()) this.take(state, () => true)?.cancellation.cancel();
   }
 
-  take(state: string, owns: (owner: string) => boolean): ModernCall | undefined {
+  take(state: string, owns: (owner: string) => boolean): ResumableCall | undefined {
     const parked = this.#parked.get(state);
     if (!parked || !owns(parked.owner)) return undefined;
     this.#parked.delete(state);

@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Dispatcher } from 'undici';
 import { joinParts } from '../../../../json/parts.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
-import { Holding, Quota, dropped } from '../../../protocol/quota.ts';
+import { Reservation, Quota, dropped } from '../../../protocol/quota.ts';
 import { WORKSPACE_HEADER } from '../../../protocol/versions.ts';
 import { EventStream } from './event-stream.ts';
 import { UpstreamFailure } from '../../failure.ts';
@@ -49,7 +49,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   /** Set when the response comes as events. */
   events: EventStream | undefined;
   readonly #reader: ResponseReader;
-  readonly #holding: Holding;
+  readonly #reservation: Reservation;
   #controller: Dispatcher.DispatchController | undefined;
   #status = 0;
   #headers: IncomingHttpHeaders = {};
@@ -61,7 +61,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
 
   constructor(endpoint: HttpEndpoint, { method, path, headers, body }: HttpRequest, reader: ResponseReader) {
     this.#reader = reader;
-    this.#holding = new Holding(ARRIVING, headers[WORKSPACE_HEADER] ?? '');
+    this.#reservation = new Reservation(ARRIVING, headers[WORKSPACE_HEADER] ?? '');
     // The only deadline is the call's own.
     const options = { origin: endpoint.origin, path, method, body, headersTimeout: 0, bodyTimeout: 0 };
     endpoint.dispatcher.dispatch({ ...options, headers: { ...endpoint.headers(), ...headers } }, this);
@@ -95,7 +95,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
 
   onResponseData(_controller: Dispatcher.DispatchController, chunk: Buffer): void {
     if (this.#over) return;
-    const excess = this.#holding.grow(chunk.length);
+    const excess = this.#reservation.grow(chunk.length);
     if (excess) return this.#refuse(new UpstreamFailure('ReplyDropped', dropped(excess)));
     this.#length += chunk.length;
     if (this.#length > LIMITS.messageBytes) return this.#refuse(tooLarge());
@@ -124,7 +124,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
 
   #countAnew(): void {
     this.#length = 0;
-    this.#holding.release();
+    this.#reservation.release();
   }
 
   #event(data: Buffer, name: string): void {
@@ -147,6 +147,6 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   #letGo(): void {
     this.#over = true;
     this.#chunks = [];
-    this.#holding.release();
+    this.#reservation.release();
   }
 }
