@@ -5,18 +5,8 @@ import { durationMs } from '../crds/duration.ts';
 import { listenerOf, transportOf, type McpServer, type McpServerSpec } from '../crds/mcp-server.ts';
 import { hashToken, noTokenHash, serverCredential } from './credentials.ts';
 import { compileTools } from './grants/pin.ts';
+import { problem, resolved, type Resolved } from './problem.ts';
 import type { ServerRoute, Target, WorkspaceRoute } from './table.ts';
-
-export interface Problem {
-  ok: false;
-  reason: string;
-  /** Never holds a Secret's value. */
-  message: string;
-}
-export type Resolved<T> = { ok: true; value: T } | Problem;
-
-export const resolved = <T>(value: T): Resolved<T> => ({ ok: true, value });
-export const problem = (reason: string, message: string): Problem => ({ ok: false, reason, message });
 
 export type ReadSecret = (reference: { name: string; key: string }) => Resolved<string>;
 

@@ -2,15 +2,8 @@
 import { createHmac } from 'node:crypto';
 import { hasToken, type AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer } from '../../crds/mcp-server.ts';
-import {
-  compileServer,
-  compileWorkspace,
-  problem,
-  resolved,
-  sharingAToken,
-  workspaceChildName,
-  type Resolved,
-} from '../../routes/compile.ts';
+import { compileServer, compileWorkspace, sharingAToken, workspaceChildName } from '../../routes/compile.ts';
+import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import { noTokenHash } from '../../routes/credentials.ts';
 import type { Access, RouteTable, ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
 import type { Resources } from '../files/read.ts';

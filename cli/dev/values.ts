@@ -1,6 +1,6 @@
 // Secrets, ConfigMaps and variables under `cortex dev`, resolved as a kubelet would.
 import type { EnvSource, EnvVar } from '../../crds/pod.ts';
-import { problem, resolved, type Resolved } from '../../routes/compile.ts';
+import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import type { Resources } from '../files/read.ts';
 
 type Store = 'Secret' | 'ConfigMap';

@@ -2,7 +2,7 @@
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { Child, PodTemplate, Resource } from '../../operator/cluster/kinds.ts';
 import { parseSettings, SETTINGS_NAME, settingsSchema, type Settings } from '../../operator/install/settings.ts';
-import { resolved, type Problem, type Resolved } from '../../routes/compile.ts';
+import { resolved, type Problem, type Resolved } from '../../routes/problem.ts';
 import { matchesGlob } from '../../routes/grants/glob.ts';
 import { faultAt } from '../files/check.ts';
 import type { Located } from '../files/documents.ts';

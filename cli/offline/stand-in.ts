@@ -13,15 +13,8 @@ import { renderServer } from '../../operator/render/server/server.ts';
 import { workspaceNetwork, workspaceWorkload } from '../../operator/render/workspace/workspace.ts';
 import { Routing } from '../../operator/install/route-table.ts';
 import { Sources, type Reader } from '../../operator/cluster/references.ts';
-import {
-  clusterTarget,
-  compileServer,
-  compileWorkspace,
-  resolved,
-  routeName,
-  tokenReference,
-  type Resolved,
-} from '../../routes/compile.ts';
+import { clusterTarget, compileServer, compileWorkspace, routeName, tokenReference } from '../../routes/compile.ts';
+import { resolved, type Resolved } from '../../routes/problem.ts';
 import { TABLE_SECRET } from '../../routes/table.ts';
 import type { Resources } from '../files/read.ts';
 

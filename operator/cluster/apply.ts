@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import type { WatchCache } from '../../kube/cache.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasStatus, KubeError, type KubeObject } from '../../kube/objects.ts';
-import { problem, type Problem } from '../../routes/compile.ts';
+import { problem, type Problem } from '../../routes/problem.ts';
 import { keyOf, type Child, type ChildKind, type Resource } from './kinds.ts';
 import { ownerOf, type Observed } from './cache.ts';
 import { isVolumeOf } from '../render/labels.ts';

@@ -1,6 +1,7 @@
 // Reads Secrets and ConfigMaps for a resource, and remembers who read what.
 import { hash } from 'node:crypto';
-import { problem, resolved, type ReadSecret, type Resolved } from '../../routes/compile.ts';
+import type { ReadSecret } from '../../routes/compile.ts';
+import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import { TABLE_SECRET } from '../../routes/table.ts';
 import type { Source } from './kinds.ts';
 import { quote, type Quote } from '../status/mask.ts';

@@ -1,5 +1,5 @@
 // The settings in force. A ConfigMap that turns invalid changes nothing, since the defaults would move every route.
-import type { Problem } from '../../routes/compile.ts';
+import type { Problem } from '../../routes/problem.ts';
 import type { Install } from '../render/install.ts';
 import { parseSettings, settingsSchema, type Settings } from './settings.ts';
 

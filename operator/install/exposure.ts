@@ -1,4 +1,4 @@
-import { problem } from '../../routes/compile.ts';
+import { problem } from '../../routes/problem.ts';
 import { GATEWAY } from '../../routes/state.ts';
 import type { Cluster } from '../cluster/context.ts';
 import type { Caveat } from '../status/conditions.ts';

@@ -1,6 +1,7 @@
 // The route table as it is built up, one resource at a time, and which version of it first held each entry.
 import { deflateRawSync } from 'node:zlib';
-import { problem, sharingAToken, type Problem } from '../../routes/compile.ts';
+import { sharingAToken } from '../../routes/compile.ts';
+import { problem, type Problem } from '../../routes/problem.ts';
 import { tableDigest, type RouteTable, type ServerRoute, type WorkspaceRoute } from '../../routes/table.ts';
 import type { Settings } from './settings.ts';
 

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { hostName, objectName, port } from '../../crds/fields.ts';
 import { egressRule, networkPeer } from '../../crds/pod.ts';
 import { AGENT_NAMES } from '../../crds/workspace-pod.ts';
-import { problem, resolved, type Resolved } from '../../routes/compile.ts';
+import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 
 export const SETTINGS_NAME = 'cortex-settings';
 

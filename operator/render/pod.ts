@@ -1,7 +1,7 @@
 // What the pods of both kinds have in common: the `restricted` level, a writable home, and `podTemplate`.
 import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
 import { z } from 'zod';
-import { problem, resolved, type Resolved } from '../../routes/compile.ts';
+import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import { GATEWAY } from '../../routes/state.ts';
 import type { PodTemplate, Resource } from '../cluster/kinds.ts';
 import { describeIssues, type Settings } from '../install/settings.ts';

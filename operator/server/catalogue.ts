@@ -1,6 +1,7 @@
 // Stores what the gateways have read of a server, so that a new replica can list it while it sleeps.
 import type { McpServer } from '../../crds/mcp-server.ts';
-import { problem, revisionOf, type Problem } from '../../routes/compile.ts';
+import { revisionOf } from '../../routes/compile.ts';
+import { problem, type Problem } from '../../routes/problem.ts';
 import { CATALOGUE_STORE, unpackCatalogue } from '../../routes/state.ts';
 import type { Listed } from '../../routes/grants/unmatched.ts';
 import { belongsTo } from '../cluster/apply.ts';

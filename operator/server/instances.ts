@@ -1,7 +1,8 @@
 // `isolation: pod`: a server has an instance for each workspace that was granted it, with a route and pod of its own.
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer } from '../../crds/mcp-server.ts';
-import { routeName, type Problem, type Served } from '../../routes/compile.ts';
+import { routeName, type Served } from '../../routes/compile.ts';
+import type { Problem } from '../../routes/problem.ts';
 import { grantedFilters } from '../../routes/grants/grants.ts';
 import type { Cluster } from '../cluster/context.ts';
 import { diagnose } from '../status/diagnosis.ts';

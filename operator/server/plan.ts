@@ -1,8 +1,10 @@
 // What is to become of a server and its instances: their phases, routes and children. It writes nothing to the cluster.
 import { durationMs } from '../../crds/duration.ts';
 import { DEFAULT_IDLE } from '../../crds/mcp-server.ts';
-import { clusterTarget, compileServer, resolved, revisionOf, routeName } from '../../routes/compile.ts';
-import type { Problem, Resolved, Served } from '../../routes/compile.ts';
+import { clusterTarget, compileServer, revisionOf, routeName } from '../../routes/compile.ts';
+import { resolved } from '../../routes/problem.ts';
+import type { Served } from '../../routes/compile.ts';
+import type { Problem, Resolved } from '../../routes/problem.ts';
 import { hasCatalogue } from './catalogue.ts';
 import type { Cluster } from '../cluster/context.ts';
 import { diagnose } from '../status/diagnosis.ts';

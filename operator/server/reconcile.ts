@@ -1,6 +1,7 @@
 import type { McpServer } from '../../crds/mcp-server.ts';
 import { againIn, done, retry, type Outcome } from '../../kube/queue.ts';
-import type { Problem, Served } from '../../routes/compile.ts';
+import type { Served } from '../../routes/compile.ts';
+import type { Problem } from '../../routes/problem.ts';
 import { compileDenyRules } from '../../routes/rules/deny-rules.ts';
 import { unmatchedOfServer } from '../../routes/grants/unmatched.ts';
 import { listedBy, storeCatalogue } from './catalogue.ts';

@@ -1,6 +1,7 @@
 // Pure: from what the cluster and the gateways say of a server to its status.
 import type { McpServer, McpServerStatus } from '../../crds/mcp-server.ts';
-import { revisionOf, type Problem } from '../../routes/compile.ts';
+import { revisionOf } from '../../routes/compile.ts';
+import type { Problem } from '../../routes/problem.ts';
 import { compileTools, unapproved } from '../../routes/grants/pin.ts';
 import type { ServerState } from '../../routes/state.ts';
 import { diagnose } from '../status/diagnosis.ts';

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Condition } from '../../crds/resource.ts';
 import type { WatchCache } from '../../kube/cache.ts';
 import { hasStatus } from '../../kube/objects.ts';
-import type { Problem } from '../../routes/compile.ts';
+import type { Problem } from '../../routes/problem.ts';
 import { FIELD_MANAGER } from '../cluster/apply.ts';
 import type { Cluster } from '../cluster/context.ts';
 import { recordEvent } from './events.ts';

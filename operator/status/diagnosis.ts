@@ -1,6 +1,6 @@
 // Why a workload's pods do not run, in the words that a person would look for in `kubectl describe`.
 import type { V1ContainerStateTerminated, V1ContainerStatus } from '@kubernetes/client-node';
-import { problem, type Problem } from '../../routes/compile.ts';
+import { problem, type Problem } from '../../routes/problem.ts';
 import type { Pod, ReplicaSet } from '../cluster/kinds.ts';
 import type { Quote } from './mask.ts';
 import { isReady, type Workload } from './workload.ts';

@@ -1,6 +1,6 @@
 // Keeps a workspace's pod, and all around it, as its spec says, without restarting an agent that was not asked to.
 import { hasPod, type AgentWorkspace } from '../../crds/agent-workspace.ts';
-import { problem, type Problem, type Resolved } from '../../routes/compile.ts';
+import { problem, type Problem, type Resolved } from '../../routes/problem.ts';
 import { AGENT_CONTAINER, BUNDLE_KEYS } from '../../workspace/bundle.ts';
 import { belongsTo } from '../cluster/apply.ts';
 import type { Cluster } from '../cluster/context.ts';

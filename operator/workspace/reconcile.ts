@@ -1,14 +1,8 @@
 import { isIPv6 } from 'node:net';
 import { hasPod, hasToken, type AgentWorkspace } from '../../crds/agent-workspace.ts';
 import { done, retry, type Outcome } from '../../kube/queue.ts';
-import {
-  compileWorkspace,
-  problem,
-  resolved,
-  tokenReference,
-  type Problem,
-  type Resolved,
-} from '../../routes/compile.ts';
+import { compileWorkspace, tokenReference } from '../../routes/compile.ts';
+import { problem, resolved, type Problem, type Resolved } from '../../routes/problem.ts';
 import { newToken } from '../../routes/credentials.ts';
 import { grantedFilters } from '../../routes/grants/grants.ts';
 import { unmatchedOfGrants } from '../../routes/grants/unmatched.ts';

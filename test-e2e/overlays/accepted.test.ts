@@ -12,7 +12,7 @@ import { ACCEPTED, REFUSED } from '../../cli/offline/testing/refused.ts';
 import { mcpServer } from '../../crds/mcp-server.ts';
 import { renderServer } from '../../operator/render/server/server.ts';
 import { settingsSchema } from '../../operator/install/settings.ts';
-import { resolved } from '../../routes/compile.ts';
+import { resolved } from '../../routes/problem.ts';
 import { kubectl, onLocalNode, startApiOnlyCluster, type ApiOnlyCluster, type Stored } from '../harness/index.ts';
 import { repository } from '../harness/paths.ts';
 import { server } from '../install/index.ts';

@@ -2,7 +2,7 @@ import { basename } from 'node:path/posix';
 import type { V1Container } from '@kubernetes/client-node';
 import { durationMs } from '../../../crds/duration.ts';
 import { listenerOf, transportOf, type McpServer, type McpServerSpec } from '../../../crds/mcp-server.ts';
-import { resolved, type Resolved } from '../../../routes/compile.ts';
+import { resolved, type Resolved } from '../../../routes/problem.ts';
 import type { PodTemplate } from '../../cluster/kinds.ts';
 import type { Settings } from '../../install/settings.ts';
 import { withAdapterCommand, withAdapterFiles } from './adapter.ts';

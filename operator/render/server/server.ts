@@ -1,4 +1,5 @@
-import { resolved, type Resolved, type Served } from '../../../routes/compile.ts';
+import type { Served } from '../../../routes/compile.ts';
+import { resolved, type Resolved } from '../../../routes/problem.ts';
 import type { Child } from '../../cluster/kinds.ts';
 import { TELEMETRY_CONFIG } from './adapter.ts';
 import { deployment } from '../deployment.ts';

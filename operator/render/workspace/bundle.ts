@@ -1,7 +1,7 @@
 // Gathers a workspace's skills, files and git credentials into the one Secret that its pod mounts.
 import { dirname } from 'node:path/posix';
 import type { AgentWorkspace, AgentWorkspaceSpec } from '../../../crds/agent-workspace.ts';
-import { problem, resolved, type Resolved } from '../../../routes/compile.ts';
+import { problem, resolved, type Resolved } from '../../../routes/problem.ts';
 import { AGENTS, DEFAULT_SKILLS } from '../../../workspace/agents.ts';
 import { BUNDLE_KEYS, forwardsOf, packBundle, type Bundle, type PlacedFile } from '../../../workspace/bundle.ts';
 import type { Child } from '../../cluster/kinds.ts';

@@ -1,6 +1,6 @@
 import type { V1Container } from '@kubernetes/client-node';
 import type { AgentWorkspace } from '../../../crds/agent-workspace.ts';
-import { resolved, type Resolved } from '../../../routes/compile.ts';
+import { resolved, type Resolved } from '../../../routes/problem.ts';
 import {
   AGENT_CONTAINER,
   BUNDLE_KEYS,

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 import { expect, test } from 'vitest';
 import { agentWorkspace } from '../../../crds/agent-workspace.ts';
-import { resolved } from '../../../routes/compile.ts';
+import { resolved } from '../../../routes/problem.ts';
 import { forwardsOf } from '../../../workspace/bundle.ts';
 import { Routing } from '../../install/route-table.ts';
 import { settingsSchema } from '../../install/settings.ts';

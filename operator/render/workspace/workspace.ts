@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { hasPod, type AgentWorkspace } from '../../../crds/agent-workspace.ts';
 import { restartingFields } from '../../../crds/workspace-pod.ts';
-import { problem, resolved, type Resolved } from '../../../routes/compile.ts';
+import { problem, resolved, type Resolved } from '../../../routes/problem.ts';
 import type { Child, Claim } from '../../cluster/kinds.ts';
 import { bundleName } from './bundle.ts';
 import { deployment } from '../deployment.ts';
