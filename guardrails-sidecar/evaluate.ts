@@ -4,7 +4,7 @@ import { SpanKind } from '@opentelemetry/api';
 import { hasDuplicateKeys } from '../json/duplicate-keys.ts';
 import { isObject, parseExact, type JsonObject } from '../json/exact.ts';
 import { countGarbage } from '../json/parts.ts';
-import { survey } from '../json/scan.ts';
+import { scanStats } from '../json/scan.ts';
 import { meter } from '../telemetry/metrics.ts';
 import { endSpan, isTracing, parseTraceparent, startSpan } from '../telemetry/spans.ts';
 import { MAX_PAYLOAD_BYTES, type Question, type Verdict } from './grpc/contract.ts';
@@ -39,7 +39,7 @@ function written(params: JsonObject, by: string): Verdict {
 
 /** Throws on what it cannot read. */
 function readAndJudge({ rules }: Policy, payload: Buffer, workspace: string, host: string): Verdict {
-  const found = survey(payload);
+  const found = scanStats(payload);
   if (found.values > MAX_VALUES) return TOO_LARGE;
   const params = isUtf8(payload) ? parseExact(payload, found) : undefined;
   if (!isObject(params)) throw new TypeError('params must be an object, in UTF-8');

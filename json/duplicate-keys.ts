@@ -1,4 +1,4 @@
-import type { Survey } from './scan.ts';
+import type { ScanStats } from './scan.ts';
 
 function keysInValue(root: unknown): number {
   let count = 0;
@@ -14,4 +14,4 @@ function keysInValue(root: unknown): number {
 }
 
 /** Whether parsing the surveyed text into `value` dropped a key that stood twice. */
-export const hasDuplicateKeys = ({ keys }: Survey, value: unknown): boolean => keys !== keysInValue(value);
+export const hasDuplicateKeys = ({ keys }: ScanStats, value: unknown): boolean => keys !== keysInValue(value);

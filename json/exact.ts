@@ -1,6 +1,6 @@
 // JSON whose numbers keep their digits: 9007199254740993 and 1.0 come out as they went in.
 import { bytesOf, type Part } from './parts.ts';
-import { survey } from './scan.ts';
+import { scanStats } from './scan.ts';
 
 export type JsonObject = Record<string, unknown>;
 
@@ -24,7 +24,7 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
  * Like JSON.parse, but a number that would change is kept as a raw value, which JSON.stringify writes back as it was.
  * A caller that has surveyed the text already can pass what it found.
  */
-export function parseExact(json: Part, found = survey(bytesOf(json))): unknown {
+export function parseExact(json: Part, found = scanStats(bytesOf(json))): unknown {
   return JSON.parse(json.toString(), found.inexact ? keepDigits : undefined);
 }
 

@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseExact } from './exact.ts';
 import { RawObject } from './raw.ts';
-import { MAX_NESTING, NestingError, elementsOf, survey } from './scan.ts';
+import { MAX_NESTING, NestingError, elementsOf, scanStats } from './scan.ts';
 import { stringEnd } from './strings.ts';
 
 const seeded = { seed: 2027, numRuns: 300 };
@@ -74,9 +74,9 @@ test('finds the end of a string however thickly its escapes come, and wherever i
   );
 });
 
-test('a survey looks past strings', () => {
+test('scanStats counts nothing that is inside a string', () => {
   const text = String.raw`{"a":"[[[:1.0\":","a":[{"b":-1.5e-7}],"c":true}`;
-  expect(survey(Buffer.from(text))).toEqual({ depth: 3, keys: 4, values: 5, inexact: false });
+  expect(scanStats(Buffer.from(text))).toEqual({ depth: 3, keys: 4, values: 5, inexact: false });
 });
 
 test('reads an escaped key as a parser does', () => {

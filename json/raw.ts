@@ -27,14 +27,14 @@ function expect(bytes: Buffer, from: number, wanted: number): number {
   return at;
 }
 
-interface Source {
+interface Input {
   bytes: Buffer;
   /** Finds the end of the value that starts at an index. */
   skip(from: number): number;
 }
 
-function scanMembers(source: Source, from: number, members: Map<string, Member>, descend?: string): number {
-  const { bytes } = source;
+function scanMembers(input: Input, from: number, members: Map<string, Member>, descend?: string): number {
+  const { bytes } = input;
   let at = skipSpace(bytes, expect(bytes, from, OPEN_OBJECT) + 1);
   if (bytes[at] === CLOSE_OBJECT) return at + 1;
   for (;;) {
@@ -44,10 +44,10 @@ function scanMembers(source: Source, from: number, members: Map<string, Member>,
     const start = skipSpace(bytes, expect(bytes, keyEnd, COLON) + 1);
     if (key === descend && bytes[start] === OPEN_OBJECT) {
       const inner = new Map<string, Member>();
-      at = skipSpace(bytes, scanMembers(source, start, inner));
+      at = skipSpace(bytes, scanMembers(input, start, inner));
       members.set(key, new RawObject(inner));
     } else {
-      at = source.skip(start);
+      at = input.skip(start);
       if (at === start) throw new SyntaxError(`expected a value at byte ${at} of the JSON`);
       members.set(key, bytes.subarray(start, at));
     }
@@ -56,10 +56,10 @@ function scanMembers(source: Source, from: number, members: Map<string, Member>,
   }
 }
 
-function scanWhole(source: Source, descend: string | undefined): RawObject {
+function scanWhole(input: Input, descend: string | undefined): RawObject {
   const members = new Map<string, Member>();
-  const end = skipSpace(source.bytes, scanMembers(source, 0, members, descend));
-  if (end < source.bytes.length) throw new SyntaxError(`unexpected text at byte ${end} of the JSON`);
+  const end = skipSpace(input.bytes, scanMembers(input, 0, members, descend));
+  if (end < input.bytes.length) throw new SyntaxError(`unexpected text at byte ${end} of the JSON`);
   return new RawObject(members);
 }
 

@@ -75,7 +75,7 @@ export function elementsOf(bytes: Buffer): Buffer[] {
 }
 
 /** What the text of valid JSON says and its parsed value does not. */
-export interface Survey {
+export interface ScanStats {
   depth: number;
   /** Of all objects, counting those that stand twice. */
   keys: number;
@@ -89,7 +89,7 @@ const isDigit = (byte = 0): boolean => byte >= ZERO && byte <= NINE;
 const endsNumber = (byte = 0): boolean =>
   byte <= SPACE || byte === COMMA || byte === CLOSE_ARRAY || byte === CLOSE_OBJECT;
 
-function surveyNumber(bytes: Buffer, from: number, found: Survey): number {
+function scanNumber(bytes: Buffer, from: number, found: ScanStats): number {
   let at = from;
   while (isDigit(bytes[at])) at++;
   if (at - from <= SAFE_DIGITS && endsNumber(bytes[at])) return at;
@@ -101,8 +101,8 @@ function surveyNumber(bytes: Buffer, from: number, found: Survey): number {
   return at;
 }
 
-export function survey(bytes: Buffer): Survey {
-  const found: Survey = { depth: 0, keys: 0, values: 0, inexact: false };
+export function scanStats(bytes: Buffer): ScanStats {
+  const found: ScanStats = { depth: 0, keys: 0, values: 0, inexact: false };
   for (let at = 0, depth = 0; at < bytes.length; at++) {
     const byte = bytes[at];
     if (byte === QUOTE) at = stringEnd(bytes, at + 1);
@@ -112,7 +112,7 @@ export function survey(bytes: Buffer): Survey {
       found.values++;
       found.depth = Math.max(found.depth, ++depth);
     } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
-    else if (byte === MINUS || isDigit(byte)) at = surveyNumber(bytes, at, found) - 1;
+    else if (byte === MINUS || isDigit(byte)) at = scanNumber(bytes, at, found) - 1;
   }
   return found;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { againIn, done, WorkQueue, type Outcome, type Run } from './queue.ts';
+import { againIn, done, WorkQueue, type ReconcileResult, type Run } from './queue.ts';
 
-function queueOf(reconcile: (name: string, attempt: number) => Promise<Outcome>) {
+function queueOf(reconcile: (name: string, attempt: number) => Promise<ReconcileResult>) {
   const started: string[] = [];
   const runs: Run[] = [];
   const queue = new WorkQueue({
@@ -14,7 +14,7 @@ function queueOf(reconcile: (name: string, attempt: number) => Promise<Outcome>)
 }
 
 test('a name that is added while it runs is run once more, afterwards, and holds up no other', async () => {
-  const gate = Promise.withResolvers<Outcome>();
+  const gate = Promise.withResolvers<ReconcileResult>();
   await using work = queueOf(async (name) => (name === 'slow' ? gate.promise : done));
   work.queue.add('slow');
   await expect.poll(() => work.started).toEqual(['slow']);
@@ -37,7 +37,7 @@ test('a reconciler can ask to run again', async () => {
 });
 
 test('stopping waits for the runs in progress, and starts no more', async () => {
-  const gate = Promise.withResolvers<Outcome>();
+  const gate = Promise.withResolvers<ReconcileResult>();
   const work = queueOf(() => gate.promise);
   for (const name of ['a', 'b', 'c']) work.queue.add(name);
   await expect.poll(() => work.started).toEqual(['a', 'b']);

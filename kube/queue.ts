@@ -4,12 +4,12 @@ import { asError } from './objects.ts';
 const MAX_RETRY_MS = 30_000;
 
 /** A reconciler that throws is retried too, and its error reported. */
-export type Outcome = { retry?: true; againInMs?: number };
+export type ReconcileResult = { retry?: true; againInMs?: number };
 
-export const done: Outcome = {};
+export const done: ReconcileResult = {};
 /** Something was refused that may be allowed later, and no event will say when. */
-export const retry: Outcome = { retry: true };
-export const againIn = (ms: number | undefined): Outcome => ({ againInMs: ms });
+export const retry: ReconcileResult = { retry: true };
+export const againIn = (ms: number | undefined): ReconcileResult => ({ againInMs: ms });
 
 export interface Run {
   name: string;
@@ -20,7 +20,7 @@ export interface Run {
 
 export interface QueueOptions {
   concurrency: number;
-  reconcile: (name: string) => Promise<Outcome>;
+  reconcile: (name: string) => Promise<ReconcileResult>;
   onRun: (run: Run) => void;
 }
 
@@ -80,19 +80,19 @@ export class WorkQueue {
     this.#timers.delete(name);
     const began = performance.now();
     let error: Error | undefined;
-    const outcome = await this.#options.reconcile(name).catch((thrown: unknown) => {
+    const result = await this.#options.reconcile(name).catch((thrown: unknown) => {
       error = asError(thrown);
       return retry;
     });
-    this.#schedule(name, outcome);
+    this.#schedule(name, result);
     this.#options.onRun({ name, waitedMs: began - addedAt, tookMs: performance.now() - began, error });
   }
 
-  #schedule(name: string, outcome: Outcome): void {
+  #schedule(name: string, result: ReconcileResult): void {
     const failures = this.#failures.get(name) ?? 0;
-    if (outcome.retry) this.#failures.set(name, failures + 1);
+    if (result.retry) this.#failures.set(name, failures + 1);
     else this.#failures.delete(name);
-    const delay = outcome.retry ? backoffMs(failures, MAX_RETRY_MS, 50) : outcome.againInMs;
+    const delay = result.retry ? backoffMs(failures, MAX_RETRY_MS, 50) : result.againInMs;
     if (delay === undefined) return;
     const timer = setTimeout(() => this.add(name), delay);
     this.#timers.set(name, timer);

@@ -1,7 +1,7 @@
 // One term as leader: fills the caches, and from then on turns each change into names on the queues.
 import type { KubeClient } from '../kube/client.ts';
 import { hasStatus } from '../kube/objects.ts';
-import { WorkQueue, type Outcome, type Run } from '../kube/queue.ts';
+import { WorkQueue, type ReconcileResult, type Run } from '../kube/queue.ts';
 import { newToken } from '../routes/credentials.ts';
 import { GATEWAY } from '../routes/state.ts';
 import { TABLE_SECRET } from '../routes/table.ts';
@@ -32,7 +32,7 @@ const CONCURRENCY = 8;
 const RECOUNT_MS = 250;
 
 type QueueName = 'McpServer' | 'AgentWorkspace' | 'Install';
-type Reconciler = (name: string, cluster: Cluster) => Promise<Outcome>;
+type Reconciler = (name: string, cluster: Cluster) => Promise<ReconcileResult>;
 
 export class Controller {
   readonly #client: KubeClient;

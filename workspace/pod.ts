@@ -7,7 +7,7 @@ import { constants, homedir } from 'node:os';
 import { join } from 'node:path';
 import { createLogger } from '../telemetry/log.ts';
 import { FOLDERS, READY_PORT, VOLUME_PARTS } from './bundle.ts';
-import { Upkeep } from './upkeep.ts';
+import { Syncer } from './syncer.ts';
 import { lockVolume } from './volume-lock.ts';
 
 const REFRESH_MS = 2000;
@@ -31,9 +31,9 @@ export async function runWorkspacePod(command: string[]): Promise<never> {
   process.title = 'cortex-workspace';
   const log = createLogger('workspace');
   await lockVolume(join(FOLDERS.state, 'lock'), () => log.info('Waiting for the last pod to let go of the volume'));
-  const upkeep = new Upkeep({ ...FOLDERS, home: homedir() }, log);
-  await upkeep.start();
+  const syncer = new Syncer({ ...FOLDERS, home: homedir() }, log);
+  await syncer.start();
   createServer((probe) => probe.destroy()).listen(READY_PORT);
-  setInterval(() => void upkeep.refresh().catch((error: Error) => log.warn(error.message)), REFRESH_MS);
+  setInterval(() => void syncer.refresh().catch((error: Error) => log.warn(error.message)), REFRESH_MS);
   process.exit(await supervise(command));
 }

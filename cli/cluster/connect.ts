@@ -5,7 +5,7 @@ import { fromBase64 } from '../../operator/render/secret.ts';
 import { tokenReference } from '../../routes/compile.ts';
 import { CLIENTS, type McpClient } from '../../workspace/agents.ts';
 import { withGateway } from '../../workspace/client-config.ts';
-import { existing, inCluster, standing, type Scope } from './resources.ts';
+import { existing, inCluster, readyCondition, type Scope } from './resources.ts';
 
 export interface ConnectOptions extends Scope {
   client?: keyof typeof CLIENTS;
@@ -27,7 +27,7 @@ export function printConfig(name: string, options: ConnectOptions): Promise<void
     const reference = tokenReference(workspace);
     const token = reference ? await storedToken(cluster, reference) : '';
     const url = options.url ?? workspace.status.url;
-    const { reason, message } = standing(workspace);
+    const { reason, message } = readyCondition(workspace);
     if ((reference && !token) || !url) throw new Error(`AgentWorkspace ${name} has no token or URL yet: ${message}`);
     const client = CLIENTS[options.client ?? workspace.spec.agent ?? 'claude'];
     if (reason !== 'Ready') console.error(`AgentWorkspace ${name} is not ready: ${message}`);

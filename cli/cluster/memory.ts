@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/objects.ts';
-import type { Holdings } from '../../memory/api/erase.ts';
+import type { EntryCounts } from '../../memory/api/erase.ts';
 import { TYPES, type Pod } from '../../operator/cluster/kinds.ts';
 import { LABEL } from '../../operator/render/labels.ts';
 import { isRunning, withoutKubectl } from './pods.ts';
@@ -19,7 +19,11 @@ export async function memoryState(client: KubeClient): Promise<'installed' | 'st
 }
 
 /** Resolves to what the workspace had. */
-export async function eraseMemory(workspace: string, client: KubeClient, { dryRun = false } = {}): Promise<Holdings> {
+export async function eraseMemory(
+  workspace: string,
+  client: KubeClient,
+  { dryRun = false } = {},
+): Promise<EntryCounts> {
   const pod = (await client.list<Pod>(TYPES.Pod, ofComponent(API))).items.find(isRunning);
   if (!pod) throw new Error(`${API} has no ready pod`);
   const target = [`--namespace=${client.namespace}`, '--container=api', pod.metadata.name];
@@ -30,5 +34,5 @@ export async function eraseMemory(workspace: string, client: KubeClient, { dryRu
       throw new Error(`in pod ${pod.metadata.name}: ${error.stderr?.trim().split('\n')[0] || error.message}`);
     },
   );
-  return JSON.parse(stdout) as Holdings;
+  return JSON.parse(stdout) as EntryCounts;
 }

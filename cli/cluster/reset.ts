@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hasPod, type AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/objects.ts';
-import type { Holdings } from '../../memory/api/erase.ts';
+import type { EntryCounts } from '../../memory/api/erase.ts';
 import { TYPES } from '../../operator/cluster/kinds.ts';
 import { isVolumeOf } from '../../operator/render/labels.ts';
 import { workspaceChildName } from '../../routes/compile.ts';
@@ -27,7 +27,7 @@ async function volumeOf(name: string, client: KubeClient): Promise<KubeObject | 
 }
 
 /** Undefined in an install with no memory. It is asked first, so that a reset that cannot finish does not begin. */
-async function memoryOf(name: string, client: KubeClient): Promise<Holdings | undefined> {
+async function memoryOf(name: string, client: KubeClient): Promise<EntryCounts | undefined> {
   const state = await memoryState(client);
   if (state === 'stored') {
     console.error('Memory is not installed, so what its volumes hold stays. Reset again if you install it again.');
@@ -39,7 +39,7 @@ async function memoryOf(name: string, client: KubeClient): Promise<Holdings | un
   });
 }
 
-async function confirmed(name: string, namespace: string, claim?: KubeObject, memory?: Holdings): Promise<boolean> {
+async function confirmed(name: string, namespace: string, claim?: KubeObject, memory?: EntryCounts): Promise<boolean> {
   const losses = [
     claim && 'its home folder and /workspace',
     memory && `its memory: ${counted(memory.entries)}`,
@@ -78,7 +78,7 @@ async function deleteMemory(name: string, client: KubeClient): Promise<void> {
 }
 
 /** That is as it should be for a workspace with no pod. Otherwise the name or the namespace is likely wrong. */
-async function findNothing(name: string, client: KubeClient, memory?: Holdings): Promise<void> {
+async function findNothing(name: string, client: KubeClient, memory?: EntryCounts): Promise<void> {
   const workspace = await client.get<AgentWorkspace>(TYPES.AgentWorkspace, name);
   if (workspace && !hasPod(workspace.spec)) return console.log(`There is nothing to erase of ${name}.`);
   const nor = memory ? ', nor any memory' : '';

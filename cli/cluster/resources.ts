@@ -26,7 +26,7 @@ export async function existing<T extends Resource>(client: KubeClient, kind: T['
 }
 
 /** Ready's reason and message, unless they speak of an earlier spec. */
-export function standing({ metadata, status }: Resource): { ready: string; reason: string; message: string } {
+export function readyCondition({ metadata, status }: Resource): { ready: string; reason: string; message: string } {
   const ready = status.conditions?.find(({ type }) => type === 'Ready');
   if (ready && status.observedGeneration === metadata.generation) return { ...ready, ready: ready.status };
   return { ready: 'Unknown', reason: 'Pending', message: 'the operator has not seen this spec yet' };

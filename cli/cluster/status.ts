@@ -9,7 +9,7 @@ import { TYPES, type Resource, type Source } from '../../operator/cluster/kinds.
 import { serverChildName } from '../../routes/compile.ts';
 import { compileTools, unapproved } from '../../routes/grants/pin.ts';
 import { CATALOGUE_STORE, unpackCatalogue } from '../../routes/state.ts';
-import { existing, inCluster, standing, type Scope } from './resources.ts';
+import { existing, inCluster, readyCondition, type Scope } from './resources.ts';
 
 /** Servers write these texts, and one under review must not hide words behind escape codes or invisible letters. */
 export const visible = (text: string): string =>
@@ -30,16 +30,16 @@ function columns(rows: string[][]): string[] {
 const messages = ({ kind, metadata, status }: Resource, wanted: (condition: Condition) => boolean): string[] =>
   (status.conditions ?? []).filter(wanted).map(({ message }) => `${kind} ${metadata.name}: ${message}`);
 
-const caveats = (resource: Resource): string[] =>
+const failedConditions = (resource: Resource): string[] =>
   messages(resource, ({ type, status }) => type !== 'Ready' && status === 'False');
 
-const remarks = (resource: Resource): string[] => [
+const conditionMessages = (resource: Resource): string[] => [
   ...messages(resource, ({ type }) => type === 'Reconciling' || type === 'Stalled'),
-  ...caveats(resource),
+  ...failedConditions(resource),
 ];
 
 function row(resource: Resource): string[] {
-  const { ready, reason } = standing(resource);
+  const { ready, reason } = readyCondition(resource);
   const count = resource.kind === 'McpServer' ? resource.status.tools : resource.status.servers;
   return [resource.metadata.name, ready, reason, String(count ?? ''), resource.status.url ?? ''];
 }
@@ -56,7 +56,7 @@ async function overview(client: KubeClient): Promise<string[][]> {
   return [
     table('SERVER', 'TOOLS', servers.items),
     table('WORKSPACE', 'SERVERS', workspaces.items),
-    [...servers.items, ...workspaces.items].flatMap(remarks),
+    [...servers.items, ...workspaces.items].flatMap(conditionMessages),
   ];
 }
 
@@ -70,25 +70,25 @@ const HEADINGS: Record<ListKind, string> = {
 /** The digest is worked out from what is shown, so that pinning it approves exactly that. */
 function underReview({ metadata: { name }, spec }: McpServer, catalogue: Catalogue): string[][] {
   const tools = compileTools(spec.tools);
-  const offer = (kind: ListKind): ExposedList => new ExposedList({ name, tools }, kind, catalogue.list(kind));
+  const exposed = (kind: ListKind): ExposedList => new ExposedList({ name, tools }, kind, catalogue.list(kind));
   const instructions = catalogue.description?.instructions;
   const lists = LIST_KINDS.flatMap((kind) => {
-    const entries = offer(kind).covered.map((entry) => [JSON.stringify(entry, null, 2)]);
+    const entries = exposed(kind).covered.map((entry) => [JSON.stringify(entry, null, 2)]);
     return entries.length > 0 ? [[`# ${HEADINGS[kind]}`], ...entries] : [];
   });
   // The margin keeps a server from passing its own words off as this command's.
   const told = instructions ? [['# Instructions'], instructions.split('\n').map((line) => `| ${line}`)] : [];
-  const digest = pinOf(catalogue.description, offer);
+  const digest = pinOf(catalogue.description, exposed);
   const differing = unapproved(tools, digest);
-  const verdict = differing.length > 0 ? `differs in ${differing.join(', ')}` : 'matches';
-  const pinned = spec.tools?.pin === undefined ? 'none' : `${spec.tools.pin} (${verdict})`;
-  return [...told, ...lists, [`Tools:  ${offer('tools').covered.length}`, `Digest: ${digest}`, `Pin:    ${pinned}`]];
+  const comparison = differing.length > 0 ? `differs in ${differing.join(', ')}` : 'matches';
+  const pinned = spec.tools?.pin === undefined ? 'none' : `${spec.tools.pin} (${comparison})`;
+  return [...told, ...lists, [`Tools:  ${exposed('tools').covered.length}`, `Digest: ${digest}`, `Pin:    ${pinned}`]];
 }
 
 async function review(name: string, client: KubeClient): Promise<string[][]> {
   const server = await existing<McpServer>(client, 'McpServer', name);
-  const { reason, message } = standing(server);
-  const head = [`McpServer ${name}: ${reason}: ${message}`, ...caveats(server)];
+  const { reason, message } = readyCondition(server);
+  const head = [`McpServer ${name}: ${reason}: ${message}`, ...failedConditions(server)];
   const stored = await client.get<Source>(TYPES.ConfigMap, serverChildName(name));
   const packed = stored?.binaryData?.[CATALOGUE_STORE.key];
   if (!packed) return [head, ['No catalogue of its tools is stored.']];

@@ -4,7 +4,7 @@ import { hasPod, type AgentWorkspace } from '../../crds/agent-workspace.ts';
 import { AGENTS } from '../../workspace/agents.ts';
 import { AGENT_CONTAINER } from '../../workspace/bundle.ts';
 import { isRunning, podsOf, withoutKubectl } from './pods.ts';
-import { existing, inCluster, standing, type Scope } from './resources.ts';
+import { existing, inCluster, readyCondition, type Scope } from './resources.ts';
 
 const SHELL = ['sh', '-c', 'command -v bash >/dev/null && exec bash; exec sh'];
 
@@ -16,7 +16,7 @@ async function execute(name: string, scope: Scope, commandOf: (workspace: AgentW
     const command = commandOf(workspace);
     // One that is not ready may not hold the volume yet.
     const pod = (await podsOf(name, client)).find(isRunning);
-    const { reason, message } = standing(workspace);
+    const { reason, message } = readyCondition(workspace);
     if (!pod) throw new Error(`AgentWorkspace ${name} has no ready pod: ${reason}: ${message}`);
     const terminal = process.stdin.isTTY && process.stdout.isTTY ? ['--tty'] : [];
     const target = [`--namespace=${client.namespace}`, `--container=${AGENT_CONTAINER}`, pod.metadata.name];

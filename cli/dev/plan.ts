@@ -10,7 +10,7 @@ import type { Resources } from '../files/read.ts';
 import { targetOf } from './target.ts';
 import { Values } from './values.ts';
 
-export interface Plan {
+export interface DevPlan {
   table: RouteTable;
   /** The names of all servers among the files, with a route or without. */
   servers: string[];
@@ -51,7 +51,7 @@ function tokenOf(
   return resolved({ token: brought.value ?? made, made: brought.value === undefined });
 }
 
-export function planOf(resources: Resources, { key, access, loopback }: PlanOptions): Plan {
+export function planOf(resources: Resources, { key, access, loopback }: PlanOptions): DevPlan {
   const values = new Values(resources);
   const anonymous = loopback && resources.workspaces.length === 0;
   const leftOut = new Map<string, string>();

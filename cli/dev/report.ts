@@ -4,7 +4,7 @@ import type { Server } from '../../gateway/backends/mcp/backend.ts';
 import { LIST_KINDS, type ListKind } from '../../mcp/protocol/lists.ts';
 import { unapproved } from '../../routes/grants/pin.ts';
 import { unmatchedOfGrants, unmatchedOfServer, type Listed } from '../../routes/grants/unmatched.ts';
-import type { Plan } from './plan.ts';
+import type { DevPlan } from './plan.ts';
 
 function stateLine(server: Server): string | undefined {
   if (server.health === 'connecting') return undefined;
@@ -28,7 +28,7 @@ function listedBy({ name, upstream: { catalogue } }: Server): Listed {
   };
 }
 
-function clientConfig(url: string, plan: Plan): string[] {
+function clientConfig(url: string, plan: DevPlan): string[] {
   const config = (headers?: object): string =>
     JSON.stringify({ mcpServers: { cortex: { type: 'http', url, headers } } });
   return plan.table.workspaces.map(({ name, anonymous }) => {
@@ -47,7 +47,7 @@ export class Report {
   /** For each server that has been read: what it lists, and the spec and lists that this was taken from. */
   readonly #read = new Map<string, { listed: Listed; revision: string; version: string }>();
   #unmatched = new Set<string>();
-  #plan?: Plan;
+  #plan?: DevPlan;
   #config?: string;
 
   server(server: Server): void {
@@ -61,7 +61,7 @@ export class Report {
     this.#sayUnmatched();
   }
 
-  planned(plan: Plan): void {
+  planned(plan: DevPlan): void {
     const { table, leftOut } = (this.#plan = plan);
     const revisions = new Map(table.servers.map(({ name, revision }) => [name, revision]));
     for (const [name, { revision }] of this.#read) if (revisions.get(name) !== revision) this.#read.delete(name);
@@ -75,7 +75,7 @@ export class Report {
     this.#sayUnmatched();
   }
 
-  connection(url: string, plan: Plan): void {
+  connection(url: string, plan: DevPlan): void {
     const text = clientConfig(url, plan).join('\n');
     if (this.#config !== text) console.log(`\n${text}\n`);
     this.#config = text;

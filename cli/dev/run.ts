@@ -14,7 +14,7 @@ import { watchSources } from '../files/watch.ts';
 import { tuneHeap } from '../heap.ts';
 import { onShutdown } from '../shutdown.ts';
 import { devKey } from './key.ts';
-import { planOf, type Plan } from './plan.ts';
+import { planOf, type DevPlan } from './plan.ts';
 import { Report } from './report.ts';
 
 export interface DevArguments {
@@ -73,7 +73,7 @@ export async function runDev(options: DevArguments): Promise<void> {
   const report = new Report();
   gateway.onChange = (server) => report.server(server);
   let open = isLoopback(host);
-  const run = (current: Resources): Plan => {
+  const run = (current: Resources): DevPlan => {
     // Once a workspace has restricted the tools, no save opens them to everyone again.
     open &&= current.workspaces.length === 0;
     const plan = planOf(current, { key, access, loopback: open });

@@ -2,7 +2,7 @@
 import { LineCounter, isMap, isNode, isScalar, isSeq, parseAllDocuments, type Document, type Tags } from 'yaml';
 import { isObject, type JsonObject } from '../../json/exact.ts';
 import { adviceOnLine, fieldName, type Fault, type Path } from './fault.ts';
-import type { Source } from './sources.ts';
+import type { SourceFile } from './sources.ts';
 import { firstUnquoted } from './unquoted.ts';
 
 export interface Located {
@@ -63,7 +63,7 @@ function objectsIn(value: unknown, base: Path): { object: JsonObject; base: Path
   return value.items.flatMap((item, at) => objectsIn(item, [...base, 'items', at]));
 }
 
-export function readDocuments({ file, text: saved }: Source): { objects: Located[]; faults: Fault[] } {
+export function readDocuments({ file, text: saved }: SourceFile): { objects: Located[]; faults: Fault[] } {
   // YAML counts a lone CR as a line break, and the library does not.
   const text = saved.replaceAll(/\r(?!\n)/g, '\n');
   const lineCounter = new LineCounter();

@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { Fault } from './fault.ts';
 
-export interface Source {
+export interface SourceFile {
   file: string;
   text: string;
 }
 
 export interface Reading {
-  sources: Source[];
+  sources: SourceFile[];
   faults: Fault[];
 }
 
@@ -42,7 +42,7 @@ async function bytesOf(file: string): Promise<Buffer> {
   return once ? piped.getOrInsertComputed(file, () => readFile(file)) : readFile(file);
 }
 
-async function read(file: string): Promise<Source> {
+async function read(file: string): Promise<SourceFile> {
   const bytes = await bytesOf(file);
   checkSize(bytes.length);
   return { file, text: new TextDecoder('utf-8', { fatal: true }).decode(bytes) };
@@ -54,7 +54,7 @@ const CAUSES: Record<string, string> = {
 };
 
 export async function readSources(paths: string[]): Promise<Reading> {
-  const [sources, faults]: [Source[], Fault[]] = [[], []];
+  const [sources, faults]: [SourceFile[], Fault[]] = [[], []];
   const failed = (file: string) => (error: NodeJS.ErrnoException) => {
     // In a folder, the fault may be that of one entry, such as a broken link.
     faults.push({ file: error.path ?? file, message: CAUSES[error.code ?? ''] ?? error.message });

@@ -1,7 +1,7 @@
 // The server entries in a client's config, wherever that client keeps them.
 import { getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from 'jsonc-parser';
 import { adviceOnLine, formatFault } from '../files/fault.ts';
-import type { Source } from '../files/sources.ts';
+import type { SourceFile } from '../files/sources.ts';
 
 export interface Entry {
   name: string;
@@ -33,7 +33,7 @@ const PLACES = [
 const isServer = ([, value]: Property): boolean =>
   propertiesOf(value).some(([name]) => ['command', 'url', 'serverUrl'].includes(name));
 
-export function entriesOf({ file, text }: Source): Entry[] {
+export function entriesOf({ file, text }: SourceFile): Entry[] {
   const lineAt = (offset: number): number => text.slice(0, offset).split(/\r\n?|\n/).length;
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true });

@@ -3,7 +3,7 @@ import { mcpServer } from '../../crds/mcp-server.ts';
 import { API_VERSION, MAX_NAME_LENGTH } from '../../crds/resource.ts';
 import { describeIssues } from '../../operator/install/settings.ts';
 import type { Fault } from '../files/fault.ts';
-import type { Source } from '../files/sources.ts';
+import type { SourceFile } from '../files/sources.ts';
 import { entriesOf } from './config.ts';
 import { Keys } from './keys.ts';
 import { specOf } from './spec.ts';
@@ -48,7 +48,7 @@ function namesFor(given: string[]): string[] {
   });
 }
 
-export function convert(source: Source, secret: string): Conversion {
+export function convert(source: SourceFile, secret: string): Conversion {
   const entries = entriesOf(source);
   const names = namesFor(entries.map(({ name }) => name));
   const [keys, notes]: [Keys, Fault[]] = [new Keys(secret), []];

@@ -86,9 +86,9 @@ function remote(url: string, given: Entry, { name: server, keys, note }: Context
   if (/^https?:\/\/(localhost|127\.|\[::1\])/i.test(url)) note('only `cortex dev` can reach a url on your machine');
   if (Object.keys(given.env).length > 0 || given.args.length > 0) note('env and args are left out, since it is a url');
   const headers = Object.entries(given.headers).flatMap(([name, value]) => {
-    const refusal = mcpServer.shape.spec.shape.headers.safeParse([{ name, value: '' }]).error?.issues[0];
-    if (refusal) note(`header ${name} is left out: ${refusal.message}`);
-    if (refusal) return [];
+    const issue = mcpServer.shape.spec.shape.headers.safeParse([{ name, value: '' }]).error?.issues[0];
+    if (issue) note(`header ${name} is left out: ${issue.message}`);
+    if (issue) return [];
     const prefix = /^(Bearer|Basic|Token) /i.exec(value)?.[0];
     const use = `${server}: headers.${name}${prefix ? `, after "${prefix}"` : ''}`;
     const wanted = `${server}_${name}`.toUpperCase();

@@ -1,4 +1,4 @@
-import { erase, holdingsOf } from '../../memory/api/erase.ts';
+import { erase, countEntries } from '../../memory/api/erase.ts';
 import { workspaceName } from '../../memory/core/schemas.ts';
 import { withDatabase } from './archive.ts';
 
@@ -10,8 +10,8 @@ export interface EraseArguments {
 export function runErase(workspace: string, { mongodbUri, dryRun }: EraseArguments): Promise<void> {
   if (!workspaceName.safeParse(workspace).success) throw new Error(`"${workspace}" is not the name of a workspace`);
   return withDatabase({ mongodbUri }, async (db) => {
-    const holdings = await holdingsOf(db, workspace);
+    const counts = await countEntries(db, workspace);
     if (!dryRun) await erase(db, workspace);
-    console.log(JSON.stringify(holdings));
+    console.log(JSON.stringify(counts));
   });
 }

@@ -3,7 +3,7 @@ import { glob, readFile, stat } from 'node:fs/promises';
 import { basename, extname, join, posix, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { split } from '../../memory/api/split.ts';
-import { LIMITS } from '../../memory/core/limits.ts';
+import { MAX } from '../../memory/core/limits.ts';
 import { ORIGIN_KEY, type Filed, type Filing, type Origin } from '../../memory/core/origin.ts';
 import type { Ingested, NewDocument } from '../../memory/core/schemas.ts';
 import { shorten } from '../../memory/core/slice.ts';
@@ -34,16 +34,16 @@ const CORRECTIONS = {
 };
 
 async function readDocument(path: string): Promise<Pick<NewDocument, 'title' | 'content'>> {
-  const tooLong = new FileFault(`it is longer than ${LIMITS.document} characters`);
-  if ((await stat(path)).size > 3 * LIMITS.document) throw tooLong;
+  const tooLong = new FileFault(`it is longer than ${MAX.document} characters`);
+  if ((await stat(path)).size > 3 * MAX.document) throw tooLong;
   const content = await readFile(path)
     .then((bytes) => new TextDecoder('utf-8', { fatal: true }).decode(bytes))
     .catch((error: Error) => {
       throw new FileFault(error instanceof TypeError ? 'it is not UTF-8 text' : error.message);
     });
-  if (content.length > LIMITS.document) throw tooLong;
+  if (content.length > MAX.document) throw tooLong;
   const heading = split(content).find(({ headings }) => headings.length > 0)?.headings[0];
-  return { title: shorten(heading ?? basename(path, extname(path)), LIMITS.title), content };
+  return { title: shorten(heading ?? basename(path, extname(path)), MAX.title), content };
 }
 
 async function send(endpoint: URL, document: NewDocument, origin: Origin): Promise<Filed> {

@@ -3,7 +3,7 @@ import { hasDuplicateKeys } from '../../json/duplicate-keys.ts';
 import { isObject, numberOf, parseExact, type JsonObject } from '../../json/exact.ts';
 import { countGarbage } from '../../json/parts.ts';
 import { RawObject } from '../../json/raw.ts';
-import { MAX_NESTING, NestingError, OPEN_OBJECT, elementsOf, survey, type Survey } from '../../json/scan.ts';
+import { MAX_NESTING, NestingError, OPEN_OBJECT, elementsOf, scanStats, type ScanStats } from '../../json/scan.ts';
 import { objectAt } from '../protocol/call.ts';
 import { keepSource } from '../protocol/encode.ts';
 import { CODE, Refusal, RpcError } from '../protocol/errors.ts';
@@ -43,14 +43,14 @@ const VALUE_BYTES = 64;
 const notJson = (error: unknown): Malformed =>
   new Malformed(CODE.parse, `The body is not valid JSON: ${error instanceof Error ? error.message : ''}`);
 
-function refuseExcess({ depth, values }: Survey): void {
+function refuseExcess({ depth, values }: ScanStats): void {
   if (depth > MAX_NESTING) throw notJson(new NestingError());
   if (values > LIMITS.messageValues) {
     throw new Malformed(CODE.invalidRequest, `The message holds more than the limit of ${LIMITS.messageValues} values`);
   }
 }
 
-function parse(bytes: Buffer, found: Survey): unknown {
+function parse(bytes: Buffer, found: ScanStats): unknown {
   try {
     return parseExact(utf8.decode(bytes), found);
   } catch (error) {
@@ -59,7 +59,7 @@ function parse(bytes: Buffer, found: Survey): unknown {
 }
 
 /** Writing large arguments again would cost more than reading them did. A key that stands twice is never passed on. */
-function keepArguments(body: unknown, bytes: Buffer, found: Survey): void {
+function keepArguments(body: unknown, bytes: Buffer, found: ScanStats): void {
   const args = objectAt(objectAt(body, 'params'), 'arguments');
   if (!args || bytes[0] !== OPEN_OBJECT || hasDuplicateKeys(found, body)) return;
   const text = RawObject.scan(bytes, 'params').object('params')?.bytes('arguments');
@@ -101,7 +101,7 @@ function readOne(message: unknown, bytes: Buffer, size: number): ClientMessage {
 /** An array is a batch, which only revision 2025-03-26 has. `admit` may refuse a large one before it is parsed. */
 export function readClientMessage(bytes: Buffer, admit: (size: number) => void): ClientMessage | ClientMessage[] {
   countGarbage(bytes.length);
-  const found = survey(bytes);
+  const found = scanStats(bytes);
   refuseExcess(found);
   const size = bytes.length + found.values * VALUE_BYTES;
   if (bytes.length >= LIMITS.smallBytes) admit(size);

@@ -2,7 +2,7 @@ import { SignJWT } from 'jose';
 import { MongoClient } from 'mongodb';
 import { expect } from 'vitest';
 import { TOOLS } from '../core/grants.ts';
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import { callerAt, CREDENTIAL, quiet, testApi } from '../testing/api.ts';
 import { test } from '../testing/fixtures.ts';
 import { Database } from './database.ts';
@@ -112,7 +112,7 @@ test('racing ingests of one source leave one whole version, and a refused one le
   const ada = api.as();
   const versions = ['ant', 'bee', 'cow', 'doe'].map((word, index) => `# h\n${word}\n`.repeat(20 + index));
   const [{ id }] = await Promise.all(versions.map((content) => ada.ingest(content, { source: 'race.md' })));
-  await expect(ada.ingest('# h\n'.repeat(LIMITS.chunks + 1), { source: 'race.md' })).rejects.toThrow('2000 sections');
+  await expect(ada.ingest('# h\n'.repeat(MAX.chunks + 1), { source: 'race.md' })).rejects.toThrow('2000 sections');
   const { content, revision } = await ada.read(id);
   const chunks = await api.db.chunks.find({ entry: id }).sort({ offset: 1 }).toArray();
   expect([revision, chunks.map(({ text }) => text).join('')]).toEqual([4, content]);
@@ -125,7 +125,7 @@ test('an edit is searchable at once, and one made on an old revision is refused'
   expect(await ada.edit(id, { revision: 1, content: 'Use SQLite.', title: null })).not.toHaveProperty('title');
   expect([await ada.find('storage'), await ada.find('sqlite', { tags: ['db'] })]).toEqual([[], [id]]);
   await refused(ada.edit(id, { revision: 1, content: 'Stale.' }), 409);
-  await refused(ada.edit(id, { revision: 2, content: 'x'.repeat(LIMITS.note + 1) }), 400);
+  await refused(ada.edit(id, { revision: 2, content: 'x'.repeat(MAX.note + 1) }), 400);
 });
 
 test('the walk goes both ways, through cycles, to its depth, and forgetting takes the relations too', async ({
@@ -154,9 +154,9 @@ test('the walk goes both ways, through cycles, to its depth, and forgetting take
 test('a large neighbourhood is cut short, and says so', async ({ api }) => {
   const ada = api.as();
   const hub = await ada.note('hub');
-  await Promise.all(Array.from({ length: LIMITS.nodes }, async () => ada.relate(await ada.note('spoke'), hub)));
+  await Promise.all(Array.from({ length: MAX.nodes }, async () => ada.relate(await ada.note('spoke'), hub)));
   const { nodes, truncated } = await ada.graph(hub);
-  expect([nodes.length, truncated]).toEqual([LIMITS.nodes, true]);
+  expect([nodes.length, truncated]).toEqual([MAX.nodes, true]);
 });
 
 test('cursors give each item once, while more are written', async ({ api }) => {
@@ -186,22 +186,22 @@ test('cursors give each item once, while more are written', async ({ api }) => {
 
 test('bad input is refused with the field and the limit', async ({ api }) => {
   const ada = api.as();
-  await expect(ada.note('x'.repeat(LIMITS.note + 1))).rejects.toThrow('content: must be at most 20000 characters');
+  await expect(ada.note('x'.repeat(MAX.note + 1))).rejects.toThrow('content: must be at most 20000 characters');
   await expect(ada.note(' \n')).rejects.toThrow('content: must not be blank');
   await expect(ada.note('\ud83d')).rejects.toThrow('surrogate');
-  const varied = Array.from({ length: LIMITS.terms }, (_, n) => String.fromCharCode(0x4e00 + (n % 3000))).join('');
+  const varied = Array.from({ length: MAX.terms }, (_, n) => String.fromCharCode(0x4e00 + (n % 3000))).join('');
   await expect(ada.ingest(varied)).rejects.toThrow('100000 search terms');
   await expect(ada.read('42')).rejects.toThrow('id: must be the id of an entry');
   await expect(ada.graph(await ada.note('x'), 5)).rejects.toThrow('maxDepth');
   const headers = { authorization: `Bearer ${CREDENTIAL}`, 'x-cortex-workspace': 'ada' };
-  const body = { content: 'x'.repeat(LIMITS.bodyBytes) };
+  const body = { content: 'x'.repeat(MAX.bodyBytes) };
   expect((await api.app.inject({ method: 'POST', url: '/api/notes', headers, body })).json().message).toMatch('4 MiB');
 });
 
 test('OpenAPI describes the routes with their limits', async ({ api }) => {
   const { paths } = await api.as().call('openapi.json');
   expect(paths['/api/notes'].post.requestBody.content['application/json'].schema.properties.content.maxLength).toBe(
-    LIMITS.note,
+    MAX.note,
   );
   expect(Object.keys(paths['/api/entries/{id}'])).toEqual(['get', 'patch', 'delete']);
 });

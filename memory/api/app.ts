@@ -4,14 +4,14 @@ import swagger from '@fastify/swagger';
 import type { FastifyInstance } from 'fastify';
 import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import { WORKSPACE_HEADER } from '../core/access.ts';
-import { Refusal } from '../core/refusal.ts';
+import { ApiError } from '../core/api-error.ts';
 import { createService, type Log } from '../core/service.ts';
-import type { Admission } from './callers.ts';
+import type { AuthOptions } from './callers.ts';
 import type { Database } from './database.ts';
 import { ownerRoutes } from './owners.ts';
 import { routes } from './routes.ts';
 
-export interface ApiOptions extends Admission {
+export interface ApiOptions extends AuthOptions {
   db: Database;
   log: Log;
   /** The folder of the built dashboard. */
@@ -29,7 +29,7 @@ export async function createApi({ log, dashboard, ...options }: ApiOptions): Pro
   app.setSerializerCompiler(serializerCompiler);
   app.setSchemaErrorFormatter((faults, part) => {
     const described = faults.map(({ instancePath, message }) => `${instancePath.slice(1) || part}: ${message}`);
-    return new Refusal(400, described.slice(0, 5).join('; '));
+    return new ApiError(400, described.slice(0, 5).join('; '));
   });
   app.addHook('onRequest', async (_request, reply) => void reply.headers(PAGE_HEADERS));
   await app.register(swagger, {
@@ -54,7 +54,7 @@ export async function createApi({ log, dashboard, ...options }: ApiOptions): Pro
   app.get('/api/openapi.json', unlisted, () => app.swagger());
   // It stays ready through an outage of the database, so that callers get a 503 that says so.
   app.get('/readyz', unlisted, () => {
-    if (!options.db.prepared) throw new Refusal(503, 'Waiting for the database');
+    if (!options.db.prepared) throw new ApiError(503, 'Waiting for the database');
     return 'ok\n';
   });
   return app;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect } from 'vitest';
 import { cortex } from '../../testing/cortex.ts';
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import { testApi, type TestApi } from '../testing/api.ts';
 import { test } from '../testing/fixtures.ts';
 
@@ -64,5 +64,5 @@ test('a damaged export is refused with the line', async ({ api }) => {
   expect(await refusal(fresh.replace('"role":"user",', ''))).toMatch(/^Line 3: .*role.*added so far: 1/);
   expect(await refusal(fresh.slice(0, 100))).toMatch(/^Line 2: .*JSON/);
   expect(await refusal(fresh.replace(/.*"end".*/, ''))).toMatch('cut short');
-  expect(await refusal('x'.repeat(LIMITS.bodyBytes + 200_000))).toMatch('longer than 4 MiB');
+  expect(await refusal('x'.repeat(MAX.bodyBytes + 200_000))).toMatch('longer than 4 MiB');
 });

@@ -4,8 +4,8 @@ import type { Readable } from 'node:stream';
 import { MongoServerError } from 'mongodb';
 import splitLines from 'split2';
 import { z } from 'zod';
-import { LIMITS } from '../core/limits.ts';
-import { Refusal } from '../core/refusal.ts';
+import { MAX } from '../core/limits.ts';
+import { ApiError } from '../core/api-error.ts';
 import { entry as entrySchema, newRelation, type NewRelation } from '../core/schemas.ts';
 import type { Database } from './database.ts';
 import { writeEntry } from './entries.ts';
@@ -89,13 +89,13 @@ function parse<T>(schema: z.ZodType<T>, text: string): T {
 
 async function* linesOf(input: Readable): AsyncGenerator<string> {
   // Not `pipeline`, which would destroy a request before it can be answered.
-  const lines = input.pipe(splitLines({ maxLength: LIMITS.bodyBytes }));
+  const lines = input.pipe(splitLines({ maxLength: MAX.bodyBytes }));
   input.once('error', (error) => lines.destroy(error));
   try {
     yield* lines as AsyncIterable<string>;
   } catch (error) {
     const tooLong = (error as Error).message === 'maximum buffer reached';
-    throw tooLong ? new SyntaxError(`a later line is longer than ${LIMITS.bodyBytes / 2 ** 20} MiB`) : error;
+    throw tooLong ? new SyntaxError(`a later line is longer than ${MAX.bodyBytes / 2 ** 20} MiB`) : error;
   } finally {
     // What is left after a fault is thrown away, or the sender would wait for it to be read.
     input.unpipe(lines).resume();
@@ -128,6 +128,6 @@ export async function importLines(db: Database, input: Readable, workspace?: str
     return counts;
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
-    throw new Refusal(400, `Line ${number}: ${error.message}. Records added so far: ${counts.added}`);
+    throw new ApiError(400, `Line ${number}: ${error.message}. Records added so far: ${counts.added}`);
   }
 }

@@ -5,10 +5,10 @@ import { z } from 'zod';
 import { bearerOf, refuseOtherSites, showsCredential, unauthorized, WORKSPACE_HEADER } from '../core/access.ts';
 import { workspaceIn } from '../core/access.ts';
 import { TOOLS, type Tool } from '../core/grants.ts';
-import { Refusal } from '../core/refusal.ts';
+import { ApiError } from '../core/api-error.ts';
 import type { Identity } from '../core/schemas.ts';
 
-export interface Admission {
+export interface AuthOptions {
   credential?: string;
   /** With no credential, the workspace of a request that names none: the dashboard on a laptop. */
   localWorkspace?: string;
@@ -24,8 +24,8 @@ async function signedIdentity(token: string, credential: string): Promise<Identi
   return { workspace: workspaceIn(payload.sub), tools: grantedTools.parse(payload.tools) };
 }
 
-export async function identify(headers: IncomingHttpHeaders, admission: Admission): Promise<Identity> {
-  const { credential, localWorkspace } = admission;
+export async function identify(headers: IncomingHttpHeaders, auth: AuthOptions): Promise<Identity> {
+  const { credential, localWorkspace } = auth;
   if (credential === undefined) refuseOtherSites(headers);
   else if (!showsCredential(headers, credential)) return signedIdentity(bearerOf(headers), credential);
   const named = headers[WORKSPACE_HEADER] ?? (credential === undefined ? localWorkspace : undefined);
@@ -35,5 +35,5 @@ export async function identify(headers: IncomingHttpHeaders, admission: Admissio
 
 export function demand({ workspace, tools }: Identity, needed: Tool[]): void {
   const missing = needed.find((tool) => !tools.includes(tool));
-  if (missing) throw new Refusal(403, `Workspace "${workspace}" is not granted the memory tool ${missing}`);
+  if (missing) throw new ApiError(403, `Workspace "${workspace}" is not granted the memory tool ${missing}`);
 }

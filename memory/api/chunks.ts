@@ -1,5 +1,5 @@
-import { LIMITS } from '../core/limits.ts';
-import { Refusal } from '../core/refusal.ts';
+import { MAX } from '../core/limits.ts';
+import { ApiError } from '../core/api-error.ts';
 import { tokens } from '../core/terms.ts';
 import type { ChunkRecord, EntryRecord } from './records.ts';
 import { split } from './split.ts';
@@ -22,10 +22,10 @@ function weigh(fields: [terms: string[], worth: number][]): Pick<ChunkRecord, 't
 export function chunksOf(entry: EntryRecord): ChunkRecord[] {
   const { _id, space, tags, updatedAt, content } = entry;
   const spans = split(content)
-    .take(LIMITS.chunks + 1)
+    .take(MAX.chunks + 1)
     .toArray();
-  if (spans.length > LIMITS.chunks) {
-    throw new Refusal(400, `The content has more than ${LIMITS.chunks} sections: store it in parts`);
+  if (spans.length > MAX.chunks) {
+    throw new ApiError(400, `The content has more than ${MAX.chunks} sections: store it in parts`);
   }
   const title = termsIn(entry.title);
   const labels = termsIn(entry.source, entry.sessionId, ...tags);
@@ -41,8 +41,8 @@ export function chunksOf(entry: EntryRecord): ChunkRecord[] {
       [index === 0 ? labels : [], 2],
     ]);
     terms += weighted.terms.length;
-    if (terms > LIMITS.terms) {
-      throw new Refusal(400, `The content has more than ${LIMITS.terms} search terms: store it in parts`);
+    if (terms > MAX.terms) {
+      throw new ApiError(400, `The content has more than ${MAX.terms} search terms: store it in parts`);
     }
     const section = headings.join(' > ') || undefined;
     return { _id: `${_id}:${index}`, entry: _id, space, tags, updatedAt, offset: start, section, text, ...weighted };

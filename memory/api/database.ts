@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MongoClient, MongoError, MongoNetworkError, MongoServerSelectionError } from 'mongodb';
 import type { ClientSession, Collection, Db } from 'mongodb';
-import { Refusal } from '../core/refusal.ts';
+import { ApiError } from '../core/api-error.ts';
 import type { Log } from '../core/service.ts';
 import { LaterSchema, prepareLayout } from './layout.ts';
 import type { ChunkRecord, EntryRecord, MetaRecord, OwnerRecord, RelationRecord } from './records.ts';
@@ -16,8 +16,8 @@ const PASSING_FAULTS = new Set<unknown>([50, 64, 91, 189, 10107, 11600, 11602, 1
 /** Options for a read whose cost depends on what is stored. */
 export const BOUNDED = { maxTimeMS: 10_000 };
 
-const unavailable = (): Refusal =>
-  new Refusal(503, 'Memory is unavailable: its database does not answer. Try again in a few seconds');
+const unavailable = (): ApiError =>
+  new ApiError(503, 'Memory is unavailable: its database does not answer. Try again in a few seconds');
 
 const isOutage = (error: unknown): boolean =>
   error instanceof MongoNetworkError ||
@@ -34,7 +34,7 @@ export class Database {
   readonly #client: MongoClient;
   readonly #db: Db;
   readonly #log: Log;
-  readonly #waiting = new Set<(refusal: Refusal) => void>();
+  readonly #waiting = new Set<(error: ApiError) => void>();
   #outage?: NodeJS.Timeout;
   #down = false;
   #closed = false;
@@ -99,7 +99,7 @@ export class Database {
     const attempt = async (session: ClientSession): Promise<T> => {
       // The caller has been told that it failed.
       if (this.#down) throw unavailable();
-      if (Date.now() > deadline) throw new Refusal(503, 'Memory is too busy to store this. Try again later');
+      if (Date.now() > deadline) throw new ApiError(503, 'Memory is too busy to store this. Try again later');
       return work(session);
     };
     return this.#client.withSession((session) => session.withTransaction(attempt));

@@ -3,7 +3,7 @@ import type { Filed, Filing, Origin } from '../core/origin.ts';
 import type { Entry, NewDocument } from '../core/schemas.ts';
 import { firstRevision, nextRevision, writeEntry, type Scope } from './entries.ts';
 import { digestOf, entryOf, ingestionOf, type EntryRecord, type Ingestion } from './records.ts';
-import { placeOf, predates } from './sources.ts';
+import { matchSource, predates } from './sources.ts';
 
 const FIELDS = ['title', 'content', 'shared'] as const;
 
@@ -41,7 +41,7 @@ function revise(stored: EntryRecord, fields: NewDocument, origin: Origin) {
 /** A document that is replaced keeps its id, tags and relations, and unless told otherwise, who can see it. */
 export function ingestDocument({ db, workspace }: Scope, fields: NewDocument, origin: Origin): Promise<Filed> {
   return db.transaction(async (session) => {
-    const { source, stored } = await placeOf({ db, workspace, session }, fields, origin);
+    const { source, stored } = await matchSource({ db, workspace, session }, fields, origin);
     const { entry, ingestion, correction } = stored
       ? revise(stored, fields, origin)
       : {

@@ -1,7 +1,7 @@
 // Writing, reading and deleting entries. An entry and its chunks always change in one transaction.
 import type { ClientSession } from 'mongodb';
-import { LIMITS } from '../core/limits.ts';
-import { Refusal } from '../core/refusal.ts';
+import { MAX } from '../core/limits.ts';
+import { ApiError } from '../core/api-error.ts';
 import type { Change, Entry, Kind, NewDocument, NewEpisode, NewNote } from '../core/schemas.ts';
 import { chunksOf } from './chunks.ts';
 import type { Database } from './database.ts';
@@ -15,7 +15,7 @@ export interface Scope {
 }
 
 /** The same for what does not exist and for what is another's, so that it tells nothing. */
-export const notFound = (id: string): Refusal => new Refusal(404, `There is no ${id} that this workspace can see`);
+export const notFound = (id: string): ApiError => new ApiError(404, `There is no ${id} that this workspace can see`);
 
 export async function readEntry({ db, workspace, session }: Scope, id: string): Promise<StoredEntry> {
   const record = await db.entries.findOne({ _id: id, ...visibleTo(workspace) }, { session });
@@ -26,7 +26,7 @@ export async function readEntry({ db, workspace, session }: Scope, id: string): 
 export async function ownEntry(scope: Scope, id: string): Promise<StoredEntry> {
   const entry = await readEntry(scope, id);
   if (entry.owner === scope.workspace) return entry;
-  throw new Refusal(403, `${id} belongs to workspace "${entry.owner}": others can only read it`);
+  throw new ApiError(403, `${id} belongs to workspace "${entry.owner}": others can only read it`);
 }
 
 /** Resolves to the number of chunks. */
@@ -71,11 +71,11 @@ export function changeEntry(scope: Scope, id: string, { revision, title, ...fiel
   return scope.db.transaction(async (session) => {
     const stored = await ownEntry({ ...scope, session }, id);
     if (stored.revision !== revision) {
-      throw new Refusal(409, `${id} has changed since it was read: read it again, then repeat the change`);
+      throw new ApiError(409, `${id} has changed since it was read: read it again, then repeat the change`);
     }
     const entry = nextRevision(stored, { ...fields, ...(title !== undefined && { title: title ?? undefined }) });
-    if (entry.kind !== 'document' && entry.content.length > LIMITS.note) {
-      throw new Refusal(400, `content: must be at most ${LIMITS.note} characters`);
+    if (entry.kind !== 'document' && entry.content.length > MAX.note) {
+      throw new ApiError(400, `content: must be at most ${MAX.note} characters`);
     }
     const ingestion = stored.source === undefined ? undefined : (stored.ingestion ?? ingestionOf(stored));
     await writeEntry(scope.db, { ...entry, ingestion }, session, false);

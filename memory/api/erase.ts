@@ -1,16 +1,16 @@
 // All that one workspace owns. What it shared goes too, or the next workspace of its name would own that.
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import type { Database } from './database.ts';
 import { deleteEntries } from './entries.ts';
 
 const BATCH_ENTRIES = 500;
 
-export interface Holdings {
+export interface EntryCounts {
   entries: number;
   shared: number;
 }
 
-export async function holdingsOf(db: Database, owner: string): Promise<Holdings> {
+export async function countEntries(db: Database, owner: string): Promise<EntryCounts> {
   const [entries, shared] = await Promise.all([
     db.entries.countDocuments({ owner }),
     db.entries.countDocuments({ owner, shared: true }),
@@ -23,7 +23,7 @@ async function* batchesOf(db: Database, owner: string): AsyncGenerator<string[]>
   const sized = db.entries.find({ owner }).project<{ _id: string; size: number }>({ size: { $strLenCP: '$content' } });
   let [batch, total]: [string[], number] = [[], 0];
   for await (const { _id, size } of sized.batchSize(BATCH_ENTRIES)) {
-    if (batch.length === BATCH_ENTRIES || total + size > LIMITS.document) {
+    if (batch.length === BATCH_ENTRIES || total + size > MAX.document) {
       yield batch;
       [batch, total] = [[], 0];
     }

@@ -1,6 +1,6 @@
 // Relations, and the walk along them, which never passes through an entry that the workspace cannot see.
 import { hash } from 'node:crypto';
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import type { Graph, GraphNode, NewRelation, Relation } from '../core/schemas.ts';
 import { BOUNDED, type Database } from './database.ts';
 import { notFound, ownEntry, readEntry, type Scope } from './entries.ts';
@@ -57,9 +57,9 @@ function stepsFrom({ db, workspace }: Scope, ids: string[], near: 'from' | 'to')
         { $sort: { [near]: 1, _id: 1 } },
         { $lookup: { from: db.entries.collectionName, localField, foreignField: '_id', pipeline, as: 'other' } },
         { $unwind: '$other' },
-        { $limit: LIMITS.relations + 1 },
+        { $limit: MAX.relations + 1 },
       ],
-      { ...BOUNDED, batchSize: LIMITS.relations + 2 },
+      { ...BOUNDED, batchSize: MAX.relations + 2 },
     )
     .toArray();
 }
@@ -84,7 +84,7 @@ export async function walk(scope: Scope, id: string, maxDepth: number): Promise<
     for (const step of steps.flat()) {
       if (relations.has(step._id)) continue;
       const isNew = !nodes.has(step.other._id);
-      if (relations.size === LIMITS.relations || (isNew && nodes.size === LIMITS.nodes)) {
+      if (relations.size === MAX.relations || (isNew && nodes.size === MAX.nodes)) {
         truncated = true;
         continue;
       }

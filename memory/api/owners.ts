@@ -4,7 +4,7 @@ import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { showsCredential, unauthorized } from '../core/access.ts';
 import { time, workspaceName } from '../core/schemas.ts';
-import type { Admission } from './callers.ts';
+import type { AuthOptions } from './callers.ts';
 import { BOUNDED, type Database } from './database.ts';
 
 const params = z.object({ name: workspaceName });
@@ -23,7 +23,11 @@ async function inheritedBy(db: Database, name: string, { uid, createdBy, isNew }
   return db.entries.countDocuments({ owner: name, createdAt: { $lt: createdBy } }, BOUNDED);
 }
 
-export const ownerRoutes: FastifyPluginCallbackZod<Admission & { db: Database }> = (app, { db, credential }, done) => {
+export const ownerRoutes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = (
+  app,
+  { db, credential },
+  done,
+) => {
   app.addHook('onRequest', async ({ headers }) => {
     if (credential === undefined || !showsCredential(headers, credential)) throw unauthorized();
   });

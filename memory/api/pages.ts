@@ -1,6 +1,6 @@
 // Cursors. One names the last item seen, so a write between two pages neither repeats nor skips the others.
 import { z } from 'zod';
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import type { Page } from '../core/schemas.ts';
 
 export type Position = [time: string, id: string];
@@ -12,7 +12,7 @@ const cursor = z
   .pipe(z.tuple([z.string(), z.string()], 'must be the cursor of an earlier page'));
 
 export const paging = z.strictObject({
-  limit: z.coerce.number().int().min(1).max(LIMITS.page).default(25),
+  limit: z.coerce.number().int().min(1).max(MAX.page).default(25),
   cursor: cursor.optional(),
 });
 

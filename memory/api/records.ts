@@ -2,7 +2,7 @@
 import { hash, randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { digest, type Entry, type Kind, type NewRelation, type Summary } from '../core/schemas.ts';
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import { prose, shorten } from '../core/slice.ts';
 
 /** What a document's source held at its last ingest, and which file that was. A correction leaves it as it is. */
@@ -82,12 +82,12 @@ export const ingestionOf = (text: { title?: string; content: string; shared?: bo
 });
 
 /** A pipeline stage that leaves the bulk of a document in the database. */
-export const OPENING_ONLY = { $set: { content: { $substrCP: ['$content', 0, 2 * LIMITS.snippet] } } };
+export const OPENING_ONLY = { $set: { content: { $substrCP: ['$content', 0, 2 * MAX.snippet] } } };
 
 export function summaryOf(record: EntryRecord): Summary {
   const { _id: id, kind, owner, shared, tags, source, sessionId, updatedAt } = record;
   const opening = prose(record.content);
   const title = record.title ?? shorten(record.role ? `${record.role}: ${opening}` : opening, 80);
-  const snippet = shorten(opening, LIMITS.snippet);
+  const snippet = shorten(opening, MAX.snippet);
   return { id, kind, title, snippet, owner, shared, tags, source, sessionId, updatedAt };
 }

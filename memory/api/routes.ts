@@ -4,10 +4,10 @@ import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { toolsToEdit, type Tool } from '../core/grants.ts';
 import { filed, origin } from '../core/origin.ts';
-import { Refusal } from '../core/refusal.ts';
+import { ApiError } from '../core/api-error.ts';
 import * as schemas from '../core/schemas.ts';
 import { exportLines, imported, importLines } from './archive.ts';
-import { demand, identify, type Admission } from './callers.ts';
+import { demand, identify, type AuthOptions } from './callers.ts';
 import type { Database } from './database.ts';
 import { ingestDocument } from './documents.ts';
 import { addEntry, changeEntry, deleteEntry, readEntry, type Scope } from './entries.ts';
@@ -24,7 +24,7 @@ declare module 'fastify' {
 }
 
 const JSON_LINES = 'application/x-ndjson';
-const refusal = z.object({ message: z.string() });
+const errorBody = z.object({ message: z.string() });
 const params = z.object({ id: schemas.entryId });
 
 function route<Input extends object, Output extends z.ZodType>(
@@ -33,10 +33,13 @@ function route<Input extends object, Output extends z.ZodType>(
   input: Input,
   output: Output,
 ) {
-  return { config: { tools }, schema: { summary, ...input, response: { 200: output, '4xx': refusal, 503: refusal } } };
+  return {
+    config: { tools },
+    schema: { summary, ...input, response: { 200: output, '4xx': errorBody, 503: errorBody } },
+  };
 }
 
-export const routes: FastifyPluginCallbackZod<Admission & { db: Database }> = (app, options, done) => {
+export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = (app, options, done) => {
   const { db } = options;
   const callerOf = (request: FastifyRequest) => request.getDecorator<schemas.Identity>('caller');
   const run = <T>(request: FastifyRequest, work: (scope: Scope) => Promise<T>): Promise<T> =>
@@ -148,7 +151,7 @@ export const routes: FastifyPluginCallbackZod<Admission & { db: Database }> = (a
     '/import',
     route(`Add the records of an export, sent as ${JSON_LINES}`, writing, {}, imported),
     (request) => {
-      if (!(request.body instanceof Readable)) throw new Refusal(415, `The Content-Type must be ${JSON_LINES}`);
+      if (!(request.body instanceof Readable)) throw new ApiError(415, `The Content-Type must be ${JSON_LINES}`);
       return importLines(db, request.body, callerOf(request).workspace);
     },
   );

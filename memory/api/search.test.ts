@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { MongoClient } from 'mongodb';
 import { expect } from 'vitest';
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import { test } from '../testing/fixtures.ts';
 import { COMMON } from './search.ts';
 
@@ -64,7 +64,7 @@ test('tags filter, and limit bounds the results, whose text is bounded too', asy
   await ada.note('deploy');
   const results = await ada.search('deploy', { tags: ['web', 'prod'] });
   expect(results.map(({ id }) => id)).toEqual([both]);
-  expect(results[0].snippet.length).toBeLessThanOrEqual(LIMITS.snippet);
+  expect(results[0].snippet.length).toBeLessThanOrEqual(MAX.snippet);
   expect(await ada.find('deploy', { limit: 2 })).toHaveLength(2);
   expect(await ada.find('deploy')).toHaveLength(3);
 });
@@ -89,10 +89,10 @@ test('stopping early gives the same first results as scoring everything', async 
   const ada = api.as();
   const word = fc.nat(99).map((n) => `w${String.fromCharCode(97 + Math.floor(Math.sqrt(n)))}`);
   const text = fc.array(word, { minLength: 1, maxLength: 8 }).map((words) => words.join(' '));
-  for (const content of await fc.sample(text, { seed: 7, numRuns: LIMITS.hits })) await ada.note(content);
+  for (const content of await fc.sample(text, { seed: 7, numRuns: MAX.hits })) await ada.note(content);
   await fc.assert(
     fc.asyncProperty(text, async (query) => {
-      expect(await ada.find(query, { limit: 2 })).toEqual((await ada.find(query, { limit: LIMITS.hits })).slice(0, 2));
+      expect(await ada.find(query, { limit: 2 })).toEqual((await ada.find(query, { limit: MAX.hits })).slice(0, 2));
     }),
     { seed: 7, numRuns: 30 },
   );

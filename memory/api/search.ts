@@ -1,7 +1,7 @@
 // BM25 over MongoDB's index of terms. A `$text` index knows nothing of how rare a word is, reads quotes and minus
 // signs as operators, cannot split CJK text or identifiers, and scores every match however many there are.
 import type { Filter } from 'mongodb';
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import type { Hit, Search } from '../core/schemas.ts';
 import { queryTerms } from '../core/terms.ts';
 import { BOUNDED } from './database.ts';
@@ -38,7 +38,7 @@ const countOf = ({ db, workspace }: Scope, filter: Filter<ChunkRecord>, hint: Hi
 async function termsOf(scope: Scope, query: string): Promise<Term[]> {
   const counted = await Promise.all(
     queryTerms(query)
-      .slice(0, LIMITS.queryTerms)
+      .slice(0, MAX.queryTerms)
       .map(async (term) => ({ term, count: await countOf(scope, { terms: term }, BY_TERM) })),
   );
   const corpus = Math.max(LEAST_CORPUS, ...counted.map(({ count }) => count));

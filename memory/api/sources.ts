@@ -1,21 +1,21 @@
 // Which stored document a text is a new version of. Files of different projects can have the same source.
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import type { Origin } from '../core/origin.ts';
-import { Refusal } from '../core/refusal.ts';
+import { ApiError } from '../core/api-error.ts';
 import type { NewDocument } from '../core/schemas.ts';
 import { queryTerms } from '../core/terms.ts';
 import type { Scope } from './entries.ts';
 import { digestOf, type EntryRecord } from './records.ts';
 
-export interface Place {
+export interface SourceMatch {
   source?: string;
   stored?: EntryRecord;
 }
 
-type Namesake = Pick<EntryRecord, '_id' | 'source' | 'ingestion'>;
+type Candidate = Pick<EntryRecord, '_id' | 'source' | 'ingestion'>;
 
 /** A repository decides where both have one, since CI checks different projects out at one path. */
-const isFrom = ({ ingestion }: Namesake, { file, repository }: Origin): boolean =>
+const isFrom = ({ ingestion }: Candidate, { file, repository }: Origin): boolean =>
   ingestion?.repository && repository ? ingestion.repository === repository : ingestion?.file === file;
 
 /** Whether the file is as it was when the document was last written. */
@@ -36,15 +36,19 @@ function couldBeFrom(stored: EntryRecord, { title, content }: NewDocument, origi
   return stored.revision > 1 && (stored.title === title || shareHalfTheirWords(stored.content, content));
 }
 
-function freeSource(source: string, project: string, namesakes: Namesake[]): string {
-  const taken = new Set(namesakes.map((one) => one.source));
+function freeSource(source: string, project: string, candidates: Candidate[]): string {
+  const taken = new Set(candidates.map((one) => one.source));
   let free = source;
   for (let number = 1; taken.has(free); number++) free = `${source} (${project}${number > 1 ? ` ${number}` : ''})`;
-  if (free.length <= LIMITS.source) return free;
-  throw new Refusal(400, `source: another folder's file has it, and it is too long to add to: give a shorter prefix`);
+  if (free.length <= MAX.source) return free;
+  throw new ApiError(400, `source: another folder's file has it, and it is too long to add to: give a shorter prefix`);
 }
 
-export async function placeOf({ db, workspace, session }: Scope, fields: NewDocument, origin: Origin): Promise<Place> {
+export async function matchSource(
+  { db, workspace, session }: Scope,
+  fields: NewDocument,
+  origin: Origin,
+): Promise<SourceMatch> {
   const { source } = fields;
   if (source === undefined) return {};
   const read = async (name = source) =>
@@ -52,12 +56,12 @@ export async function placeOf({ db, workspace, session }: Scope, fields: NewDocu
   if (origin.file === undefined || origin.project === undefined) return { source, stored: await read() };
 
   const withProject = { $gt: `${source} (`, $lt: `${source} )` };
-  const namesakes = await db.entries
+  const candidates = await db.entries
     .find({ $or: [source, withProject].map((match) => ({ owner: workspace, source: match })) }, { session })
-    .project<Namesake>({ source: 1, ingestion: 1 })
+    .project<Candidate>({ source: 1, ingestion: 1 })
     .toArray();
-  const own = namesakes.find((one) => isFrom(one, origin));
+  const own = candidates.find((one) => isFrom(one, origin));
   const stored = await read(own?.source);
   const isOwn = stored && (own || (!stored.ingestion?.file && couldBeFrom(stored, fields, origin)));
-  return isOwn ? { source: stored.source, stored } : { source: freeSource(source, origin.project, namesakes) };
+  return isOwn ? { source: stored.source, stored } : { source: freeSource(source, origin.project, candidates) };
 }

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import { split } from './split.ts';
 
 const chunks = (text: string) => [...split(text)].map(({ start, end }) => text.slice(start, end));
@@ -29,7 +29,7 @@ test('front matter is no heading', () => {
 });
 
 test.for(['[a\n', '> # a\nb\n'])('the longest run of %j is split like any text', (unit) => {
-  const text = unit.repeat(LIMITS.document / unit.length);
+  const text = unit.repeat(MAX.document / unit.length);
   expect(chunks(text).join('')).toBe(text);
 });
 
@@ -49,7 +49,7 @@ test('chunks are bounded, hold whole characters, and together are the text', asy
       (pieces) => {
         const parts = chunks(pieces.join(''));
         expect(parts.join('')).toBe(pieces.join(''));
-        expect(parts.filter((part) => !part || part.length > LIMITS.chunk || !part.isWellFormed())).toEqual([]);
+        expect(parts.filter((part) => !part || part.length > MAX.chunk || !part.isWellFormed())).toEqual([]);
       },
     ),
     { seed: 7, numRuns: 400 },

@@ -1,6 +1,6 @@
 // Markdown to chunks: ranges that start at headings, are bounded in length, and together are the whole text.
 import markdownIt from 'markdown-it';
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import { characterStart, oneLine, shorten } from '../core/slice.ts';
 
 export interface Span {
@@ -39,13 +39,13 @@ function blocksOf(text: string): Block[] {
 
 /** Where to end a chunk inside a block that is too long for one: after a line, or else a sentence, or else a word. */
 function cutAfter(text: string, start: number): number {
-  const half = LIMITS.chunk / 2;
-  const window = text.slice(start + half, start + LIMITS.chunk);
+  const half = MAX.chunk / 2;
+  const window = text.slice(start + half, start + MAX.chunk);
   for (const separator of ['\n', '. ', '。', ' ']) {
     const at = window.lastIndexOf(separator);
     if (at >= 0) return start + half + at + separator.length;
   }
-  return characterStart(text, start + LIMITS.chunk);
+  return characterStart(text, start + MAX.chunk);
 }
 
 export function* split(text: string): Generator<Span> {
@@ -65,10 +65,10 @@ export function* split(text: string): Generator<Span> {
 
   for (const [index, { start: blockStart, heading, preamble }] of blocks.entries()) {
     const end = blocks[index + 1]?.start ?? text.length;
-    const movesWhole = end - start > LIMITS.chunk && end - blockStart <= LIMITS.chunk;
+    const movesWhole = end - start > MAX.chunk && end - blockStart <= MAX.chunk;
     if (opensChunk(heading) || movesWhole) yield* endAt(blockStart);
     if (heading) trail = [...trail.filter(({ level }) => level < heading.level), heading];
-    while (end - start > LIMITS.chunk) yield* endAt(cutAfter(text, start));
+    while (end - start > MAX.chunk) yield* endAt(cutAfter(text, start));
     hasBody = !heading && !preamble;
   }
   yield* endAt(text.length);

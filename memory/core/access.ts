@@ -1,13 +1,13 @@
 // Who may connect to a memory service: the holder of the credential, or with none set, programs on this machine.
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import { Refusal } from './refusal.ts';
+import { ApiError } from './api-error.ts';
 import { workspaceName } from './schemas.ts';
 
 export const WORKSPACE_HEADER = 'x-cortex-workspace';
 
-export const unauthorized = (): Refusal =>
-  new Refusal(401, "Memory is reached through the gateway: this request lacks the gateway's credential");
+export const unauthorized = (): ApiError =>
+  new ApiError(401, "Memory is reached through the gateway: this request lacks the gateway's credential");
 
 export const bearerOf = ({ authorization = '' }: IncomingHttpHeaders): string =>
   authorization.replace(/^bearer +/i, '');
@@ -18,15 +18,15 @@ export const showsCredential = (headers: IncomingHttpHeaders, credential: string
 /** With no credential, nothing else keeps out a web page, or a name that was rebound to this machine. */
 export function refuseOtherSites({ host = '', origin }: IncomingHttpHeaders): void {
   if (!/^(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/i.test(host)) {
-    throw new Refusal(403, 'With no credential set, memory answers only to a loopback host name');
+    throw new ApiError(403, 'With no credential set, memory answers only to a loopback host name');
   }
   if (origin !== undefined && URL.parse(origin)?.host !== host) {
-    throw new Refusal(403, 'Pages of another origin may not call memory');
+    throw new ApiError(403, 'Pages of another origin may not call memory');
   }
 }
 
 export function workspaceIn(claim: unknown): string {
   const { data } = workspaceName.safeParse(claim);
-  if (data === undefined) throw new Refusal(401, 'The request names no workspace: call memory through the gateway');
+  if (data === undefined) throw new ApiError(401, 'The request names no workspace: call memory through the gateway');
   return data;
 }

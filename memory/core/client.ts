@@ -1,5 +1,5 @@
 // Calls memory-api, from Node or from a browser.
-import { Refusal } from './refusal.ts';
+import { ApiError } from './api-error.ts';
 
 export interface Call {
   method?: 'GET' | 'POST' | 'PATCH' | 'DELETE';
@@ -31,8 +31,8 @@ export async function callApi<T>(base: string, path: string, call: Call = {}): P
   })
     .then(async (response) => ({ ok: response.ok, status: response.status, text: await response.text() }))
     .catch(() => {
-      throw new Refusal(503, 'Memory is unavailable: memory-api does not answer. Try again in a few seconds');
+      throw new ApiError(503, 'Memory is unavailable: memory-api does not answer. Try again in a few seconds');
     });
-  if (!ok) throw new Refusal(status, messageIn(text) ?? `Memory answered with status ${status}`);
+  if (!ok) throw new ApiError(status, messageIn(text) ?? `Memory answered with status ${status}`);
   return JSON.parse(text) as T;
 }

@@ -1,5 +1,5 @@
 /** Lengths of text are in UTF-16 code units. */
-export const LIMITS = {
+export const MAX = {
   note: 20_000,
   document: 500_000,
   chunk: 2000,

@@ -1,6 +1,6 @@
 // What callers send and get. The API, the MCP tools and the dashboard all take their types from here.
 import { z } from 'zod';
-import { LIMITS } from './limits.ts';
+import { MAX } from './limits.ts';
 
 const text = (max: number) =>
   z
@@ -19,15 +19,15 @@ export const workspaceName = z.string().regex(/^[a-z0-9][-.a-z0-9]{0,252}$/, 'mu
 export const kind = z.enum(['note', 'document', 'episode']);
 export const sessionId = text(200);
 const role = z.enum(['user', 'assistant', 'system', 'tool']);
-const title = text(LIMITS.title);
-export const source = text(LIMITS.source);
-const tags = z.array(text(LIMITS.tag)).max(LIMITS.tags);
+const title = text(MAX.title);
+export const source = text(MAX.source);
+const tags = z.array(text(MAX.tag)).max(MAX.tags);
 export const time = z.iso.datetime({ precision: 3 }).meta({ pattern: undefined });
 export const digest = z.hash('sha256');
 const shared = z.boolean().describe('true lets every workspace that has memory read it. Only you can change it.');
 
 export const newNote = z.strictObject({
-  content: text(LIMITS.note).describe('The fact or decision with its reason, written to be understood on its own.'),
+  content: text(MAX.note).describe('The fact or decision with its reason, written to be understood on its own.'),
   title: title.optional().describe('A short headline. Its words count most in a search.'),
   tags: tags.optional().describe('Labels to filter by, such as a project name.'),
   shared: shared.optional(),
@@ -35,7 +35,7 @@ export const newNote = z.strictObject({
 
 export const newDocument = z.strictObject({
   title,
-  content: text(LIMITS.document).describe('The whole text, as Markdown or plain.'),
+  content: text(MAX.document).describe('The whole text, as Markdown or plain.'),
   source: source.optional().describe('Its path or URL. Your earlier document with this source is replaced.'),
   shared: shared.optional(),
 });
@@ -43,30 +43,30 @@ export const newDocument = z.strictObject({
 export const newEpisode = z.strictObject({
   sessionId: sessionId.describe('Any name for the conversation; the same for all its messages.'),
   role: role.describe('Who said it.'),
-  content: text(LIMITS.note).describe('What was said.'),
+  content: text(MAX.note).describe('What was said.'),
 });
 
 export const newRelation = z.strictObject({
   from: entryId.describe('The id of an entry of yours.'),
   to: entryId.describe('The id of an entry of yours, or of a shared one.'),
-  type: text(LIMITS.tag).describe('Read as "from TYPE to": supersedes, depends_on, explains…'),
+  type: text(MAX.tag).describe('Read as "from TYPE to": supersedes, depends_on, explains…'),
 });
 
 export const change = z.strictObject({
   revision: z.int().describe('The revision that was read. The change is refused if there is a later one.'),
   title: title.nullable().optional(),
-  content: text(LIMITS.document).optional(),
+  content: text(MAX.document).optional(),
   tags: tags.optional(),
   shared: shared.optional(),
 });
 
 export const search = z.strictObject({
-  query: text(LIMITS.query).describe('Words that the text would contain. There are no operators.'),
-  limit: z.int().min(1).max(LIMITS.hits).default(8).describe('The most results to return.'),
+  query: text(MAX.query).describe('Words that the text would contain. There are no operators.'),
+  limit: z.int().min(1).max(MAX.hits).default(8).describe('The most results to return.'),
   tags: tags.optional().describe('Only entries that have all of these tags.'),
 });
 
-export const maxDepth = z.int().min(1).max(LIMITS.depth).default(2).describe('How many relations to follow in a row.');
+export const maxDepth = z.int().min(1).max(MAX.depth).default(2).describe('How many relations to follow in a row.');
 
 export const entry = z.object({
   id: entryId,
@@ -74,7 +74,7 @@ export const entry = z.object({
   owner: workspaceName,
   shared: z.boolean(),
   title: title.optional(),
-  content: text(LIMITS.document),
+  content: text(MAX.document),
   tags,
   source: source.optional(),
   sessionId: sessionId.optional(),

@@ -1,29 +1,29 @@
 // What the two HTTP services have in common.
 import Fastify, { type FastifyBaseLogger, type FastifyError, type FastifyInstance } from 'fastify';
-import { LIMITS } from './limits.ts';
-import { Refusal } from './refusal.ts';
+import { MAX } from './limits.ts';
+import { ApiError } from './api-error.ts';
 
 export type Log = Pick<FastifyBaseLogger, 'info' | 'warn' | 'error'>;
 
-export function refusalFor(error: unknown, log: Log): Refusal {
-  if (error instanceof Refusal) return error;
+export function apiErrorOf(error: unknown, log: Log): ApiError {
+  if (error instanceof ApiError) return error;
   const { statusCode = 500, message } = error as FastifyError;
-  if (statusCode === 413) return new Refusal(413, `The request is larger than ${LIMITS.bodyBytes / 2 ** 20} MiB`);
-  if (statusCode < 500) return new Refusal(statusCode, message);
+  if (statusCode === 413) return new ApiError(413, `The request is larger than ${MAX.bodyBytes / 2 ** 20} MiB`);
+  if (statusCode < 500) return new ApiError(statusCode, message);
   log.error({ err: error }, 'a request failed');
-  return new Refusal(500, 'Memory failed unexpectedly: its log has the cause');
+  return new ApiError(500, 'Memory failed unexpectedly: its log has the cause');
 }
 
 export function createService(log: Log): FastifyInstance {
   const app = Fastify({
-    bodyLimit: LIMITS.bodyBytes,
+    bodyLimit: MAX.bodyBytes,
     // Longer than a proxy's idle time, so that the proxy never reuses a connection that is closing.
     keepAliveTimeout: 125_000,
   });
   // A page can send this type to any address without asking first.
   app.removeContentTypeParser('text/plain');
   app.setErrorHandler((error, _request, reply) => {
-    const { status, message } = refusalFor(error, log);
+    const { status, message } = apiErrorOf(error, log);
     if (status === 503) reply.header('retry-after', 2);
     return reply.code(status).type('application/json').send({ message });
   });

@@ -4,7 +4,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { expect, onTestFinished } from 'vitest';
 import { freePort } from '../../testing/port.ts';
 import { TOOLS } from '../core/grants.ts';
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import { CREDENTIAL, quiet } from '../testing/api.ts';
 import { test } from '../testing/fixtures.ts';
 import { createMcp } from './app.ts';
@@ -74,7 +74,7 @@ test('a long document is recalled in bounded pages that add up to it', async ({ 
   const pages = [await call('recall', { id })];
   while (pages.at(-1).nextOffset) pages.push(await call('recall', { id, offset: pages.at(-1).nextOffset }));
   expect(pages.map((page) => page.content).join('')).toBe(content);
-  expect(pages.map((page) => page.content.length <= LIMITS.recall)).toEqual([true, true, true]);
+  expect(pages.map((page) => page.content.length <= MAX.recall)).toEqual([true, true, true]);
   await expect(call('recall', { id, offset: 60_000 })).rejects.toThrow('only 50001 characters');
 });
 

@@ -3,7 +3,7 @@ import type { CallToolResult, McpServer, ToolAnnotations } from '@modelcontextpr
 import { z } from 'zod';
 import type { Call } from '../core/client.ts';
 import type { Tool } from '../core/grants.ts';
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import { origin, ORIGIN_KEY, type Filed } from '../core/origin.ts';
 import * as schemas from '../core/schemas.ts';
 import { characterStart, slice } from '../core/slice.ts';
@@ -64,7 +64,7 @@ const DEFINITIONS: Record<Tool, ReturnType<typeof tool>> = {
   recall: tool({
     title: 'Recall an entry',
     description:
-      `Read an entry by its id. A document comes ${LIMITS.recall} characters at a time: start at the offset of a ` +
+      `Read an entry by its id. A document comes ${MAX.recall} characters at a time: start at the offset of a ` +
       'search result, and go on from nextOffset. A message names the ones before and after it.',
     inputSchema: z.strictObject({
       id: schemas.entryId,
@@ -78,7 +78,7 @@ const DEFINITIONS: Record<Tool, ReturnType<typeof tool>> = {
     async run({ id, offset }, api) {
       const { content, ...entry } = await api<schemas.Detail>(`entries/${id}`);
       if (offset >= content.length) throw new Error(`offset: the content has only ${content.length} characters`);
-      const end = characterStart(content, offset + LIMITS.recall);
+      const end = characterStart(content, offset + MAX.recall);
       return { ...entry, content: slice(content, offset, end), ...(end < content.length && { nextOffset: end }) };
     },
   }),

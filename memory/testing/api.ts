@@ -1,7 +1,7 @@
 // memory-api in this process, on a real MongoDB and a real socket.
 import { join } from 'node:path';
 import { createApi } from '../api/app.ts';
-import type { Admission } from '../api/callers.ts';
+import type { AuthOptions } from '../api/callers.ts';
 import { Database } from '../api/database.ts';
 import { callApi, type Call } from '../core/client.ts';
 
@@ -38,11 +38,11 @@ export function callerAt(url: string, workspace: string, token = CREDENTIAL) {
 
 export type TestApi = Awaited<ReturnType<typeof testApi>>;
 
-export async function testApi(uri: string, admission: Admission = { credential: CREDENTIAL }) {
+export async function testApi(uri: string, auth: AuthOptions = { credential: CREDENTIAL }) {
   const db = new Database(uri, quiet);
   await db.prepare();
   const dashboard = join(import.meta.dirname, '../../dist/memory-web');
-  const app = await createApi({ db, log: quiet, dashboard, ...admission });
+  const app = await createApi({ db, log: quiet, dashboard, ...auth });
   const url = await app.listen({ host: '127.0.0.1', port: 0 });
   let workspaces = 0;
 

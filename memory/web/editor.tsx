@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import type { Change, Entry } from '../core/schemas.ts';
 import { useWrite } from './queries.ts';
 import { Failure } from './states.tsx';
@@ -25,7 +25,7 @@ export function Editor({ entry, close }: { entry: Entry; close: () => void }) {
         <input
           autoFocus
           defaultValue={entry.title}
-          maxLength={LIMITS.title}
+          maxLength={MAX.title}
           onChange={({ target }) => set({ title: target.value.trim() || null })}
         />
       </label>

@@ -1,6 +1,6 @@
 // The relations around an entry, with a column for each step away from it. Opening a node moves the graph there.
 import { useState } from 'react';
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import type { Graph, GraphNode, Relation } from '../core/schemas.ts';
 import { shorten } from '../core/slice.ts';
 import { DeleteButton } from './delete.tsx';
@@ -125,7 +125,7 @@ export function Relations({ id }: { id: string }) {
         <label>
           Depth{' '}
           <select value={maxDepth} onChange={({ target }) => setMaxDepth(Number(target.value))}>
-            {Array.from({ length: LIMITS.depth }, (_, index) => (
+            {Array.from({ length: MAX.depth }, (_, index) => (
               <option key={index}>{index + 1}</option>
             ))}
           </select>

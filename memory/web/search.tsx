@@ -1,5 +1,5 @@
 import { useEffect, useRef } from 'react';
-import { LIMITS } from '../core/limits.ts';
+import { MAX } from '../core/limits.ts';
 import type { Hit, Summary } from '../core/schemas.ts';
 import { Facts } from './facts.tsx';
 import { Marked } from './marked.tsx';
@@ -34,7 +34,7 @@ function Cards({ entries }: { entries: (Summary & Partial<Hit>)[] }) {
 }
 
 function Results({ query }: { query: string }) {
-  const found = useRead<{ results: Hit[] }>('search', { body: { query, limit: LIMITS.hits } });
+  const found = useRead<{ results: Hit[] }>('search', { body: { query, limit: MAX.hits } });
   return (
     <Loaded query={found}>
       {({ results }) =>
@@ -108,7 +108,7 @@ export function Search() {
           type="search"
           aria-label="Search memory"
           placeholder="Press / to search"
-          maxLength={LIMITS.query}
+          maxLength={MAX.query}
         />
         <button className="primary">Search</button>
       </form>

@@ -1,6 +1,6 @@
 // The objects that belong to the install as a whole: the route table, and what lets Cortex's own pods be reached.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { done, type Outcome } from '../../kube/queue.ts';
+import { done, type ReconcileResult } from '../../kube/queue.ts';
 import { decodeTable, TABLE_SECRET, type RouteTable } from '../../routes/table.ts';
 import type { Cluster } from '../cluster/context.ts';
 import { recordEvent } from '../status/events.ts';
@@ -67,7 +67,7 @@ async function reportSettings(cluster: Cluster): Promise<void> {
 const PARTS = { table: publishTable, access: grantAccess, settings: reportSettings };
 export type InstallPart = keyof typeof PARTS;
 
-export async function reconcileInstall(part: string, cluster: Cluster): Promise<Outcome> {
+export async function reconcileInstall(part: string, cluster: Cluster): Promise<ReconcileResult> {
   await PARTS[part as InstallPart](cluster);
   return done;
 }

@@ -1,5 +1,5 @@
 import type { McpServer } from '../../crds/mcp-server.ts';
-import { againIn, done, retry, type Outcome } from '../../kube/queue.ts';
+import { againIn, done, retry, type ReconcileResult } from '../../kube/queue.ts';
 import type { Served } from '../../routes/compile.ts';
 import type { Problem } from '../../routes/problem.ts';
 import { compileDenyRules } from '../../routes/rules/deny-rules.ts';
@@ -19,7 +19,7 @@ import { observeWorkload } from '../status/workload.ts';
 /** Its turn normally comes with the end of another's rollout. */
 const UPGRADE_RECHECK_MS = 30_000;
 
-async function suspend(server: McpServer, cluster: Cluster): Promise<Outcome> {
+async function suspend(server: McpServer, cluster: Cluster): Promise<ReconcileResult> {
   await park(observeWorkload(server, cluster.observed), cluster);
   // Instances are made again when they are called.
   await cluster.children.prune(server, namedChildren(server));
@@ -95,7 +95,7 @@ async function conclude(
   return unstored;
 }
 
-export async function reconcileServer(name: string, cluster: Cluster): Promise<Outcome> {
+export async function reconcileServer(name: string, cluster: Cluster): Promise<ReconcileResult> {
   const plans = planServer(name, cluster);
   const server = cluster.observed.servers.get(name);
   if (!server || server.metadata.deletionTimestamp) return done; // Owner references remove the children.

@@ -2,7 +2,7 @@
 // Memory is asked on a queue of its own, so that no workspace waits while it is down.
 import { isIPv6 } from 'node:net';
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
-import { done, retry, WorkQueue, type Outcome, type Run } from '../../kube/queue.ts';
+import { done, retry, WorkQueue, type ReconcileResult, type Run } from '../../kube/queue.ts';
 import { serverCredential } from '../../routes/credentials.ts';
 import { grantedFilters } from '../../routes/grants/grants.ts';
 import type { Cluster } from '../cluster/context.ts';
@@ -62,7 +62,7 @@ class Inquiry {
     }
   }
 
-  async #ask(name: string): Promise<Outcome> {
+  async #ask(name: string): Promise<ReconcileResult> {
     const { observed, client } = this.#cluster;
     const [workspace, question] = [observed.workspaces.get(name), this.#questions.get(name)];
     if (!workspace || !question?.uid || question.uid !== workspace.metadata.uid) return done;

@@ -1,6 +1,6 @@
 import { isIPv6 } from 'node:net';
 import { hasPod, hasToken, type AgentWorkspace } from '../../crds/agent-workspace.ts';
-import { done, retry, type Outcome } from '../../kube/queue.ts';
+import { done, retry, type ReconcileResult } from '../../kube/queue.ts';
 import { compileWorkspace, tokenReference } from '../../routes/compile.ts';
 import { problem, resolved, type Problem, type Resolved } from '../../routes/problem.ts';
 import { newToken } from '../../routes/credentials.ts';
@@ -103,7 +103,7 @@ function unmatched({ spec }: AgentWorkspace, cluster: Cluster): Caveat | undefin
   return nothingMatched(unmatchedOfGrants(spec.servers ?? [], servers, (server) => listedBy(server, cluster)));
 }
 
-export async function reconcileWorkspace(name: string, cluster: Cluster): Promise<Outcome> {
+export async function reconcileWorkspace(name: string, cluster: Cluster): Promise<ReconcileResult> {
   const reader = cluster.sources.reader(`AgentWorkspace/${name}`);
   // Before any write, so that a revocation waits for none.
   routeWorkspace(name, cluster, reader);

@@ -14,7 +14,7 @@ export type PodFolders = Folders & { bundle: string; runtime: string };
 
 const RETRY_MS = 30_000;
 
-export class Upkeep {
+export class Syncer {
   readonly #folders: PodFolders;
   readonly #log: Logger;
   readonly #forwarder = new Forwarder();

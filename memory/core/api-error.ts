@@ -1,5 +1,5 @@
 /** An answer that the caller can act on. Its message is shown to a model or a person as it is. */
-export class Refusal extends Error {
+export class ApiError extends Error {
   readonly status: number;
 
   constructor(status: number, message: string) {
