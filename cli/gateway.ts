@@ -3,7 +3,7 @@ import { Gateway } from '../gateway/gateway.ts';
 import { internalApp } from '../gateway/http/internal.ts';
 import { publicApp } from '../gateway/http/public.ts';
 import { readiness } from '../gateway/http/readiness.ts';
-import { connect } from '../kube/client.ts';
+import { KubeClient } from '../kube/client.ts';
 import { listen } from '../mcp/server/http/app.ts';
 import { healthLogger } from '../mcp/client/log.ts';
 import { GATEWAY } from '../routes/state.ts';
@@ -30,7 +30,7 @@ export async function runGateway({ host, port, internalPort, guardrails, namespa
   tuneHeap();
   const telemetry = await startTelemetry('gateway');
   const log = createLogger('gateway');
-  const client = connect({ namespace });
+  const client = new KubeClient({ namespace });
   const { POD_IP: address } = process.env;
   const gateway = new Gateway({ log, sidecar: guardrails, self: address ? { address, internalPort } : undefined });
   const logHealth = healthLogger(log);

@@ -30,11 +30,11 @@ async function tableFromFiles(paths: string[]): Promise<GuardedTable> {
 }
 
 async function followCluster(sidecar: Sidecar, namespace: string | undefined, log: Logger): Promise<void> {
-  const [{ connect }, { watchTable }] = await Promise.all([
+  const [{ KubeClient }, { watchTable }] = await Promise.all([
     import('../kube/client.ts'),
     import('../gateway/cluster/table-watch.ts'),
   ]);
-  watchTable(connect({ namespace }), log, (table) => sidecar.update(table));
+  watchTable(new KubeClient({ namespace }), log, (table) => sidecar.update(table));
 }
 
 export async function runGuardrails({ host, port, file, namespace }: GuardrailsOptions): Promise<void> {

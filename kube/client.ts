@@ -49,7 +49,7 @@ function failure(status: number, text: string): KubeError {
   }
 }
 
-/** The API of one namespace. */
+/** The API of one namespace. Logs in as the pod's service account unless KUBECONFIG is set or there is no pod. */
 export class KubeClient {
   readonly namespace: string;
   readonly #options: ConnectOptions;
@@ -184,9 +184,4 @@ export class KubeClient {
     if (statusCode >= 300) throw failure(statusCode, await body.text());
     return body;
   }
-}
-
-/** In a pod it uses the service account; elsewhere, or when KUBECONFIG is set, the kubeconfig. */
-export function connect(options: ConnectOptions = {}): KubeClient {
-  return new KubeClient(options);
 }

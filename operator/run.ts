@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import type { AddressInfo } from 'node:net';
 import { hostname } from 'node:os';
 import { backoffMs, pause } from '../net/backoff.ts';
-import { connect, type KubeClient } from '../kube/client.ts';
+import { KubeClient } from '../kube/client.ts';
 import { Election } from '../kube/lease.ts';
 import { asError } from '../kube/objects.ts';
 import manifest from '../package.json' with { type: 'json' };
@@ -48,7 +48,7 @@ function beginTerm(election: Election, namespace: string, log: Logger, images: I
     if (!election.leading) throw new Error('This operator has lost its lease');
     writes.add(1);
   };
-  const client = connect({ namespace, beforeWrite });
+  const client = new KubeClient({ namespace, beforeWrite });
   const controller = new Controller(client, log, images);
   log.info('Leading');
   void controller.start();
@@ -65,7 +65,7 @@ function beginTerm(election: Election, namespace: string, log: Logger, images: I
 export async function startOperator(options: OperatorOptions): Promise<() => Promise<void>> {
   const log = createLogger('operator');
   const telemetry = await startTelemetry('operator');
-  const client = connect({ namespace: options.namespace });
+  const client = new KubeClient({ namespace: options.namespace });
   // A container that restarts in the same pod can take up its own lease at once: the one before it is dead.
   const identity = process.env.POD_NAME ?? `${hostname()}_${randomBytes(4).toString('hex')}`;
   const onError = (error: Error): void => log.warn(`The lease cannot be read or written: ${error.message}`);

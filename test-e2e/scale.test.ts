@@ -1,7 +1,7 @@
 // More servers than a node has pods for, against the API server alone.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { connect } from '../kube/client.ts';
+import { KubeClient } from '../kube/client.ts';
 import { TYPES } from '../operator/cluster/kinds.ts';
 import { LIMITS } from '../operator/install/route-table.ts';
 import { addresses, type Stored } from './harness/index.ts';
@@ -15,7 +15,7 @@ const slowly = { interval: 1000, timeout: 100_000 };
 
 /** kubectl would spend longer on this many objects than the operator does. */
 function apiOf(namespace: string) {
-  const client = connect({ namespace, kubeconfig: cluster().kubeconfig });
+  const client = new KubeClient({ namespace, kubeconfig: cluster().kubeconfig });
   return {
     async create(count: number, make: (at: number) => ReturnType<typeof server>) {
       let next = 0;

@@ -1,7 +1,7 @@
 // The watch cache and the lease, with a real API server and a network that fails.
 import { describe, expect, test } from 'vitest';
 import { WatchCache } from '../kube/cache.ts';
-import { connect } from '../kube/client.ts';
+import { KubeClient } from '../kube/client.ts';
 import { configMap, server, workspace } from './install/index.ts';
 import { applyManifests } from './install/kustomize.ts';
 import { apiOnlyCluster, installOutside, relayAs, startOperator } from './install/outside.ts';
@@ -45,7 +45,7 @@ describe('the watch cache', () => {
     const namespace = await applyManifests({ cluster: cluster(), namespace: `after-${fault}` });
     await namespace.apply([configMap('goes', {}), configMap('changes', { value: 'old' })]);
     await using relay = await relayAs('agentgateway', namespace, cluster());
-    const client = connect({ namespace: namespace.name, kubeconfig: relay.kubeconfig });
+    const client = new KubeClient({ namespace: namespace.name, kubeconfig: relay.kubeconfig });
     const changed = new Set();
     const onChange = (name: string) => void changed.add(name);
     const cache = new WatchCache<{ data?: object }>(

@@ -2,7 +2,7 @@
 import { EventEmitter, once } from 'node:events';
 import type { McpServer } from '../../crds/mcp-server.ts';
 import { WatchCache } from '../../kube/cache.ts';
-import { connect } from '../../kube/client.ts';
+import { KubeClient } from '../../kube/client.ts';
 import { TYPES, type Pod } from '../../operator/cluster/kinds.ts';
 import { LABEL } from '../../operator/render/labels.ts';
 import { readyCondition } from '../../operator/status/conditions.ts';
@@ -19,7 +19,7 @@ const ROUNDS = 6;
 const PATIENCE_MS = 60_000;
 
 function watchServers() {
-  const client = connect({ kubeconfig: published('E2E_KUBECONFIG'), namespace: NAMESPACE });
+  const client = new KubeClient({ kubeconfig: published('E2E_KUBECONFIG'), namespace: NAMESPACE });
   const changes = new EventEmitter();
   const onChange = (): void => void changes.emit('change');
   const servers = new WatchCache<McpServer>(client, TYPES.McpServer, { onChange });

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { mcpServer, type McpServer } from '../../crds/mcp-server.ts';
 import { WatchCache } from '../../kube/cache.ts';
-import { connect } from '../../kube/client.ts';
+import { KubeClient } from '../../kube/client.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { TYPES, type Child, type Source } from '../../operator/cluster/kinds.ts';
 import { LABEL } from '../../operator/render/labels.ts';
@@ -71,7 +71,7 @@ export async function bareWriter(cluster: ApiOnlyCluster): Promise<Writer> {
 
 /** For a namespace with a running operator. The watches that tell when it is done count against it. */
 export async function operatorWriter({ kubeconfig }: ApiOnlyCluster, namespace: string): Promise<Writer> {
-  const [client, reader] = [await bareClient(kubeconfig, namespace), connect({ kubeconfig, namespace })];
+  const [client, reader] = [await bareClient(kubeconfig, namespace), new KubeClient({ kubeconfig, namespace })];
   const table = await reader.get<Source>(TYPES.Secret, TABLE_SECRET.name);
   const { key } = decodeTable(table?.data?.[TABLE_SECRET.key] ?? '');
   let awaited = { count: 0, ...Promise.withResolvers<void>() };

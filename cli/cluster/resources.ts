@@ -1,4 +1,4 @@
-import { connect, type KubeClient } from '../../kube/client.ts';
+import { KubeClient } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/objects.ts';
 import { TYPES, type Resource } from '../../operator/cluster/kinds.ts';
 
@@ -7,7 +7,7 @@ export interface Scope {
 }
 
 export async function inCluster<T>({ namespace }: Scope, use: (client: KubeClient) => Promise<T>): Promise<T> {
-  const client = connect({ namespace });
+  const client = new KubeClient({ namespace });
   try {
     return await use(client);
   } catch (error) {
