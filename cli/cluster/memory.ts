@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/objects.ts';
-import type { EntryCounts } from '../../memory/api/erase.ts';
+import type { EntryCounts } from '../../memory/api/maintenance/erase.ts';
 import { TYPES, type Pod } from '../../operator/cluster/kinds.ts';
 import { LABEL } from '../../operator/render/labels.ts';
 import { isRunning, withoutKubectl } from './pods.ts';

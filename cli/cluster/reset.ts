@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hasPod, type AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/objects.ts';
-import type { EntryCounts } from '../../memory/api/erase.ts';
+import type { EntryCounts } from '../../memory/api/maintenance/erase.ts';
 import { TYPES } from '../../operator/cluster/kinds.ts';
 import { isVolumeOf } from '../../operator/render/labels.ts';
 import { workspaceChildName } from '../../routes/compile.ts';

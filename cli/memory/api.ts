@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { listen } from '../../mcp/server/http/app.ts';
 import { createApi } from '../../memory/api/app.ts';
-import { Database } from '../../memory/api/database.ts';
-import { deleteDanglingRelations } from '../../memory/api/dangling.ts';
+import { Database } from '../../memory/api/storage/database.ts';
+import { deleteDanglingRelations } from '../../memory/api/maintenance/dangling.ts';
 import { originOf } from '../../net/addresses.ts';
 import { createLogger } from '../../telemetry/log.ts';
 import { startTelemetry } from '../../telemetry/start.ts';

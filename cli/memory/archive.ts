@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
-import { exportLines, importLines } from '../../memory/api/archive.ts';
-import { Database } from '../../memory/api/database.ts';
+import { exportLines, importLines } from '../../memory/api/maintenance/archive.ts';
+import { Database } from '../../memory/api/storage/database.ts';
 import { workspaceName } from '../../memory/core/schemas.ts';
 
 export interface ArchiveArguments {

@@ -1,4 +1,4 @@
-import { erase, countEntries } from '../../memory/api/erase.ts';
+import { erase, countEntries } from '../../memory/api/maintenance/erase.ts';
 import { workspaceName } from '../../memory/core/schemas.ts';
 import { withDatabase } from './archive.ts';
 

@@ -2,7 +2,7 @@
 import { glob, readFile, stat } from 'node:fs/promises';
 import { basename, extname, join, posix, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { split } from '../../memory/api/split.ts';
+import { split } from '../../memory/api/search/split.ts';
 import { MAX } from '../../memory/core/limits.ts';
 import { ORIGIN_KEY, type Filed, type Filing, type Origin } from '../../memory/core/origin.ts';
 import type { Ingested, NewDocument } from '../../memory/core/schemas.ts';

@@ -1,8 +1,8 @@
 // All of memory in one command, which `cortex dev` can run as a server.
 import { listen } from '../../mcp/server/http/app.ts';
 import { createApi } from '../../memory/api/app.ts';
-import { deleteDanglingRelations } from '../../memory/api/dangling.ts';
-import { Database } from '../../memory/api/database.ts';
+import { deleteDanglingRelations } from '../../memory/api/maintenance/dangling.ts';
+import { Database } from '../../memory/api/storage/database.ts';
 import { createMcp } from '../../memory/mcp/app.ts';
 import { startMongod } from '../../memory/mongodb/local.ts';
 import manifest from '../../package.json' with { type: 'json' };

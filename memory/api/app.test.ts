@@ -5,7 +5,7 @@ import { TOOLS } from '../core/grants.ts';
 import { MAX } from '../core/limits.ts';
 import { callerAt, CREDENTIAL, quiet, testApi } from '../testing/api.ts';
 import { test } from '../testing/fixtures.ts';
-import { Database } from './database.ts';
+import { Database } from './storage/database.ts';
 
 const ids = (items) => items.map(({ id }) => id);
 const refused = (work: Promise<unknown>, status: number) => expect(work).rejects.toMatchObject({ status });

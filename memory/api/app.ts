@@ -6,10 +6,10 @@ import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from 'fast
 import { WORKSPACE_HEADER } from '../core/access.ts';
 import { ApiError } from '../core/api-error.ts';
 import { createService, type Log } from '../core/service.ts';
-import type { AuthOptions } from './callers.ts';
-import type { Database } from './database.ts';
-import { ownerRoutes } from './owners.ts';
-import { routes } from './routes.ts';
+import type { AuthOptions } from './http/callers.ts';
+import type { Database } from './storage/database.ts';
+import { ownerRoutes } from './http/owners.ts';
+import { routes } from './http/routes.ts';
 
 export interface ApiOptions extends AuthOptions {
   db: Database;

@@ -1,8 +1,8 @@
 // memory-api in this process, on a real MongoDB and a real socket.
 import { join } from 'node:path';
 import { createApi } from '../api/app.ts';
-import type { AuthOptions } from '../api/callers.ts';
-import { Database } from '../api/database.ts';
+import type { AuthOptions } from '../api/http/callers.ts';
+import { Database } from '../api/storage/database.ts';
 import { callApi, type Call } from '../core/client.ts';
 
 export const CREDENTIAL = 'the-credential-of-the-gateway';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MongoClient, MongoError, MongoNetworkError, MongoServerSelectionError } from 'mongodb';
 import type { ClientSession, Collection, Db } from 'mongodb';
-import { ApiError } from '../core/api-error.ts';
-import type { Log } from '../core/service.ts';
+import { ApiError } from '../../core/api-error.ts';
+import type { Log } from '../../core/service.ts';
 import { LaterSchema, prepareLayout } from './layout.ts';
 import type { ChunkRecord, EntryRecord, MetaRecord, OwnerRecord, RelationRecord } from './records.ts';
 

@@ -1,8 +1,8 @@
 // Ingesting a document. Only what changed at its source is written, so that a correction made in memory stays.
-import type { Filed, Filing, Origin } from '../core/origin.ts';
-import type { Entry, NewDocument } from '../core/schemas.ts';
+import type { Filed, Filing, Origin } from '../../core/origin.ts';
+import type { Entry, NewDocument } from '../../core/schemas.ts';
 import { firstRevision, nextRevision, writeEntry, type Scope } from './entries.ts';
-import { digestOf, entryOf, ingestionOf, type EntryRecord, type Ingestion } from './records.ts';
+import { digestOf, entryOf, ingestionOf, type EntryRecord, type Ingestion } from '../storage/records.ts';
 import { matchSource, predates } from './sources.ts';
 
 const FIELDS = ['title', 'content', 'shared'] as const;

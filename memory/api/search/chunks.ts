@@ -1,7 +1,7 @@
-import { MAX } from '../core/limits.ts';
-import { ApiError } from '../core/api-error.ts';
-import { tokens } from '../core/terms.ts';
-import type { ChunkRecord, EntryRecord } from './records.ts';
+import { MAX } from '../../core/limits.ts';
+import { ApiError } from '../../core/api-error.ts';
+import { tokens } from '../../core/terms.ts';
+import type { ChunkRecord, EntryRecord } from '../storage/records.ts';
 import { split } from './split.ts';
 
 // BM25's usual constants. The typical length is fixed, so that a chunk's weights do not depend on the other chunks.

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { MongoClient } from 'mongodb';
 import { expect } from 'vitest';
-import { MAX } from '../core/limits.ts';
-import { test } from '../testing/fixtures.ts';
+import { MAX } from '../../core/limits.ts';
+import { test } from '../../testing/fixtures.ts';
 import { COMMON } from './search.ts';
 
 test('one search covers all three kinds, with stemming, a snippet and the source', async ({ api }) => {

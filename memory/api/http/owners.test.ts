@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
-import { callerAt, CREDENTIAL, type TestApi } from '../testing/api.ts';
-import { test } from '../testing/fixtures.ts';
+import { callerAt, CREDENTIAL, type TestApi } from '../../testing/api.ts';
+import { test } from '../../testing/fixtures.ts';
 
 const headers = { authorization: `Bearer ${CREDENTIAL}` };
 const soon = () => new Date(Date.now() + 1).toISOString();

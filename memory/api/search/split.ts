@@ -1,7 +1,7 @@
 // Markdown to chunks: ranges that start at headings, are bounded in length, and together are the whole text.
 import markdownIt from 'markdown-it';
-import { MAX } from '../core/limits.ts';
-import { characterStart, oneLine, shorten } from '../core/slice.ts';
+import { MAX } from '../../core/limits.ts';
+import { characterStart, oneLine, shorten } from '../../core/slice.ts';
 
 export interface Span {
   start: number;

@@ -1,9 +1,9 @@
 // What the database holds.
 import { hash, randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { digest, type Entry, type Kind, type NewRelation, type Summary } from '../core/schemas.ts';
-import { MAX } from '../core/limits.ts';
-import { prose, shorten } from '../core/slice.ts';
+import { digest, type Entry, type Kind, type NewRelation, type Summary } from '../../core/schemas.ts';
+import { MAX } from '../../core/limits.ts';
+import { prose, shorten } from '../../core/slice.ts';
 
 /** What a document's source held at its last ingest, and which file that was. A correction leaves it as it is. */
 export const ingestion = z.object({

@@ -1,11 +1,11 @@
 // Which stored document a text is a new version of. Files of different projects can have the same source.
-import { MAX } from '../core/limits.ts';
-import type { Origin } from '../core/origin.ts';
-import { ApiError } from '../core/api-error.ts';
-import type { NewDocument } from '../core/schemas.ts';
-import { queryTerms } from '../core/terms.ts';
+import { MAX } from '../../core/limits.ts';
+import type { Origin } from '../../core/origin.ts';
+import { ApiError } from '../../core/api-error.ts';
+import type { NewDocument } from '../../core/schemas.ts';
+import { queryTerms } from '../../core/terms.ts';
 import type { Scope } from './entries.ts';
-import { digestOf, type EntryRecord } from './records.ts';
+import { digestOf, type EntryRecord } from '../storage/records.ts';
 
 export interface SourceMatch {
   source?: string;

@@ -1,11 +1,11 @@
 // Writing, reading and deleting entries. An entry and its chunks always change in one transaction.
 import type { ClientSession } from 'mongodb';
-import { MAX } from '../core/limits.ts';
-import { ApiError } from '../core/api-error.ts';
-import type { Change, Entry, Kind, NewDocument, NewEpisode, NewNote } from '../core/schemas.ts';
-import { chunksOf } from './chunks.ts';
-import type { Database } from './database.ts';
-import { entryOf, ingestionOf, newId, recordOf, visibleTo, type StoredEntry } from './records.ts';
+import { MAX } from '../../core/limits.ts';
+import { ApiError } from '../../core/api-error.ts';
+import type { Change, Entry, Kind, NewDocument, NewEpisode, NewNote } from '../../core/schemas.ts';
+import { chunksOf } from '../search/chunks.ts';
+import type { Database } from '../storage/database.ts';
+import { entryOf, ingestionOf, newId, recordOf, visibleTo, type StoredEntry } from '../storage/records.ts';
 
 /** Who asks, and of which database. */
 export interface Scope {

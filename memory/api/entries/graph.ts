@@ -1,10 +1,10 @@
 // Relations, and the walk along them, which never passes through an entry that the workspace cannot see.
 import { hash } from 'node:crypto';
-import { MAX } from '../core/limits.ts';
-import type { Graph, GraphNode, NewRelation, Relation } from '../core/schemas.ts';
-import { BOUNDED, type Database } from './database.ts';
+import { MAX } from '../../core/limits.ts';
+import type { Graph, GraphNode, NewRelation, Relation } from '../../core/schemas.ts';
+import { BOUNDED, type Database } from '../storage/database.ts';
 import { notFound, ownEntry, readEntry, type Scope } from './entries.ts';
-import { OPENING_ONLY, summaryOf, visibleTo, type EntryRecord, type RelationRecord } from './records.ts';
+import { OPENING_ONLY, summaryOf, visibleTo, type EntryRecord, type RelationRecord } from '../storage/records.ts';
 
 export const relationOf = ({ _id, from, to, type }: RelationRecord): Relation => ({ id: _id, from, to, type });
 

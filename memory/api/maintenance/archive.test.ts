@@ -2,13 +2,13 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect } from 'vitest';
-import { cortex } from '../../testing/cortex.ts';
-import { MAX } from '../core/limits.ts';
-import { testApi, type TestApi } from '../testing/api.ts';
-import { test } from '../testing/fixtures.ts';
+import { cortex } from '../../../testing/cortex.ts';
+import { MAX } from '../../core/limits.ts';
+import { testApi, type TestApi } from '../../testing/api.ts';
+import { test } from '../../testing/fixtures.ts';
 
 // What the first release wrote. It must never be edited.
-const V1 = readFileSync(join(import.meta.dirname, '../testing/export-v1.jsonl'), 'utf8');
+const V1 = readFileSync(join(import.meta.dirname, '../../testing/export-v1.jsonl'), 'utf8');
 
 test('an export imported into an empty database gives the same answers', async ({ api, mongod }) => {
   const [ada, bob] = [api.as('ada'), api.as('bob')];

@@ -2,11 +2,11 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { jwtVerify } from 'jose';
 import { z } from 'zod';
-import { bearerOf, refuseOtherSites, showsCredential, unauthorized, WORKSPACE_HEADER } from '../core/access.ts';
-import { workspaceIn } from '../core/access.ts';
-import { TOOLS, type Tool } from '../core/grants.ts';
-import { ApiError } from '../core/api-error.ts';
-import type { Identity } from '../core/schemas.ts';
+import { bearerOf, refuseOtherSites, showsCredential, unauthorized, WORKSPACE_HEADER } from '../../core/access.ts';
+import { workspaceIn } from '../../core/access.ts';
+import { TOOLS, type Tool } from '../../core/grants.ts';
+import { ApiError } from '../../core/api-error.ts';
+import type { Identity } from '../../core/schemas.ts';
 
 export interface AuthOptions {
   credential?: string;

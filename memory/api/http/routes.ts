@@ -2,19 +2,19 @@ import { Readable } from 'node:stream';
 import type { FastifyRequest } from 'fastify';
 import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import { toolsToEdit, type Tool } from '../core/grants.ts';
-import { filed, origin } from '../core/origin.ts';
-import { ApiError } from '../core/api-error.ts';
-import * as schemas from '../core/schemas.ts';
-import { exportLines, imported, importLines } from './archive.ts';
+import { toolsToEdit, type Tool } from '../../core/grants.ts';
+import { filed, origin } from '../../core/origin.ts';
+import { ApiError } from '../../core/api-error.ts';
+import * as schemas from '../../core/schemas.ts';
+import { exportLines, imported, importLines } from '../maintenance/archive.ts';
 import { demand, identify, type AuthOptions } from './callers.ts';
-import type { Database } from './database.ts';
-import { ingestDocument } from './documents.ts';
-import { addEntry, changeEntry, deleteEntry, readEntry, type Scope } from './entries.ts';
-import { deleteRelation, relate, walk } from './graph.ts';
-import { listConversations, listEntries, listMessages, readDetail } from './lists.ts';
-import { paging } from './pages.ts';
-import { searchEntries } from './search.ts';
+import type { Database } from '../storage/database.ts';
+import { ingestDocument } from '../entries/documents.ts';
+import { addEntry, changeEntry, deleteEntry, readEntry, type Scope } from '../entries/entries.ts';
+import { deleteRelation, relate, walk } from '../entries/graph.ts';
+import { listConversations, listEntries, listMessages, readDetail } from '../entries/lists.ts';
+import { paging } from '../storage/pages.ts';
+import { searchEntries } from '../search/search.ts';
 
 declare module 'fastify' {
   interface FastifyContextConfig {

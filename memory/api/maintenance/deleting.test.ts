@@ -1,8 +1,8 @@
 // Deleting leaves nothing behind, through the built command on a real MongoDB.
 import { expect } from 'vitest';
-import { cortex, runCortex } from '../../testing/cortex.ts';
-import { callerAt, testApi } from '../testing/api.ts';
-import { test } from '../testing/fixtures.ts';
+import { cortex, runCortex } from '../../../testing/cortex.ts';
+import { callerAt, testApi } from '../../testing/api.ts';
+import { test } from '../../testing/fixtures.ts';
 
 const slow = { timeout: 90_000 };
 const GONE = `note_${'0'.repeat(20)}`;

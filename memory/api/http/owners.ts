@@ -2,10 +2,10 @@
 // it in an event, and only then records the new owner, so that a failure in between loses no event.
 import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import { showsCredential, unauthorized } from '../core/access.ts';
-import { time, workspaceName } from '../core/schemas.ts';
+import { showsCredential, unauthorized } from '../../core/access.ts';
+import { time, workspaceName } from '../../core/schemas.ts';
 import type { AuthOptions } from './callers.ts';
-import { BOUNDED, type Database } from './database.ts';
+import { BOUNDED, type Database } from '../storage/database.ts';
 
 const params = z.object({ name: workspaceName });
 const owner = z.object({ uid: z.string().min(1).max(100) });

@@ -1,13 +1,13 @@
 // BM25 over MongoDB's index of terms. A `$text` index knows nothing of how rare a word is, reads quotes and minus
 // signs as operators, cannot split CJK text or identifiers, and scores every match however many there are.
 import type { Filter } from 'mongodb';
-import { MAX } from '../core/limits.ts';
-import type { Hit, Search } from '../core/schemas.ts';
-import { queryTerms } from '../core/terms.ts';
-import { BOUNDED } from './database.ts';
-import type { Scope } from './entries.ts';
-import { BY_TAG, BY_TERM } from './layout.ts';
-import { OPENING_ONLY, summaryOf, visibleTo, type ChunkRecord, type EntryRecord } from './records.ts';
+import { MAX } from '../../core/limits.ts';
+import type { Hit, Search } from '../../core/schemas.ts';
+import { queryTerms } from '../../core/terms.ts';
+import { BOUNDED } from '../storage/database.ts';
+import type { Scope } from '../entries/entries.ts';
+import { BY_TAG, BY_TERM } from '../storage/layout.ts';
+import { OPENING_ONLY, summaryOf, visibleTo, type ChunkRecord, type EntryRecord } from '../storage/records.ts';
 import { snippetOf } from './snippet.ts';
 
 /** A word is counted up to here, and only this many of its chunks, the newest, are scored. */

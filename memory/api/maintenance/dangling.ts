@@ -1,5 +1,5 @@
-import type { Log } from '../core/service.ts';
-import type { Database } from './database.ts';
+import type { Log } from '../../core/service.ts';
+import type { Database } from '../storage/database.ts';
 
 /**
  * A relation that is stored while an end is deleted stays if the process ends just then, and under release 0.1.0 it

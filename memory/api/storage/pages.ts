@@ -1,7 +1,7 @@
 // Cursors. One names the last item seen, so a write between two pages neither repeats nor skips the others.
 import { z } from 'zod';
-import { MAX } from '../core/limits.ts';
-import type { Page } from '../core/schemas.ts';
+import { MAX } from '../../core/limits.ts';
+import type { Page } from '../../core/schemas.ts';
 
 export type Position = [time: string, id: string];
 

@@ -1,7 +1,7 @@
 // All that one workspace owns. What it shared goes too, or the next workspace of its name would own that.
-import { MAX } from '../core/limits.ts';
-import type { Database } from './database.ts';
-import { deleteEntries } from './entries.ts';
+import { MAX } from '../../core/limits.ts';
+import type { Database } from '../storage/database.ts';
+import { deleteEntries } from '../entries/entries.ts';
 
 const BATCH_ENTRIES = 500;
 

@@ -1,6 +1,6 @@
-import { MAX } from '../core/limits.ts';
-import { prose, shorten, slice } from '../core/slice.ts';
-import { tokens } from '../core/terms.ts';
+import { MAX } from '../../core/limits.ts';
+import { prose, shorten, slice } from '../../core/slice.ts';
+import { tokens } from '../../core/terms.ts';
 
 /** How much stands before the first match. */
 const LEAD = 60;

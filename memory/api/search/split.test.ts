@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MAX } from '../core/limits.ts';
+import { MAX } from '../../core/limits.ts';
 import { split } from './split.ts';
 
 const chunks = (text: string) => [...split(text)].map(({ start, end }) => text.slice(start, end));

@@ -1,11 +1,11 @@
 // Browsing: the latest entries, and a workspace's own conversations.
-import { kind as kinds, type Conversation, type Detail, type Entry, type Kind } from '../core/schemas.ts';
-import type { Page, Summary } from '../core/schemas.ts';
-import { oneLine, shorten } from '../core/slice.ts';
-import { BOUNDED } from './database.ts';
+import { kind as kinds, type Conversation, type Detail, type Entry, type Kind } from '../../core/schemas.ts';
+import type { Page, Summary } from '../../core/schemas.ts';
+import { oneLine, shorten } from '../../core/slice.ts';
+import { BOUNDED } from '../storage/database.ts';
 import { readEntry, type Scope } from './entries.ts';
-import { pageFrom, pageStages, type Paging } from './pages.ts';
-import { entryOf, OPENING_ONLY, summaryOf, visibleTo, type EntryRecord } from './records.ts';
+import { pageFrom, pageStages, type Paging } from '../storage/pages.ts';
+import { entryOf, OPENING_ONLY, summaryOf, visibleTo, type EntryRecord } from '../storage/records.ts';
 
 export async function listEntries({ db, workspace }: Scope, paging: Paging & { kind?: Kind }): Promise<Page<Summary>> {
   // Every kind is named, so that the index gives the order.
