@@ -42,7 +42,7 @@ function stateOf(server: McpServer): keyof typeof NO_SERVERS {
 }
 
 /** Only the leader reports these. Returns what ends that. */
-export function observeTerm(queues: Record<string, WorkQueue>, cache: WatchCache<McpServer>): () => void {
+export function observeController(queues: Record<string, WorkQueue>, cache: WatchCache<McpServer>): () => void {
   const callback: BatchObservableCallback = (result) => {
     for (const [kind, queue] of Object.entries(queues)) result.observe(depth, queue.depth, { kind });
     const counts = { ...NO_SERVERS };

@@ -43,7 +43,7 @@ async function ownImage(client: KubeClient, log: Logger, signal: AbortSignal): P
 }
 
 /** Returns what ends the term. */
-function beginTerm(election: Election, namespace: string, log: Logger, images: Images): () => Promise<void> {
+function beginLeadership(election: Election, namespace: string, log: Logger, images: Images): () => Promise<void> {
   const beforeWrite = (): void => {
     if (!election.leading) throw new Error('This operator has lost its lease');
     writes.add(1);
@@ -76,7 +76,10 @@ export async function startOperator(options: OperatorOptions): Promise<() => Pro
 
   const stopping = new AbortController();
   const running = ownImage(client, log, stopping.signal).then((own) =>
-    election.run(() => beginTerm(election, client.namespace, log, { given: options.image, own }), stopping.signal),
+    election.run(
+      () => beginLeadership(election, client.namespace, log, { given: options.image, own }),
+      stopping.signal,
+    ),
   );
   return async () => {
     stopping.abort();

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { KubeClient } from '../kube/client.ts';
 import { TYPES } from '../operator/cluster/kinds.ts';
-import { LIMITS } from '../operator/install/route-table.ts';
+import { TABLE_LIMITS } from '../operator/install/route-table.ts';
 import { addresses, type Stored } from './harness/index.ts';
 import { repository } from './harness/paths.ts';
 import { readyOf, server, workspace } from './install/index.ts';
@@ -47,12 +47,14 @@ test('500 servers converge, and past the limit a server is refused until there i
   }
 
   const remote = (at: number) => server(`url-${at}`, { url: `https://mcp.example.com/${at}` });
-  await api.create(LIMITS.servers - 500, remote);
-  await expect.poll(async () => (await cortex.table()).servers.length, slowly).toBe(LIMITS.servers);
+  await api.create(TABLE_LIMITS.servers - 500, remote);
+  await expect.poll(async () => (await cortex.table()).servers.length, slowly).toBe(TABLE_LIMITS.servers);
   expect((await cortex.get('secret', 'cortex-routes')).data['routes.json.gz'].length).toBeLessThan(MIB / 4);
 
   await cortex.apply(server('one-more', { command: ['node'] }));
-  expect((await cortex.reaches('one-more', 'RouteTableFull')).message).toContain(`at most ${LIMITS.servers} servers`);
+  expect((await cortex.reaches('one-more', 'RouteTableFull')).message).toContain(
+    `at most ${TABLE_LIMITS.servers} servers`,
+  );
   expect(await cortex.exists('deployment/mcp-one-more')).toBe(false);
   await cortex.kubectl('delete', 'mcpserver/url-0');
   await cortex.reaches('one-more', 'Starting');

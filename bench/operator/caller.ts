@@ -1,6 +1,6 @@
 // The install on the local node, and a workspace that calls tools through its gateway.
 import { Client } from 'undici';
-import type { Source } from '../../operator/cluster/kinds.ts';
+import type { DataObject } from '../../operator/cluster/kinds.ts';
 import { fromBase64 } from '../../operator/render/secret.ts';
 import { TOKEN_KEY, workspaceChildName } from '../../routes/compile.ts';
 import { GATEWAY } from '../../routes/state.ts';
@@ -20,7 +20,7 @@ interface Reply {
 /** Installs Cortex from its manifests, unless an earlier suite has. */
 export async function startCaller(): Promise<Caller> {
   await (await install()).deploy(workspace('bench'));
-  const { data } = await get<Source>('secret', workspaceChildName('bench'), NAMESPACE);
+  const { data } = await get<DataObject>('secret', workspaceChildName('bench'), NAMESPACE);
   const authorization = `Bearer ${fromBase64(data?.[TOKEN_KEY] ?? '')}`;
   const headers = { host: PUBLIC_HOST, authorization, 'content-type': 'application/json' };
   const client = new Client((await reach(`service/${GATEWAY.service}`, GATEWAY.port, NAMESPACE)).url);

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { LABEL } from '../../operator/render/labels.ts';
 import { mergeOver } from '../../operator/render/merge.ts';
-import { LIMITS } from '../../operator/install/route-table.ts';
+import { TABLE_LIMITS } from '../../operator/install/route-table.ts';
 import { eventually } from '../../test-e2e/harness/eventually.ts';
 import { startApiOnlyCluster, type ApiOnlyCluster } from '../../test-e2e/harness/index.ts';
 import { startContainer, type Container } from './container.ts';
@@ -55,11 +55,11 @@ async function whileFull(cluster: ApiOnlyCluster) {
   const { namespace, pod } = await installNodeless(cluster);
   await using first = new AsyncDisposableStack();
   const operator = first.use(await startOperator(pod));
-  await first.use(await operatorWriter(cluster, namespace)).add(LIMITS.servers);
+  await first.use(await operatorWriter(cluster, namespace)).add(TABLE_LIMITS.servers);
   await eventually('a pod for each server', async () => {
     await sleep(1000);
     const listed = await cluster.kubectl(['get', 'pods', '-n', namespace, '-l', LABEL.server, '--no-headers']);
-    if (listed.trim().split('\n').length < LIMITS.servers) throw new Error('Some are missing');
+    if (listed.trim().split('\n').length < TABLE_LIMITS.servers) throw new Error('Some are missing');
   });
   await operator.settle();
   const filling = operator.peakMiB();
@@ -85,7 +85,7 @@ export async function footprint(): Promise<void> {
   await using cluster = await startApiOnlyCluster({ controllerManager: true });
   const { start, memory, cpu } = await whileEmpty(cluster);
   const full = await whileFull(cluster);
-  const servers = `${LIMITS.servers.toLocaleString('en')} servers`;
+  const servers = `${TABLE_LIMITS.servers.toLocaleString('en')} servers`;
   printComparisons(
     ['Footprint', 'operator', 'bare Node server'],
     [

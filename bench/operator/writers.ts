@@ -4,11 +4,11 @@ import { mcpServer, type McpServer } from '../../crds/mcp-server.ts';
 import { WatchCache } from '../../kube/cache.ts';
 import { KubeClient } from '../../kube/client.ts';
 import type { Manifest } from '../../kube/objects.ts';
-import { TYPES, type Child, type Source } from '../../operator/cluster/kinds.ts';
+import { TYPES, type Child, type DataObject } from '../../operator/cluster/kinds.ts';
 import { LABEL } from '../../operator/render/labels.ts';
 import { renderServer } from '../../operator/render/server/server.ts';
 import { settingsSchema } from '../../operator/install/settings.ts';
-import { Sources } from '../../operator/cluster/references.ts';
+import { References } from '../../operator/cluster/references.ts';
 import { decodeTable, TABLE_SECRET } from '../../routes/table.ts';
 import { images, type ApiOnlyCluster } from '../../test-e2e/harness/index.ts';
 import { applyManifests } from '../../test-e2e/install/kustomize.ts';
@@ -33,7 +33,7 @@ const newServers = (count: number): Manifest[] =>
 
 function childrenOf(stored: McpServer, key: string): Child[] {
   const settings = settingsSchema.parse({ nodeImage: images.node });
-  const reader = new Sources({ children: { Secret: new Map(), ConfigMap: new Map() } }).reader('');
+  const reader = new References({ children: { Secret: new Map(), ConfigMap: new Map() } }).reader('');
   const children = renderServer(stored, { settings, image: images.cortex, key }, reader);
   assert(children.ok && children.value.length === KINDS.length);
   return JSON.parse(JSON.stringify(children.value)) as Child[];
@@ -72,7 +72,7 @@ export async function bareWriter(cluster: ApiOnlyCluster): Promise<Writer> {
 /** For a namespace with a running operator. The watches that tell when it is done count against it. */
 export async function operatorWriter({ kubeconfig }: ApiOnlyCluster, namespace: string): Promise<Writer> {
   const [client, reader] = [await bareClient(kubeconfig, namespace), new KubeClient({ kubeconfig, namespace })];
-  const table = await reader.get<Source>(TYPES.Secret, TABLE_SECRET.name);
+  const table = await reader.get<DataObject>(TYPES.Secret, TABLE_SECRET.name);
   const { key } = decodeTable(table?.data?.[TABLE_SECRET.key] ?? '');
   let awaited = { count: 0, ...Promise.withResolvers<void>() };
   const onChange = (_name: string, _current?: Child, previous?: Child): void => {

@@ -1,6 +1,6 @@
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { TYPES, type Source } from '../../operator/cluster/kinds.ts';
+import { TYPES, type DataObject } from '../../operator/cluster/kinds.ts';
 import { fromBase64 } from '../../operator/render/secret.ts';
 import { tokenReference } from '../../routes/compile.ts';
 import { CLIENTS, type McpClient } from '../../workspace/agents.ts';
@@ -16,7 +16,7 @@ export interface ConnectOptions extends Scope {
 const withoutHeaders = (client: McpClient): McpClient => ({ ...client, entry: (url) => client.entry(url, {}) });
 
 async function storedToken(cluster: KubeClient, { name, key }: { name: string; key: string }): Promise<string> {
-  const secret = await cluster.get<Source>(TYPES.Secret, name);
+  const secret = await cluster.get<DataObject>(TYPES.Secret, name);
   return fromBase64(secret?.data?.[key] ?? '').trim();
 }
 

@@ -5,7 +5,7 @@ import { parseExact } from '../../json/exact.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { Catalogue } from '../../mcp/client/catalogue/catalogue.ts';
 import { LIST_KINDS, type ListKind } from '../../mcp/protocol/lists.ts';
-import { TYPES, type Resource, type Source } from '../../operator/cluster/kinds.ts';
+import { TYPES, type Resource, type DataObject } from '../../operator/cluster/kinds.ts';
 import { serverChildName } from '../../routes/compile.ts';
 import { compileTools, unapproved } from '../../routes/grants/pin.ts';
 import { CATALOGUE_STORE, unpackCatalogue } from '../../routes/state.ts';
@@ -89,7 +89,7 @@ async function review(name: string, client: KubeClient): Promise<string[][]> {
   const server = await existing<McpServer>(client, 'McpServer', name);
   const { reason, message } = readyCondition(server);
   const head = [`McpServer ${name}: ${reason}: ${message}`, ...failedConditions(server)];
-  const stored = await client.get<Source>(TYPES.ConfigMap, serverChildName(name));
+  const stored = await client.get<DataObject>(TYPES.ConfigMap, serverChildName(name));
   const packed = stored?.binaryData?.[CATALOGUE_STORE.key];
   if (!packed) return [head, ['No catalogue of its tools is stored.']];
   const catalogue = new Catalogue(() => {});

@@ -3,19 +3,19 @@ import { z } from 'zod';
 import type { EgressRule } from '../../crds/pod.ts';
 import type { Resource } from '../../operator/cluster/kinds.ts';
 import type { Finding, Path } from '../files/fault.ts';
-import { misshapen } from './shape.ts';
+import { checkShape } from './shape.ts';
 
 const WORD = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
 const KEY = new RegExp(`^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?${WORD}$`);
 const VALUE = new RegExp(`^(${WORD})?$`);
 const FORM = 'up to 63 letters, digits, "-", "_" and ".", with a letter or a digit at each end';
 
-interface Marks {
+interface LabelsAndAnnotations {
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
 }
 
-export function ofMarks({ labels = {}, annotations = {} }: Marks, path: Path): Finding[] {
+export function checkMetadataKeys({ labels = {}, annotations = {} }: LabelsAndAnnotations, path: Path): Finding[] {
   const badKey = (field: string, key: string): Finding => ({
     path: [...path, field, key],
     message: `a key is ${FORM}, after an optional domain and "/"`,
@@ -31,7 +31,7 @@ export function ofMarks({ labels = {}, annotations = {} }: Marks, path: Path): F
 
 const cidr = z.cidrv4().or(z.cidrv6());
 
-function ofEgress({ to = [], ports = [] }: EgressRule, path: Path): Finding[] {
+function checkEgress({ to = [], ports = [] }: EgressRule, path: Path): Finding[] {
   const peers = to.flatMap(({ ipBlock, ...selectors }, at): Finding[] => {
     const peer = [...path, 'to', at];
     if (Boolean(ipBlock) === Object.keys(selectors).length > 0) {
@@ -57,16 +57,16 @@ function ofEgress({ to = [], ports = [] }: EgressRule, path: Path): Finding[] {
   return [...peers, ...ranges];
 }
 
-export function ofResource({ metadata, spec }: Resource): Finding[] {
+export function checkResource({ metadata, spec }: Resource): Finding[] {
   const pod: { podTemplate?: object; volumes?: object[]; egress?: { to?: EgressRule[] }; suspend: boolean } = spec;
   return [
-    ...misshapen(metadata, 'V1ObjectMeta', ['metadata']),
-    ...ofMarks(metadata, ['metadata']),
+    ...checkShape(metadata, 'V1ObjectMeta', ['metadata']),
+    ...checkMetadataKeys(metadata, ['metadata']),
     ...(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(metadata.namespace || 'default')
       ? []
       : [{ path: ['metadata', 'namespace'], message: 'must be up to 63 of a-z, 0-9 and "-"' }]),
-    ...misshapen(pod.podTemplate, 'V1PodTemplateSpec', ['spec', 'podTemplate']),
-    ...misshapen(pod.volumes, 'Array<V1Volume>', ['spec', 'volumes']),
-    ...(pod.egress?.to ?? []).flatMap((rule, at) => ofEgress(rule, ['spec', 'egress', 'to', at])),
+    ...checkShape(pod.podTemplate, 'V1PodTemplateSpec', ['spec', 'podTemplate']),
+    ...checkShape(pod.volumes, 'Array<V1Volume>', ['spec', 'volumes']),
+    ...(pod.egress?.to ?? []).flatMap((rule, at) => checkEgress(rule, ['spec', 'egress', 'to', at])),
   ];
 }

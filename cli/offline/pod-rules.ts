@@ -4,7 +4,7 @@ import type { PodTemplate } from '../../operator/cluster/kinds.ts';
 import { mergeOver } from '../../operator/render/merge.ts';
 import { parseQuantity } from '../../operator/render/server/resources.ts';
 import { didYouMean, type Finding } from '../files/fault.ts';
-import { ofMarks } from './admission.ts';
+import { checkMetadataKeys } from './admission.ts';
 
 const containersOf = (pod: V1PodSpec): V1Container[] => [...(pod.initContainers ?? []), ...pod.containers];
 
@@ -14,7 +14,7 @@ const at = (field: string, message: string, suggestion?: string): Finding => ({
   suggestion,
 });
 
-function ofContainer({ name, image, volumeMounts = [], resources }: V1Container, volumes: string[]): Finding[] {
+function checkContainer({ name, image, volumeMounts = [], resources }: V1Container, volumes: string[]): Finding[] {
   const suggestion = didYouMean(name, ['server', 'agent']);
   const imageless = image ? [] : [at('podTemplate', `container "${name}" has no image`, suggestion)];
   const unknown = volumeMounts.filter((mount) => !volumes.includes(mount.name));
@@ -34,14 +34,14 @@ function ofContainer({ name, image, volumeMounts = [], resources }: V1Container,
   ];
 }
 
-function invalidities({ metadata, spec }: PodTemplate): Finding[] {
+function checkValidity({ metadata, spec }: PodTemplate): Finding[] {
   const volumes = (spec.volumes ?? []).map(({ name }) => name);
   const misnamed = volumes.filter((name) => !/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name));
   return [
-    ...ofMarks(metadata, ['spec', 'podTemplate', 'metadata']),
+    ...checkMetadataKeys(metadata, ['spec', 'podTemplate', 'metadata']),
     ...misnamed.map((name) => at('volumes', `the name "${name}" must be up to 63 of a-z, 0-9 and "-"`)),
     ...((spec.restartPolicy ?? 'Always') === 'Always' ? [] : [at('podTemplate', 'restartPolicy must be Always')]),
-    ...containersOf(spec).flatMap((container) => ofContainer(container, volumes)),
+    ...containersOf(spec).flatMap((container) => checkContainer(container, volumes)),
   ];
 }
 
@@ -67,7 +67,7 @@ function privilegesOf(container: V1Container, pod: V1PodSpec): string[] {
 }
 
 /** Breaches of the Pod Security level `restricted`, which manifests/cluster enforces. */
-function breaches({ spec }: PodTemplate): Finding[] {
+function checkRestricted({ spec }: PodTemplate): Finding[] {
   const refused = (field: string, what: string): Finding =>
     at(field, `the restricted level forbids ${what}`, 'in a namespace that allows it, pass --no-restricted');
   const host = (['hostNetwork', 'hostPID', 'hostIPC'] as const).filter((field) => spec[field]);
@@ -79,9 +79,9 @@ function breaches({ spec }: PodTemplate): Finding[] {
   ];
 }
 
-export function ofPod(pod: PodTemplate, { restricted }: { restricted: boolean }): Finding[] {
-  const invalid = invalidities(pod);
-  const findings = invalid.length > 0 || !restricted ? invalid : breaches(pod);
+export function checkPod(pod: PodTemplate, { restricted }: { restricted: boolean }): Finding[] {
+  const invalid = checkValidity(pod);
+  const findings = invalid.length > 0 || !restricted ? invalid : checkRestricted(pod);
   // Cortex's init containers take the resources of the main one, and so repeat its faults.
   return [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()];
 }

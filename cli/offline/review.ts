@@ -8,9 +8,9 @@ import { faultAt } from '../files/check.ts';
 import type { Located } from '../files/documents.ts';
 import { didYouMean, type Fault, type Finding, type Path } from '../files/fault.ts';
 import { nameOf, resourcesOf, type Found, type Resources } from '../files/read.ts';
-import { ofResource } from './admission.ts';
-import { ofPod } from './pod-rules.ts';
-import { StandIn } from './stand-in.ts';
+import { checkResource } from './admission.ts';
+import { checkPod } from './pod-rules.ts';
+import { OfflineReconciler } from './reconciler.ts';
 
 export interface ReviewOptions {
   namespace: string;
@@ -80,33 +80,37 @@ const podsIn = (children: Child[]): PodTemplate[] =>
 export function review(objects: Located[], options: ReviewOptions): Review {
   const resources = resourcesOf(objects);
   const { settings, faults } = settingsIn(resources);
-  const operator = new StandIn(resources, { settings, key: options.key, image: options.image(settings.image) });
+  const operator = new OfflineReconciler(resources, {
+    settings,
+    key: options.key,
+    image: options.image(settings.image),
+  });
 
-  const judge = <T extends Resource>(found: Found<T>, render: (resource: T) => Resolved<Child[]>): Child[] => {
+  const check = <T extends Resource>(found: Found<T>, render: (resource: T) => Resolved<Child[]>): Child[] => {
     // Without its uid, a resource that was read from a cluster renders as it does from a file.
     const resource = { ...found.resource, metadata: { ...found.resource.metadata, uid: undefined } };
-    const refused = ofResource(resource);
+    const refused = checkResource(resource);
     const outcome = refused.length > 0 ? resolved<Child[]>([]) : render(resource);
     const pods = outcome.ok ? podsIn(outcome.value).slice(0, 1) : [];
-    const findings = pods.flatMap((pod) => ofPod(pod, options));
+    const findings = pods.flatMap((pod) => checkPod(pod, options));
     faults.push(...placed(found, outcome.ok ? [...refused, ...findings] : [findingOf(outcome, resource)]));
     // A suspended workspace keeps its objects, with no replica.
     return outcome.ok && !(resource.kind === 'McpServer' && resource.spec.suspend) ? outcome.value : [];
   };
   const children = [
     ...operator.installObjects(),
-    ...resources.servers.flatMap((found) => judge(found, (server) => operator.server(server))),
+    ...resources.servers.flatMap((found) => check(found, (server) => operator.server(server))),
     ...resources.workspaces.flatMap((found) =>
-      judge(found, (workspace) => operator.workspace(workspace, options.namespace)),
+      check(found, (workspace) => operator.workspace(workspace, options.namespace)),
     ),
   ];
 
-  operator.routing.build(settings);
+  operator.routes.build(settings);
   // A server that has a fault of its own still counts, or each grant of it would be reported too.
   const servers = objects.flatMap(({ object }) => (object.kind === 'McpServer' ? (nameOf(object) ?? []) : []));
   for (const found of resources.workspaces) {
     faults.push(...placed(found, unmatchedGrants(found.resource, servers)));
-    if (!operator.routing.sharesItsToken(found.resource.metadata.name)) continue;
+    if (!operator.routes.sharesItsToken(found.resource.metadata.name)) continue;
     faults.push(faultAt(found, ['spec', 'tokenFrom'], 'another workspace has the same token', 'give each its own'));
   }
   return { resources, children, faults: [...resources.faults, ...faults] };

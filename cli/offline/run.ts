@@ -70,10 +70,10 @@ export async function runValidate(options: ValidateArguments): Promise<void> {
   const servers = reviews.flatMap(({ resources }) => resources.servers).length;
   const workspaces = reviews.flatMap(({ resources }) => resources.workspaces).length;
   const valid = faults.length === 0;
-  const verdict = valid
+  const summary = valid
     ? `No faults in ${counted(servers, 'McpServer')} and ${counted(workspaces, 'AgentWorkspace')}.`
     : `${counted(faults.length, 'fault')}.`;
-  const text = [...faults.map(formatFault), verdict].join('\n');
+  const text = [...faults.map(formatFault), summary].join('\n');
   console.log(options.output === 'json' ? JSON.stringify({ valid, faults }, null, 2) : text);
   if (!valid) process.exitCode = 1;
 }

@@ -19,7 +19,7 @@ const SCALARS: Record<string, string[]> = {
 const isQuantity = (path: Path): boolean =>
   path.slice(-2).some((step) => ['limits', 'requests', 'overhead', 'sizeLimit', 'divisor'].includes(String(step)));
 
-function ofScalar(value: unknown, kinds: string[], path: Path): Finding[] {
+function checkScalar(value: unknown, kinds: string[], path: Path): Finding[] {
   if (kinds.includes(typeof value) || (typeof value === 'number' && isQuantity(path))) return [];
   const quotable = kinds[0] === 'string' && typeof value !== 'object';
   return [
@@ -27,7 +27,7 @@ function ofScalar(value: unknown, kinds: string[], path: Path): Finding[] {
   ];
 }
 
-function ofObject(value: unknown, type: string, path: Path): Finding[] {
+function checkObject(value: unknown, type: string, path: Path): Finding[] {
   const entryType = /^\{ \[key: string\]: (.*); \}$/.exec(type)?.[1];
   const attributes = (models as Record<string, Model | undefined>)[type]?.getAttributeTypeMap?.();
   if (!entryType && !attributes) return [];
@@ -35,20 +35,20 @@ function ofObject(value: unknown, type: string, path: Path): Finding[] {
   const types = new Map(attributes?.map((attribute) => [attribute.baseName, attribute.type]));
   return Object.entries(value).flatMap(([key, field]) => {
     const own = entryType ?? types.get(key);
-    if (own) return misshapen(field, own, [...path, key]);
+    if (own) return checkShape(field, own, [...path, key]);
     return { path: [...path, key], message: 'unknown field', suggestion: didYouMean(key, [...types.keys()]) };
   });
 }
 
 /** `type` is as the models write it, such as V1PodTemplateSpec or Array<V1Volume>. */
-export function misshapen(value: unknown, type: string, path: Path): Finding[] {
+export function checkShape(value: unknown, type: string, path: Path): Finding[] {
   if (value === undefined || value === null) return [];
   const kinds = SCALARS[type];
-  if (kinds) return ofScalar(value, kinds, path);
+  if (kinds) return checkScalar(value, kinds, path);
   const itemType = /^Array<(.*)>$/.exec(type)?.[1];
-  if (!itemType) return ofObject(value, type, path);
+  if (!itemType) return checkObject(value, type, path);
   if (!Array.isArray(value)) return [{ path, message: 'must be a list' }];
   return value.flatMap((item, at) =>
-    item === null ? { path: [...path, at], message: 'is empty' } : misshapen(item, itemType, [...path, at]),
+    item === null ? { path: [...path, at], message: 'is empty' } : checkShape(item, itemType, [...path, at]),
   );
 }

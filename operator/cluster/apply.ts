@@ -5,7 +5,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import { hasStatus, KubeError, type KubeObject } from '../../kube/objects.ts';
 import { problem, type Problem } from '../../routes/problem.ts';
 import { keyOf, type Child, type ChildKind, type Resource } from './kinds.ts';
-import { ownerOf, type Observed } from './cache.ts';
+import { ownerOf, type Cache } from './cache.ts';
 import { isVolumeOf } from '../render/labels.ts';
 
 export const FIELD_MANAGER = 'cortex';
@@ -17,7 +17,7 @@ const ourFields = ({ metadata }: KubeObject): object | undefined =>
   metadata.managedFields?.find((by) => by.manager === FIELD_MANAGER && by.operation === 'Apply' && !by.subresource)
     ?.fieldsV1;
 
-const receipt = (child: Child, stored: KubeObject): string =>
+const applyDigest = (child: Child, stored: KubeObject): string =>
   hash('sha1', JSON.stringify([child, stored.metadata.uid, ourFields(stored)]));
 
 export const belongsTo = (owner: Resource, object: KubeObject | undefined): boolean =>
@@ -36,7 +36,7 @@ const isInvalid = (error: unknown): error is KubeError =>
   hasStatus(error, 400, 422) ||
   (hasStatus(error, 500) && /failed to (create typed patch|convert new) object/.test(error.message));
 
-function refusal(child: Child, error: unknown): Problem {
+function rejection(child: Child, error: unknown): Problem {
   const subject = `${child.kind} "${child.metadata.name}"`;
   // An admission webhook refuses with 400 too, but its policy can change while the spec does not.
   if (isInvalid(error) && !error.message.includes('admission webhook')) {
@@ -48,67 +48,67 @@ function refusal(child: Child, error: unknown): Problem {
 
 export class Children {
   readonly #client: KubeClient;
-  readonly #observed: Observed;
-  readonly #receipts = new Map<string, string>();
+  readonly #cache: Cache;
+  readonly #applied = new Map<string, string>();
 
-  constructor(client: KubeClient, observed: Observed) {
+  constructor(client: KubeClient, cache: Cache) {
     this.#client = client;
-    this.#observed = observed;
+    this.#cache = cache;
   }
 
   /** Says so when a stranger holds the name. With no owner, the name is one of the install's own. */
   conflict(owner: Resource | undefined, kind: ChildKind, name: string): Problem | undefined {
-    const stored = this.#cache(kind).get(name);
+    const stored = this.#cacheOf(kind).get(name);
     if (!stored || isOurs(owner, kind, stored)) return undefined;
     return problem('NameConflict', `${kind} "${name}" exists and was not made for it: delete or rename one of the two`);
   }
 
   /** Writes nothing when any name is taken. */
   async apply(owner: Resource | undefined, rendered: Child[]): Promise<Problem | undefined> {
-    const children = rendered.filter((child) => this.#cache(child.kind).served);
+    const children = rendered.filter((child) => this.#cacheOf(child.kind).served);
     const conflict = children.map(({ kind, metadata }) => this.conflict(owner, kind, metadata.name)).find(Boolean);
     if (conflict) return conflict;
     const results = await Promise.allSettled(children.map((child) => this.#converge(owner, child)));
     const problems = children.map((child, at) => {
       const result = results[at];
-      return result?.status === 'rejected' ? refusal(child, result.reason) : undefined;
+      return result?.status === 'rejected' ? rejection(child, result.reason) : undefined;
     });
     return problems.find(Boolean);
   }
 
   /** Deletes the owner's children but those with these keys. */
   async prune(owner: Resource, wanted: string[]): Promise<void> {
-    for (const key of this.#observed.owners.names(keyOf(owner))) {
+    for (const key of this.#cache.owners.names(keyOf(owner))) {
       const [kind, name] = key.split('/') as [ChildKind, string];
-      const stored = this.#cache(kind).get(name);
+      const stored = this.#cacheOf(kind).get(name);
       if (!stored || stored.metadata.deletionTimestamp || wanted.includes(key)) continue;
-      await this.#client.delete(this.#cache(kind).type, stored.metadata);
+      await this.#client.delete(this.#cacheOf(kind).type, stored.metadata);
     }
   }
 
   forget(key: string): void {
-    this.#receipts.delete(key);
+    this.#applied.delete(key);
   }
 
-  #cache(kind: ChildKind): WatchCache<KubeObject> {
-    return this.#observed.children[kind] as WatchCache<KubeObject>;
+  #cacheOf(kind: ChildKind): WatchCache<KubeObject> {
+    return this.#cache.children[kind] as WatchCache<KubeObject>;
   }
 
   async #converge(owner: Resource | undefined, child: Child): Promise<void> {
-    const cache = this.#cache(child.kind);
+    const cache = this.#cacheOf(child.kind);
     let stored = cache.get(child.metadata.name);
     if (stored && owner && child.metadata.ownerReferences && !belongsTo(owner, stored)) {
       await this.#client.delete(cache.type, stored.metadata);
       stored = undefined;
     }
-    if (stored && this.#receipts.get(keyOf(child)) === receipt(child, stored)) return;
+    if (stored && this.#applied.get(keyOf(child)) === applyDigest(child, stored)) return;
     const result = await this.#write(child, stored);
-    this.#receipts.set(keyOf(child), receipt(child, result));
+    this.#applied.set(keyOf(child), applyDigest(child, result));
     cache.remember(result);
   }
 
   async #write(child: Child, stored: KubeObject | undefined): Promise<KubeObject> {
-    const { type } = this.#cache(child.kind);
+    const { type } = this.#cacheOf(child.kind);
     const metadata = { ...child.metadata, ...(stored ? { uid: stored.metadata.uid } : ONLY_IF_ABSENT) };
     const apply = (): Promise<KubeObject> =>
       this.#client.apply(type, { ...child, metadata }, { fieldManager: FIELD_MANAGER });

@@ -7,8 +7,17 @@ import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject, OwnerReference } from '../../kube/objects.ts';
 import { serverChildName, workspaceChildName } from '../../routes/compile.ts';
 import { TYPES } from './kinds.ts';
-import type { ChildKind, Claim, Deployment, EndpointSlice, Pod, ReplicaSet, Service, Source } from './kinds.ts';
-import { Relation } from './index.ts';
+import type {
+  ChildKind,
+  VolumeClaim,
+  Deployment,
+  EndpointSlice,
+  Pod,
+  ReplicaSet,
+  Service,
+  DataObject,
+} from './kinds.ts';
+import { Index } from './index.ts';
 import { LABEL } from '../render/labels.ts';
 
 const SERVICE_LABEL = 'kubernetes.io/service-name';
@@ -40,7 +49,7 @@ const ownerKey = (object: KubeObject | undefined): string | undefined => {
 const PREFIXES = Object.entries({ McpServer: serverChildName(''), AgentWorkspace: workspaceChildName('') });
 
 /** By name and not by owner, so that a resource also hears when a stranger that held the name goes. */
-const namesakes = (name: string): string[] =>
+const ownersByName = (name: string): string[] =>
   PREFIXES.flatMap(([kind, prefix]) => (name.startsWith(prefix) ? [`${kind}/${name.slice(prefix.length)}`] : []));
 
 /** Objects that are looked up by the value of one label. */
@@ -48,23 +57,23 @@ export interface Grouped<T> {
   of(value: string): T[];
 }
 
-export class Observed {
+export class Cache {
   readonly servers: WatchCache<McpServer>;
   readonly workspaces: WatchCache<AgentWorkspace>;
   /** These hold strangers' objects too, which is how their names are known to be taken. */
   readonly children: Record<
     Exclude<ChildKind, 'Deployment' | 'Service' | 'PersistentVolumeClaim'>,
-    WatchCache<Source>
+    WatchCache<DataObject>
   > & {
     Deployment: WatchCache<Deployment>;
     Service: WatchCache<Service>;
-    PersistentVolumeClaim: WatchCache<Claim>;
+    PersistentVolumeClaim: WatchCache<VolumeClaim>;
   };
   readonly pods: Grouped<Pod>;
   readonly replicaSets: Grouped<ReplicaSet>;
   readonly endpointSlices: Grouped<EndpointSlice>;
   /** From `Kind/name` of a child to that of its owner. */
-  readonly owners = new Relation();
+  readonly owners = new Index();
   readonly #stopping = new AbortController();
   /** Fires when the caches stop following the cluster, which ends any work that goes by them. */
   readonly stopped = this.#stopping.signal;
@@ -124,20 +133,20 @@ export class Observed {
       onServed,
       onChange: (name, current, previous) => {
         this.owners.set(`${kind}/${name}`, ownerKey(current));
-        const concerns = [ownerKey(current ?? previous) ?? [], namesakes(name)].flat();
+        const concerns = [ownerKey(current ?? previous) ?? [], ownersByName(name)].flat();
         this.#listeners.onChange({ kind, name, concerns, existence: current ? undefined : 'deleted' });
       },
     });
   }
 
   #grouped<T extends KubeObject>(kind: Change['kind'], label: string): Grouped<T> {
-    const groups = new Relation();
+    const groups = new Index();
     const cache = this.#watch<T>(kind, {
       labelSelector: label,
       onChange: (member, current, previous) => {
         groups.set(member, current?.metadata.labels?.[label]);
         const name = (current ?? previous)?.metadata.labels?.[label] ?? '';
-        const concerns = [ownerKey(this.children.Deployment.get(name)) ?? [], namesakes(name)].flat();
+        const concerns = [ownerKey(this.children.Deployment.get(name)) ?? [], ownersByName(name)].flat();
         this.#listeners.onChange({ kind, name, concerns });
       },
     });

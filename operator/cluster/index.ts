@@ -1,5 +1,5 @@
 /** Names, each with any number of keys, that can be found by key without a scan. */
-export class Relation {
+export class Index {
   readonly #keys = new Map<string, Set<string>>();
   readonly #names = new Map<string, Set<string>>();
 

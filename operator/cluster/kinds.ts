@@ -78,12 +78,12 @@ export interface Service extends KubeObject {
   spec: { clusterIP?: string; selector?: Record<string, string> };
 }
 
-export interface Claim extends KubeObject {
+export interface VolumeClaim extends KubeObject {
   spec: { storageClassName?: string; resources: { requests: { storage: string } } };
 }
 
 /** A Secret or a ConfigMap. */
-export interface Source extends KubeObject {
+export interface DataObject extends KubeObject {
   data?: Record<string, string>;
   binaryData?: Record<string, string>;
 }

@@ -3,9 +3,9 @@ import { hash } from 'node:crypto';
 import type { ReadSecret } from '../../routes/compile.ts';
 import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import { TABLE_SECRET } from '../../routes/table.ts';
-import type { Source } from './kinds.ts';
+import type { DataObject } from './kinds.ts';
 import { quote, type Quote } from '../status/mask.ts';
-import { Relation } from './index.ts';
+import { Index } from './index.ts';
 import type { ReadFiles } from '../render/workspace/bundle.ts';
 import type { Reference } from '../render/references.ts';
 import { base64, fromBase64 } from '../render/secret.ts';
@@ -15,10 +15,10 @@ const EARLIER_VALUES = 32;
 
 /** The cluster's caches, or the files of `cortex validate`. */
 interface Stores {
-  children: Record<Reference['kind'], { get(name: string): Source | undefined }>;
+  children: Record<Reference['kind'], { get(name: string): DataObject | undefined }>;
 }
 
-export interface Reader {
+export interface ReferenceReader {
   readSecret: ReadSecret;
   readFiles: ReadFiles;
   /** Covers only the keys that are read, so that a change to another key rolls nothing. */
@@ -27,13 +27,13 @@ export interface Reader {
   quote: Quote;
 }
 
-export class Sources {
-  readonly #observed: Stores;
-  readonly #reads = new Relation();
+export class References {
+  readonly #stores: Stores;
+  readonly #reads = new Index();
   readonly #secrets = new Map<string, Set<string>>();
 
-  constructor(observed: Stores) {
-    this.#observed = observed;
+  constructor(stores: Stores) {
+    this.#stores = stores;
   }
 
   /** The keys of the resources that read, or tried to read, the object with this key. */
@@ -47,7 +47,7 @@ export class Sources {
   }
 
   /** Starts afresh what the resource with this key depends on. */
-  reader(resource: string): Reader {
+  reader(resource: string): ReferenceReader {
     const earlier = [...(this.#secrets.get(resource) ?? [])];
     const current = new Set<string>();
     this.#reads.delete(resource);
@@ -66,7 +66,7 @@ export class Sources {
       readFiles: (reference) => {
         const entries = read(reference);
         if (!entries.ok || reference.kind === 'Secret') return entries;
-        const binary = this.#observed.children.ConfigMap.get(reference.name)?.binaryData ?? {};
+        const binary = this.#stores.children.ConfigMap.get(reference.name)?.binaryData ?? {};
         return resolved(entries.value.map(([key, value]) => [key, Object.hasOwn(binary, key) ? value : base64(value)]));
       },
       readSecret: ({ name, key }) => {
@@ -85,7 +85,7 @@ export class Sources {
     if (kind === 'Secret' && name === TABLE_SECRET.name) {
       return problem('InvalidSpec', `Secret "${name}" is Cortex's own, and no resource may read it`);
     }
-    const source = this.#observed.children[kind].get(name);
+    const source = this.#stores.children[kind].get(name);
     if (!source) return optional ? resolved([]) : problem(`${kind}Missing`, `${kind} "${name}" does not exist`);
     const values = new Map(Object.entries({ ...source.data, ...source.binaryData }));
     const missing = keys?.find((key) => !values.has(key));

@@ -8,9 +8,9 @@ import { GATEWAY, STATE_HEARTBEAT_MS, type ServerState, type StateLine } from '.
 
 const MAX_RETRY_MS = 1000;
 /** For this long a replica that says nothing is unknown. After that it is out of reach. */
-const PATIENCE_MS = 15_000;
+const GRACE_MS = 15_000;
 
-export interface Report {
+export interface ServerReport {
   state: ServerState;
   catalogue?: string;
 }
@@ -19,19 +19,19 @@ export interface FeedListeners {
   onServer(name: string, state?: ServerState): void;
   onTable(): void;
   /** It has connected or lost its connection, or patience with it has run out. */
-  onStanding(): void;
+  onConnectionState(): void;
   /** Once, when patience runs out. */
   onError(error: Error): void;
 }
 
 export class Feed {
-  standing: 'unknown' | 'connected' | 'unreachable' = 'unknown';
+  connectionState: 'unknown' | 'connected' | 'unreachable' = 'unknown';
   /** The table that the replica runs on. */
   digest = '';
-  readonly reports = new Map<string, Report>();
+  readonly reports = new Map<string, ServerReport>();
   readonly #listeners: FeedListeners;
   readonly #stopped = new AbortController();
-  #patience?: NodeJS.Timeout;
+  #graceTimer?: NodeJS.Timeout;
   #lastError?: Error;
 
   constructor(listeners: FeedListeners) {
@@ -49,7 +49,7 @@ export class Feed {
       bodyTimeout: 3 * STATE_HEARTBEAT_MS,
       signal,
     };
-    this.renewPatience();
+    this.restartGracePeriod();
     for (let failures = 0; !signal.aborted; failures++) {
       try {
         const { statusCode, body } = await dispatcher.request(request);
@@ -63,40 +63,40 @@ export class Feed {
     }
   }
 
-  renewPatience(): void {
-    if (this.standing === 'connected' || this.#stopped.signal.aborted) return;
-    this.standing = 'unknown';
-    clearTimeout(this.#patience);
-    this.#patience = setTimeout(() => {
-      this.#stand('unreachable');
+  restartGracePeriod(): void {
+    if (this.connectionState === 'connected' || this.#stopped.signal.aborted) return;
+    this.connectionState = 'unknown';
+    clearTimeout(this.#graceTimer);
+    this.#graceTimer = setTimeout(() => {
+      this.#setConnectionState('unreachable');
       this.#listeners.onError(this.#lastError ?? new Error('It has no route table yet'));
-    }, PATIENCE_MS);
+    }, GRACE_MS);
   }
 
   stop(): void {
     this.#stopped.abort();
-    clearTimeout(this.#patience);
+    clearTimeout(this.#graceTimer);
   }
 
-  #stand(standing: Feed['standing']): void {
-    clearTimeout(this.#patience);
-    this.standing = standing;
-    this.#listeners.onStanding();
+  #setConnectionState(connectionState: Feed['connectionState']): void {
+    clearTimeout(this.#graceTimer);
+    this.connectionState = connectionState;
+    this.#listeners.onConnectionState();
   }
 
   #disconnected(): boolean {
     this.reports.clear();
-    if (this.standing !== 'connected') return false;
-    this.#stand('unknown');
-    this.renewPatience();
+    if (this.connectionState !== 'connected') return false;
+    this.#setConnectionState('unknown');
+    this.restartGracePeriod();
     return true;
   }
 
   #take(line: StateLine): void {
     if (line.type === 'table') {
       this.digest = line.digest;
-      if (this.standing === 'connected') this.#listeners.onTable();
-      else this.#stand('connected');
+      if (this.connectionState === 'connected') this.#listeners.onTable();
+      else this.#setConnectionState('connected');
     } else if (line.type === 'removed') {
       this.reports.delete(line.name);
       this.#listeners.onServer(line.name);

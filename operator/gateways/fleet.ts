@@ -3,14 +3,14 @@ import type { V1EndpointConditions } from '@kubernetes/client-node';
 import { Agent } from 'undici';
 import { internalCredential } from '../../routes/credentials.ts';
 import type { ServerState } from '../../routes/state.ts';
-import { Feed, type Report } from './feed.ts';
+import { Feed, type ServerReport } from './feed.ts';
 import type { EndpointSlice } from '../cluster/kinds.ts';
-import type { Routing } from '../install/route-table.ts';
+import type { RouteTableBuilder } from '../install/route-table.ts';
 
 export interface GatewayListeners {
   onServer(name: string, state?: ServerState): void;
   /** Every replica that takes calls now runs on this resource's entry. */
-  onHeld(resource: string): void;
+  onApplied(resource: string): void;
   /** Replicas came, went or fell silent, which concerns every resource. */
   onFleet(): void;
   onError(address: string, error: Error): void;
@@ -27,50 +27,51 @@ interface Replica {
 /** `unknown` is the moment after a start, when what was last reported is the best guess. */
 export type Availability = 'available' | 'unknown' | 'unreachable' | 'none';
 
-export class Gateways {
-  readonly #routing: Routing;
+export class GatewayFleet {
+  readonly #routes: RouteTableBuilder;
   readonly #listeners: GatewayListeners;
   readonly #replicas = new Map<string, Replica>();
   readonly #awaited = new Set<string>();
   readonly #agent = new Agent({ connect: { timeout: 2000 } });
 
-  constructor(routing: Routing, listeners: GatewayListeners) {
-    this.#routing = routing;
+  constructor(routes: RouteTableBuilder, listeners: GatewayListeners) {
+    this.#routes = routes;
     this.#listeners = listeners;
   }
 
   get availability(): Availability {
-    const standings = this.#all.filter((replica) => replica.ready).map((replica) => replica.feed.standing);
-    if (standings.length === 0) return 'none';
-    if (standings.includes('unknown')) return 'unknown';
-    return standings.includes('connected') ? 'available' : 'unreachable';
+    const states = this.#all.filter((replica) => replica.ready).map((replica) => replica.feed.connectionState);
+    if (states.length === 0) return 'none';
+    if (states.includes('unknown')) return 'unknown';
+    return states.includes('connected') ? 'available' : 'unreachable';
   }
 
   /** Whether every replica that could have a call in flight is being heard. */
-  get allHeard(): boolean {
+  get allConnected(): boolean {
     return this.#all.every(
-      ({ feed, serving }) => feed.standing === 'connected' || (!serving && feed.standing === 'unreachable'),
+      ({ feed, serving }) =>
+        feed.connectionState === 'connected' || (!serving && feed.connectionState === 'unreachable'),
     );
   }
 
   /** One for each replica that takes new calls, or with `draining` for every one; undefined where it has none. */
-  reports(server: string, { draining = false } = {}): (Report | undefined)[] {
-    return this.#connected(draining).map((feed) => feed.reports.get(server));
+  reports(server: string, { includeUnready = false } = {}): (ServerReport | undefined)[] {
+    return this.#connected(includeUnready).map((feed) => feed.reports.get(server));
   }
 
   /** Whether every replica that takes calls runs on the resource's entry. If not, `onHeld` says when. */
-  holds(resource: string): boolean {
-    const held = this.#connected(false).every((feed) => this.#routing.isIn(feed.digest, resource));
-    if (!held) this.#awaited.add(resource);
-    return held;
+  hasApplied(resource: string): boolean {
+    const applied = this.#connected(false).every((feed) => this.#routes.isIn(feed.digest, resource));
+    if (!applied) this.#awaited.add(resource);
+    return applied;
   }
 
   /** To be called when a table has been built, as it may be the one that the replicas already run on. */
   checkAwaited(): void {
     for (const resource of Array.from(this.#awaited)) {
-      if (!this.holds(resource)) continue;
+      if (!this.hasApplied(resource)) continue;
       this.#awaited.delete(resource);
-      this.#listeners.onHeld(resource);
+      this.#listeners.onApplied(resource);
     }
   }
 
@@ -96,8 +97,10 @@ export class Gateways {
     return [...this.#replicas.values()];
   }
 
-  #connected(draining: boolean): Feed[] {
-    return this.#all.flatMap(({ feed, ready }) => (feed.standing === 'connected' && (ready || draining) ? [feed] : []));
+  #connected(includeUnready: boolean): Feed[] {
+    return this.#all.flatMap(({ feed, ready }) =>
+      feed.connectionState === 'connected' && (ready || includeUnready) ? [feed] : [],
+    );
   }
 
   #summary(): string {
@@ -106,7 +109,7 @@ export class Gateways {
 
   #update(address: string, { ready = true, serving = ready }: V1EndpointConditions = {}): void {
     const known = this.#replicas.get(address);
-    if (ready && known?.ready === false) known.feed.renewPatience();
+    if (ready && known?.ready === false) known.feed.restartGracePeriod();
     this.#replicas.set(address, { feed: known?.feed ?? this.#open(address), ready, serving });
   }
 
@@ -114,10 +117,10 @@ export class Gateways {
     const feed = new Feed({
       onServer: (name, state) => this.#listeners.onServer(name, state),
       onTable: () => this.checkAwaited(),
-      onStanding: () => this.#listeners.onFleet(),
+      onConnectionState: () => this.#listeners.onFleet(),
       onError: (error) => this.#listeners.onError(address, error),
     });
-    void feed.follow(address, internalCredential(this.#routing.key), this.#agent);
+    void feed.follow(address, internalCredential(this.#routes.key), this.#agent);
     return feed;
   }
 }

@@ -1,7 +1,7 @@
 import { problem } from '../../routes/problem.ts';
 import { GATEWAY } from '../../routes/state.ts';
-import type { Cluster } from '../cluster/context.ts';
-import type { Caveat } from '../status/conditions.ts';
+import type { ReconcileContext } from '../cluster/context.ts';
+import type { FalseCondition } from '../status/conditions.ts';
 
 const NO_TRAEFIK = problem(
   'TraefikMissing',
@@ -10,13 +10,13 @@ const NO_TRAEFIK = problem(
 
 /** Where clients find the gateway. */
 export function exposure(
-  { observed, configuration, client }: Cluster,
+  { cache, configuration, client }: ReconcileContext,
   host?: string,
-): { origin: string; caveat?: Caveat } {
+): { origin: string; condition?: FalseCondition } {
   const { settings } = configuration;
-  if (observed.children.IngressRoute.served) {
+  if (cache.children.IngressRoute.served) {
     return { origin: `${settings.tls ? 'https' : 'http'}://${host ?? settings.host}` };
   }
   const origin = `http://${GATEWAY.service}.${client.namespace}.svc:${GATEWAY.port}`;
-  return { origin, caveat: { ...NO_TRAEFIK, type: 'Exposed' } };
+  return { origin, condition: { ...NO_TRAEFIK, type: 'Exposed' } };
 }

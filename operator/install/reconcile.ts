@@ -2,11 +2,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { done, type ReconcileResult } from '../../kube/queue.ts';
 import { decodeTable, TABLE_SECRET, type RouteTable } from '../../routes/table.ts';
-import type { Cluster } from '../cluster/context.ts';
+import type { ReconcileContext } from '../cluster/context.ts';
 import { recordEvent } from '../status/events.ts';
 import { TYPES, type Child } from '../cluster/kinds.ts';
 import { clusterNameservers } from './nameservers.ts';
-import type { Observed } from '../cluster/cache.ts';
+import type { Cache } from '../cluster/cache.ts';
 import { gatewayIngressRoute } from '../render/ingress-route.ts';
 import { dnsPolicy, gatewayPolicy, operatorPolicy } from '../render/network-policy.ts';
 import { fromBase64, memorySecret, SETTINGS_KEY, tableSecret } from '../render/secret.ts';
@@ -16,8 +16,8 @@ import { SETTINGS_NAME } from './settings.ts';
 const REST_MS_PER_ENTRY = 0.5;
 
 /** What the last leader left. A Secret that cannot be read is as good as none. */
-export function inheritance(observed: Observed): { table?: RouteTable; settings?: Record<string, string> } {
-  const data = observed.children.Secret.get(TABLE_SECRET.name)?.data ?? {};
+export function previousState(cache: Cache): { table?: RouteTable; settings?: Record<string, string> } {
+  const data = cache.children.Secret.get(TABLE_SECRET.name)?.data ?? {};
   try {
     const table = decodeTable(data[TABLE_SECRET.key] ?? '');
     if (!table.key || !Array.isArray(table.servers) || !Array.isArray(table.workspaces)) return {};
@@ -28,46 +28,46 @@ export function inheritance(observed: Observed): { table?: RouteTable; settings?
   }
 }
 
-async function applyAll(children: Child[], cluster: Cluster): Promise<void> {
+async function applyAll(children: Child[], context: ReconcileContext): Promise<void> {
   // One by one, so that a name that is taken holds up no other object.
-  const problems = await Promise.all(children.map((child) => cluster.children.apply(undefined, [child])));
+  const problems = await Promise.all(children.map((child) => context.children.apply(undefined, [child])));
   const messages = problems.flatMap((problem) => problem?.message ?? []);
   if (messages.length > 0) throw new Error(messages.join('; '));
 }
 
-async function publishTable(cluster: Cluster): Promise<void> {
-  const { routing, configuration, gateways } = cluster;
-  const existing = cluster.observed.workspaces.list().map(({ metadata }) => metadata.name);
-  const table = routing.build(configuration.settings, existing);
+async function publishTable(context: ReconcileContext): Promise<void> {
+  const { routes, configuration, gateways } = context;
+  const existing = context.cache.workspaces.list().map(({ metadata }) => metadata.name);
+  const table = routes.build(configuration.settings, existing);
   gateways.checkAwaited();
-  await applyAll([tableSecret(table, configuration.data)], cluster);
-  await sleep(routing.size * REST_MS_PER_ENTRY);
+  await applyAll([tableSecret(table, configuration.data)], context);
+  await sleep(routes.size * REST_MS_PER_ENTRY);
 }
 
-async function grantAccess(cluster: Cluster): Promise<void> {
-  const { settings } = cluster.configuration;
-  const servers = cluster.observed.servers.list();
+async function grantAccess(context: ReconcileContext): Promise<void> {
+  const { settings } = context.configuration;
+  const servers = context.cache.servers.list();
   const policies = [
     dnsPolicy(settings, clusterNameservers()),
     gatewayPolicy(settings, servers),
     operatorPolicy(settings),
   ];
-  await applyAll([...policies, gatewayIngressRoute(settings), memorySecret(cluster.routing.key)], cluster);
+  await applyAll([...policies, gatewayIngressRoute(settings), memorySecret(context.routes.key)], context);
 }
 
-async function reportSettings(cluster: Cluster): Promise<void> {
-  const { fault } = cluster.configuration;
-  const configMap = cluster.observed.children.ConfigMap.get(SETTINGS_NAME);
+async function reportSettings(context: ReconcileContext): Promise<void> {
+  const { fault } = context.configuration;
+  const configMap = context.cache.children.ConfigMap.get(SETTINGS_NAME);
   if (!fault || !configMap) return;
   const subject = { apiVersion: TYPES.ConfigMap.apiVersion, kind: 'ConfigMap', metadata: configMap.metadata };
   const message = `The last valid settings stay in force. ${fault.message}`;
-  await recordEvent(subject, { type: 'Warning', reason: fault.reason, message }, cluster);
+  await recordEvent(subject, { type: 'Warning', reason: fault.reason, message }, context);
 }
 
 const PARTS = { table: publishTable, access: grantAccess, settings: reportSettings };
 export type InstallPart = keyof typeof PARTS;
 
-export async function reconcileInstall(part: string, cluster: Cluster): Promise<ReconcileResult> {
-  await PARTS[part as InstallPart](cluster);
+export async function reconcileInstall(part: string, context: ReconcileContext): Promise<ReconcileResult> {
+  await PARTS[part as InstallPart](context);
   return done;
 }

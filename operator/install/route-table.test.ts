@@ -1,44 +1,47 @@
 import { hash } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { encodeTable, tableDigest } from '../../routes/table.ts';
-import { LIMITS, Routing, type Route } from './route-table.ts';
+import { TABLE_LIMITS, RouteTableBuilder, type TableEntry } from './route-table.ts';
 import { settingsSchema } from './settings.ts';
 
 const settings = settingsSchema.parse({});
-const workspace = (name: string, tokenHash = name): Route => ({
+const workspace = (name: string, tokenHash = name): TableEntry => ({
   workspace: { name, tokenHash, grants: [], toolSearch: false },
 });
 const noise = (seed: string, pieces: number) =>
   Array.from({ length: pieces }, (_, at) => hash('sha256', `${seed} ${at}`, 'base64')).join('');
 
-function routingOf() {
+function builderOf() {
   const reconsidered: string[] = [];
-  const routing = new Routing('key', { onChange() {}, onReconsider: (resource) => reconsidered.push(resource) });
-  return { routing, reconsidered, publish: () => tableDigest(routing.build(settings)) };
+  const routes = new RouteTableBuilder('key', {
+    onChange() {},
+    onReconsider: (resource) => reconsidered.push(resource),
+  });
+  return { routes, reconsidered, publish: () => tableDigest(routes.build(settings)) };
 }
 
 test('a table holds an entry from the version that first had it as it is now', () => {
-  const { routing, publish } = routingOf();
+  const { routes, publish } = builderOf();
   const empty = publish();
-  routing.set('a', workspace('a'));
-  expect(routing.isIn(empty, 'a')).toBe(false);
+  routes.set('a', workspace('a'));
+  expect(routes.isIn(empty, 'a')).toBe(false);
   const first = publish();
-  routing.set('b', workspace('b'));
+  routes.set('b', workspace('b'));
   const second = publish();
-  expect([empty, first, second, 'unknown'].map((digest) => routing.isIn(digest, 'a'))).toEqual([
+  expect([empty, first, second, 'unknown'].map((digest) => routes.isIn(digest, 'a'))).toEqual([
     false,
     true,
     true,
     false,
   ]);
 
-  routing.set('a', undefined);
+  routes.set('a', undefined);
   const without = publish();
-  expect([second, without].map((digest) => routing.isIn(digest, 'a'))).toEqual([false, true]);
+  expect([second, without].map((digest) => routes.isIn(digest, 'a'))).toEqual([false, true]);
 });
 
 test("the last leader's table holds the entries that have not changed since", () => {
-  const [last, next] = [routingOf().routing, routingOf().routing];
+  const [last, next] = [builderOf().routes, builderOf().routes];
   for (const name of ['same', 'rotated']) last.set(`AgentWorkspace/${name}`, workspace(name));
   const table = last.build(settings);
   next.inherit(table);
@@ -53,8 +56,8 @@ test("the last leader's table holds the entries that have not changed since", ()
 
 test('the table does not depend on the order of its entries', () => {
   const digests = ['ab', 'ba'].map((order) => {
-    const { routing, publish } = routingOf();
-    for (const name of order) routing.set(name, workspace(name));
+    const { routes, publish } = builderOf();
+    for (const name of order) routes.set(name, workspace(name));
     return publish();
   });
   expect(digests[0]).toBe(digests[1]);
@@ -63,17 +66,17 @@ test('the table does not depend on the order of its entries', () => {
 test.for([10, 1500])(
   'filled with entries of %i hashes it fits a Secret, and the next is refused until one goes',
   (pieces) => {
-    const { routing, reconsidered } = routingOf();
-    const add = (name: string) => routing.set(name, workspace(name, noise(name, pieces)));
+    const { routes, reconsidered } = builderOf();
+    const add = (name: string) => routes.set(name, workspace(name, noise(name, pieces)));
     let count = 0;
     while (!add(`w${count}`)) count++;
     expect(add(`w${count}`)).toMatchObject({
       reason: 'RouteTableFull',
-      message: expect.stringContaining(`${LIMITS.tableBytes}`),
+      message: expect.stringContaining(`${TABLE_LIMITS.tableBytes}`),
     });
-    expect(Buffer.byteLength(encodeTable(routing.build(settings)), 'base64')).toBeLessThan(1_000_000);
+    expect(Buffer.byteLength(encodeTable(routes.build(settings)), 'base64')).toBeLessThan(1_000_000);
 
-    for (const name of ['w0', 'w1']) routing.set(name, undefined);
+    for (const name of ['w0', 'w1']) routes.set(name, undefined);
     expect(reconsidered).toContain(`w${count}`);
     expect(add(`w${count}`)).toBeUndefined();
   },

@@ -5,7 +5,7 @@ import { problem, type Problem } from '../../routes/problem.ts';
 import { tableDigest, type RouteTable, type ServerRoute, type WorkspaceRoute } from '../../routes/table.ts';
 import type { Settings } from './settings.ts';
 
-export const LIMITS = {
+export const TABLE_LIMITS = {
   servers: 1000,
   /** A Secret holds 1 MiB. The rest is for the settings. */
   tableBytes: 900_000,
@@ -13,16 +13,16 @@ export const LIMITS = {
 };
 const REMEMBERED_VERSIONS = 256;
 
-export type Route = { server: ServerRoute; host?: string } | { workspace: WorkspaceRoute };
+export type TableEntry = { server: ServerRoute; host?: string } | { workspace: WorkspaceRoute };
 
-interface Entry {
-  route: Route;
+interface SizedEntry {
+  route: TableEntry;
   json: string;
   /** Compressed alone, which is no less than its share of the whole. */
   bytes: number;
 }
 
-export interface RoutingListeners {
+export interface TableListeners {
   /** The table is no longer the one that was last built. */
   onChange(): void;
   /** Something that this resource was told about its entry no longer holds. */
@@ -31,10 +31,10 @@ export interface RoutingListeners {
 
 const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : 1);
 
-export class Routing {
+export class RouteTableBuilder {
   readonly key: string;
-  readonly #listeners: RoutingListeners;
-  readonly #entries = new Map<string, Entry>();
+  readonly #listeners: TableListeners;
+  readonly #entries = new Map<string, SizedEntry>();
   /** Those that were refused for lack of room. Whoever is in keeps their place. */
   readonly #outside = new Set<string>();
   #bytes = 0;
@@ -45,7 +45,7 @@ export class Routing {
   #version = 0;
   #lastRemoval = 0;
 
-  constructor(key: string, listeners: RoutingListeners) {
+  constructor(key: string, listeners: TableListeners) {
     this.key = key;
     this.#listeners = listeners;
   }
@@ -56,22 +56,22 @@ export class Routing {
 
   /** Counts the last leader's table as the first version, so that a replica still on it holds what has not changed. */
   inherit(table: RouteTable): void {
-    const built = (route: Route): { json: string; since: number } => ({ json: JSON.stringify(route), since: 0 });
+    const built = (route: TableEntry): { json: string; since: number } => ({ json: JSON.stringify(route), since: 0 });
     for (const server of table.servers) this.#built.set(`McpServer/${server.name}`, built({ server }));
     for (const workspace of table.workspaces) this.#built.set(`AgentWorkspace/${workspace.name}`, built({ workspace }));
     this.#versions.set(tableDigest(table), 0);
   }
 
   /** Sets or removes the entry of the resource with this key. One that does not fit is left out. */
-  set(resource: string, route: Route | undefined): Problem | undefined {
+  set(resource: string, route: TableEntry | undefined): Problem | undefined {
     const [before, json] = [this.#entries.get(resource), JSON.stringify(route)];
     this.#outside.delete(resource);
     if (before?.json === json) return undefined;
     this.#count(before, -1);
     const wanted = route && { route, json, bytes: deflateRawSync(json).length };
-    const refusal = wanted && this.#refusal(resource, wanted);
-    this.#replace(resource, before, refusal ? undefined : wanted);
-    return refusal;
+    const rejection = wanted && this.#rejection(resource, wanted);
+    this.#replace(resource, before, rejection ? undefined : wanted);
+    return rejection;
   }
 
   /** As of the last table that was built. */
@@ -88,9 +88,9 @@ export class Routing {
 
   /** `existing` names every workspace, with a route or without. */
   build({ host, allowedHosts, allowedOrigins, privateRanges, oidc }: Settings, existing: string[] = []): RouteTable {
-    const routes = [...this.#entries.values()].map((entry) => entry.route);
-    const servers = routes.filter((route) => 'server' in route);
-    const workspaces = routes.flatMap((route) => ('workspace' in route ? [route.workspace] : []));
+    const entries = [...this.#entries.values()].map((entry) => entry.route);
+    const servers = entries.filter((route) => 'server' in route);
+    const workspaces = entries.flatMap((route) => ('workspace' in route ? [route.workspace] : []));
     this.#noteSharing(new Set(sharingAToken(workspaces).map(({ name }) => name)));
     const hosts = [...new Set([host, ...allowedHosts, ...servers.flatMap((route) => route.host ?? [])])].sort();
     const table = {
@@ -106,7 +106,7 @@ export class Routing {
     return table;
   }
 
-  #replace(resource: string, before: Entry | undefined, after: Entry | undefined): void {
+  #replace(resource: string, before: SizedEntry | undefined, after: SizedEntry | undefined): void {
     this.#count(after, 1);
     if (after) this.#entries.set(resource, after);
     else this.#entries.delete(resource);
@@ -114,20 +114,20 @@ export class Routing {
     if (before && before.bytes > (after?.bytes ?? 0)) this.#offerRoom(resource);
   }
 
-  #count(entry: Entry | undefined, sign: 1 | -1): void {
+  #count(entry: SizedEntry | undefined, sign: 1 | -1): void {
     this.#bytes += sign * (entry?.bytes ?? 0);
     if (entry && 'server' in entry.route) this.#servers += sign;
   }
 
-  #refusal(resource: string, { route, bytes }: Entry): Problem | undefined {
-    if (bytes > LIMITS.entryBytes) {
-      const size = `${bytes} bytes compressed, and one may take ${LIMITS.entryBytes}`;
+  #rejection(resource: string, { route, bytes }: SizedEntry): Problem | undefined {
+    if (bytes > TABLE_LIMITS.entryBytes) {
+      const size = `${bytes} bytes compressed, and one may take ${TABLE_LIMITS.entryBytes}`;
       return problem('RouteTooLarge', `its route takes ${size}: shorten its headers, rules or grants`);
     }
-    const tooMany = 'server' in route && this.#servers >= LIMITS.servers;
-    if (!tooMany && this.#bytes + bytes <= LIMITS.tableBytes) return undefined;
+    const tooMany = 'server' in route && this.#servers >= TABLE_LIMITS.servers;
+    if (!tooMany && this.#bytes + bytes <= TABLE_LIMITS.tableBytes) return undefined;
     this.#outside.add(resource);
-    const limit = tooMany ? `${LIMITS.servers} servers` : `${LIMITS.tableBytes} bytes of compressed routes`;
+    const limit = tooMany ? `${TABLE_LIMITS.servers} servers` : `${TABLE_LIMITS.tableBytes} bytes of compressed routes`;
     return problem(
       'RouteTableFull',
       `an install holds at most ${limit}: remove some, or add an install in another namespace`,

@@ -3,7 +3,7 @@ import type { Child, PodTemplate, Resource } from '../cluster/kinds.ts';
 import { ANNOTATION, childOf, selectorOf } from './labels.ts';
 import { mergeOver } from './merge.ts';
 
-export interface Workload {
+export interface DeploymentParts {
   pod: PodTemplate;
   /** Stand for the values that the pod reads: from its owner's Secrets and ConfigMaps, and from the install's. */
   sources: { own: string; shared: string };
@@ -17,7 +17,7 @@ export interface Workload {
 const digest = (key: string, ...parts: unknown[]): string =>
   createHmac('sha256', key).update(JSON.stringify(parts)).digest('hex').slice(0, 20);
 
-export function deployment(owner: Resource, { pod, sources, replicas, inputs }: Workload, key: string): Child {
+export function deployment(owner: Resource, { pod, sources, replicas, inputs }: DeploymentParts, key: string): Child {
   const annotations = { [ANNOTATION.template]: digest(key, pod, sources) };
   // A second pod could not attach the volume on another node, and would write beside the first on the same one.
   const holdsAClaim = pod.spec.volumes?.some((volume) => volume.persistentVolumeClaim);

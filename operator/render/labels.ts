@@ -22,7 +22,7 @@ export const ANNOTATION = {
   /** On a Deployment: changes with what its owner asked for, and not with what Cortex adds. */
   inputs: 'cortex.dev/inputs',
   /** On a Deployment that Cortex has scaled to zero: the count to return to. */
-  parked: 'cortex.dev/parked-replicas',
+  savedReplicas: 'cortex.dev/parked-replicas',
 } as const;
 
 const MANAGED = { [LABEL.managedBy]: 'cortex' };

@@ -4,10 +4,10 @@ import type { McpServer } from '../../crds/mcp-server.ts';
 import { routeName, type Served } from '../../routes/compile.ts';
 import type { Problem } from '../../routes/problem.ts';
 import { grantedFilters } from '../../routes/grants/grants.ts';
-import type { Cluster } from '../cluster/context.ts';
+import type { ReconcileContext } from '../cluster/context.ts';
 import { diagnose } from '../status/diagnosis.ts';
-import type { Reader } from '../cluster/references.ts';
-import type { Caveat } from '../status/conditions.ts';
+import type { ReferenceReader } from '../cluster/references.ts';
+import type { FalseCondition } from '../status/conditions.ts';
 import { observeWorkload } from '../status/workload.ts';
 
 export function instancesOf(server: McpServer, workspaces: AgentWorkspace[]): Served[] {
@@ -21,10 +21,10 @@ export function instancesOf(server: McpServer, workspaces: AgentWorkspace[]): Se
 }
 
 /** Takes the routes of the server's other instances out of the table. */
-export function keepInstances(server: string, kept: Served[], { instances, routing, sleepers }: Cluster): void {
+export function keepInstances(server: string, kept: Served[], { instances, routes, sleepers }: ReconcileContext): void {
   const wanted = new Set(kept.map(routeName));
   for (const name of instances.names(server).filter((one) => !wanted.has(one))) {
-    routing.set(`McpServer/${name}`, undefined);
+    routes.set(`McpServer/${name}`, undefined);
     sleepers.forget(name);
     instances.delete(name);
   }
@@ -32,13 +32,13 @@ export function keepInstances(server: string, kept: Served[], { instances, routi
 }
 
 /** The first instance that cannot run. It leaves the server Ready, since the other workspaces can call it. */
-export function instanceTrouble(
+export function instancesCondition(
   results: { server: Served; problem?: Problem }[],
-  { quote }: Reader,
-  { observed }: Cluster,
-): Caveat | undefined {
+  { quote }: ReferenceReader,
+  { cache }: ReconcileContext,
+): FalseCondition | undefined {
   for (const { server, problem } of results) {
-    const workload = observeWorkload(server, observed);
+    const workload = observeWorkload(server, cache);
     const cause = problem ?? (workload && diagnose(workload, quote));
     if (cause) return { ...cause, type: 'InstancesReady', message: `for ${server.workspace}, ${cause.message}` };
   }

@@ -3,7 +3,7 @@ import type { ServerState } from '../../routes/state.ts';
 import type { Workload } from '../status/workload.ts';
 
 /** In all but `awake` the route says `asleep`, and the gateways hold calls. Only in `asleep` are there no pods. */
-export type Phase = 'awake' | 'drowsy' | 'asleep' | 'waking';
+export type SleepPhase = 'awake' | 'draining' | 'asleep' | 'waking';
 
 export interface SleepFacts {
   revision: string;
@@ -13,8 +13,8 @@ export interface SleepFacts {
   /** From every replica, draining ones too. */
   states: (ServerState | undefined)[];
   /** No replica that could have a call is missing from `states`. */
-  allHeard: boolean;
-  workload?: Pick<Workload, 'parked' | 'serving'> & { replicas: number };
+  allConnected: boolean;
+  workload?: Pick<Workload, 'scaledToZero' | 'serving'> & { replicas: number };
   /** Its pods will not come up, so holding calls would only delay their failure. */
   broken: boolean;
   /** Only a call wakes it, and it may have no Deployment until then. */
@@ -22,28 +22,28 @@ export interface SleepFacts {
 }
 
 export interface Sleeper {
-  phase: Phase;
+  phase: SleepPhase;
   revision: string;
   /** Idle time counts from here. */
   lastUsed: number;
 }
 
-function allQuiet({ states, allHeard, revision }: SleepFacts, asleep: boolean): boolean {
+function allQuiet({ states, allConnected, revision }: SleepFacts, asleep: boolean): boolean {
   const quiet = (state?: ServerState): boolean =>
     state?.revision === revision && state.asleep === asleep && !state.busy && !state.waiting;
-  return allHeard && states.length > 0 && states.every(quiet);
+  return allConnected && states.length > 0 && states.every(quiet);
 }
 
-const TRANSITIONS: Record<Phase, (facts: SleepFacts, needed: boolean, idleMs: number) => Phase | false> = {
+const TRANSITIONS: Record<SleepPhase, (facts: SleepFacts, needed: boolean, idleMs: number) => SleepPhase | false> = {
   awake: (facts, needed, idleMs) =>
-    !needed && idleMs >= (facts.sleepAfterMs ?? Infinity) && allQuiet(facts, false) && 'drowsy',
-  drowsy: (facts, needed) =>
-    needed || !facts.allHeard || facts.states.some((state) => state?.busy)
+    !needed && idleMs >= (facts.sleepAfterMs ?? Infinity) && allQuiet(facts, false) && 'draining',
+  draining: (facts, needed) =>
+    needed || !facts.allConnected || facts.states.some((state) => state?.busy)
       ? 'waking'
       : allQuiet(facts, true) && 'asleep',
-  asleep: ({ workload }, needed) => (needed || (workload?.parked === true && workload.replicas > 0)) && 'waking',
+  asleep: ({ workload }, needed) => (needed || (workload?.scaledToZero === true && workload.replicas > 0)) && 'waking',
   waking: ({ workload, broken, onDemand }) =>
-    (broken || (workload ? !workload.parked && workload.serving.length > 0 : !onDemand)) && 'awake',
+    (broken || (workload ? !workload.scaledToZero && workload.serving.length > 0 : !onDemand)) && 'awake',
 };
 
 export function advance(sleeper: Sleeper, facts: SleepFacts, now: number): Sleeper {
@@ -66,7 +66,7 @@ export class Sleepers {
   }
 
   /** Moves the server on by at most one phase. `dueInMs` is when it should be asked again though nothing happens. */
-  step(name: string, facts: SleepFacts): { phase: Phase; dueInMs?: number } {
+  step(name: string, facts: SleepFacts): { phase: SleepPhase; dueInMs?: number } {
     const now = performance.now();
     const before = this.#sleepers.get(name) ?? this.#first(name, facts, now);
     const after = advance(before, facts, now);
@@ -89,9 +89,9 @@ export class Sleepers {
   }
 
   #first(name: string, { revision, workload, onDemand }: SleepFacts, lastUsed: number): Sleeper {
-    if (onDemand && (workload?.parked ?? true)) return { phase: 'asleep', revision, lastUsed };
+    if (onDemand && (workload?.scaledToZero ?? true)) return { phase: 'asleep', revision, lastUsed };
     const inherited = this.#inherited.get(name);
     if (inherited === undefined) return { phase: 'awake', revision, lastUsed };
-    return { phase: workload?.parked ? 'asleep' : 'waking', revision: inherited, lastUsed };
+    return { phase: workload?.scaledToZero ? 'asleep' : 'waking', revision: inherited, lastUsed };
   }
 }

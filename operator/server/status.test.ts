@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { mcpServer } from '../../crds/mcp-server.ts';
 import { revisionOf } from '../../routes/compile.ts';
 import { compileTools } from '../../routes/grants/pin.ts';
-import { handshakeOf, judgeServer, unreviewedText, type ServerView } from './status.ts';
+import { handshakeOf, serverHealth, unreviewedText, type ServerView } from './status.ts';
 
 const TOOLS = `sha256:${'a'.repeat(64)}`;
 const WHOLE = `${TOOLS}+instructions:${'b'.repeat(64)}`;
@@ -23,7 +23,7 @@ function viewOf(pin: string, replicas: object[]) {
     states,
     phase: 'awake',
     availability: 'available',
-    held: true,
+    applied: true,
     quote: String,
   } as unknown as ServerView;
 }
@@ -33,12 +33,12 @@ test.for([
   [NEW, OLD],
 ])('either pin keeps it Ready, and the digest is the whole one, in any order of replicas (%#)', (replicas) => {
   for (const pin of [TOOLS, WHOLE]) {
-    expect(judgeServer(viewOf(pin, replicas)).reason).toBe('Ready');
+    expect(serverHealth(viewOf(pin, replicas)).reason).toBe('Ready');
     expect(handshakeOf(viewOf(pin, replicas)).toolsDigest).toBe(WHOLE);
   }
   expect(unreviewedText(viewOf(TOOLS, replicas))?.message).toContain(WHOLE);
   expect(unreviewedText(viewOf(WHOLE, replicas))).toBeUndefined();
-  expect(judgeServer(viewOf(`sha256:${'0'.repeat(64)}`, replicas)).message).toContain(WHOLE);
+  expect(serverHealth(viewOf(`sha256:${'0'.repeat(64)}`, replicas)).message).toContain(WHOLE);
 });
 
 test("a route holds the tools' digest alone where a gateway of 0.1.0 compares it", () => {

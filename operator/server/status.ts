@@ -7,29 +7,29 @@ import type { ServerState } from '../../routes/state.ts';
 import { diagnose } from '../status/diagnosis.ts';
 import type { Availability } from '../gateways/fleet.ts';
 import type { Quote } from '../status/mask.ts';
-import type { Phase } from './sleep.ts';
+import type { SleepPhase } from './sleep.ts';
 import {
   awaitingGateway,
   failing,
   progressing,
   settled,
   wasReady,
-  withoutGateway,
-  type Caveat,
-  type Verdict,
+  gatewayUnavailable,
+  type FalseCondition,
+  type Health,
 } from '../status/conditions.ts';
 import type { Workload } from '../status/workload.ts';
 
 export interface ServerView {
   server: McpServer;
-  phase: Phase;
+  phase: SleepPhase;
   /** Absent for a `url` server. */
   workload?: Workload;
   availability: Availability;
   /** From each replica that takes calls. */
   states: (ServerState | undefined)[];
   /** They all run on its route as it is now. */
-  held: boolean;
+  applied: boolean;
   quote: Quote;
 }
 
@@ -62,7 +62,7 @@ const remedy = ({ metadata }: McpServer, pin: string | undefined): string =>
   `review them with \`cortex status ${metadata.name}\`, then set spec.tools.pin to ${pin}`;
 
 /** Asked only once the gateways have read the present pods, since the pin may be for those. */
-function brokenPin({ server, states }: ServerView): Verdict | undefined {
+function brokenPin({ server, states }: ServerView): Health | undefined {
   const { pin } = compileTools(server.spec.tools);
   const changed = pin === undefined ? [] : states.filter((state) => state?.toolsDigest !== pin);
   if (changed.length === 0) return undefined;
@@ -71,7 +71,7 @@ function brokenPin({ server, states }: ServerView): Verdict | undefined {
 }
 
 /** The tools are the pinned ones and can be called, so the server stays Ready while its other text is withheld. */
-export function unreviewedText(view: ServerView): Caveat | undefined {
+export function unreviewedText(view: ServerView): FalseCondition | undefined {
   const { server } = view;
   const pin = currentStates(view).find((state) => state?.pin)?.pin ?? handshakeOf(view).toolsDigest;
   const kinds = pin === undefined ? [] : unapproved(compileTools(server.spec.tools), pin);
@@ -80,27 +80,27 @@ export function unreviewedText(view: ServerView): Caveat | undefined {
   return { ok: false, type: 'Reviewed', reason: 'TextWithheld', message };
 }
 
-function byGateway(view: ServerView): Verdict {
-  const absent = withoutGateway(view.availability);
+function byGateway(view: ServerView): Health {
+  const absent = gatewayUnavailable(view.availability);
   if (absent) return absent;
   const failure = gatewayFailure(view);
   if (failure) return failing(failure);
   const pods = view.workload?.serving ?? [];
   const reachesAll = (state?: ServerState): boolean =>
     state?.health === 'ready' && pods.every((address) => state.endpoints.includes(address));
-  if (!view.held || !currentStates(view).every(reachesAll))
+  if (!view.applied || !currentStates(view).every(reachesAll))
     return { ...awaitingGateway, tentative: wasReady(view.server) };
   return brokenPin(view) ?? (view.phase === 'asleep' ? SLEEPING : READY);
 }
 
-function starting({ current }: Workload): Verdict {
+function starting({ current }: Workload): Health {
   const running = current.some(({ status }) => status.containerStatuses?.every(({ state }) => state?.running));
   const probe = current[0]?.spec.containers[0]?.readinessProbe?.tcpSocket;
   const awaited = probe ? `listen on port ${probe.port}, on every address` : 'pass its readiness probe';
   return progressing('Starting', running ? `waiting for its container to ${awaited}` : 'waiting for its pod to start');
 }
 
-function whileRolling(view: ServerView, workload: Workload): Verdict {
+function whileRolling(view: ServerView, workload: Workload): Health {
   const { server, phase, availability } = view;
   const cause = diagnose(workload, view.quote);
   // Once a generation has worked, its pods keep it Ready through restarts, rotations, scaling and upgrades.
@@ -113,7 +113,7 @@ function whileRolling(view: ServerView, workload: Workload): Verdict {
   return { ...progressing('RollingOut', 'its pods are being replaced or scaled'), ready };
 }
 
-export function judgeServer(view: ServerView): Verdict {
+export function serverHealth(view: ServerView): Health {
   const { server, phase, workload } = view;
   if (server.spec.url !== undefined || phase === 'asleep') return byGateway({ ...view, workload: undefined });
   if (!workload) return progressing('Starting', 'waiting for its Deployment');

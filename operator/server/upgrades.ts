@@ -2,7 +2,7 @@
 import type { WatchCache } from '../../kube/cache.ts';
 import { keyOf, type Child, type Deployment, type Resource } from '../cluster/kinds.ts';
 import { ownerOf } from '../cluster/cache.ts';
-import { rollsUnasked } from '../status/workload.ts';
+import { isUnrequestedRollout } from '../status/workload.ts';
 
 /** Whether it is replacing pods that worked. One that is only short of a pod, or never had one, is not. */
 function isRolling({ metadata, spec, status = {} }: Deployment): boolean {
@@ -14,7 +14,7 @@ function isRolling({ metadata, spec, status = {} }: Deployment): boolean {
 }
 
 /** After its progress deadline a rollout gives up its turn, or a few stuck servers would hold back the rest for good. */
-function takesATurn(deployment: Deployment): boolean {
+function usesUpgradeSlot(deployment: Deployment): boolean {
   const overdue = deployment.status?.conditions?.some(({ reason }) => reason === 'ProgressDeadlineExceeded');
   return ownerOf(deployment)?.kind === 'McpServer' && isRolling(deployment) && !overdue && !deployment.spec.paused;
 }
@@ -36,8 +36,8 @@ export class Upgrades {
     const stored = this.#deployments.get(rendered.metadata.name);
     // With no pod that serves, or in mid-rollout, waiting protects nothing, and this change may be the cure.
     if (!stored?.status?.availableReplicas || isRolling(stored)) return false;
-    if (!rollsUnasked(stored, rendered)) return false;
-    const mustWait = this.#freeTurns() <= 0;
+    if (!isUnrequestedRollout(stored, rendered)) return false;
+    const mustWait = this.#freeSlots() <= 0;
     (mustWait ? this.#waiting : this.#starting).add(keyOf(owner));
     return mustWait;
   }
@@ -52,10 +52,10 @@ export class Upgrades {
 
   /** The keys of the resources whose turn has come. */
   next(): string[] {
-    return this.#waiting.size === 0 ? [] : [...this.#waiting].slice(0, Math.max(0, this.#freeTurns()));
+    return this.#waiting.size === 0 ? [] : [...this.#waiting].slice(0, Math.max(0, this.#freeSlots()));
   }
 
-  #freeTurns(): number {
-    return this.#limit() - this.#starting.size - this.#deployments.list().filter(takesATurn).length;
+  #freeSlots(): number {
+    return this.#limit() - this.#starting.size - this.#deployments.list().filter(usesUpgradeSlot).length;
   }
 }

@@ -59,9 +59,9 @@ function ofPod(pod: Pod, quote: Quote): Problem | undefined {
 }
 
 export function diagnose(workload: Workload, quote: Quote): Problem | undefined {
-  const { deployment, parked, replicaSets, current } = workload;
+  const { deployment, scaledToZero, replicaSets, current } = workload;
   if (deployment.spec.replicas === 0) {
-    if (parked) return undefined;
+    if (scaledToZero) return undefined;
     return problem('ScaledToZero', `Deployment "${deployment.metadata.name}" has been scaled to zero: scale it up`);
   }
   const ofPods = current.filter((pod) => !isReady(pod)).map((pod) => ofPod(pod, quote));

@@ -1,12 +1,12 @@
 import { hash, randomBytes } from 'node:crypto';
 import { asError, hasStatus, type Manifest } from '../../kube/objects.ts';
-import type { Cluster } from '../cluster/context.ts';
+import type { ReconcileContext } from '../cluster/context.ts';
 import { keyOf, TYPES } from '../cluster/kinds.ts';
 import { OPERATOR_NAME } from '../render/pod.ts';
 
 const MAX_MESSAGE_LENGTH = 1024;
 
-export interface Happening {
+export interface ResourceEvent {
   type: 'Normal' | 'Warning';
   reason: string;
   message: string;
@@ -15,11 +15,15 @@ export interface Happening {
 }
 
 /** Resolves to whether it is stored. One that cannot be is only logged. */
-export async function recordEvent(subject: Manifest, happening: Happening, { client, log }: Cluster): Promise<boolean> {
+export async function recordEvent(
+  subject: Manifest,
+  details: ResourceEvent,
+  { client, log }: ReconcileContext,
+): Promise<boolean> {
   const { apiVersion, kind, metadata } = subject;
-  const { type, reason, message } = happening;
+  const { type, reason, message } = details;
   log[type === 'Normal' ? 'info' : 'warn']({ resource: keyOf(subject), reason }, message);
-  const suffix = happening.once ? hash('sha256', `${metadata.uid} ${reason}`) : randomBytes(8).toString('hex');
+  const suffix = details.once ? hash('sha256', `${metadata.uid} ${reason}`) : randomBytes(8).toString('hex');
   const now = new Date().toISOString();
   const event = {
     apiVersion: TYPES.Event.apiVersion,

@@ -1,7 +1,7 @@
 // A Deployment with its pods, as they are now.
 import { belongsTo } from '../cluster/apply.ts';
 import type { Child, Deployment, Pod, ReplicaSet, Resource } from '../cluster/kinds.ts';
-import type { Observed } from '../cluster/cache.ts';
+import type { Cache } from '../cluster/cache.ts';
 import { ANNOTATION, childName } from '../render/labels.ts';
 
 export interface Workload {
@@ -15,7 +15,7 @@ export interface Workload {
   /** The addresses of the live pods that its Service lists as ready. */
   serving: string[];
   /** Cortex has scaled it to zero, though someone may have scaled it up since. */
-  parked: boolean;
+  scaledToZero: boolean;
   rolledOut: boolean;
 }
 
@@ -23,7 +23,7 @@ const templateDigest = (template: { metadata?: { annotations?: Record<string, st
   template.metadata?.annotations?.[ANNOTATION.template];
 
 /** Whether applying it would replace the pods though their owner has asked for nothing new. */
-export function rollsUnasked(stored: Deployment, rendered: Child): boolean {
+export function isUnrequestedRollout(stored: Deployment, rendered: Child): boolean {
   const [before, after] = [stored, rendered].map(({ metadata }) => metadata.annotations?.[ANNOTATION.inputs]);
   const { template } = rendered.spec as Deployment['spec'];
   return before === after && templateDigest(stored.spec.template) !== templateDigest(template);
@@ -40,14 +40,14 @@ const hasEnded = ({ metadata, status }: Pod): boolean =>
 export const isReady = ({ status }: Pod): boolean =>
   status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
 
-export function observeWorkload(owner: Resource, observed: Observed): Workload | undefined {
+export function observeWorkload(owner: Resource, cache: Cache): Workload | undefined {
   const name = childName(owner);
-  const deployment = observed.children.Deployment.get(name);
+  const deployment = cache.children.Deployment.get(name);
   if (!deployment || !belongsTo(owner, deployment)) return undefined;
   const digest = templateDigest(deployment.spec.template);
-  const live = observed.pods.of(name).filter((pod) => !hasEnded(pod));
+  const live = cache.pods.of(name).filter((pod) => !hasEnded(pod));
   const current = live.filter((pod) => templateDigest(pod) === digest);
-  const endpoints = observed.endpointSlices.of(name).flatMap((slice) => slice.endpoints ?? []);
+  const endpoints = cache.endpointSlices.of(name).flatMap((slice) => slice.endpoints ?? []);
   const listed = new Set(endpoints.flatMap(({ conditions, addresses }) => (conditions?.ready ? addresses : [])));
   const serving = live
     .filter(isReady)
@@ -57,11 +57,11 @@ export function observeWorkload(owner: Resource, observed: Observed): Workload |
     deployment,
     live,
     current,
-    replicaSets: observed.replicaSets
+    replicaSets: cache.replicaSets
       .of(name)
       .filter(({ spec }) => spec.replicas && templateDigest(spec.template) === digest),
     serving,
-    parked: deployment.metadata.annotations?.[ANNOTATION.parked] !== undefined,
+    scaledToZero: deployment.metadata.annotations?.[ANNOTATION.savedReplicas] !== undefined,
     // The caches move apart, so the pods have to agree with the Deployment's status.
     rolledOut:
       isRolledOut(deployment) && [live, current, serving].every((pods) => pods.length === deployment.spec.replicas),

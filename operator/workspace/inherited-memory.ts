@@ -5,7 +5,7 @@ import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import { done, retry, WorkQueue, type ReconcileResult, type Run } from '../../kube/queue.ts';
 import { serverCredential } from '../../routes/credentials.ts';
 import { grantedFilters } from '../../routes/grants/grants.ts';
-import type { Cluster } from '../cluster/context.ts';
+import type { ReconcileContext } from '../cluster/context.ts';
 import { recordEvent } from '../status/events.ts';
 import { LABEL } from '../render/labels.ts';
 
@@ -21,14 +21,14 @@ interface Question {
 }
 
 /** Undefined in an install with no memory, where a server of that name is someone else's. */
-function apiOrigin({ observed }: Cluster): string | undefined {
-  const { clusterIP, selector } = observed.children.Service.get(API.name)?.spec ?? {};
+function apiOrigin({ cache }: ReconcileContext): string | undefined {
+  const { clusterIP, selector } = cache.children.Service.get(API.name)?.spec ?? {};
   if (!clusterIP || selector?.[LABEL.component] !== API.name) return undefined;
   return `http://${isIPv6(clusterIP) ? `[${clusterIP}]` : clusterIP}:${API.port}`;
 }
 
 class Inquiry {
-  readonly #cluster: Cluster;
+  readonly #context: ReconcileContext;
   readonly #questions = new Map<string, Question>();
   readonly #queue = new WorkQueue({
     concurrency: 2,
@@ -36,9 +36,9 @@ class Inquiry {
     onRun: (run) => this.#ran(run),
   });
 
-  constructor(cluster: Cluster) {
-    this.#cluster = cluster;
-    const { stopped } = cluster.observed;
+  constructor(context: ReconcileContext) {
+    this.#context = context;
+    const { stopped } = context.cache;
     stopped.addEventListener('abort', () => void this.#queue.stop());
     if (!stopped.aborted) this.#queue.start();
   }
@@ -50,7 +50,7 @@ class Inquiry {
       this.#questions.set(name, question);
       if (question.isNew) this.#forgetDeleted();
     }
-    if (question.state !== 'unasked' || !apiOrigin(this.#cluster)) return;
+    if (question.state !== 'unasked' || !apiOrigin(this.#context)) return;
     if (grantedFilters(spec.servers ?? [], SERVER).length === 0) return;
     question.state = 'asking';
     this.#queue.add(name);
@@ -58,15 +58,15 @@ class Inquiry {
 
   #forgetDeleted(): void {
     for (const name of this.#questions.keys()) {
-      if (!this.#cluster.observed.workspaces.get(name)) this.#questions.delete(name);
+      if (!this.#context.cache.workspaces.get(name)) this.#questions.delete(name);
     }
   }
 
   async #ask(name: string): Promise<ReconcileResult> {
-    const { observed, client } = this.#cluster;
-    const [workspace, question] = [observed.workspaces.get(name), this.#questions.get(name)];
+    const { cache, client } = this.#context;
+    const [workspace, question] = [cache.workspaces.get(name), this.#questions.get(name)];
     if (!workspace || !question?.uid || question.uid !== workspace.metadata.uid) return done;
-    const origin = apiOrigin(this.#cluster);
+    const origin = apiOrigin(this.#context);
     if (!origin) {
       question.state = 'unasked';
       return done;
@@ -80,20 +80,20 @@ class Inquiry {
     const message =
       `It takes up ${entries} ${entries === 1 ? 'entry' : 'entries'} in memory from an earlier workspace of this name. ` +
       `To start afresh, run: cortex workspace reset ${name} -n ${client.namespace}`;
-    const happening = { type: 'Warning', reason: 'MemoryInherited', message, once: true } as const;
-    if (entries > 0 && !(await recordEvent(workspace, happening, this.#cluster))) return retry;
+    const details = { type: 'Warning', reason: 'MemoryInherited', message, once: true } as const;
+    if (entries > 0 && !(await recordEvent(workspace, details, this.#context))) return retry;
     await this.#send(url, { method: 'PUT', body: JSON.stringify({ uid }) });
     question.state = 'answered';
     return done;
   }
 
   async #send(url: string, init: RequestInit = {}): Promise<unknown> {
-    const { routing, observed } = this.#cluster;
-    const authorization = `Bearer ${serverCredential(routing.key, SERVER)}`;
+    const { routes, cache } = this.#context;
+    const authorization = `Bearer ${serverCredential(routes.key, SERVER)}`;
     const response = await fetch(url, {
       ...init,
       headers: { authorization, 'content-type': 'application/json' },
-      signal: AbortSignal.any([observed.stopped, AbortSignal.timeout(DEADLINE_MS)]),
+      signal: AbortSignal.any([cache.stopped, AbortSignal.timeout(DEADLINE_MS)]),
     });
     const text = await response.text();
     if (!response.ok) throw new Error(`status ${response.status}: ${text.slice(0, 200)}`);
@@ -106,13 +106,13 @@ class Inquiry {
     if (!error || question?.state !== 'asking') return;
     question.state = 'failing';
     const message = `${API.name} did not say whether it holds an earlier workspace's entries, and is asked until it does`;
-    this.#cluster.log.warn({ resource: `AgentWorkspace/${name}`, reason: error.message }, message);
+    this.#context.log.warn({ resource: `AgentWorkspace/${name}`, reason: error.message }, message);
   }
 }
 
-const inquiries = new WeakMap<Cluster, Inquiry>();
+const inquiries = new WeakMap<ReconcileContext, Inquiry>();
 
 /** Each workspace that is granted memory is asked about once in a term. Memory knows which have been told. */
-export function askMemory(workspace: AgentWorkspace, cluster: Cluster): void {
-  inquiries.getOrInsertComputed(cluster, () => new Inquiry(cluster)).add(workspace);
+export function askMemory(workspace: AgentWorkspace, context: ReconcileContext): void {
+  inquiries.getOrInsertComputed(context, () => new Inquiry(context)).add(workspace);
 }

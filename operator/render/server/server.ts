@@ -11,22 +11,22 @@ import { referencesOf, type Reference } from '../references.ts';
 import { serverPod } from './pod.ts';
 import { serverService } from '../service.ts';
 
-export interface Circumstances {
+export interface RenderOptions {
   /** A text that changes with the values of these references. */
   fingerprint(references: Reference[]): Resolved<string>;
   /** While it is scaled to zero, `replicas` is left out so as not to undo that. */
-  parked?: boolean;
+  scaledToZero?: boolean;
 }
 
-function workload(server: Served, install: Install, circumstances: Circumstances): Resolved<Child[]> {
+function workload(server: Served, install: Install, options: RenderOptions): Resolved<Child[]> {
   const pod = serverPod(server, install);
   if (!pod.ok) return pod;
   const references = referencesOf(pod.value.spec);
-  const own = circumstances.fingerprint(references.filter(({ name }) => name !== TELEMETRY_CONFIG));
-  const shared = circumstances.fingerprint(references.filter(({ name }) => name === TELEMETRY_CONFIG));
+  const own = options.fingerprint(references.filter(({ name }) => name !== TELEMETRY_CONFIG));
+  const shared = options.fingerprint(references.filter(({ name }) => name === TELEMETRY_CONFIG));
   if (!own.ok) return own;
   if (!shared.ok) return shared;
-  const replicas = circumstances.parked ? undefined : server.spec.replicas;
+  const replicas = options.scaledToZero ? undefined : server.spec.replicas;
   return resolved([
     serverPolicy(server, install.settings),
     serverService(server),
@@ -35,9 +35,9 @@ function workload(server: Served, install: Install, circumstances: Circumstances
 }
 
 /** Every child of a server, or of an instance, but its catalogue. */
-export function renderServer(server: Served, install: Install, circumstances: Circumstances): Resolved<Child[]> {
+export function renderServer(server: Served, install: Install, options: RenderOptions): Resolved<Child[]> {
   const route = serverIngressRoute(server, install.settings);
   if (server.spec.url !== undefined) return resolved([route]);
-  const children = guardingTypes('spec.volumes or spec.podTemplate', () => workload(server, install, circumstances));
+  const children = guardingTypes('spec.volumes or spec.podTemplate', () => workload(server, install, options));
   return children.ok && server.workspace === undefined ? resolved([...children.value, route]) : children;
 }

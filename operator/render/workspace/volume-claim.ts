@@ -1,5 +1,5 @@
 import type { AgentWorkspace } from '../../../crds/agent-workspace.ts';
-import type { Child, Claim } from '../../cluster/kinds.ts';
+import type { Child, VolumeClaim } from '../../cluster/kinds.ts';
 import { childOf } from '../labels.ts';
 
 const DEFAULT_SIZE = '10Gi';
@@ -8,7 +8,7 @@ const DEFAULT_SIZE = '10Gi';
 export const HOLDER = 'cortex.dev/workspace-uid';
 
 /** What the spec leaves out stays as the stored claim has it, since neither field can go back to a default. */
-export function volumeClaim(workspace: AgentWorkspace, stored?: Claim): Child {
+export function volumeClaim(workspace: AgentWorkspace, stored?: VolumeClaim): Child {
   const { size = stored?.spec.resources.requests.storage, storageClassName = stored?.spec.storageClassName } =
     workspace.spec.storage ?? {};
   const { uid } = workspace.metadata;

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { agentWorkspace } from '../../../crds/agent-workspace.ts';
 import { resolved } from '../../../routes/problem.ts';
 import { forwardsOf } from '../../../workspace/bundle.ts';
-import { Routing } from '../../install/route-table.ts';
+import { RouteTableBuilder } from '../../install/route-table.ts';
 import { settingsSchema } from '../../install/settings.ts';
 import { packedBundle } from './bundle.ts';
 import { gatewayPolicy } from '../network-policy.ts';
@@ -91,7 +91,7 @@ test('no accepted path leaves its folder, and no two ports share a forwarder', a
 test("the OIDC setting reaches the route table, and opens the gateway's way to an issuer in the cluster", () => {
   const oidc = { issuer: 'http://dex.auth.svc:5556', audience: 'https://cortex.example.com/mcp' };
   const settings = settingsSchema.parse({ oidc });
-  expect(new Routing('key', { onChange() {}, onReconsider() {} }).build(settings).access.oidc).toEqual(oidc);
+  expect(new RouteTableBuilder('key', { onChange() {}, onReconsider() {} }).build(settings).access.oidc).toEqual(oidc);
   expect(gatewayPolicy(settings, []).spec).toMatchObject({
     egress: expect.arrayContaining([{ to: [{ namespaceSelector: {} }], ports: [{ port: 5556, protocol: 'TCP' }] }]),
   });

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { hasPod, type AgentWorkspace } from '../../../crds/agent-workspace.ts';
 import { restartingFields } from '../../../crds/workspace-pod.ts';
 import { problem, resolved, type Resolved } from '../../../routes/problem.ts';
-import type { Child, Claim } from '../../cluster/kinds.ts';
+import type { Child, VolumeClaim } from '../../cluster/kinds.ts';
 import { bundleName } from './bundle.ts';
 import { deployment } from '../deployment.ts';
 import { workspaceIngress } from '../ingress-route.ts';
@@ -10,14 +10,14 @@ import type { Install } from '../install.ts';
 import { workspacePolicy } from '../network-policy.ts';
 import { guardingTypes } from '../pod.ts';
 import { referencesOf } from '../references.ts';
-import type { Circumstances } from '../server/server.ts';
+import type { RenderOptions } from '../server/server.ts';
 import { workspaceService } from '../service.ts';
 import { volumeClaim } from './volume-claim.ts';
 import { workspacePod } from './pod.ts';
 
-export interface WorkspaceCircumstances extends Pick<Circumstances, 'fingerprint'> {
+export interface WorkspaceRenderOptions extends Pick<RenderOptions, 'fingerprint'> {
   /** The claim of its name, when there is one. */
-  claim?: Claim;
+  claim?: VolumeClaim;
 }
 
 export const replicasOf = ({ spec }: AgentWorkspace): number => (spec.suspend ? 0 : 1);
@@ -52,14 +52,14 @@ export function workspaceNetwork(
 export function workspaceWorkload(
   workspace: AgentWorkspace,
   install: Install,
-  circumstances: WorkspaceCircumstances,
+  options: WorkspaceRenderOptions,
 ): Resolved<Child[]> {
   if (!hasPod(workspace.spec)) return resolved([]);
   return guardingTypes('spec.podTemplate', () => {
     const pod = workspacePod(workspace, install);
     if (!pod.ok) return pod;
     const references = referencesOf(pod.value.spec).filter(({ name }) => name !== bundleName(workspace));
-    const own = circumstances.fingerprint(references);
+    const own = options.fingerprint(references);
     if (!own.ok) return own;
     const parts = {
       pod: pod.value,
@@ -67,6 +67,6 @@ export function workspaceWorkload(
       replicas: replicasOf(workspace),
       inputs: inputsOf(workspace),
     };
-    return resolved([volumeClaim(workspace, circumstances.claim), deployment(workspace, parts, install.key)]);
+    return resolved([volumeClaim(workspace, options.claim), deployment(workspace, parts, install.key)]);
   });
 }

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer } from '../../crds/mcp-server.ts';
 import { instancesOf } from '../../operator/server/instances.ts';
-import { keyOf, type Child, type Source } from '../../operator/cluster/kinds.ts';
+import { keyOf, type Child, type DataObject } from '../../operator/cluster/kinds.ts';
 import { packedBundle } from '../../operator/render/workspace/bundle.ts';
 import { gatewayIngressRoute } from '../../operator/render/ingress-route.ts';
 import type { Install } from '../../operator/render/install.ts';
@@ -11,37 +11,38 @@ import { gatewayPolicy, operatorPolicy } from '../../operator/render/network-pol
 import type { Reference } from '../../operator/render/references.ts';
 import { renderServer } from '../../operator/render/server/server.ts';
 import { workspaceNetwork, workspaceWorkload } from '../../operator/render/workspace/workspace.ts';
-import { Routing } from '../../operator/install/route-table.ts';
-import { Sources, type Reader } from '../../operator/cluster/references.ts';
+import { RouteTableBuilder } from '../../operator/install/route-table.ts';
+import { References, type ReferenceReader } from '../../operator/cluster/references.ts';
 import { clusterTarget, compileServer, compileWorkspace, routeName, tokenReference } from '../../routes/compile.ts';
 import { resolved, type Resolved } from '../../routes/problem.ts';
 import { TABLE_SECRET } from '../../routes/table.ts';
 import type { Resources } from '../files/read.ts';
 
-function sourcesIn({ secrets, configMaps }: Resources): Record<Reference['kind'], Map<string, Source>> {
+function dataObjectsIn({ secrets, configMaps }: Resources): Record<Reference['kind'], Map<string, DataObject>> {
   const encode = ([key, text]: [string, string]): [string, string] => [key, Buffer.from(text).toString('base64')];
   const stored = secrets.map(({ resource: { metadata, data, stringData = {} } }) => ({
     metadata: { name: metadata.name },
     data: { ...data, ...Object.fromEntries(Object.entries(stringData).map(encode)) },
   }));
-  const byName = (objects: Source[]): Map<string, Source> => new Map(objects.map((one) => [one.metadata.name, one]));
+  const byName = (objects: DataObject[]): Map<string, DataObject> =>
+    new Map(objects.map((one) => [one.metadata.name, one]));
   return {
     Secret: byName(stored),
     ConfigMap: byName(configMaps.map(({ resource }) => ({ ...resource, metadata: { name: resource.metadata.name } }))),
   };
 }
 
-export class StandIn {
-  readonly routing: Routing;
+export class OfflineReconciler {
+  readonly routes: RouteTableBuilder;
   readonly #install: Install;
   readonly #resources: Resources;
-  readonly #children: ReturnType<typeof sourcesIn>;
+  readonly #children: ReturnType<typeof dataObjectsIn>;
 
   constructor(resources: Resources, install: Install) {
-    this.routing = new Routing(install.key, { onChange() {}, onReconsider() {} });
+    this.routes = new RouteTableBuilder(install.key, { onChange() {}, onReconsider() {} });
     this.#install = install;
     this.#resources = resources;
-    this.#children = sourcesIn(resources);
+    this.#children = dataObjectsIn(resources);
   }
 
   /** Those that belong to no resource. */
@@ -59,7 +60,7 @@ export class StandIn {
       const route = compileServer(one, { target: clusterTarget(one), key: this.#install.key, readSecret });
       if (!route.ok) return route;
       const entry = server.spec.suspend ? undefined : { server: route.value };
-      const unrouted = this.routing.set(`McpServer/${routeName(one)}`, entry);
+      const unrouted = this.routes.set(`McpServer/${routeName(one)}`, entry);
       if (unrouted) return unrouted;
     }
     return renderServer(server, this.#install, { fingerprint });
@@ -72,7 +73,7 @@ export class StandIn {
     const token = spec.tokenFrom ? readSecret(spec.tokenFrom.secretKeyRef) : resolved(made);
     const route = token.ok ? compileWorkspace(workspace, { token: token.value }) : token;
     if (!route.ok) return route;
-    const unrouted = this.routing.set(keyOf(workspace), spec.suspend ? undefined : { workspace: route.value });
+    const unrouted = this.routes.set(keyOf(workspace), spec.suspend ? undefined : { workspace: route.value });
     return unrouted ?? this.#agentPod(workspace, namespace);
   }
 
@@ -89,17 +90,18 @@ export class StandIn {
   }
 
   /** Secrets are seldom kept with the files, so an object that is not among them is taken to be in the cluster. */
-  #reader(resource: string): Omit<Reader, 'quote'> {
-    const reader = new Sources({ children: this.#children }).reader(resource);
-    const judged = ({ kind, name }: Reference): boolean => this.#children[kind].has(name) || name === TABLE_SECRET.name;
+  #reader(resource: string): Omit<ReferenceReader, 'quote'> {
+    const reader = new References({ children: this.#children }).reader(resource);
+    const isKnown = ({ kind, name }: Reference): boolean =>
+      this.#children[kind].has(name) || name === TABLE_SECRET.name;
     return {
       readSecret: ({ name, key }) =>
-        judged({ kind: 'Secret', name })
+        isKnown({ kind: 'Secret', name })
           ? reader.readSecret({ name, key })
           : resolved(hash('sha256', `${name}/${key}`)),
       readFiles: (reference) =>
-        judged(reference) ? reader.readFiles(reference) : resolved((reference.keys ?? []).map((key) => [key, ''])),
-      fingerprint: (references) => reader.fingerprint(references.filter(judged)),
+        isKnown(reference) ? reader.readFiles(reference) : resolved((reference.keys ?? []).map((key) => [key, ''])),
+      fingerprint: (references) => reader.fingerprint(references.filter(isKnown)),
     };
   }
 }
