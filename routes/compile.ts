@@ -7,6 +7,7 @@ import { hashToken, noTokenHash, serverCredential } from './credentials.ts';
 import { compileTools } from './grants/pin.ts';
 import { problem, resolved, type Resolved } from './problem.ts';
 import type { ServerRoute, Target, WorkspaceRoute } from './table.ts';
+import { versionedServer, versionedWorkspace } from './version.ts';
 
 export type ReadSecret = (reference: { name: string; key: string }) => Resolved<string>;
 
@@ -74,7 +75,7 @@ export function compileServer(
   if (target.kind === 'pods' && transportOf(spec) === 'stdio') {
     headers.value.authorization = `Bearer ${serverCredential(key, routeName(server))}`;
   }
-  return resolved({
+  const route = versionedServer({
     name: routeName(server),
     revision: revisionOf(server),
     target,
@@ -85,6 +86,7 @@ export function compileServer(
     guardrails: spec.guardrails ?? {},
     instanceOf: workspace === undefined ? undefined : { server: metadata.name, workspace },
   });
+  return resolved(route);
 }
 
 export function compileWorkspace(
@@ -95,17 +97,17 @@ export function compileWorkspace(
   if (trimmed !== undefined && (trimmed.length < MIN_TOKEN_LENGTH || !/^[!-~]+$/.test(trimmed))) {
     return problem('TokenInvalid', `its token must be at least ${MIN_TOKEN_LENGTH} ASCII characters, with no spaces`);
   }
-  const grants = spec.servers ?? [];
-  return resolved({
+  const route = versionedWorkspace({
     name: metadata.name,
     uid: metadata.uid && `${metadata.creationTimestamp}/${metadata.uid}`,
     tokenHash: trimmed === undefined ? noTokenHash(metadata.name) : hashToken(trimmed),
-    grants,
+    grants: spec.servers ?? [],
     toolSearch: spec.toolSearch,
     oidc: spec.oidc,
     callsPerMinute: spec.rateLimit?.callsPerMinute,
     callerHost,
   });
+  return resolved(route);
 }
 
 /** A token that two workspaces hold names neither, so the gateway must not get these. */

@@ -26,7 +26,12 @@ export type Target =
   /** `homes` is the folder for each workspace's own home. Without it, all run in the user's real one. */
   | { kind: 'stdio'; program: Program; maxProcesses: number; idleTimeoutMs: number; homes?: string };
 
-export interface ServerRoute {
+export interface Versioned {
+  /** The oldest table version that knows every restriction in use here. Absent means 1. See version.ts. */
+  minVersion?: number;
+}
+
+export interface ServerRoute extends Versioned {
   name: string;
   /** Changes with the spec. The gateway repeats it in the state feed, to say which spec it speaks of. */
   revision: string;
@@ -47,7 +52,7 @@ export interface ServerRoute {
   instanceOf?: { server: string; workspace: string };
 }
 
-export interface WorkspaceRoute {
+export interface WorkspaceRoute extends Versioned {
   name: string;
   /** The time of its making and its uid, which tell it from an earlier one of the same name. Absent under `cortex dev`. */
   uid?: string;
@@ -74,7 +79,7 @@ export interface Access {
   oidc?: { issuer: string; audience: string };
 }
 
-export interface RouteTable {
+export interface RouteTable extends Versioned {
   /** Made once. Session ids are signed with it, and Cortex's own credentials derive from it. */
   key: string;
   access: Access;

@@ -6,6 +6,7 @@ import { compileServer, compileWorkspace, sharingAToken, workspaceChildName } fr
 import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import { noTokenHash } from '../../routes/credentials.ts';
 import type { Access, RouteTable, ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
+import { versionedTable } from '../../routes/version.ts';
 import type { Resources } from '../files/read.ts';
 import { targetOf } from './target.ts';
 import { Values } from './values.ts';
@@ -80,7 +81,7 @@ export function planOf(resources: Resources, { key, access, loopback }: PlanOpti
     .map(({ resource }) => resource.metadata.name)
     .filter((name) => leftOut.has(`AgentWorkspace ${name}`));
   return {
-    table: { key, access, servers, workspaces: admitted, unrouted },
+    table: versionedTable({ key, access, servers, workspaces: admitted, unrouted }),
     servers: resources.servers.map(({ resource }) => resource.metadata.name),
     leftOut,
     tokens,

@@ -3,6 +3,7 @@ import { deflateRawSync } from 'node:zlib';
 import { sharingAToken } from '../../routes/compile.ts';
 import { problem, type Problem } from '../../routes/problem.ts';
 import { tableDigest, type RouteTable, type ServerRoute, type WorkspaceRoute } from '../../routes/table.ts';
+import { versionedTable } from '../../routes/version.ts';
 import type { Settings } from './settings.ts';
 
 export const TABLE_LIMITS = {
@@ -93,7 +94,7 @@ export class RouteTableBuilder {
     const workspaces = entries.flatMap((route) => ('workspace' in route ? [route.workspace] : []));
     this.#noteSharing(new Set(sharingAToken(workspaces).map(({ name }) => name)));
     const hosts = [...new Set([host, ...allowedHosts, ...servers.flatMap((route) => route.host ?? [])])].sort();
-    const table = {
+    const table = versionedTable({
       key: this.key,
       access: { hosts, origins: allowedOrigins, privateRanges, oidc },
       servers: servers.map((route) => route.server).sort(byName),
@@ -101,7 +102,7 @@ export class RouteTableBuilder {
       unrouted: existing
         .filter((name) => this.#sharing.has(name) || !this.#entries.has(`AgentWorkspace/${name}`))
         .sort(),
-    };
+    });
     this.#record(tableDigest(table));
     return table;
   }
