@@ -15,14 +15,12 @@ export interface GuardrailsOptions {
 /** A server that is left out would pass unguarded, so any fault ends the command. */
 async function tableFromFiles(paths: string[]): Promise<GuardedTable> {
   const { formatFault, readResources } = await import('./files/read.ts');
-  const { revisionOf } = await import('../routes/compile.ts');
   const { servers, faults } = await readResources(paths);
   if (faults.length > 0) throw new Error(['the files have faults', ...faults.map(formatFault)].join('\n'));
   if (servers.length === 0) throw new Error(`there is no McpServer in ${paths.join(', ')}`);
   return {
     servers: servers.map(({ resource }) => ({
       name: resource.metadata.name,
-      revision: revisionOf(resource),
       guardrails: resource.spec.guardrails ?? {},
     })),
     workspaces: [],

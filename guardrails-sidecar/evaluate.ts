@@ -9,10 +9,10 @@ import { meter } from '../telemetry/metrics.ts';
 import { endSpan, isTracing, parseTraceparent, startSpan } from '../telemetry/spans.ts';
 import { MAX_PAYLOAD_BYTES, type Question, type Verdict } from './grpc/contract.ts';
 import { rewriteLoopback } from './rewrite/loopback.ts';
-import type { Policy } from './policies.ts';
+import type { Policies, Policy } from './policies.ts';
 import { redactSecrets } from './redaction/redact.ts';
 
-export type Subject = Omit<Question, 'id' | 'server' | 'revision'>;
+export type Subject = Omit<Question, 'id' | 'server' | 'policyKey'>;
 
 export const PASS: Verdict = { kind: 'pass' };
 
@@ -29,6 +29,12 @@ const TOO_LARGE: Verdict = {
   kind: 'denied',
   by: 'sidecar',
   message: "This call's parameters are too large for the server's guardrails to judge. Send less in one call.",
+};
+
+const UPGRADE_UNFINISHED: Verdict = {
+  kind: 'denied',
+  by: 'sidecar',
+  message: 'This call is under a restriction that this release of Cortex does not know. Finish the upgrade of Cortex.',
 };
 
 const verdicts = meter.createCounter('cortex.guardrail.checks', { description: 'Checks that the sidecar answered.' });
@@ -73,14 +79,20 @@ function judgeResult({ guardrails }: Policy, { payload, method }: Subject): Verd
   }
 }
 
+function decide(policies: Policies, policy: Policy, subject: Subject): Verdict {
+  // A list may merge several servers, so refusing the list would stop the other servers too.
+  if (!policies.understands(policy, subject.workspace) && !subject.method.endsWith('/list')) return UPGRADE_UNFINISHED;
+  return subject.isResult ? judgeResult(policy, subject) : judgeRequest(policy, subject);
+}
+
 /** Never throws. */
-export function judge(policy: Policy, subject: Subject): Verdict {
+export function judge(policies: Policies, policy: Policy, subject: Subject): Verdict {
   countGarbage(subject.payload?.length ?? 0);
   const phase = subject.isResult ? 'response' : 'request';
   const span = isTracing()
     ? startSpan(`guardrails ${phase}`, parseTraceparent(subject.traceparent), { kind: SpanKind.SERVER })
     : undefined;
-  const verdict = subject.isResult ? judgeResult(policy, subject) : judgeRequest(policy, subject);
+  const verdict = decide(policies, policy, subject);
   const labels = { 'cortex.server': policy.server, 'cortex.phase': phase, 'cortex.verdict': verdict.kind };
   verdicts.add(1, labels);
   span?.setAttributes({ ...labels, 'cortex.decision.by': verdict.kind === 'pass' ? undefined : verdict.by });

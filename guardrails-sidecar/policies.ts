@@ -1,28 +1,26 @@
 // Each server's compiled guardrails. The gateway watches the table by itself, so it may be ahead or behind.
+import { policyKey, type PolicyInputs } from '../routes/policy-key.ts';
 import { compileDenyRules, type DenyRules } from '../routes/rules/deny-rules.ts';
-import type { Guardrails, ServerRoute, WorkspaceRoute } from '../routes/table.ts';
+import type { Guardrails, Versioned, WorkspaceRoute } from '../routes/table.ts';
+import { isUnderstood } from '../routes/version.ts';
 import type { Logger } from '../telemetry/log.ts';
 
-type GuardedRoute = Pick<ServerRoute, 'name' | 'revision' | 'guardrails'>;
-
 /** What the sidecar reads of a route table. */
-export interface GuardedTable {
-  servers: GuardedRoute[];
+export interface GuardedTable extends Versioned {
+  servers: PolicyInputs[];
   workspaces: WorkspaceRoute[];
 }
 
-export interface Policy {
+export interface Policy extends Versioned {
   server: string;
-  revision: string;
+  key: string;
   guardrails: Guardrails;
   /** Absent when the server has no deny rules. */
   rules?: DenyRules;
 }
 
 /** Enough for a gateway that lags, and for the results of calls that began before a change. */
-const RETIRED_REVISIONS = 1000;
-
-const keyOf = (server: string, revision: string): string => `${server} ${revision}`;
+const MAX_RETIRED = 1000;
 
 export class Policies {
   /** Whether a table has come. */
@@ -32,21 +30,23 @@ export class Policies {
   readonly #listeners = new Set<() => void>();
   #current = new Map<string, Policy>();
   #workspaces = new Map<string, WorkspaceRoute>();
+  #tableUnderstood = true;
 
   constructor(log: Logger) {
     this.#log = log;
   }
 
-  update({ servers, workspaces }: GuardedTable): void {
+  update({ servers, workspaces, minVersion }: GuardedTable): void {
     const next = new Map(
-      servers.map((route) => [route.name, this.at(route.name, route.revision) ?? this.#compile(route)]),
+      servers.map((route) => [route.name, this.at(route.name, policyKey(route)) ?? this.#compile(route)]),
     );
     for (const policy of this.#current.values()) {
-      if (next.get(policy.server) !== policy) this.#retired.set(keyOf(policy.server, policy.revision), policy);
+      if (next.get(policy.server) !== policy) this.#retired.set(policy.key, policy);
     }
-    for (const key of this.#retired.keys()) if (this.#retired.size > RETIRED_REVISIONS) this.#retired.delete(key);
+    for (const key of this.#retired.keys()) if (this.#retired.size > MAX_RETIRED) this.#retired.delete(key);
     this.#current = next;
     this.#workspaces = new Map(workspaces.map((workspace) => [workspace.name, workspace]));
+    this.#tableUnderstood = isUnderstood({ minVersion });
     this.loaded = true;
     for (const listener of this.#listeners) listener();
   }
@@ -61,20 +61,26 @@ export class Policies {
     return this.#current.get(server);
   }
 
-  at(server: string, revision: string): Policy | undefined {
+  at(server: string, key: string): Policy | undefined {
     const current = this.#current.get(server);
-    return current?.revision === revision ? current : this.#retired.get(keyOf(server, revision));
+    return current?.key === key ? current : this.#retired.get(key);
   }
 
   workspace(name: string): WorkspaceRoute | undefined {
     return this.#workspaces.get(name);
   }
 
-  #compile({ name, revision, guardrails }: GuardedRoute): Policy {
-    const rules = guardrails.deny?.length ? compileDenyRules(guardrails.deny, name) : undefined;
+  /** Whether this release knows every restriction of the server, the workspace and the table. */
+  understands(policy: Policy, workspace = ''): boolean {
+    return this.#tableUnderstood && isUnderstood(policy) && isUnderstood(this.#workspaces.get(workspace) ?? {});
+  }
+
+  #compile(inputs: PolicyInputs): Policy {
+    const { name, guardrails, minVersion } = inputs;
+    const rules = isUnderstood(inputs) && guardrails.deny?.length ? compileDenyRules(guardrails.deny, name) : undefined;
     for (const { message } of rules?.faults ?? []) {
       this.#log.error({ server: name }, `its tool calls are refused: ${message}`);
     }
-    return { server: name, revision, guardrails, rules };
+    return { server: name, key: policyKey(inputs), minVersion, guardrails, rules };
   }
 }

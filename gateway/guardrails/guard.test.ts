@@ -4,6 +4,7 @@ import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { plantedToken, route, table, testSidecar } from '../../guardrails-sidecar/testing/tables.ts';
 import { decode, EXT_MCP, field, grpcClient, mcpRequest } from '../../guardrails-sidecar/testing/wire.ts';
+import { TABLE_VERSION } from '../../routes/version.ts';
 import { testGuard, toolCall } from './testing/guard.ts';
 
 const plain = route('web');
@@ -98,7 +99,7 @@ test('a sidecar that stays behind refuses', async () => {
   });
 });
 
-test('a sidecar that is ahead judges by the revision that the gateway runs on', async () => {
+test('a sidecar that is ahead applies the policy that the gateway runs on', async () => {
   const sidecar = await testSidecar([rewriting]);
   sidecar.update(table(strict));
   sidecar.update(table());
@@ -106,9 +107,55 @@ test('a sidecar that is ahead judges by the revision that the gateway runs on', 
   expect(verdict).toMatchObject({ kind: 'pass', by: 'rewriteLoopback' });
 });
 
-test('a revision that the sidecar never saw is judged by the one that replaced it', async () => {
+test('a call whose policy the sidecar never saw is checked by the policy that replaced it', async () => {
   const guard = testGuard((await testSidecar([strict])).port, [strict]);
   expect(await guard.request(toolCall(plain))).toMatchObject({ kind: 'denied', message: 'Closed.' });
+});
+
+test('new rules apply although the revision of the server is the same', async () => {
+  const sidecar = await testSidecar([plain]);
+  const changed = { ...strict, revision: plain.revision };
+  sidecar.update(table(changed));
+  const guard = testGuard(sidecar.port, [changed]);
+  expect((await guard.request(toolCall(changed))).message).toBe('Closed.');
+  expect(await guard.request(toolCall(plain))).toEqual({ kind: 'pass' });
+});
+
+test('a change that leaves the guardrails alone does not wait for the sidecar', async () => {
+  const changed = { ...strict, revision: 'next', timeoutMs: 1 };
+  const guard = testGuard((await testSidecar([strict])).port, [changed]);
+  expect((await guard.request(toolCall(changed))).message).toBe('Closed.');
+});
+
+const NEWER = { minVersion: TABLE_VERSION + 1 };
+const UPGRADE = { kind: 'denied', by: 'sidecar', message: expect.stringContaining('Finish the upgrade') };
+
+test('a server with a restriction of a newer release is refused, and the others keep working', async () => {
+  const [newer, other] = [{ ...rewriting, ...NEWER }, route('other')];
+  const sidecar = await testSidecar([rewriting, other]);
+  sidecar.update(table(newer, other));
+  const guard = testGuard(sidecar.port, [newer, other]);
+  expect(await guard.request(toolCall(newer))).toEqual(UPGRADE);
+  expect(await guard.response(toolCall(newer), Buffer.from('{}'))).toEqual(UPGRADE);
+  expect(await guard.request(toolCall(other))).toEqual({ kind: 'pass' });
+
+  const client = grpcClient(sidecar.port);
+  onTestFinished(client.close);
+  const refusal = async (rpc: string, message: Buffer) =>
+    decode((await client.call(`${EXT_MCP}/${rpc}`, message)).body)[3]?.toString();
+  expect(await refusal('CheckRequest', mcpRequest('web', '{}'))).toContain('Finish the upgrade');
+  const mergedList = Buffer.concat([field(1, 'web'), field(1, 'other'), field(2, 'tools/list'), field(4, '{}')]);
+  expect(await refusal('CheckResponse', mergedList)).toBeUndefined();
+});
+
+test('a workspace or a table with a restriction of a newer release has its calls refused', async () => {
+  const sidecar = await testSidecar();
+  const [guard, check] = [testGuard(sidecar.port, [plain]), toolCall(plain)];
+  const fromBob = { ...check, workspace: { ...check.workspace, name: 'bob' } };
+  sidecar.update({ ...table(plain), workspaces: [{ ...check.workspace, ...NEWER }, fromBob.workspace] });
+  expect([await guard.request(check), await guard.request(fromBob)]).toEqual([UPGRADE, { kind: 'pass' }]);
+  sidecar.update({ ...table(plain), ...NEWER });
+  expect(await guard.request(fromBob)).toEqual(UPGRADE);
 });
 
 test('calls are refused while the sidecar is down, and recover by themselves', async () => {

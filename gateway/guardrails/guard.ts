@@ -3,6 +3,7 @@ import { parseExact, type JsonObject } from '../../json/exact.ts';
 import { bytesOf } from '../../json/parts.ts';
 import type { Notification } from '../../mcp/protocol/call.ts';
 import { encodeParams } from '../../mcp/protocol/encode.ts';
+import { policyKey } from '../../routes/policy-key.ts';
 import type { RouteTable, ServerRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { Processors, processorsFor } from './processors.ts';
@@ -111,7 +112,7 @@ export class Guard {
     const question = {
       id: 0,
       server: route.name,
-      revision: route.revision,
+      policyKey: policyKey(route),
       method: check.method,
       isResult,
       payload: isResult ? subject : paramsFor(route, subject),
@@ -121,8 +122,8 @@ export class Guard {
     };
     const reply = await this.#link.ask(question, check.cancellation);
     if (reply.kind !== 'unknown') return reply;
-    // A sidecar that restarted, or whose watch skipped a change, never sees a revision that has been replaced.
+    // A sidecar that restarted, or whose watch skipped a change, never sees a policy that has been replaced.
     const newer = this.#routes.get(route.name);
-    return newer && newer.revision !== route.revision ? this.#ask(check, newer, subject) : reply;
+    return newer && policyKey(newer) !== question.policyKey ? this.#ask(check, newer, subject) : reply;
   }
 }

@@ -8,8 +8,8 @@ import type { JsonObject } from '../../json/exact.ts';
 export const MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
 export const MAX_MESSAGE_BYTES = MAX_PAYLOAD_BYTES + 4 * 1024 * 1024;
 
-/** How long the sidecar holds a question about a revision that it does not have yet. */
-export const REVISION_WAIT_MS = 2000;
+/** How long the sidecar holds a check whose policy it does not have yet. */
+export const POLICY_WAIT_MS = 2000;
 
 export const EXT_MCP_SERVICE = 'agentgateway.dev.ext_mcp.ExtMcp';
 
@@ -58,7 +58,7 @@ export interface McpResult {
 export interface Question {
   id: number;
   server: string;
-  revision: string;
+  policyKey: string;
   method: string;
   isResult?: boolean;
   payload?: Buffer;

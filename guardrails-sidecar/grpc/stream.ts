@@ -1,7 +1,7 @@
 // The batched entrance, for our own gateway.
 import type { ServerDuplexStream } from '@grpc/grpc-js';
 import { batcher } from './batch.ts';
-import { REVISION_WAIT_MS, type Answer, type Answers, type Question, type Questions } from './contract.ts';
+import { POLICY_WAIT_MS, type Answer, type Answers, type Question, type Questions } from './contract.ts';
 import { judge } from '../evaluate.ts';
 import type { Policies } from '../policies.ts';
 import type { Turns } from './turns.ts';
@@ -11,11 +11,11 @@ export function serveStream(stream: ServerDuplexStream<Questions, Answers>, poli
   const held = new Map<Question, NodeJS.Timeout>();
 
   const answer = (question: Question): boolean => {
-    const policy = policies.at(question.server, question.revision);
+    const policy = policies.at(question.server, question.policyKey);
     if (!policy) return false;
     turns.add(question.workspace ?? '', () => {
       if (stream.cancelled) return;
-      const verdict = judge(policy, question);
+      const verdict = judge(policies, policy, question);
       send({ id: question.id, ...verdict }, verdict.kind === 'mutated' ? verdict.payload : undefined);
     });
     return true;
@@ -38,7 +38,7 @@ export function serveStream(stream: ServerDuplexStream<Questions, Answers>, poli
   if (policies.loaded) stream.write({});
   stream.on('data', ({ questions = [] }: Questions) => {
     for (const question of questions) {
-      if (!answer(question)) held.set(question, setTimeout(giveUp, REVISION_WAIT_MS, question));
+      if (!answer(question)) held.set(question, setTimeout(giveUp, POLICY_WAIT_MS, question));
     }
   });
   stream.on('end', () => setImmediate(() => stream.end()));

@@ -29,7 +29,7 @@ function judgeForAll(servers: string[], subject: Subject, policies: Policies): V
   for (const server of new Set(servers)) {
     const policy = policies.current(server);
     const payload = outcome.kind === 'mutated' ? outcome.payload : subject.payload;
-    const verdict: Verdict = policy ? judge(policy, { ...subject, payload }) : PASS;
+    const verdict: Verdict = policy ? judge(policies, policy, { ...subject, payload }) : PASS;
     if (verdict.kind === 'denied') return verdict;
     if (verdict.kind === 'mutated') outcome = verdict;
   }
