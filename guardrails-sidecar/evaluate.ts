@@ -7,12 +7,12 @@ import { countGarbage } from '../json/parts.ts';
 import { scanStats } from '../json/scan.ts';
 import { meter } from '../telemetry/metrics.ts';
 import { endSpan, isTracing, parseTraceparent, startSpan } from '../telemetry/spans.ts';
-import { MAX_PAYLOAD_BYTES, type Question, type Verdict } from './grpc/contract.ts';
+import { MAX_PAYLOAD_BYTES, type CheckRequest, type Verdict } from './grpc/contract.ts';
 import { rewriteLoopback } from './rewrite/loopback.ts';
 import type { Policies, Policy } from './policies.ts';
 import { redactSecrets } from './redaction/redact.ts';
 
-export type Subject = Omit<Question, 'id' | 'server' | 'policyKey'>;
+export type CheckInput = Omit<CheckRequest, 'id' | 'server' | 'policyKey'>;
 
 export const PASS: Verdict = { kind: 'pass' };
 
@@ -44,32 +44,32 @@ function written(params: JsonObject, by: string): Verdict {
 }
 
 /** Throws on what it cannot read. */
-function readAndJudge({ rules }: Policy, payload: Buffer, workspace: string, host: string): Verdict {
+function evaluateParams({ rules }: Policy, payload: Buffer, workspace: string, host: string): Verdict {
   const found = scanStats(payload);
   if (found.values > MAX_VALUES) return TOO_LARGE;
   const params = isUtf8(payload) ? parseExact(payload, found) : undefined;
   if (!isObject(params)) throw new TypeError('params must be an object, in UTF-8');
   const rewritten = host ? rewriteLoopback(params, host) : 0;
   if (payload.length + rewritten * host.length > MAX_PAYLOAD_BYTES) return TOO_LARGE;
-  const denial = rules?.judge(params, workspace);
+  const denial = rules?.evaluate(params, workspace);
   if (denial) return { kind: 'denied', ...denial };
   if (rewritten > 0) return written(params, 'rewriteLoopback');
   // The server might take the value that the rules did not see.
   return rules && hasDuplicateKeys(found, params) ? written(params, 'deny') : PASS;
 }
 
-function judgeRequest(policy: Policy, subject: Subject): Verdict {
+function evaluateRequest(policy: Policy, input: CheckInput): Verdict {
   const { rewriteLoopback: target } = policy.guardrails;
-  const host = target === 'caller' ? subject.callerHost : target;
-  if (subject.method !== 'tools/call' || (!host && !policy.rules)) return PASS;
+  const host = target === 'caller' ? input.callerHost : target;
+  if (input.method !== 'tools/call' || (!host && !policy.rules)) return PASS;
   try {
-    return readAndJudge(policy, subject.payload ?? Buffer.alloc(0), subject.workspace ?? '', host ?? '');
+    return evaluateParams(policy, input.payload ?? Buffer.alloc(0), input.workspace ?? '', host ?? '');
   } catch {
     return policy.rules ? UNREADABLE : PASS;
   }
 }
 
-function judgeResult({ guardrails }: Policy, { payload, method }: Subject): Verdict {
+function evaluateResult({ guardrails }: Policy, { payload, method }: CheckInput): Verdict {
   try {
     const masked = guardrails.redactSecrets && payload ? redactSecrets(payload, method) : undefined;
     return masked ? { kind: 'mutated', payload: masked, by: 'redactSecrets' } : PASS;
@@ -79,20 +79,20 @@ function judgeResult({ guardrails }: Policy, { payload, method }: Subject): Verd
   }
 }
 
-function decide(policies: Policies, policy: Policy, subject: Subject): Verdict {
+function decide(policies: Policies, policy: Policy, input: CheckInput): Verdict {
   // A list may merge several servers, so refusing the list would stop the other servers too.
-  if (!policies.understands(policy, subject.workspace) && !subject.method.endsWith('/list')) return UPGRADE_UNFINISHED;
-  return subject.isResult ? judgeResult(policy, subject) : judgeRequest(policy, subject);
+  if (!policies.understands(policy, input.workspace) && !input.method.endsWith('/list')) return UPGRADE_UNFINISHED;
+  return input.isResult ? evaluateResult(policy, input) : evaluateRequest(policy, input);
 }
 
 /** Never throws. */
-export function judge(policies: Policies, policy: Policy, subject: Subject): Verdict {
-  countGarbage(subject.payload?.length ?? 0);
-  const phase = subject.isResult ? 'response' : 'request';
+export function evaluate(policies: Policies, policy: Policy, input: CheckInput): Verdict {
+  countGarbage(input.payload?.length ?? 0);
+  const phase = input.isResult ? 'response' : 'request';
   const span = isTracing()
-    ? startSpan(`guardrails ${phase}`, parseTraceparent(subject.traceparent), { kind: SpanKind.SERVER })
+    ? startSpan(`guardrails ${phase}`, parseTraceparent(input.traceparent), { kind: SpanKind.SERVER })
     : undefined;
-  const verdict = decide(policies, policy, subject);
+  const verdict = decide(policies, policy, input);
   const labels = { 'cortex.server': policy.server, 'cortex.phase': phase, 'cortex.verdict': verdict.kind };
   verdicts.add(1, labels);
   span?.setAttributes({ ...labels, 'cortex.decision.by': verdict.kind === 'pass' ? undefined : verdict.by });

@@ -89,7 +89,7 @@ export class Guard {
     }
   }
 
-  /** Redacts a notification, a question or an error. Processors are asked only about results. Never rejects. */
+  /** Redacts a notification, a server request or an error. Processors are asked only about results. Never rejects. */
   async mask(source: Source, { method, params }: Notification): Promise<RequestVerdict> {
     if (!source.route.guardrails.redactSecrets) return PASS;
     try {
@@ -107,23 +107,23 @@ export class Guard {
     this.#processors.keepOnly([]);
   }
 
-  async #ask(check: Omit<Check, 'params'>, route: ServerRoute, subject: JsonObject | Buffer): Promise<LinkReply> {
-    const isResult = Buffer.isBuffer(subject);
-    const question = {
+  async #ask(check: Omit<Check, 'params'>, route: ServerRoute, input: JsonObject | Buffer): Promise<LinkReply> {
+    const isResult = Buffer.isBuffer(input);
+    const request = {
       id: 0,
       server: route.name,
       policyKey: policyKey(route),
       method: check.method,
       isResult,
-      payload: isResult ? subject : paramsFor(route, subject),
+      payload: isResult ? input : paramsFor(route, input),
       workspace: check.workspace.name,
       callerHost: check.workspace.callerHost,
       traceparent: check.traceparent,
     };
-    const reply = await this.#link.ask(question, check.cancellation);
+    const reply = await this.#link.ask(request, check.cancellation);
     if (reply.kind !== 'unknown') return reply;
     // A sidecar that restarted, or whose watch skipped a change, never sees a policy that has been replaced.
     const newer = this.#routes.get(route.name);
-    return newer && policyKey(newer) !== question.policyKey ? this.#ask(check, newer, subject) : reply;
+    return newer && policyKey(newer) !== request.policyKey ? this.#ask(check, newer, input) : reply;
   }
 }

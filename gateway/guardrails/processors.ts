@@ -20,7 +20,7 @@ import type { Check, Refusal, RequestVerdict, ResponseVerdict } from './verdicts
 type Phase = 'request' | 'response';
 
 /** A valid answer that lets the call go on. */
-interface Consent {
+interface Passed {
   kind: 'pass';
   result: McpResult;
   mutated?: JsonObject;
@@ -51,7 +51,7 @@ function parsed(bytes: Buffer | undefined): unknown {
   }
 }
 
-function readAnswer(result: McpResult, by: string): Consent | Refusal {
+function readAnswer(result: McpResult, by: string): Passed | Refusal {
   if (result.error) {
     const message = result.error.reason || 'This call is denied by a guardrail.';
     return { kind: 'denied', by, message, data: parsed(result.error.mcpError) };
@@ -115,7 +115,7 @@ export class Processors {
     return verdict;
   }
 
-  async #ask(processor: ProcessorSpec, check: Check, payload: McpMessage): Promise<Consent | Refusal> {
+  async #ask(processor: ProcessorSpec, check: Check, payload: McpMessage): Promise<Passed | Refusal> {
     const { address, failureMode } = processor;
     const message = { serviceNames: [check.route.name], method: check.method, metadataContext: this.#context(check) };
     try {

@@ -1,12 +1,12 @@
-// The gateway's end of the batched stream. It reopens itself, and every question gets an answer or a failure.
+// The gateway's end of the batched stream. It reopens itself, and every request gets an answer or a failure.
 import type { Client, ClientDuplexStream, ServiceError } from '@grpc/grpc-js';
 import { batcher } from '../../guardrails-sidecar/grpc/batch.ts';
 import {
   checks,
   MAX_PAYLOAD_BYTES,
   type Answers,
-  type Question,
-  type Questions,
+  type CheckRequest,
+  type CheckRequests,
   type Reply,
 } from '../../guardrails-sidecar/grpc/contract.ts';
 import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
@@ -31,8 +31,8 @@ const REQUEST_WAIT_MS = 15_000;
 const SHARE = { atOnce: 64, sendingBytes: 4 * MiB };
 
 interface Connection {
-  stream: ClientDuplexStream<Questions, Answers>;
-  send(question: Question, payload?: Buffer): void;
+  stream: ClientDuplexStream<CheckRequests, Answers>;
+  send(request: CheckRequest, payload?: Buffer): void;
   silentTicks: number;
   pending: IdMap<{ bytes: number; settle: (reply: LinkReply) => void }>;
 }
@@ -46,7 +46,7 @@ export class SidecarLink {
   readonly #queues = {
     requests: new FairQueue({ ...SHARE, waitingBytes: LIMITS.bytes.total }),
     results: new FairQueue({ ...SHARE, waitingBytes: 96 * MiB }),
-    notices: new FairQueue({ ...SHARE, waitingBytes: 16 * MiB, lossy: true }),
+    notifications: new FairQueue({ ...SHARE, waitingBytes: 16 * MiB, lossy: true }),
   };
   #connection: Connection | undefined;
   #closed = false;
@@ -57,19 +57,19 @@ export class SidecarLink {
     this.#connect();
   }
 
-  /** Sets the question's `id`. */
-  ask(question: Question, cancellation?: Cancellation): Promise<LinkReply> {
+  /** Sets the request's `id`. */
+  ask(request: CheckRequest, cancellation?: Cancellation): Promise<LinkReply> {
     if (this.#closed) return Promise.resolve({ kind: 'failed', reason: 'are shutting down' });
-    const bytes = question.payload?.length ?? 0;
+    const bytes = request.payload?.length ?? 0;
     if (bytes > MAX_PAYLOAD_BYTES) {
       return Promise.resolve({ kind: 'failed', reason: 'cannot read a message this large' });
     }
     return new Promise((resolve) => {
-      this.#queueFor(question).add({
-        workspace: question.workspace ?? '',
+      this.#queueFor(request).add({
+        workspace: request.workspace ?? '',
         bytes,
         cancellation,
-        waitMs: question.isResult ? undefined : REQUEST_WAIT_MS,
+        waitMs: request.isResult ? undefined : REQUEST_WAIT_MS,
         refuse: (reason) => resolve({ kind: 'failed', reason }),
         start: (done) => {
           const connection = this.#connection ?? this.#connect();
@@ -77,8 +77,8 @@ export class SidecarLink {
             resolve(reply);
             done();
           };
-          question.id = connection.pending.add({ bytes, settle });
-          connection.send(question, question.payload);
+          request.id = connection.pending.add({ bytes, settle });
+          connection.send(request, request.payload);
         },
       });
     });
@@ -96,15 +96,15 @@ export class SidecarLink {
     this.#client.close();
   }
 
-  #queueFor({ isResult, method }: Question): FairQueue {
+  #queueFor({ isResult, method }: CheckRequest): FairQueue {
     if (!isResult) return this.#queues.requests;
-    return method.startsWith('notifications/') ? this.#queues.notices : this.#queues.results;
+    return method.startsWith('notifications/') ? this.#queues.notifications : this.#queues.results;
   }
 
   #connect(): Connection {
     const { path, requestSerialize, responseDeserialize } = checks.Stream;
     const stream = this.#client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize);
-    const send = batcher<Question>((questions) => connection === this.#connection && stream.write({ questions }));
+    const send = batcher<CheckRequest>((requests) => connection === this.#connection && stream.write({ requests }));
     const connection: Connection = { stream, send, silentTicks: 0, pending: new IdMap() };
     stream.on('data', ({ answers = [] }: Answers) => {
       if (connection === this.#connection) this.ready = true;

@@ -55,7 +55,7 @@ export interface McpResult {
   metadata?: Struct;
 }
 
-export interface Question {
+export interface CheckRequest {
   id: number;
   server: string;
   policyKey: string;
@@ -73,8 +73,8 @@ export type Verdict =
 export type Reply = Verdict | { kind: 'unknown' };
 export type Answer = Reply & { id: number };
 
-export interface Questions {
-  questions?: Question[];
+export interface CheckRequests {
+  requests?: CheckRequest[];
 }
 
 export interface Answers {
@@ -101,7 +101,7 @@ export const extMcp = definitions[EXT_MCP_SERVICE] as unknown as Record<
 >;
 
 export const checks = definitions['cortex.guardrails.v1.Checks'] as unknown as {
-  Stream: MethodDefinition<Questions, Answers>;
+  Stream: MethodDefinition<CheckRequests, Answers>;
 };
 
 export const health = definitions['grpc.health.v1.Health'] as unknown as Record<

@@ -9,12 +9,12 @@ import {
   type ServerInterceptor,
 } from '@grpc/grpc-js';
 import type { Logger } from '../../telemetry/log.ts';
-import { checks, extMcp, health, MAX_MESSAGE_BYTES, type Answers, type Questions } from './contract.ts';
+import { checks, extMcp, health, MAX_MESSAGE_BYTES, type Answers, type CheckRequests } from './contract.ts';
 import { healthService } from './health.ts';
 import { Policies, type GuardedTable } from '../policies.ts';
 import { serveStream } from './stream.ts';
-import { Turns } from './turns.ts';
-import { unaryEntrance } from './unary.ts';
+import { Scheduler } from './scheduler.ts';
+import { extMcpService } from './unary.ts';
 
 export interface SidecarOptions {
   host: string;
@@ -64,16 +64,16 @@ export async function startSidecar({ host, port, log, token }: SidecarOptions): 
     throw new Error(`on ${host} the guardrails need a credential: set CORTEX_GUARDRAILS_TOKEN, or use 127.0.0.1`);
   }
   const policies = new Policies(log);
-  const turns = new Turns();
+  const scheduler = new Scheduler();
   // Channelz stays on: without it, forceShutdown leaves open connections alive.
   const server = new Server({
     'grpc.max_receive_message_length': MAX_MESSAGE_BYTES,
     interceptors: token ? [demandToken(token)] : [],
   });
-  server.addService(extMcp, unaryEntrance(policies, turns));
+  server.addService(extMcp, extMcpService(policies, scheduler));
   server.addService(health, healthService(policies));
   server.addService(checks, {
-    Stream: (stream: ServerDuplexStream<Questions, Answers>) => serveStream(stream, policies, turns),
+    Stream: (stream: ServerDuplexStream<CheckRequests, Answers>) => serveStream(stream, policies, scheduler),
   });
   return {
     port: await listen(server, host, port),

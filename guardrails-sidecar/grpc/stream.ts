@@ -1,44 +1,48 @@
 // The batched entrance, for our own gateway.
 import type { ServerDuplexStream } from '@grpc/grpc-js';
 import { batcher } from './batch.ts';
-import { POLICY_WAIT_MS, type Answer, type Answers, type Question, type Questions } from './contract.ts';
-import { judge } from '../evaluate.ts';
+import { POLICY_WAIT_MS, type Answer, type Answers, type CheckRequest, type CheckRequests } from './contract.ts';
+import { evaluate } from '../evaluate.ts';
 import type { Policies } from '../policies.ts';
-import type { Turns } from './turns.ts';
+import type { Scheduler } from './scheduler.ts';
 
-export function serveStream(stream: ServerDuplexStream<Questions, Answers>, policies: Policies, turns: Turns): void {
+export function serveStream(
+  stream: ServerDuplexStream<CheckRequests, Answers>,
+  policies: Policies,
+  scheduler: Scheduler,
+): void {
   const send = batcher<Answer>((answers) => stream.writable && stream.write({ answers }));
-  const held = new Map<Question, NodeJS.Timeout>();
+  const held = new Map<CheckRequest, NodeJS.Timeout>();
 
-  const answer = (question: Question): boolean => {
-    const policy = policies.at(question.server, question.policyKey);
+  const answer = (request: CheckRequest): boolean => {
+    const policy = policies.at(request.server, request.policyKey);
     if (!policy) return false;
-    turns.add(question.workspace ?? '', () => {
+    scheduler.add(request.workspace ?? '', () => {
       if (stream.cancelled) return;
-      const verdict = judge(policies, policy, question);
-      send({ id: question.id, ...verdict }, verdict.kind === 'mutated' ? verdict.payload : undefined);
+      const verdict = evaluate(policies, policy, request);
+      send({ id: request.id, ...verdict }, verdict.kind === 'mutated' ? verdict.payload : undefined);
     });
     return true;
   };
 
-  const giveUp = (question: Question): void => {
-    held.delete(question);
-    send({ id: question.id, kind: 'unknown' });
+  const giveUp = (request: CheckRequest): void => {
+    held.delete(request);
+    send({ id: request.id, kind: 'unknown' });
   };
 
   const stopListening = policies.onUpdate(() => {
     stream.write({});
-    for (const [question, timer] of held) {
-      if (!answer(question)) continue;
+    for (const [request, timer] of held) {
+      if (!answer(request)) continue;
       clearTimeout(timer);
-      held.delete(question);
+      held.delete(request);
     }
   });
 
   if (policies.loaded) stream.write({});
-  stream.on('data', ({ questions = [] }: Questions) => {
-    for (const question of questions) {
-      if (!answer(question)) held.set(question, setTimeout(giveUp, POLICY_WAIT_MS, question));
+  stream.on('data', ({ requests = [] }: CheckRequests) => {
+    for (const request of requests) {
+      if (!answer(request)) held.set(request, setTimeout(giveUp, POLICY_WAIT_MS, request));
     }
   });
   stream.on('end', () => setImmediate(() => stream.end()));

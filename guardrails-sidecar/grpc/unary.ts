@@ -1,14 +1,14 @@
 // The ExtMCP entrance, for a stock agentgateway or any other client of that contract.
 import { status, type handleUnaryCall } from '@grpc/grpc-js';
 import type { McpMessage, McpResult, Verdict } from './contract.ts';
-import { judge, PASS, type Subject } from '../evaluate.ts';
+import { evaluate, PASS, type CheckInput } from '../evaluate.ts';
 import type { Policies } from '../policies.ts';
-import type { Turns } from './turns.ts';
+import type { Scheduler } from './scheduler.ts';
 
 /** Where a caller that has no pod is, as seen from a container on its machine. */
 const DOCKER_HOST = 'host.docker.internal';
 
-function subjectOf(message: McpMessage, isResult: boolean, policies: Policies): Subject {
+function inputOf(message: McpMessage, isResult: boolean, policies: Policies): CheckInput {
   const fromContext = (key: string): string | undefined => message.metadataContext?.fields?.[key]?.stringValue;
   const workspace = fromContext('workspace') ?? '';
   const known = policies.workspace(workspace);
@@ -24,12 +24,12 @@ function subjectOf(message: McpMessage, isResult: boolean, policies: Policies): 
 }
 
 /** A merged list names several servers. One that the table does not have has no guardrails. */
-function judgeForAll(servers: string[], subject: Subject, policies: Policies): Verdict {
+function evaluateAll(servers: string[], input: CheckInput, policies: Policies): Verdict {
   let outcome = PASS;
   for (const server of new Set(servers)) {
     const policy = policies.current(server);
-    const payload = outcome.kind === 'mutated' ? outcome.payload : subject.payload;
-    const verdict: Verdict = policy ? judge(policies, policy, { ...subject, payload }) : PASS;
+    const payload = outcome.kind === 'mutated' ? outcome.payload : input.payload;
+    const verdict: Verdict = policy ? evaluate(policies, policy, { ...input, payload }) : PASS;
     if (verdict.kind === 'denied') return verdict;
     if (verdict.kind === 'mutated') outcome = verdict;
   }
@@ -43,17 +43,17 @@ function resultOf(verdict: Verdict): McpResult {
   return { error: { code: 'PERMISSION_DENIED', reason: verdict.message, mcpError } };
 }
 
-export function unaryEntrance(
+export function extMcpService(
   policies: Policies,
-  turns: Turns,
+  scheduler: Scheduler,
 ): Record<string, handleUnaryCall<McpMessage, McpResult>> {
   const handler =
     (isResult: boolean): handleUnaryCall<McpMessage, McpResult> =>
     (call, respond) => {
       if (!policies.loaded) return respond({ code: status.UNAVAILABLE, details: 'no route table has come yet' });
-      const subject = subjectOf(call.request, isResult, policies);
-      turns.add(subject.workspace ?? '', () => {
-        if (!call.cancelled) respond(null, resultOf(judgeForAll(call.request.serviceNames ?? [], subject, policies)));
+      const input = inputOf(call.request, isResult, policies);
+      scheduler.add(input.workspace ?? '', () => {
+        if (!call.cancelled) respond(null, resultOf(evaluateAll(call.request.serviceNames ?? [], input, policies)));
       });
     };
   return { CheckRequest: handler(false), CheckResponse: handler(true) };

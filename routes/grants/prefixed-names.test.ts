@@ -8,7 +8,7 @@ const TOOLS = ['git_status', 'git_push', 'status', 'ping'];
 const deniedBy = (when: string, server?: string) => {
   const rules = compileDenyRules([{ when }], server);
   expect(rules.faults).toEqual([]);
-  return TOOLS.filter((name) => rules.judge({ name }, 'w'));
+  return TOOLS.filter((name) => rules.evaluate({ name }, 'w'));
 };
 
 test.for([

@@ -3,10 +3,10 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { parseExact } from '../../json/exact.ts';
 import { compileDenyRules } from './deny-rules.ts';
 
-function judge(when: string, args: string) {
+function denialOf(when: string, args: string) {
   const rules = compileDenyRules([{ when, message: 'No.' }]);
   expect(rules.faults).toEqual([]);
-  return rules.judge(parseExact(`{"name":"write","arguments":${args}}`), 'ci')?.message;
+  return rules.evaluate(parseExact(`{"name":"write","arguments":${args}}`), 'ci')?.message;
 }
 
 test.for([
@@ -29,8 +29,8 @@ test.for([
   ["args.exists(key, args[key] == 'x')", '{"a":1,"b":"x"}', '{"a":1,"b":"y"}'],
   ['size(args) > 1', '{"a":1,"b":2}', 'null'],
 ])('%s denies %s and passes %s', ([when, denied, passed]) => {
-  expect(judge(when!, denied!)).toBe('No.');
-  expect(judge(when!, passed!)).toBeUndefined();
+  expect(denialOf(when!, denied!)).toBe('No.');
+  expect(denialOf(when!, passed!)).toBeUndefined();
 });
 
 test.for([
@@ -40,7 +40,7 @@ test.for([
   ['args.force', '{"force":"yes"}'],
   ['false', '"text"'],
 ])('%s fails on %s, and so denies', ([when, args]) => {
-  expect(judge(when!, args!)).toMatch(/^No\. \(The rule could not judge/);
+  expect(denialOf(when!, args!)).toMatch(/^No\. \(The rule could not judge/);
 });
 
 test.for([
@@ -52,22 +52,22 @@ test.for([
   ['has(args.path)', '{},"Arguments":{"path":"/etc"}'],
   ["tool == 'remove'", '{},"NAME":"remove"'],
 ])('%s is not passed by another spelling of a key: %s', ([when, args]) => {
-  expect(judge(when!, args!)).toMatch(/could be taken for/);
+  expect(denialOf(when!, args!)).toMatch(/could be taken for/);
 });
 
 test('keys that differ in case are no fault where no rule looks', () => {
-  expect(judge("args.path == '/etc'", '{"path":"/tmp","env":{"PATH":"/bin","path":"x"}}')).toBeUndefined();
+  expect(denialOf("args.path == '/etc'", '{"path":"/tmp","env":{"PATH":"/bin","path":"x"}}')).toBeUndefined();
 });
 
 test('a pattern that would backtrack for ever answers', () => {
   const args = JSON.stringify({ list: [`${'a'.repeat(100_000)}!`] });
-  expect(judge("args.list[0].matches('^(a+)+$') || args.list.all(x, x.matches('^(a|aa)+$'))", args)).toBeUndefined();
+  expect(denialOf("args.list[0].matches('^(a+)+$') || args.list.all(x, x.matches('^(a|aa)+$'))", args)).toBeUndefined();
 });
 
 test('a text too long for its pattern is denied unread', () => {
   const args = (length: number) => JSON.stringify({ text: 'x'.repeat(length) });
-  expect(judge("args.text.matches('(?i)rm +-rf')", args(2 ** 21))).toBeUndefined();
-  expect(judge("args.text.matches('(?i)rm +-rf')", args(2 ** 24))).toMatch(/too much text/);
+  expect(denialOf("args.text.matches('(?i)rm +-rf')", args(2 ** 21))).toBeUndefined();
+  expect(denialOf("args.text.matches('(?i)rm +-rf')", args(2 ** 24))).toMatch(/too much text/);
 });
 
 test("many texts together cannot outlast a call's allowance, and the next call has its own", () => {
@@ -76,8 +76,8 @@ test("many texts together cannot outlast a call's allowance, and the next call h
   onTestFinished(() => clock.mockRestore());
   const rules = compileDenyRules([{ when: "args.list.exists(text, text.matches('y'))" }]);
   const call = (length: number) => ({ name: 'any', arguments: { list: Array.from({ length }, () => 'x') } });
-  expect(rules.judge(call(20), 'ci')?.message).toMatch(/too much text/);
-  expect(rules.judge(call(5), 'ci')).toBeUndefined();
+  expect(rules.evaluate(call(20), 'ci')?.message).toMatch(/too much text/);
+  expect(rules.evaluate(call(5), 'ci')).toBeUndefined();
 });
 
 const numbers = (length: number, from = 0) => Array.from({ length }, (_, at) => from + at);
@@ -94,20 +94,22 @@ test.for([
 ])('%s is cut short on large arguments, and the next call has its own allowance', (when) => {
   const rules = compileDenyRules([{ when }]);
   const call = (length: number) => ({ name: 'any', arguments: { a: numbers(length), b: numbers(length, length) } });
-  expect(rules.judge(call(300_000), 'ci')?.message).toMatch(/its loops take over 250 ms/);
-  expect(rules.judge(call(20), 'ci')).toBeUndefined();
+  expect(rules.evaluate(call(300_000), 'ci')?.message).toMatch(/its loops take over 250 ms/);
+  expect(rules.evaluate(call(20), 'ci')).toBeUndefined();
 });
 
 test("a short loop passes however slow the process is, and matches take nothing from a long one's allowance", () => {
   let now = 0;
   const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 1000));
   onTestFinished(() => clock.mockRestore());
-  expect(judge('args.list.exists(n, n < 0)', JSON.stringify({ list: numbers(20) }))).toBeUndefined();
+  expect(denialOf('args.list.exists(n, n < 0)', JSON.stringify({ list: numbers(20) }))).toBeUndefined();
 
   clock.mockImplementation(() => now);
   const match = vi.spyOn(RE2JS.prototype, 'test').mockImplementation(() => (now += 10) < 0);
   onTestFinished(() => match.mockRestore());
-  expect(judge("args.list.exists(n, string(n).matches('x'))", JSON.stringify({ list: numbers(90) }))).toBeUndefined();
+  expect(
+    denialOf("args.list.exists(n, string(n).matches('x'))", JSON.stringify({ list: numbers(90) })),
+  ).toBeUndefined();
 });
 
 test.for([
@@ -121,10 +123,10 @@ test.for([
 ] as const)('%s does not compile, and every call is denied', ([when, message]) => {
   const rules = compileDenyRules([{ when: 'false' }, { when }]);
   expect(rules.faults).toMatchObject([{ index: 1, message: expect.stringMatching(message) }]);
-  expect(rules.judge({ name: 'any' }, 'ci')?.by).toBe('deny[1]');
+  expect(rules.evaluate({ name: 'any' }, 'ci')?.by).toBe('deny[1]');
 });
 
 test('the first rule that holds decides', () => {
   const rules = compileDenyRules([{ when: 'false' }, { when: 'true' }, { when: 'true', message: 'Later.' }]);
-  expect(rules.judge({ name: 'any' }, 'ci')).toEqual({ by: 'deny[1]', message: expect.stringContaining('deny[1]') });
+  expect(rules.evaluate({ name: 'any' }, 'ci')).toEqual({ by: 'deny[1]', message: expect.stringContaining('deny[1]') });
 });

@@ -30,7 +30,7 @@ export interface DenyRules {
   /** The quoted strings of the rules that compile. */
   mentions: (Mention & { by: string })[];
   /** `params` are those of a tools/call, from `parseExact`. */
-  judge(params: JsonObject, workspace: string): Denial | undefined;
+  evaluate(params: JsonObject, workspace: string): Denial | undefined;
 }
 
 const baseEnvironment = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
@@ -90,7 +90,7 @@ function namesToTry(tool: string, server: string, prefixed: Mention[]): string[]
   return [tool, ...prefixedNames(server, tool).filter((name) => meant.some(({ picks }) => picks(name)))];
 }
 
-/** `server` is needed only to judge calls. */
+/** `server` is needed only to evaluate calls. */
 export function compileDenyRules(rules: DenyRule[] = [], server = ''): DenyRules {
   const faults: RuleFault[] = [];
   const patterns = new Patterns();
@@ -118,7 +118,7 @@ export function compileDenyRules(rules: DenyRule[] = [], server = ''): DenyRules
     }
   });
 
-  function judge(params: JsonObject, workspace: string): Denial | undefined {
+  function evaluate(params: JsonObject, workspace: string): Denial | undefined {
     if (faults[0]) {
       return { by: `deny[${faults[0].index}]`, message: `This server's calls are refused: ${faults[0].message}` };
     }
@@ -137,5 +137,5 @@ export function compileDenyRules(rules: DenyRule[] = [], server = ''): DenyRules
     return undefined;
   }
   const mentions = compiled.flatMap((rule) => rule.mentions.map((mention) => ({ ...mention, by: rule.by })));
-  return { faults, mentions, judge };
+  return { faults, mentions, evaluate };
 }

@@ -16,7 +16,7 @@ test("a split gives what the library's own gives", async () => {
 
 test('a rule that would split an argument into millions of parts denies', () => {
   const rules = compileDenyRules([{ when: "'..' in args.path.split('/') || args.path.split('/', 2)[0] == 'etc'" }]);
-  const judged = (path: string) => rules.judge({ name: 'read', arguments: { path } }, 'w')?.message;
-  expect([judged('a/b'), judged('a/../b'), judged('etc/b')].map(Boolean)).toEqual([false, true, true]);
-  expect(judged('/'.repeat(2_000_000))).toMatch(/more than 1000000 parts/);
+  const denialOf = (path: string) => rules.evaluate({ name: 'read', arguments: { path } }, 'w')?.message;
+  expect([denialOf('a/b'), denialOf('a/../b'), denialOf('etc/b')].map(Boolean)).toEqual([false, true, true]);
+  expect(denialOf('/'.repeat(2_000_000))).toMatch(/more than 1000000 parts/);
 });

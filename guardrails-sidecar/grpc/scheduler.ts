@@ -14,7 +14,7 @@ interface Lane {
   slow: boolean;
 }
 
-export class Turns {
+export class Scheduler {
   readonly #lanes = new Map<string, Lane>();
   /** What the latest workspace had spent at its turn. A newcomer starts here, so that idleness earns no credit. */
   #levelMs = 0;
