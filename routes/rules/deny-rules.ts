@@ -1,16 +1,17 @@
-// Deny rules: CEL over `tool`, `args` and `workspace`.
+// Compiles and evaluates deny rules, which are CEL over `tool`, `args` and `workspace`.
 import { Environment, type ASTNode } from '@marcbachmann/cel-js';
 import type { DenyRule } from '../../crds/guardrails.ts';
 import type { JsonObject } from '../../json/exact.ts';
 import { prefixedNames } from '../grants/names.ts';
-import { Loops } from './loops.ts';
-import { mentionsIn, type Mention } from './mentions.ts';
-import { MATCH_FUNCTION, Patterns } from './patterns.ts';
-import { SPLIT_FUNCTION, split, takeOverSplit } from './splits.ts';
+import { beforeEachIteration, redirectMethod, REPLACEMENTS, withOriginalNames } from './cel-patches.ts';
+import { LoopLimit } from './loops.ts';
+import { isNode, mentionsIn, type Mention } from './mentions.ts';
+import { Patterns } from './patterns.ts';
+import { split } from './splits.ts';
 import { contextOf, type Context } from './values.ts';
 
 export interface Denial {
-  /** Such as `deny[0]`. */
+  /** The rule's name, such as `deny[0]`. */
   by: string;
   message: string;
 }
@@ -18,14 +19,14 @@ export interface Denial {
 export interface RuleFault {
   /** The rule's place in `spec.guardrails.deny`. */
   index: number;
-  /** What is wrong with its `when`. */
+  /** What is wrong with the rule's `when`. */
   reason: string;
-  /** The same, after the name of the field. */
+  /** `reason`, with the path of the field in front. */
   message: string;
 }
 
 export interface DenyRules {
-  /** While there are any, every call is denied. */
+  /** While there are faults, every call is denied. */
   faults: RuleFault[];
   /** The quoted strings of the rules that compile. */
   mentions: (Mention & { by: string })[];
@@ -37,31 +38,26 @@ const baseEnvironment = new Environment({ enableOptionalTypes: true, homogeneous
   .registerVariable('tool', 'string')
   .registerVariable('args', 'map<string, dyn>')
   .registerVariable('workspace', 'string')
-  .registerFunction(`string.${SPLIT_FUNCTION}(string): list<string>`, split)
-  .registerFunction(`string.${SPLIT_FUNCTION}(string, int): list<string>`, split);
+  .registerFunction(`string.${REPLACEMENTS.split}(string): list<string>`, split)
+  .registerFunction(`string.${REPLACEMENTS.split}(string, int): list<string>`, split);
 
 type Condition = (context: object) => unknown;
 
 function* nodesOf(part: unknown): Generator<ASTNode> {
   if (Array.isArray(part)) for (const item of part) yield* nodesOf(item);
-  else if (typeof part === 'object' && part !== null && 'op' in part && 'args' in part) {
-    yield part as ASTNode;
+  else if (isNode(part)) {
+    yield part;
     yield* nodesOf(part.args);
   }
 }
 
-function compile(
-  when: string,
-  environment: Environment,
-  patterns: Patterns,
-  loops: Loops,
-): { condition: Condition; mentions: Mention[] } {
+function compile(when: string, environment: Environment, patterns: Patterns, loops: LoopLimit) {
   const condition = environment.parse(when);
   const mentions = mentionsIn(condition.ast);
   for (const node of nodesOf(condition.ast)) {
-    patterns.takeOver(node);
-    takeOverSplit(node);
-    loops.limit(node);
+    patterns.prepare(node);
+    redirectMethod(node);
+    beforeEachIteration(node, () => loops.iterate());
   }
   const { error, type } = condition.check();
   if (error) throw error;
@@ -77,12 +73,12 @@ function holds(condition: Condition, context: Context): boolean {
 
 function summary(error: unknown): string {
   const [line = ''] = (error instanceof Error ? error.message : String(error)).split('\n', 1);
-  return line.replaceAll(MATCH_FUNCTION, 'matches').replaceAll(SPLIT_FUNCTION, 'split').slice(0, 200);
+  return withOriginalNames(line).slice(0, 200);
 }
 
 /**
  * The tool's own name, and then each name that clients show for it and the rule is written with. A rule denies when it
- * is true for any of these, so a prefixed name can close a tool and never open one.
+ * is true for any of these names, so a prefixed name can close a tool and never open one.
  */
 function namesToTry(tool: string, server: string, prefixed: Mention[]): string[] {
   const meant = prefixed.filter(({ picks }) => !picks(tool));
@@ -94,23 +90,18 @@ function namesToTry(tool: string, server: string, prefixed: Mention[]): string[]
 export function compileDenyRules(rules: DenyRule[] = [], server = ''): DenyRules {
   const faults: RuleFault[] = [];
   const patterns = new Patterns();
-  const loops = new Loops(() => performance.now() - patterns.spentMs);
+  const loops = new LoopLimit(() => performance.now() - patterns.spentMs);
   const environment = baseEnvironment
     .clone()
-    .registerFunction(`string.${MATCH_FUNCTION}(string): bool`, (text: string, pattern: string) =>
+    .registerFunction(`string.${REPLACEMENTS.matches}(string): bool`, (text: string, pattern: string) =>
       patterns.matches(text, pattern),
     );
   const compiled = rules.flatMap(({ when, message }, index) => {
     const by = `deny[${index}]`;
     try {
       const { condition, mentions } = compile(when, environment, patterns, loops);
-      return {
-        condition,
-        mentions,
-        prefixed: server ? mentions.filter(({ text }) => text.includes(`${server}_`)) : [],
-        by,
-        message: message ?? `This call is denied by the rule ${by}.`,
-      };
+      const prefixed = server ? mentions.filter(({ text }) => text.includes(`${server}_`)) : [];
+      return { condition, mentions, prefixed, by, message: message ?? `This call is denied by the rule ${by}.` };
     } catch (error) {
       const reason = `does not compile: ${summary(error)}`;
       faults.push({ index, reason, message: `spec.guardrails.${by}.when ${reason}` });

@@ -1,46 +1,30 @@
-// The loops of deny rules. No argument can make them run long.
-import type { ASTNode } from '@marcbachmann/cel-js';
+// The time limit on the loops of deny rules, so that no argument can make them run long.
 
-/** Time and not a count of turns, since one turn can search a whole list, as `in` does. */
+/** The limit is a time and not a count, because one iteration can search a whole list, as `in` does. */
 const MAX_CALL_MS = 250;
 /** A short loop never reads the clock, so no pause of the process can deny an ordinary call. */
-const TURNS_PER_READING = 16;
+const ITERATIONS_PER_READING = 16;
 
-/** What the library expands `all`, `exists`, `exists_one`, `map` and `filter` into. Its types leave this out. */
-interface Expanded {
-  meta: { alternate?: { op: string; args: { condition?: (soFar: unknown) => boolean } } };
-}
-
-export class Loops {
+export class LoopLimit {
   readonly #now: () => number;
-  #turns = 0;
+  #iterations = 0;
   #deadline: number | undefined;
   #overdue = false;
 
-  /** The clock stands still during matches, which have an allowance of their own. */
+  /** `now` must stand still during matches, which have a time limit of their own. */
   constructor(now: () => number) {
     this.#now = now;
   }
 
-  /** `all` and `exists` go on after an error in their body, but not after one in the condition asked before each turn. */
-  limit(node: ASTNode): void {
-    const loop = (node as ASTNode & Expanded).meta.alternate;
-    if (loop?.op !== 'comprehension') return;
-    const { condition = () => true } = loop.args;
-    loop.args.condition = (soFar) => {
-      this.#turn();
-      return condition(soFar);
-    };
-  }
-
   beginCall(): void {
-    this.#turns = 0;
+    this.#iterations = 0;
     this.#deadline = undefined;
     this.#overdue = false;
   }
 
-  #turn(): void {
-    if (++this.#turns % TURNS_PER_READING === 0) {
+  /** Throws once the call's loops have run out of time. */
+  iterate(): void {
+    if (++this.#iterations % ITERATIONS_PER_READING === 0) {
       const now = this.#now();
       this.#overdue = now > (this.#deadline ??= now + MAX_CALL_MS);
     }

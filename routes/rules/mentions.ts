@@ -1,4 +1,4 @@
-// The quoted strings of a deny rule, as names of tools.
+// Finds the quoted strings of a deny rule, and which tool names each would match.
 import type { ASTNode } from '@marcbachmann/cel-js';
 import { RE2JS } from 're2js';
 
@@ -10,7 +10,7 @@ export interface Mention {
   role?: 'denies' | 'spares';
 }
 
-/** A pattern's time grows with the text, and a caller chooses the name. */
+/** A name is cut to this length, because the caller chooses the name and a pattern's time grows with its length. */
 const MAX_NAME_LENGTH = 1024;
 
 const equals = (text: string) => (name: string) => name === text;
@@ -29,7 +29,7 @@ const METHODS = new Map<string, (text: string) => Mention['picks']>([
   ],
 ]);
 
-const isNode = (part: unknown): part is ASTNode => typeof part === 'object' && part !== null && 'op' in part;
+export const isNode = (part: unknown): part is ASTNode => typeof part === 'object' && part !== null && 'op' in part;
 const isTool = (node: ASTNode): boolean => node.op === 'id' && node.args === 'tool';
 
 function stringsOf(node: ASTNode): string[] {
@@ -37,7 +37,7 @@ function stringsOf(node: ASTNode): string[] {
   return node.op === 'value' && typeof node.args === 'string' ? [node.args] : [];
 }
 
-/** The operands of a comparison or a string's method, and how it tests a name. */
+/** The operands of a comparison or a string's method, and how that operation tests a name. */
 function testAt(node: ASTNode): { operands: ASTNode[]; picker: typeof equals } | undefined {
   if (node.op === '==' || node.op === '!=' || node.op === 'in') return { operands: node.args, picker: equals };
   if (node.op !== 'rcall') return undefined;

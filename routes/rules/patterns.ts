@@ -1,8 +1,6 @@
-// The regular expressions of deny rules. No argument can make them run long.
+// The regular expressions of deny rules, run on RE2 and bounded, so that no argument can make them run long.
 import type { ASTNode } from '@marcbachmann/cel-js';
 import { RE2JS } from 're2js';
-
-export const MATCH_FUNCTION = 'matchesRe2';
 
 /** Text length times program size. RE2 is linear, but at its worst a step takes 15 ns, so this is about a second. */
 const MAX_STEPS = 2 ** 26;
@@ -17,21 +15,20 @@ export class Patterns {
   readonly #compiled = new Map<string, RE2JS>();
   #spentMs = 0;
 
-  /** On the present call. */
+  /** The time that matches have taken in the current call. */
   get spentMs(): number {
     return this.#spentMs;
   }
 
   /**
-   * The library runs `matches` and `duration` on V8's backtracking engine, and neither can be replaced. So calls of
-   * the first are pointed at RE2, and the second never sees an argument's text.
+   * Compiles the pattern of a `matches` call. `duration` takes only a quoted string too, because the library parses
+   * that text on V8's backtracking engine.
    */
-  takeOver(node: ASTNode): void {
+  prepare(node: ASTNode): void {
     if (node.op === 'call' && node.args[0] === 'duration') literal('duration', node.args[1]);
     if (node.op !== 'rcall' || node.args[0] !== 'matches') return;
     const pattern = literal('matches', node.args[2]);
     this.#compiled.set(pattern, RE2JS.compile(pattern));
-    node.args[0] = MATCH_FUNCTION;
   }
 
   beginCall(): void {

@@ -1,12 +1,13 @@
-// A call as deny rules see it.
+// Converts a call's params into the values that deny rules see.
 import { isObject, numberOf, type JsonObject } from '../../json/exact.ts';
+import { passAsMap } from './cel-patches.ts';
 
-/** Upper case first, because Go also reads the long s as an s. */
+/** The key goes to upper case first, because Go also reads the long s as an s. */
 const foldCase = (key: string): string => key.toUpperCase().toLowerCase();
 
 /**
  * A JSON object as a rule sees it. Some servers, those in Go among them, read `Path` as `path`. A rule that asks for
- * one while the other is there cannot know what the server will use, so it fails.
+ * one spelling while another is present cannot know which the server will use, so the rule fails.
  */
 class Fields extends Map<string, unknown> {
   #otherSpellings: Map<string, string[]> | undefined;
@@ -40,8 +41,7 @@ class Fields extends Map<string, unknown> {
     return super.get(key);
   }
 }
-// The library knows a map by its constructor.
-Fields.prototype.constructor = Map;
+passAsMap(Fields);
 
 /** Numbers are doubles, as CEL has it for JSON, except for the integers that a double would round. */
 function celValue(value: unknown): unknown {
