@@ -1,7 +1,7 @@
 // Plain JSON on pooled connections. The library's clients open one for each request, and rewrite what they send.
 import { Agent, type Dispatcher } from 'undici';
+import { jsonLines } from '../net/lines.ts';
 import { loadCredentials, ownNamespace, type Credentials } from './credentials.ts';
-import { jsonLines } from './lines.ts';
 import { hasStatus, KubeError, type Manifest, type ResourceType } from './objects.ts';
 
 const DEADLINE_MS = 20_000;

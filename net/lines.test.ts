@@ -1,6 +1,7 @@
+import { Readable } from 'node:stream';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { LineSplitter } from './lines.ts';
+import { jsonLines, LineSplitter, readLines } from './lines.ts';
 import { outlineOf } from '../mcp/client/transport/outline.ts';
 
 function split(bytes: Buffer, cuts: number[], limit: number) {
@@ -33,4 +34,28 @@ test('names the call that a line past the limit answers, and goes on with the ne
     }),
     { seed: 2027, numRuns: 200 },
   );
+});
+
+const read = (chunks: Buffer[]) => Array.fromAsync(jsonLines(Readable.from(chunks)));
+
+test('jsonLines gives values that are the same wherever the stream is cut', async () => {
+  const values = fc.array(fc.record({ text: fc.string({ unit: 'grapheme' }) }, { noNullPrototype: true }));
+  const property = fc.asyncProperty(values, fc.integer({ min: 1, max: 40 }), async (sent, size) => {
+    const bytes = Buffer.from(sent.map((value) => `${JSON.stringify(value)}\n\n`).join(''));
+    const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) =>
+      bytes.subarray(at * size, (at + 1) * size),
+    );
+    expect(await read(chunks)).toEqual(sent);
+  });
+  await fc.assert(property, { seed: 1 });
+});
+
+test('jsonLines drops a last line that was cut off', async () => {
+  expect(await read([Buffer.from('{"a":1}\n{"a"')])).toEqual([{ a: 1 }]);
+});
+
+test('readLines gives empty lines too, and on request a last line with no line break', async () => {
+  const lines = (text: string) => Array.fromAsync(readLines(Readable.from([Buffer.from(text)]), { keepLast: true }));
+  expect(await lines('a\n\nb')).toEqual(['a', '', 'b']);
+  expect(await lines('a\n\nb\n')).toEqual(['a', '', 'b']);
 });

@@ -2,8 +2,8 @@
 import { isIPv6 } from 'node:net';
 import type { Dispatcher } from 'undici';
 import { backoffMs, pause } from '../../net/backoff.ts';
-import { jsonLines } from '../../kube/lines.ts';
 import { asError } from '../../kube/objects.ts';
+import { jsonLines } from '../../net/lines.ts';
 import { GATEWAY, STATE_HEARTBEAT_MS, type ServerState, type StateLine } from '../../routes/state.ts';
 
 const MAX_RETRY_MS = 1000;

@@ -66,3 +66,9 @@ test('a damaged export is refused with the line', async ({ api }) => {
   expect(await refusal(fresh.replace(/.*"end".*/, ''))).toMatch('cut short');
   expect(await refusal('x'.repeat(MAX.bodyBytes + 200_000))).toMatch('longer than 4 MiB');
 });
+
+test('blank lines count in the line number, and a fault is answered though much input follows it', async ({ api }) => {
+  const [header] = V1.split('\n');
+  const { message } = await api.as().import(`${header}\r\n\n\nnot JSON\n${'{}\n'.repeat(5_000_000)}`);
+  expect(message).toMatch(/^Line 4: .*JSON/);
+});

@@ -2,8 +2,8 @@
 // Chunks are left out, and made again on import. With no workspace named, it is the whole database.
 import type { Readable } from 'node:stream';
 import { MongoServerError } from 'mongodb';
-import splitLines from 'split2';
 import { z } from 'zod';
+import { readLines } from '../../../net/lines.ts';
 import { MAX } from '../../core/limits.ts';
 import { ApiError } from '../../core/api-error.ts';
 import { entry as entrySchema, newRelation, type NewRelation } from '../../core/schemas.ts';
@@ -87,21 +87,6 @@ function parse<T>(schema: z.ZodType<T>, text: string): T {
   throw new SyntaxError(error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; '));
 }
 
-async function* linesOf(input: Readable): AsyncGenerator<string> {
-  // Not `pipeline`, which would destroy a request before it can be answered.
-  const lines = input.pipe(splitLines({ maxLength: MAX.bodyBytes }));
-  input.once('error', (error) => lines.destroy(error));
-  try {
-    yield* lines as AsyncIterable<string>;
-  } catch (error) {
-    const tooLong = (error as Error).message === 'maximum buffer reached';
-    throw tooLong ? new SyntaxError(`a later line is longer than ${MAX.bodyBytes / 2 ** 20} MiB`) : error;
-  } finally {
-    // What is left after a fault is thrown away, or the sender would wait for it to be read.
-    input.unpipe(lines).resume();
-  }
-}
-
 /** Adds what is missing and overwrites nothing, so it can be run again. A workspace becomes the owner of what it adds. */
 export async function importLines(db: Database, input: Readable, workspace?: string): Promise<Imported> {
   const counts = { added: 0, skipped: 0 };
@@ -122,12 +107,17 @@ export async function importLines(db: Database, input: Readable, workspace?: str
     counts[added ? 'added' : 'skipped']++;
   }
 
+  // A request that was destroyed at a fault could no longer be answered.
+  const chunks = input.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>;
   try {
-    for await (const text of linesOf(input)) await take(text);
+    for await (const text of readLines(chunks, { limit: MAX.bodyBytes, keepLast: true })) await take(text);
     if (expected !== counts.added + counts.skipped) throw new SyntaxError('the export is cut short, or lacks lines');
     return counts;
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     throw new ApiError(400, `Line ${number}: ${error.message}. Records added so far: ${counts.added}`);
+  } finally {
+    // The input that follows a fault is thrown away, or the sender would wait for it to be read.
+    input.resume();
   }
 }
