@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
-import { isIPv6 } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
+import { bracketed } from '../net/addresses.ts';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 /** The kubelet replaces the token well before it expires. */
@@ -24,7 +24,7 @@ function fromServiceAccount(): Credentials {
   const { KUBERNETES_SERVICE_HOST: host = '', KUBERNETES_SERVICE_PORT: port = '443' } = process.env;
   let [token, readAt] = ['', -Infinity];
   return {
-    server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
+    server: `https://${bracketed(host)}:${port}`,
     tls: { ca: readFileSync(`${SERVICE_ACCOUNT}/ca.crt`) },
     async headers() {
       if (performance.now() - readAt > TOKEN_REREAD_MS) {

@@ -1,6 +1,7 @@
 // One entry of a client's config as the spec of an McpServer.
 import { z } from 'zod';
 import { mcpServer } from '../../crds/mcp-server.ts';
+import { isLoopback } from '../../net/addresses.ts';
 import { describeIssues } from '../../operator/install/settings.ts';
 import { VARIABLE, type Keys } from './keys.ts';
 
@@ -75,15 +76,11 @@ function program(given: Entry, context: Context): object {
 
 function remote(url: string, given: Entry, { name: server, keys, note }: Context): object {
   if (url.includes('${')) throw new Error('its url holds a variable; write the value, or move it to a header');
-  if (
-    url
-      .split(/[?&]/)
-      .slice(1)
-      .some((part) => CREDENTIAL.test(part))
-  ) {
+  const [, ...parameters] = url.split(/[?&]/);
+  if (parameters.some((parameter) => CREDENTIAL.test(parameter))) {
     note('its url may hold a credential, and is printed as it is; move it to a header');
   }
-  if (/^https?:\/\/(localhost|127\.|\[::1\])/i.test(url)) note('only `cortex dev` can reach a url on your machine');
+  if (isLoopback(URL.parse(url)?.hostname ?? '')) note('only `cortex dev` can reach a url on your machine');
   if (Object.keys(given.env).length > 0 || given.args.length > 0) note('env and args are left out, since it is a url');
   const headers = Object.entries(given.headers).flatMap(([name, value]) => {
     const issue = mcpServer.shape.spec.shape.headers.safeParse([{ name, value: '' }]).error?.issues[0];

@@ -1,6 +1,7 @@
 // Who may connect to a memory service: the holder of the credential, or with none set, programs on this machine.
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
+import { isLoopback } from '../../net/addresses.ts';
 import { ApiError } from './api-error.ts';
 import { workspaceName } from './schemas.ts';
 
@@ -17,7 +18,7 @@ export const showsCredential = (headers: IncomingHttpHeaders, credential: string
 
 /** With no credential, nothing else keeps out a web page, or a name that was rebound to this machine. */
 export function refuseOtherSites({ host = '', origin }: IncomingHttpHeaders): void {
-  if (!/^(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/i.test(host)) {
+  if (!isLoopback(host.replace(/:\d+$/, '').toLowerCase())) {
     throw new ApiError(403, 'With no credential set, memory answers only to a loopback host name');
   }
   if (origin !== undefined && URL.parse(origin)?.host !== host) {
