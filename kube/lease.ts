@@ -27,7 +27,7 @@ export interface ElectionOptions {
   onError: (error: Error) => void;
 }
 
-const microTime = (): string => new Date().toISOString().replace('Z', '000Z');
+const microTime = (): string => Temporal.Now.instant().toString({ fractionalSecondDigits: 6 });
 
 export class Election {
   /** Whether the API server has ever answered. */

@@ -3,8 +3,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { constants, homedir } from 'node:os';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { convertProcessSignalToExitCode } from 'node:util';
 import { createLogger } from '../telemetry/log.ts';
 import { FOLDERS, READY_PORT, VOLUME_PARTS } from './bundle.ts';
 import { Syncer } from './syncer.ts';
@@ -23,7 +24,7 @@ async function supervise([program, ...args]: string[]): Promise<number> {
   const child = spawn(program, args, { stdio: 'inherit' });
   process.on('SIGTERM', () => child.kill('SIGTERM'));
   const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
-  return code ?? 128 + constants.signals[signal];
+  return code ?? convertProcessSignalToExitCode(signal);
 }
 
 export async function runWorkspacePod(command: string[]): Promise<never> {

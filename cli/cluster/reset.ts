@@ -49,9 +49,8 @@ async function confirmed(name: string, namespace: string, claim?: KubeObject, me
   process.stderr.write(
     `This deletes for good, of "${name}" in namespace ${namespace}:\n${list}Type its name to go on: `,
   );
-  const lines = createInterface({ input: process.stdin });
+  using lines = createInterface({ input: process.stdin });
   const answer = await lines[Symbol.asyncIterator]().next();
-  lines.close();
   return !answer.done && answer.value.trim() === name;
 }
 

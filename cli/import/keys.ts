@@ -10,14 +10,14 @@ const asKey = (text: string): string => text.replaceAll(/\W/g, '_').replace(/^(?
 export class Keys {
   readonly secret: string;
   /** By key: the value or variable that it stands for, and who uses it. */
-  readonly #taken = new Map<string, { meaning: string; uses: string[] }>();
+  readonly #taken = new Map<string, { meaning: string; uses: Set<string> }>();
 
   constructor(secret: string) {
     this.secret = secret;
   }
 
   get uses(): [key: string, uses: string[]][] {
-    return [...this.#taken].map(([key, { uses }]) => [key, uses]);
+    return [...this.#taken].map(([key, { uses }]) => [key, [...uses]]);
   }
 
   /** Two uses share a key only when they have the same value. */
@@ -28,7 +28,7 @@ export class Keys {
     let key = base;
     for (let number = 2; (this.#taken.get(key)?.meaning ?? meaning) !== meaning; number++) key = `${base}_${number}`;
     const said = variable && value.includes(':-') ? `${use}, where it has a default` : use;
-    this.#taken.set(key, { meaning, uses: [...new Set([...(this.#taken.get(key)?.uses ?? []), said])] });
+    this.#taken.getOrInsert(key, { meaning, uses: new Set() }).uses.add(said);
     return { secretKeyRef: { name: this.secret, key } };
   }
 }

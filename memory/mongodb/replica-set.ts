@@ -22,22 +22,9 @@ interface Config {
   members: { _id: number; host: string }[];
 }
 
-async function onMember<T>(
-  host: string,
-  key: string | undefined,
-  work: (client: MongoClient) => Promise<T>,
-): Promise<T> {
+function clientOf(host: string, key: string | undefined): MongoClient {
   const login: MongoClientOptions = key ? { auth: { username: '__system', password: key }, authSource: 'local' } : {};
-  const client = new MongoClient(`mongodb://${host}`, {
-    directConnection: true,
-    serverSelectionTimeoutMS: 1000,
-    ...login,
-  });
-  try {
-    return await work(client);
-  } finally {
-    await client.close();
-  }
+  return new MongoClient(`mongodb://${host}`, { directConnection: true, serverSelectionTimeoutMS: 1000, ...login });
 }
 
 async function addMembers(client: MongoClient, members: string[]): Promise<void> {
@@ -56,39 +43,36 @@ async function ensureUser(client: MongoClient, { name, password, database }: Non
   const db = client.db(database);
   const { users } = (await db.command({ usersInfo: name })) as { users: unknown[] };
   const verb = users.length > 0 ? 'updateUser' : 'createUser';
-  await db.command({
-    [verb]: name,
-    pwd: password,
-    roles: ['readWrite'],
-    writeConcern: { w: 'majority', wtimeout: 20_000 },
-  });
+  const writeConcern = { w: 'majority', wtimeout: 20_000 };
+  await db.command({ [verb]: name, pwd: password, roles: ['readWrite'], writeConcern });
 }
 
 async function converge({ members, key, user }: ReplicaSet): Promise<void> {
-  const hello = (host: string) => onMember(host, key, (client) => client.db('admin').command({ hello: 1 }));
-  const answers = await Promise.allSettled(members.map(hello));
+  async function command(host: string, document: object): Promise<unknown> {
+    await using client = clientOf(host, key);
+    return await client.db('admin').command(document);
+  }
+  const answers = await Promise.allSettled(members.map((host) => command(host, { hello: 1 })));
   const states = answers.map((answer) => (answer.status === 'fulfilled' ? (answer.value as Hello) : undefined));
   const primary = members.find((_host, index) => states[index]?.isWritablePrimary);
   const silent = answers.findIndex((answer) => answer.status === 'rejected');
 
   if (primary) {
-    return onMember(primary, key, async (client) => {
-      if (user) await ensureUser(client, user);
-      // A voter that is not there yet could cost the set its majority, so it is waited for.
-      await addMembers(
-        client,
-        members.filter((_host, index) => states[index]),
-      );
-      const { hosts } = (await client.db('admin').command({ hello: 1 })) as { hosts: string[] };
-      const absent = members.filter((host) => !hosts.includes(host));
-      if (absent.length > 0) throw new Error(`${absent.join(', ')} has not joined yet`);
-    });
+    await using client = clientOf(primary, key);
+    if (user) await ensureUser(client, user);
+    // Only members that answer are added, because an absent voter could cost the set its majority.
+    const answering = members.filter((_host, index) => states[index]);
+    await addMembers(client, answering);
+    const { hosts } = (await client.db('admin').command({ hello: 1 })) as { hosts: string[] };
+    const absent = members.filter((host) => !hosts.includes(host));
+    if (absent.length > 0) throw new Error(`${absent.join(', ')} has not joined yet`);
+    return;
   }
   // A member that is silent may be the one that holds the data.
   if (silent >= 0) throw new Error(`${members[silent]}: ${String((answers[silent] as PromiseRejectedResult).reason)}`);
   if (states.every((state) => state?.setName === undefined)) {
     const config = { _id: REPLICA_SET, members: members.map((host, _id) => ({ _id, host })) };
-    await onMember(members[0] ?? '', key, (client) => client.db('admin').command({ replSetInitiate: config }));
+    await command(members[0] ?? '', { replSetInitiate: config });
   }
   throw new Error('there is no primary yet');
 }
