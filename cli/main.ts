@@ -20,20 +20,11 @@ Examples:
 
 const program = new Command('cortex').description(manifest.description).version(manifest.version);
 program.addHelpText('after', EXAMPLES);
-program.addCommand(dev);
-program.addCommand(importConfig);
-program.addCommand(validate);
-program.addCommand(render);
-program.addCommand(status);
-program.addCommand(connect);
-program.addCommand(workspace);
-program.addCommand(workspacePod, { hidden: true });
-program.addCommand(adapter);
-program.addCommand(inject, { hidden: true });
-program.addCommand(gateway);
-program.addCommand(guardrails);
-program.addCommand(operator);
-program.addCommand(memory);
+const onFiles = [dev, importConfig, validate, render];
+const onCluster = [status, connect, workspace];
+const services = [adapter, gateway, guardrails, operator, memory];
+for (const command of [...onFiles, ...onCluster, ...services]) program.addCommand(command);
+for (const command of [workspacePod, inject]) program.addCommand(command, { hidden: true });
 
 try {
   await program.parseAsync();

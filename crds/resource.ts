@@ -50,18 +50,11 @@ export const statusFields = {
 
 export type Condition = z.output<typeof condition>;
 
-export interface PrinterColumn {
-  name: string;
-  type: 'string' | 'integer' | 'date';
-  jsonPath: string;
-  priority?: number;
-}
-
 export interface KindDefinition {
   kind: string;
   plural: string;
   shortNames: string[];
   schema: z.ZodType;
   /** Shown between STATUS and AGE. */
-  columns: PrinterColumn[];
+  columns: { name: string; type: 'string' | 'integer'; jsonPath: string }[];
 }

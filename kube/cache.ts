@@ -20,15 +20,15 @@ const versionOf = (object: unknown): number => (object ? Number(metadataOf(objec
 
 /** The objects of one kind, kept current. */
 export class WatchCache<T> {
+  readonly #firstList = Promise.withResolvers<void>();
   /** Resolves after the first whole list. Before that, an empty cache says nothing about the cluster. */
-  readonly synced: Promise<void>;
+  readonly synced = this.#firstList.promise;
   readonly type: ResourceType;
   /** Whether the API server knows the kind. */
   served = true;
   readonly #client: KubeClient;
   readonly #options: WatchOptions<T>;
   readonly #selectors: Selectors;
-  readonly #firstList = Promise.withResolvers<void>();
   readonly #stopped = new AbortController();
   #objects = new Map<string, T>();
   /** Remembered, and not yet seen in a watch or a list, so `onChange` is still owed for them. */
@@ -40,7 +40,6 @@ export class WatchCache<T> {
     this.type = type;
     this.#options = options;
     this.#selectors = { labelSelector: options.labelSelector, fieldSelector: options.fieldSelector };
-    this.synced = this.#firstList.promise;
   }
 
   start(): void {

@@ -24,16 +24,11 @@ function shown(value: unknown): string {
 
 function auditWords({ workspace, server, tool, prompt, method, decision, by, outcome, ...rest }: LogEntry): string[] {
   const join = (...parts: unknown[]): string =>
-    parts
-      .filter((part) => part !== undefined)
-      .map(shown)
-      .join(' ');
+    parts.flatMap((part) => (part === undefined ? [] : shown(part))).join(' ');
+  const errorType = rest.errorType === outcome ? undefined : rest.errorType;
   return [
     join(workspace, '→', server, tool ?? method, prompt),
-    styleText(
-      outcome === 'ok' ? 'green' : 'red',
-      join(outcome, rest.errorType === outcome ? undefined : rest.errorType),
-    ),
+    styleText(outcome === 'ok' ? 'green' : 'red', join(outcome, errorType)),
     by === undefined ? '' : `(${join(decision, 'by', by)})`,
     styleText('gray', join(rest.durationMs, 'ms')),
   ];

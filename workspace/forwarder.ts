@@ -19,13 +19,7 @@ function carry(caller: Socket, port: number): void {
 }
 
 export class Forwarder {
-  readonly #host: string | undefined;
   readonly #open = new Map<string, Server>();
-
-  /** With no host, it listens on every address. */
-  constructor(host?: string) {
-    this.#host = host;
-  }
 
   async follow(forwards: Forward[]): Promise<void> {
     const wanted = new Map(forwards.map((forward) => [`${forward.outer}:${forward.port}`, forward]));
@@ -37,7 +31,7 @@ export class Forwarder {
     for (const [key, { port, outer }] of wanted) {
       if (this.#open.has(key)) continue;
       const server = createServer({ allowHalfOpen: true, noDelay: true }, (caller) => carry(caller, port));
-      await once(server.listen(outer, this.#host), 'listening');
+      await once(server.listen(outer), 'listening');
       this.#open.set(key, server);
     }
   }

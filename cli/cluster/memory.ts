@@ -19,15 +19,11 @@ export async function memoryState(client: KubeClient): Promise<'installed' | 'st
 }
 
 /** Resolves to what the workspace had. */
-export async function eraseMemory(
-  workspace: string,
-  client: KubeClient,
-  { dryRun = false } = {},
-): Promise<EntryCounts> {
+export async function eraseMemory(name: string, client: KubeClient, { dryRun = false } = {}): Promise<EntryCounts> {
   const pod = (await client.list<Pod>(TYPES.Pod, ofComponent(API))).items.find(isRunning);
   if (!pod) throw new Error(`${API} has no ready pod`);
   const target = [`--namespace=${client.namespace}`, '--container=api', pod.metadata.name];
-  const command = ['node', '/app/cortex.js', 'memory', 'erase', ...(dryRun ? ['--dry-run'] : []), '--', workspace];
+  const command = ['node', '/app/cortex.js', 'memory', 'erase', ...(dryRun ? ['--dry-run'] : []), '--', name];
   const { stdout } = await promisify(execFile)('kubectl', ['exec', ...target, '--', ...command]).catch(
     (error: Error & { code?: string | number; stderr?: string }) => {
       if (typeof error.code === 'string') throw withoutKubectl(error);

@@ -19,12 +19,8 @@ export const visible = (text: string): string =>
 
 function columns(rows: string[][]): string[] {
   const width = (at: number): number => Math.max(...rows.map((row) => row[at]?.length ?? 0));
-  return rows.map((row) =>
-    row
-      .map((cell, at) => cell.padEnd(width(at)))
-      .join('   ')
-      .trimEnd(),
-  );
+  const padded = rows.map((row) => row.map((cell, at) => cell.padEnd(width(at))));
+  return padded.map((row) => row.join('   ').trimEnd());
 }
 
 const messages = ({ kind, metadata, status }: Resource, wanted: (condition: Condition) => boolean): string[] =>

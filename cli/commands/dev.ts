@@ -12,7 +12,4 @@ export const dev = new Command('dev')
   .option('--oidc-issuer <url>', 'accept the JWTs of this OpenID provider, for workspaces with spec.oidc')
   .option('--oidc-audience <audience>', "the audience that they must have (default: this gateway's origin)")
   .addHelpText('after', '\nExample:\n  cortex dev -f servers.yaml --port 8080')
-  .action(async (options: DevArguments) => {
-    const { runDev } = await import('../dev/run.ts');
-    await runDev(options);
-  });
+  .action(async (options: DevArguments) => (await import('../dev/run.ts')).runDev(options));

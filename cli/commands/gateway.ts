@@ -10,7 +10,4 @@ export const gateway = new Command('gateway')
   .addOption(portOption(GATEWAY.internalPort, '--internal-port', 'port for metrics, the operator and other replicas'))
   .option('--guardrails <address>', 'host:port of the guardrails sidecar', '127.0.0.1:9001')
   .addOption(namespaceOption())
-  .action(async (options: GatewayArguments) => {
-    const { runGateway } = await import('../gateway.ts');
-    await runGateway(options);
-  });
+  .action(async (options: GatewayArguments) => (await import('../gateway.ts')).runGateway(options));

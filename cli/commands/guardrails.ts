@@ -9,7 +9,4 @@ export const guardrails = new Command('guardrails')
   .addOption(filesOption().conflicts('namespace'))
   .addOption(namespaceOption())
   .addHelpText('after', '\nOn any address but loopback, callers must show the token in CORTEX_GUARDRAILS_TOKEN.')
-  .action(async (options: GuardrailsOptions) => {
-    const { runGuardrails } = await import('../guardrails.ts');
-    await runGuardrails(options);
-  });
+  .action(async (options: GuardrailsOptions) => (await import('../guardrails.ts')).runGuardrails(options));

@@ -1,11 +1,10 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
-import type { ArchiveArguments } from '../memory/archive.ts';
 import type { ApiArguments } from '../memory/api.ts';
-import type { EraseArguments } from '../memory/erase.ts';
 import type { IngestArguments } from '../memory/ingest.ts';
 import type { LocalArguments } from '../memory/local.ts';
+import type { MaintenanceArguments } from '../memory/maintenance.ts';
 import type { McpArguments } from '../memory/mcp.ts';
 import { hostOption, httpUrl, portOption, wholeNumber } from '../options.ts';
 
@@ -14,6 +13,7 @@ const uriOption = (): Option =>
 
 const CREDENTIAL_HELP = '\nCallers must show CORTEX_MEMORY_CREDENTIAL. It may be unset only on a loopback address.';
 const dataHome = process.env.XDG_DATA_HOME || join(homedir(), '.local/share');
+const maintenance = (): Promise<typeof import('../memory/maintenance.ts')> => import('../memory/maintenance.ts');
 
 export const memory = new Command('memory').description('what agents learn: notes, documents and conversations');
 
@@ -39,7 +39,7 @@ memory
   .description('write the database as JSON Lines on standard output')
   .addOption(uriOption())
   .option('--workspace <name>', 'only what this workspace owns')
-  .action(async (options: ArchiveArguments) => (await import('../memory/archive.ts')).runExport(options));
+  .action(async (options: MaintenanceArguments) => (await maintenance()).runExport(options));
 
 memory
   .command('import')
@@ -47,9 +47,7 @@ memory
   .argument('<file>', 'an export, or - for standard input')
   .addOption(uriOption())
   .option('--workspace <name>', 'make this workspace the owner of every record')
-  .action(async (file: string, options: ArchiveArguments) => {
-    await (await import('../memory/archive.ts')).runImport(file, options);
-  });
+  .action(async (file: string, options: MaintenanceArguments) => (await maintenance()).runImport(file, options));
 
 memory
   .command('erase')
@@ -57,9 +55,9 @@ memory
   .argument('<workspace>')
   .addOption(uriOption())
   .option('--dry-run', 'only count it')
-  .action(async (workspace: string, options: EraseArguments) => {
-    await (await import('../memory/erase.ts')).runErase(workspace, options);
-  });
+  .action(async (workspace: string, options: MaintenanceArguments) =>
+    (await maintenance()).runErase(workspace, options),
+  );
 
 memory
   .command('local')

@@ -15,16 +15,10 @@ export const validate = onFiles('validate')
     'after',
     '\nExamples:\n  cortex validate -f servers.yaml\n  kubectl kustomize manifests/overlays/prod | cortex validate -f - -o json',
   )
-  .action(async (options: ValidateArguments) => {
-    const { runValidate } = await import('../offline/run.ts');
-    await runValidate(options);
-  });
+  .action(async (options: ValidateArguments) => (await import('../offline/run.ts')).runValidate(options));
 
 export const render = onFiles('render')
   .description('print the objects that the operator would apply, with no cluster')
   .option('--image <image>', "the Cortex image (default: the setting, or the operator's among the files)")
   .addHelpText('after', '\nExample:\n  kubectl kustomize manifests/overlays/prod | cortex render -f -')
-  .action(async (options: RenderArguments) => {
-    const { runRender } = await import('../offline/run.ts');
-    await runRender(options);
-  });
+  .action(async (options: RenderArguments) => (await import('../offline/run.ts')).runRender(options));

@@ -20,7 +20,4 @@ workspacePod
   .command('run')
   .description('keep the config, skills and files in place, and run the command')
   .argument('[command...]')
-  .action(async (command: string[]) => {
-    const { runWorkspacePod } = await import('../../workspace/pod.ts');
-    await runWorkspacePod(command);
-  });
+  .action(async (command: string[]) => (await import('../../workspace/pod.ts')).runWorkspacePod(command));

@@ -7,9 +7,8 @@ import { didYouMean, fieldName, type Fault, type Path } from './fault.ts';
 
 export function faultAt(located: Located, path: Path, message: string, suggestion?: string): Fault {
   const { object, file } = located;
-  const resource = [object.kind, objectAt(object, 'metadata')?.name]
-    .filter((part) => typeof part === 'string')
-    .join(' ');
+  const parts = [object.kind, objectAt(object, 'metadata')?.name];
+  const resource = parts.filter((part) => typeof part === 'string').join(' ');
   return { file, line: located.lineOf(path), resource, field: fieldName(path), message, suggestion };
 }
 

@@ -23,16 +23,13 @@ export async function callApi<T>(base: string, path: string, call: Call = {}): P
   const url = new URL(`api/${path}`, base);
   for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, String(value));
   const headers = { ...call.headers, ...(body && { 'content-type': 'application/json' }) };
-  const { ok, status, text } = await fetch(url, {
-    method,
-    headers,
-    signal,
-    ...(body && { body: JSON.stringify(body) }),
-  })
-    .then(async (response) => ({ ok: response.ok, status: response.status, text: await response.text() }))
-    .catch(() => {
-      throw new ApiError(503, 'Memory is unavailable: memory-api does not answer. Try again in a few seconds');
-    });
+  const unavailable = (): never => {
+    throw new ApiError(503, 'Memory is unavailable: memory-api does not answer. Try again in a few seconds');
+  };
+  const request = { method, headers, signal, ...(body && { body: JSON.stringify(body) }) };
+  const response = await fetch(url, request).catch(unavailable);
+  const { ok, status } = response;
+  const text = await response.text().catch(unavailable);
   if (!ok) throw new ApiError(status, messageIn(text) ?? `Memory answered with status ${status}`);
   return JSON.parse(text) as T;
 }

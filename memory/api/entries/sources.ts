@@ -44,11 +44,8 @@ function freeSource(source: string, project: string, candidates: Candidate[]): s
   throw new ApiError(400, `source: another folder's file has it, and it is too long to add to: give a shorter prefix`);
 }
 
-export async function matchSource(
-  { db, workspace, session }: Scope,
-  fields: NewDocument,
-  origin: Origin,
-): Promise<SourceMatch> {
+export async function matchSource(scope: Scope, fields: NewDocument, origin: Origin): Promise<SourceMatch> {
+  const { db, workspace, session } = scope;
   const { source } = fields;
   if (source === undefined) return {};
   const read = async (name = source) =>

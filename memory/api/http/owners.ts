@@ -23,11 +23,8 @@ async function inheritedBy(db: Database, name: string, { uid, createdBy, isNew }
   return db.entries.countDocuments({ owner: name, createdAt: { $lt: createdBy } }, BOUNDED);
 }
 
-export const ownerRoutes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = (
-  app,
-  { db, credential },
-  done,
-) => {
+export const ownerRoutes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = (app, options, done) => {
+  const { db, credential } = options;
   app.addHook('onRequest', async ({ headers }) => {
     if (credential === undefined || !showsCredential(headers, credential)) throw unauthorized();
   });

@@ -33,10 +33,8 @@ function route<Input extends object, Output extends z.ZodType>(
   input: Input,
   output: Output,
 ) {
-  return {
-    config: { tools },
-    schema: { summary, ...input, response: { 200: output, '4xx': errorBody, 503: errorBody } },
-  };
+  const response = { 200: output, '4xx': errorBody, 503: errorBody };
+  return { config: { tools }, schema: { summary, ...input, response } };
 }
 
 export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = (app, options, done) => {
@@ -134,17 +132,12 @@ export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = 
     (request) => run(request, (scope) => listMessages(scope, request.query.sessionId, request.query)),
   );
 
-  app.get(
-    '/export',
-    {
-      config: { tools: [...browsing, 'query_graph'] },
-      schema: { summary: 'All that the workspace owns, as JSON Lines' },
-    },
-    async (request, reply) => {
-      const lines = await run(request, async ({ workspace }) => Readable.from(exportLines(db, workspace)));
-      return reply.type(JSON_LINES).send(lines);
-    },
-  );
+  const reading: Tool[] = [...browsing, 'query_graph'];
+  const schema = { summary: 'All that the workspace owns, as JSON Lines' };
+  app.get('/export', { config: { tools: reading }, schema }, async (request, reply) => {
+    const lines = await run(request, async ({ workspace }) => Readable.from(exportLines(db, workspace)));
+    return reply.type(JSON_LINES).send(lines);
+  });
 
   const writing: Tool[] = ['remember', 'ingest_document', 'store_episodic', 'relate'];
   app.post(

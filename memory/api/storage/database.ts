@@ -111,6 +111,8 @@ export class Database {
     await this.#client.close();
   }
 
+  readonly [Symbol.asyncDispose] = (): Promise<void> => this.close();
+
   #notePrimary(present: boolean): void {
     if (present) {
       if (this.#down) this.#log.info('the database answers');
