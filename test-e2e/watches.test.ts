@@ -68,6 +68,29 @@ describe('the watch cache', () => {
     await expect.poll(() => changed).toEqual(new Set(['goes', 'comes', 'changes']));
     expect([cache.get('goes'), cache.get('changes')?.data]).toEqual([undefined, { value: 'new' }]);
   });
+
+  test('announces a remembered write though the watch breaks before its event', async () => {
+    const namespace = await applyManifests({ cluster: cluster(), namespace: 'remembered' });
+    await namespace.apply([configMap('edited', { value: 'old' }), configMap('untouched', {})]);
+    await using relay = await relayAs('agentgateway', namespace, cluster());
+    const client = new KubeClient({ namespace: namespace.name, kubeconfig: relay.kubeconfig });
+    const announced: string[] = [];
+    const onChange = (name: string) => void announced.push(name);
+    const cache = new WatchCache(client, { apiVersion: 'v1', plural: 'configmaps' }, { onChange, watchSeconds: 600 });
+    using cleanUp = new DisposableStack();
+    cleanUp.defer(() => client.close());
+    cleanUp.defer(() => cache.stop());
+    cache.start();
+    await expect.poll(relay.openWatches).toBe(1);
+    expect(announced.splice(0)).toEqual(expect.arrayContaining(['edited', 'untouched']));
+
+    relay.silenceWatches();
+    await namespace.apply([configMap('edited', { value: 'new' }), configMap('made', {})]);
+    for (const name of ['edited', 'made']) cache.remember(await namespace.get('configmap', name));
+    expect(announced).toEqual([]);
+    relay.resetWatches();
+    await expect.poll(() => announced).toEqual(['edited', 'made']);
+  });
 });
 
 test('an operator that cannot list one kind writes nothing, and its first table is whole', async () => {
