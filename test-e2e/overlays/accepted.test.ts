@@ -1,6 +1,6 @@
 // What is shipped, against a real API server with no node.
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
@@ -18,7 +18,6 @@ import { repository } from '../harness/paths.ts';
 import { server } from '../install/index.ts';
 
 const OVERLAYS = ['dev', 'staging', 'prod'];
-const TRAEFIK_CRDS = join(repository, '../shared/schemas/traefik-crds.yaml');
 const SERVERS = readdirSync(join(repository, 'manifests/servers')).map((name) => `servers/${name}`);
 
 const build = (path: string) => kubectl(['kustomize', join(repository, 'manifests', path)]);
@@ -96,10 +95,8 @@ describe.skipIf(!onLocalNode)('a real API server, under strict validation and th
     });
 
   beforeAll(async () => {
-    const real = existsSync(TRAEFIK_CRDS);
-    cluster = await startApiOnlyCluster({ traefikCrds: !real });
-    if (real) await cluster.kubectl(['create', '--filename', TRAEFIK_CRDS]);
-    else console.warn("IngressRoutes are not checked against Traefik's own CRDs, which are not at", TRAEFIK_CRDS);
+    // Traefik's CRDs here have no schema. The tests that call through the real Traefik check what our routes say.
+    cluster = await startApiOnlyCluster();
     execFileSync(join(repository, 'scripts/bootstrap-cluster'), ['--kubeconfig', cluster.kubeconfig]);
   });
   afterAll(() => cluster.stop());
