@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// The rest is loaded only after the check, or an old Node would stop at its syntax first.
+// The entry point. main.ts is loaded only after the version check, since an old Node would fail on its syntax.
 import './old-node.js';
 
 void import('./main.ts');

@@ -1,12 +1,12 @@
-// V8's garbage collector, set for a process that passes messages on. This cuts the CPU of a large one to a third.
+// Tunes V8's garbage collector for a process that passes messages on, which cuts a large message's CPU to a third.
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { onGarbage } from '../json/parts.ts';
 
 const FLAGS = [
-  // Buffers count as growth of the heap, and one this small would be collected in full for every few large messages.
+  // Buffers count as growth of the heap, so a heap this small would be fully collected every few large messages.
   '--heap-growing-percent=300',
-  // Requests that outlast a busy start would teach V8 to put those of every later call straight into the old space.
+  // Requests that outlast a busy start would teach V8 to allocate every later call's objects in the old space.
   '--no-allocation-site-pretenuring',
   '--expose-gc',
 ];
@@ -17,7 +17,7 @@ const MiB = 1024 * 1024;
  * pages. A young collection after every few large messages frees them while they are cheap to free and to reuse.
  */
 const YOUNG_AFTER_BYTES = 8 * MiB;
-/** Only past half of the memory limit, since V8 keeps its heap within that limit but not its Buffers. */
+/** A full collection is forced only past half of the memory limit, which V8 applies to its heap but not to Buffers. */
 const FULL_AFTER_BYTES = 64 * MiB;
 
 export function tuneHeap(): void {

@@ -1,4 +1,4 @@
-// Each file in commands/ declares its arguments, and imports the part that it runs only when it runs.
+// The `cortex` command. Each file in commands/ declares arguments, and imports its code only when it runs.
 import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { adapter, inject } from './commands/adapter.ts';

@@ -1,4 +1,4 @@
-/** Runs `stop` on the first SIGTERM, SIGINT or SIGHUP and then exits. A second signal exits at once. */
+// Stops a command gracefully on SIGTERM, SIGINT or SIGHUP. A second signal exits at once.
 export function onShutdown(stop: () => Promise<void>): void {
   let stopping = false;
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {

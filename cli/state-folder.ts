@@ -1,10 +1,10 @@
+// Where the command keeps what has to outlive a run on this user's machine.
 import { hash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 
-/** Where the command keeps what has to outlive a run on this user's machine. */
 export const stateFolder = (): string => join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'cortex');
 
-/** Holds the workspaces' homes for one server. `origin` tells it from other servers of that name. */
+/** The folder of the workspaces' homes for one server. `origin` tells servers of the same name apart. */
 export const homesFolder = (server: string, origin: string): string =>
   join(stateFolder(), 'homes', `${server}-${hash('sha256', origin).slice(0, 8)}`);

@@ -1,3 +1,4 @@
+// The schema of the AgentWorkspace kind.
 import { z } from 'zod';
 import { glob, promptFilter, resourceFilter, secretKeyRef, toolFilter } from './fields.ts';
 import { API_VERSION, metadata, nameRules, statusFields, type KindDefinition } from './resource.ts';
@@ -89,7 +90,7 @@ export type Grant = z.output<typeof grant>;
 
 export const hasPod = ({ agent, image }: AgentWorkspaceSpec): boolean => (agent ?? image) !== undefined;
 
-/** A token never expires, so a workspace whose people log in has one only when its pod or its spec calls for it. */
+/** A token never expires, so a workspace with OIDC login gets a token only if it has a pod or sets `tokenFrom`. */
 export const hasToken = (spec: AgentWorkspaceSpec): boolean =>
   !spec.oidc || hasPod(spec) || spec.tokenFrom !== undefined;
 

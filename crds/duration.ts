@@ -1,4 +1,4 @@
-// Apart from the schemas, so that the gateway can read a duration without loading Zod.
+// Parses durations. Kept apart from the schemas, so that the gateway can read a duration without loading Zod.
 
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 } as const;
 

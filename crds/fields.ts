@@ -1,6 +1,7 @@
+// The field schemas that several parts of the two kinds share.
 import { z } from 'zod';
 
-/** Three digits of hours stay under the 24.8 days that a timer can hold. */
+/** The limit of 500h keeps a duration under the 24.8 days that a timer can hold. */
 export const duration = z
   .string()
   .regex(

@@ -1,3 +1,4 @@
+// The schema of an McpServer's `guardrails`.
 import { z } from 'zod';
 import { duration, hostName } from './fields.ts';
 import { withRules } from './rules.ts';

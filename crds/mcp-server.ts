@@ -1,3 +1,4 @@
+// The schema of the McpServer kind, and the defaults that depend on several of its fields.
 import { z } from 'zod';
 import { duration, hostName, port, secretKeyRef, toolFilter } from './fields.ts';
 import { guardrails } from './guardrails.ts';
@@ -5,7 +6,7 @@ import { podFields, volumeFields } from './pod.ts';
 import { API_VERSION, metadata, nameRules, statusFields, type KindDefinition } from './resource.ts';
 import { exactlyOne, namedList, withRules, type Rule } from './rules.ts';
 
-/** These would collide with Cortex's own objects, paths or tools. */
+/** These names would collide with Cortex's own objects, paths or tools. */
 const RESERVED_NAMES = ['cortex', 'guardrails', 'inspector', 'mcp', 'sse', 'messages', 'healthz', 'readyz'];
 
 /** After this long without a call, a workspace's own process or pod ends. */

@@ -111,7 +111,7 @@ export const podFields = {
     .describe("Merged over the generated pod template. It cannot take Cortex's own labels or service accounts."),
   egress: z
     .strictObject({
-      // The default depends on `to`, so the CRD holds none: the API server would store it as if the user had set it.
+      // The CRD has no default here: it depends on `to`, and the API server would store it as if the user had set it.
       internet: z
         .boolean()
         .optional()

@@ -1,3 +1,4 @@
+// Adds CEL rules and Kubernetes' list keywords to Zod schemas.
 import { parse } from '@marcbachmann/cel-js';
 import { z } from 'zod';
 
@@ -31,7 +32,7 @@ export function withRules<T extends z.ZodType>(schema: T, rules: Rule[]): T {
   return hinted(checked, { 'x-kubernetes-validations': rules });
 }
 
-/** A list whose entries differ in one field. */
+/** A list in which no two entries have the same value of `key`. */
 export function keyedList<K extends string, T extends z.ZodType<Record<K, unknown>>>(
   entry: T,
   max: number,

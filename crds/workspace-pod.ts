@@ -1,4 +1,4 @@
-// The fields of an AgentWorkspace that only one with a pod has.
+// The fields of an AgentWorkspace that apply only when it has a pod.
 import { z } from 'zod';
 import { hostName, objectName } from './fields.ts';
 import { podFields } from './pod.ts';
@@ -62,7 +62,7 @@ const devPort = z.strictObject({
   host: hostName.optional().describe("Serve it at this host name, to those who have the workspace's token."),
 });
 
-/** A change to one of these restarts the agent. */
+/** A change to any of these fields restarts the agent. */
 export const restartingFields = {
   agent: z
     .enum(AGENT_NAMES)

@@ -1,3 +1,4 @@
+// Finds keys that stand twice in one object, which parsers resolve in different ways.
 import type { ScanStats } from './scan.ts';
 
 function keysInValue(root: unknown): number {
@@ -13,5 +14,5 @@ function keysInValue(root: unknown): number {
   return count;
 }
 
-/** Whether parsing the surveyed text into `value` dropped a key that stood twice. */
+/** Whether parsing the scanned text into `value` dropped a duplicate key. */
 export const hasDuplicateKeys = ({ keys }: ScanStats, value: unknown): boolean => keys !== keysInValue(value);

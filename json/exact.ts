@@ -22,7 +22,7 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
 
 /**
  * Like JSON.parse, but a number that would change is kept as a raw value, which JSON.stringify writes back as it was.
- * A caller that has surveyed the text already can pass what it found.
+ * A caller that has already scanned the text can pass the stats.
  */
 export function parseExact(json: Part, found = scanStats(bytesOf(json))): unknown {
   return JSON.parse(json.toString(), found.inexact ? keepDigits : undefined);

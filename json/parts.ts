@@ -1,16 +1,16 @@
-// JSON text in pieces, so that large ones can be passed on without being copied.
+// JSON text in parts, so that a large part can be passed on without being copied.
 
 /** A run of JSON text. */
 export type Part = Buffer | string;
 
 let garbageListener = (_bytes: number): void => {};
 
-/** For the process to decide when to collect, as cli/heap.ts does. */
+/** Lets the process decide when to collect garbage, as cli/heap.ts does. */
 export function onGarbage(listener: (bytes: number) => void): void {
   garbageListener = listener;
 }
 
-/** Says that a message of this size is passing through, and will soon leave its copies behind. */
+/** Reports that a message of this size is passing through, and that its copies will soon be garbage. */
 export const countGarbage = (bytes: number): void => garbageListener(bytes);
 
 export const bytesOf = (part: Part): Buffer => (typeof part === 'string' ? Buffer.from(part) : part);

@@ -61,7 +61,7 @@ test('splits an array into its elements', async () => {
   );
 });
 
-test('finds the end of a string however thickly its escapes come, and wherever it lies in memory', async () => {
+test('finds the end of a string however dense its escapes are, and wherever it lies in memory', async () => {
   const unit = fc.constantFrom('"', '""', '\\', '\\"', '\n', 'é', 'x', '¢', 'ܢ', 'x'.repeat(70), 'a"'.repeat(1100));
   await fc.assert(
     fc.property(fc.string({ unit, maxLength: 120, size: 'max' }), fc.nat(7), (text, offset) => {

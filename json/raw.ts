@@ -7,7 +7,7 @@ import { validator } from './validate.ts';
 
 type Member = Part | RawObject;
 
-/** Those of nearly every reply. Comparing bytes costs less than making a string and hashing it. */
+/** The keys of nearly every reply. Comparing bytes costs less than making a string and hashing it. */
 const USUAL_KEYS = ['id', 'result', 'jsonrpc', 'content', 'isError', '_meta', 'resultType', 'structuredContent'];
 
 function spells(bytes: Buffer, start: number, key: string): boolean {
@@ -15,7 +15,7 @@ function spells(bytes: Buffer, start: number, key: string): boolean {
   return true;
 }
 
-/** `start` and `end` take in the quotes. */
+/** `start` and `end` include the quotes. */
 function keyAt(bytes: Buffer, start: number, end: number): string {
   for (const key of USUAL_KEYS) if (key.length === end - start - 2 && spells(bytes, start + 1, key)) return key;
   return JSON.parse(bytes.toString('utf8', start, end)) as string;
@@ -71,7 +71,7 @@ export class RawObject {
     this.#members = members;
   }
 
-  /** For JSON that is known to be valid. The member named `descend` is split in the same pass, to be read only once. */
+  /** Splits JSON that is known to be valid. The member named `descend` is split in the same pass, to save a second. */
   static scan(bytes: Buffer, descend?: string): RawObject {
     return scanWhole({ bytes, skip: (from) => skipValue(bytes, from) }, descend);
   }
@@ -111,7 +111,7 @@ export class RawObject {
     return RawObject.scan(bytesOf(member));
   }
 
-  /** The member's JSON text: for one that was scanned and not split, a view of the very bytes. */
+  /** The member's JSON text. A member that was scanned and not split gives a view of the original bytes. */
   bytes(key: string): Buffer | undefined {
     const member = this.#members.get(key);
     if (member instanceof RawObject) return member.toBuffer();

@@ -74,10 +74,10 @@ export function elementsOf(bytes: Buffer): Buffer[] {
   return isArray(bytes) ? Array.from(spansOfElements(bytes), (span) => bytes.subarray(...span)) : [bytes];
 }
 
-/** What the text of valid JSON says and its parsed value does not. */
+/** Facts about the text of valid JSON that its parsed value does not show. */
 export interface ScanStats {
   depth: number;
-  /** Of all objects, counting those that stand twice. */
+  /** The number of keys in all objects, duplicates included. */
   keys: number;
   /** Members and elements, at any depth. An empty object or array counts as holding one. */
   values: number;

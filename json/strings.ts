@@ -7,7 +7,7 @@ const BACKSLASHES = 0x5c_5c_5c_5c;
 
 /** A native search costs about as much as reading this many bytes here. */
 const WORTH_A_SEARCH = 64;
-/** How far to read on once quotes come thickly, as they do in source code and in JSON within JSON. */
+/** How far to read without a native search once quotes are dense, as in source code and in JSON within JSON. */
 const STRETCH = 4096;
 
 export function isEscaped(bytes: Buffer, at: number): boolean {

@@ -37,7 +37,7 @@ test('a value is accepted exactly when JSON.parse accepts it, whatever is put in
   );
 });
 
-test('every byte is judged rightly at every place in a long string', () => {
+test('every byte is accepted or refused correctly at every place in a long string', () => {
   for (let byte = 0; byte < 256; byte++) {
     for (let at = 0; at < 20; at++) {
       const bytes = Buffer.from(`{"a":"${'x'.repeat(20)}"}`).fill(byte, 6 + at, 7 + at);

@@ -1,3 +1,4 @@
+// A local copy of the objects of one kind, kept current by a list and then a watch.
 import { backoffMs, pause } from '../net/backoff.ts';
 import type { KubeClient, Selectors } from './client.ts';
 import { asError, hasStatus, type KubeObject, type ResourceType } from './objects.ts';
@@ -7,18 +8,17 @@ const MAX_RETRY_MS = 3000;
 export interface WatchOptions<T> extends Selectors {
   /** Runs once the cache holds the change; after a list, once it holds the whole list. */
   onChange?: (name: string, current?: T, previous?: T) => void;
-  /** For logging. The cache keeps what it has, and tries again until it is stopped. */
+  /** Reports a failure for the log. The cache keeps its objects, and tries again until it is stopped. */
   onError?: (error: Error) => void;
-  /** For a kind whose CRD may be missing, which then counts as having no objects. Runs when `served` changes. */
+  /** Runs when `served` changes. With this set, a kind whose CRD is missing counts as having no objects. */
   onServed?: () => void;
-  /** How long one watch lasts, and so how soon a silent connection is found out. */
+  /** How long one watch lasts, which bounds how long a dead connection goes unnoticed. */
   watchSeconds?: number;
 }
 
 const metadataOf = (object: unknown): KubeObject['metadata'] => (object as KubeObject).metadata;
 const versionOf = (object: unknown): number => (object ? Number(metadataOf(object).resourceVersion) : 0);
 
-/** The objects of one kind, kept current. */
 export class WatchCache<T> {
   readonly #firstList = Promise.withResolvers<void>();
   /** Resolves after the first whole list. Before that, an empty cache says nothing about the cluster. */
@@ -31,7 +31,7 @@ export class WatchCache<T> {
   readonly #selectors: Selectors;
   readonly #stopped = new AbortController();
   #objects = new Map<string, T>();
-  /** Remembered, and not yet seen in a watch or a list, so `onChange` is still owed for them. */
+  /** Names that `remember` stored and that no watch or list has shown yet, so `onChange` has still to run. */
   readonly #unannounced = new Set<string>();
   #resourceVersion = '';
 
@@ -58,7 +58,7 @@ export class WatchCache<T> {
     return [...this.#objects.values()];
   }
 
-  /** Takes the answer to a write, so that the writer does not act on an older copy until the watch catches up. */
+  /** Stores the answer to a write, so that the writer does not act on an older copy until the watch catches up. */
   remember(object: T): void {
     const { name } = metadataOf(object);
     const known = Math.max(Number(this.#resourceVersion), versionOf(this.get(name)));
@@ -75,7 +75,7 @@ export class WatchCache<T> {
           const began = performance.now();
           await this.#watch(signal);
           failures = 0;
-          // A proxy that ends each watch at once must not make this spin.
+          // The pause keeps this loop from spinning behind a proxy that ends each watch at once.
           await pause(Math.max(0, began + 250 - performance.now()), signal);
         }
       } catch (error) {

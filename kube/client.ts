@@ -1,4 +1,4 @@
-// Plain JSON on pooled connections. The library's clients open one for each request, and rewrite what they send.
+// A Kubernetes API client. @kubernetes/client-node opens a connection for each request, and rewrites what it sends.
 import { Agent, type Dispatcher } from 'undici';
 import { jsonLines } from '../net/lines.ts';
 import { loadCredentials, ownNamespace, type Credentials } from './credentials.ts';
@@ -21,7 +21,7 @@ export interface ConnectOptions {
   namespace?: string;
   /** A file to use in place of KUBECONFIG or the pod's service account. */
   kubeconfig?: string;
-  /** Runs just before each write is sent, and stops it by throwing. */
+  /** Runs just before each write is sent, and can throw to stop the write. */
   beforeWrite?: () => void;
 }
 
@@ -85,7 +85,7 @@ export class KubeClient {
     }
   }
 
-  /** The server ends the watch after `timeoutSeconds`. One that stays silent for longer is dead, and throws. */
+  /** The server ends a watch after `timeoutSeconds`, so a watch that is silent for longer is dead, and throws. */
   async *watch<T>(
     type: ResourceType,
     from: Selectors & { resourceVersion: string; timeoutSeconds: number },
@@ -126,7 +126,7 @@ export class KubeClient {
     return this.#json(type, { method: 'PATCH', name, body: patch, contentType: 'application/merge-patch+json' });
   }
 
-  /** Deletes this very object, and not a later one of its name. */
+  /** Deletes the object with this uid, and never a later object of the same name. */
   async delete(type: ResourceType, { name, uid }: { name: string; uid?: string }): Promise<void> {
     const body = { preconditions: { uid }, propagationPolicy: 'Background' };
     await this.#json(type, { method: 'DELETE', name, body }).catch((error: unknown) => {

@@ -1,3 +1,4 @@
+// Finds the API server's address and our credentials, in the pod's service account or in a kubeconfig.
 import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import type { ConnectionOptions } from 'node:tls';
@@ -10,7 +11,7 @@ const TOKEN_REREAD_MS = 60_000;
 export interface Credentials {
   server: string;
   tls: Pick<ConnectionOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>;
-  /** Those that say who is calling. They change as tokens expire. */
+  /** The headers that authenticate a request. They change as tokens expire. */
   headers(): Promise<Record<string, string>>;
 }
 
@@ -36,7 +37,7 @@ function fromServiceAccount(): Credentials {
 }
 
 async function fromKubeconfig(path?: string): Promise<Credentials> {
-  // It brings every generated model with it, so a pod never loads it.
+  // Imported only here, because the library loads every generated model and a pod has no use for them.
   const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
   const config = new KubeConfig();
   if (path) config.loadFromFile(path);

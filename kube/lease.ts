@@ -5,7 +5,7 @@ import { asError, hasStatus, type Manifest } from './objects.ts';
 
 const LEASES = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };
 const DURATION_SECONDS = 15;
-/** Shorter than the duration, so that a leader has stopped before another may start. */
+/** Shorter than the lease's duration, so that a leader has stopped before another may start. */
 const TRUSTED_MS = 10_000;
 const RENEW_MS = 2000;
 const POLL_MS = 1000;
@@ -47,11 +47,11 @@ export class Election {
     return performance.now() < this.#trustedUntil;
   }
 
-  /** Calls `begin` whenever it wins, and what that returns whenever it loses. Hands over when the signal fires. */
+  /** Calls `begin` on becoming leader, and its result on ceasing to be. Releases the lease when the signal fires. */
   async run(begin: () => () => Promise<void>, signal: AbortSignal): Promise<void> {
     let end: (() => Promise<void>) | undefined;
     while (!signal.aborted) {
-      // Another may have led during a lapse, so a term never outlasts one.
+      // Leadership ends at any lapse of the lease, because another replica may have led in the meantime.
       if (end && !this.leading) {
         await end();
         end = undefined;

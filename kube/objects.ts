@@ -31,7 +31,7 @@ export interface KubeObject {
   metadata: Metadata;
 }
 
-/** An object that can be sent. */
+/** An object that can be sent to the API server. */
 export interface Manifest extends KubeObject {
   apiVersion: string;
   kind: string;

@@ -1,3 +1,4 @@
+// The work queue of a controller: names to reconcile, with retries and a limit on concurrency.
 import { backoffMs } from '../net/backoff.ts';
 import { asError } from './objects.ts';
 
@@ -7,7 +8,7 @@ const MAX_RETRY_MS = 30_000;
 export type ReconcileResult = { retry?: true; againInMs?: number };
 
 export const done: ReconcileResult = {};
-/** Something was refused that may be allowed later, and no event will say when. */
+/** Asks for another run after a backoff, for a failure whose end no event will announce. */
 export const retry: ReconcileResult = { retry: true };
 export const againIn = (ms: number | undefined): ReconcileResult => ({ againInMs: ms });
 
@@ -24,10 +25,10 @@ export interface QueueOptions {
   onRun: (run: Run) => void;
 }
 
-/** Names to reconcile. One is never run twice at once, and any number of additions while it waits make one run. */
+/** A name never runs twice at once, and any number of additions while it waits make one run. */
 export class WorkQueue {
   readonly #options: QueueOptions;
-  /** When each was added, oldest first. */
+  /** The time at which each waiting name was added, oldest first. */
   readonly #waiting = new Map<string, number>();
   readonly #running = new Map<string, Promise<void>>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
@@ -48,7 +49,7 @@ export class WorkQueue {
     queueMicrotask(() => this.#fill());
   }
 
-  /** Until now, names only collect. */
+  /** Begins the runs. Names that were added earlier have been waiting. */
   start(): void {
     this.#active = true;
     this.#fill();
@@ -68,7 +69,7 @@ export class WorkQueue {
       this.#waiting.delete(name);
       const run = this.#run(name, addedAt).finally(() => {
         this.#running.delete(name);
-        // Runs that write nothing never yield, and a long row of them would starve the watches and the lease.
+        // Yields to the event loop, because a long row of runs with no I/O would starve the watches and the lease.
         setImmediate(() => this.#fill());
       });
       this.#running.set(name, run);

@@ -1,4 +1,4 @@
-// The OpenTelemetry SDK. Its batch processors hold a bounded queue, and drop what does not fit.
+// Exports over OTLP with the OpenTelemetry SDK, whose bounded queues drop what does not fit.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { diag, DiagLogLevel, logs, ROOT_CONTEXT, SeverityNumber, trace, type Attributes } from '@opentelemetry/api';
 import { OTLPMetricExporter as GrpcMetrics } from '@opentelemetry/exporter-metrics-otlp-grpc';
@@ -27,7 +27,7 @@ function withEnvironment<T>(settings: Settings, start: () => T): T {
   }
 }
 
-/** The reader that the SDK would make sees only instruments made after it started. This one sees ours. */
+/** Made here, because the SDK's own reader would miss our instruments, which exist before the SDK starts. */
 function metricReader(settings: Settings): MetricReader {
   const protocol = settings.OTEL_EXPORTER_OTLP_METRICS_PROTOCOL ?? settings.OTEL_EXPORTER_OTLP_PROTOCOL;
   const Exporter = protocol === 'grpc' ? GrpcMetrics : protocol === 'http/json' ? JsonMetrics : ProtobufMetrics;
@@ -53,7 +53,7 @@ function emitLog({ level, time, msg, traceId, spanId, ...fields }: LogEntry): vo
   });
 }
 
-/** A collector that is down makes the SDK complain about every batch. */
+/** Logs at most one SDK fault a minute, because a collector that is down makes every batch fail. */
 function reportSdkFaults(component: string): void {
   const log = createLogger(component);
   let last = -Infinity;
@@ -69,7 +69,7 @@ function reportSdkFaults(component: string): void {
   );
 }
 
-/** Returns the function that stops it. */
+/** Returns the function that stops the export. */
 export function startExport(component: string, given: Settings, signals: Signal[]): () => Promise<void> {
   const named = /(^|,)\s*service\.name=/.test(given.OTEL_RESOURCE_ATTRIBUTES ?? '');
   const settings: Settings = {

@@ -1,3 +1,4 @@
+// Creates the loggers, and buffers their lines on the way to standard output.
 import { destination, pino, type Logger } from 'pino';
 import { prettyLine, type LogEntry } from './pretty.ts';
 
@@ -16,7 +17,7 @@ function flush(): void {
 }
 process.on('exit', flush);
 
-/** A system call for each line would cost more than the rest of a call's record. */
+/** Saves a system call for each line. pino's own buffer costs more for a line, and wakes an idle process. */
 function writeSoon(line: string): void {
   if (unwritten === '') setTimeout(flush, FLUSH_AFTER_MS).unref();
   unwritten += line;

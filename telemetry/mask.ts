@@ -31,6 +31,6 @@ export function maskOf(secrets: Iterable<string>): Mask {
 
 const NAMES_A_SECRET = /(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PAT|CREDENTIALS?)$/i;
 
-/** The values of the variables that are named as credentials are, wherever they came from. */
+/** The values of the variables whose names suggest a credential. */
 export const credentialsIn = (env: Record<string, string | undefined>): string[] =>
   Object.entries(env).flatMap(([name, value]) => (value && NAMES_A_SECRET.test(name) ? [value] : []));

@@ -16,7 +16,7 @@ const reader = new OnDemandReader({ cardinalitySelector: () => 10_000 });
 
 export const meter: Meter = new MeterProvider({ readers: [reader] }).getMeter('cortex');
 
-/** For an exporter to read from. */
+/** The OTLP exporter reads the instruments from here. */
 export const metricSource: MetricProducer = reader;
 
 meter
@@ -33,7 +33,7 @@ meter
 
 const UNIT_SUFFIXES: Record<string, string> = { s: '_seconds', By: '_bytes' };
 
-/** Prometheus adds the unit to a name that comes over OTLP, and the serializer does not. Queries must fit both. */
+/** Adds the unit to the name, as Prometheus does for OTLP, so that one query fits both ways of collecting. */
 function withUnitInName(metric: MetricData): MetricData {
   const { name, unit } = metric.descriptor;
   return { ...metric, descriptor: { ...metric.descriptor, name: name + (UNIT_SUFFIXES[unit] ?? ''), unit: '' } };

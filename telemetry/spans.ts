@@ -40,7 +40,7 @@ export function traceparentOf(span: Span): string {
   return `00-${traceId}-${spanId}-0${traceFlags & 1}`;
 }
 
-/** Gives nothing while tracing is off. */
+/** Returns undefined while tracing is off. */
 export function startSpan(name: string, parent: SpanContext | undefined, options: SpanOptions): Span | undefined {
   return tracer?.startSpan(name, options, parent ? trace.setSpanContext(ROOT_CONTEXT, parent) : ROOT_CONTEXT);
 }

@@ -2,7 +2,7 @@
 import { readSettings, wantedSignals } from './settings.ts';
 
 export interface Telemetry {
-  /** Sends what is queued. It waits only briefly for a collector, and never rejects. */
+  /** Sends what is queued, waits only briefly for the collector, and never rejects. */
   shutdown(): Promise<void>;
 }
 

@@ -7,7 +7,7 @@ export interface Endpoint {
 }
 
 export interface McpClient {
-  /** Its ending gives the format. */
+  /** The path of the client's config file, whose extension gives the format. */
   config: string;
   /** The key under which servers are listed by name. */
   servers: string;
@@ -17,14 +17,14 @@ export interface McpClient {
 
 export interface Agent extends McpClient {
   skills: string;
-  /** Signs in with no browser on the same machine. Some agents do that when they first start. */
+  /** The command that signs in with no local browser. For some agents that is simply their first start. */
   login: string[];
 }
 
 /** The name under which clients know the gateway. */
 export const SERVER_NAME = 'cortex';
 
-/** For an image with no `agent`. */
+/** The skills folder of a workspace that has an image and no `agent`. */
 export const DEFAULT_SKILLS = '~/.agents/skills';
 
 const http: McpClient['entry'] = (url, headers) => ({ type: 'http', url, headers });

@@ -8,7 +8,7 @@ export const MCP_URL = `http://${GATEWAY.service}:${GATEWAY.port}/mcp`;
 export const AGENT_CONTAINER = 'agent';
 
 export const FOLDERS = {
-  /** The Secret. */
+  /** Where the bundle's Secret is mounted. */
   bundle: '/etc/cortex',
   /** On the volume: the lock, and the record of what was placed. */
   state: '/var/lib/cortex',
@@ -22,7 +22,7 @@ export const VOLUME_PARTS = ['home', 'checkout', 'state'] as const;
 export const BUNDLE_KEYS = { token: 'token', bundle: 'bundle.json.gz' } as const;
 export const GIT_CONFIG = 'gitconfig';
 
-/** Opens once the volume is this pod's, and everything is in place. */
+/** The pod listens on this port once it holds the volume's lock and has placed every file. */
 export const READY_PORT = 65_500;
 
 export interface PlacedFile {
@@ -35,7 +35,7 @@ export interface PlacedFile {
 export interface Forward {
   /** Where the dev server listens. */
   port: number;
-  /** Where the pod takes connections for it. */
+  /** The port on which the pod takes connections for the dev server. */
   outer: number;
 }
 
@@ -60,7 +60,7 @@ export const unpackBundle = (packed: Buffer): Bundle => JSON.parse(gunzipSync(pa
 const FIRST_OUTER = 61_000;
 const OUTER_COUNT = READY_PORT - FIRST_OUTER;
 
-/** Never the port itself, which a dev server would then find taken. It seldom depends on the other ports. */
+/** Picks an outer port for each dev server's port, which must itself stay free. Other ports seldom affect the pick. */
 export function forwardsOf(ports: { port: number }[] = []): Forward[] {
   const taken = new Set<number>();
   return ports.map(({ port }) => {

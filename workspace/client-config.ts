@@ -41,13 +41,13 @@ const TOML_FORMAT: Format = {
   },
 };
 
-/** Single values, so that what the user added to Cortex's own entry stays too. */
+/** Flattens the entry into single values, so that what the user added to Cortex's entry stays too. */
 function settings(value: unknown, path: string[]): Setting[] {
   if (!isObject(value)) return [[path, value]];
   return Object.entries(value).flatMap(([key, inner]) => settings(inner, [...path, key]));
 }
 
-/** Returns the very text when it already holds the entry, and throws when it cannot be read. */
+/** Returns the text unchanged if it already holds the entry, and throws if the text cannot be parsed. */
 export function withGateway(text: string, client: McpClient, { url, token }: Endpoint): string {
   const format = client.config.endsWith('.toml') ? TOML_FORMAT : JSON_FORMAT;
   const entry = client.entry(url, { Authorization: `Bearer ${token}` });

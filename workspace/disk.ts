@@ -11,7 +11,7 @@ export function readIfPresent(path: string): Buffer | undefined {
   }
 }
 
-/** A reader sees the old content or the new. A link, as dotfile tools make them, stays a link. */
+/** Replaces a file atomically. A symbolic link, such as dotfile tools make, stays a link. */
 export function replaceFile(path: string, content: string | Buffer, mode = 0o600): void {
   const target = existsSync(path) ? realpathSync(path) : path;
   const staged = `${target}.cortex-new`;

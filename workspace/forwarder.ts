@@ -1,9 +1,9 @@
-// Dev servers bind loopback, where nothing outside the pod reaches them. This carries bytes to the declared ones.
+// Forwards connections to the declared dev servers, which bind loopback and so cannot be reached from outside the pod.
 import { once } from 'node:events';
 import { connect, createServer, type LookupFunction, type Server, type Socket } from 'node:net';
 import type { Forward } from './bundle.ts';
 
-/** Which of the two a server binds for "localhost" depends on its runtime. */
+/** Both addresses are tried, because a server's runtime decides which of them "localhost" means. */
 const bothLoopbacks: LookupFunction = (_name, _options, done) =>
   done(null, [
     { address: '127.0.0.1', family: 4 },

@@ -30,7 +30,7 @@ test('ref is a branch, a tag or a commit', async () => {
   expect(found).toEqual(['two', 'one', 'one', 'one']);
 });
 
-test('what is there is kept, a refused clone leaves nothing, and there is no second clone', async () => {
+test('existing files are kept, a refused clone leaves nothing, and there is no second clone', async () => {
   using origin = await startGitServer('127.0.0.1', PASSWORD);
   origin.commit({ 'src/a': 'one', note: 'theirs' });
   const checkout = folder();

@@ -1,4 +1,4 @@
-// Gives git its identity and credentials, and makes the one clone.
+// Gives git its identity and credentials, and clones the workspace's repository once.
 import { execFile } from 'node:child_process';
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -30,11 +30,11 @@ function httpSettings({ url = '', username = 'x-access-token', password }: Parti
   const [file, origin] = [join(runtime, 'git-credential'), URL.parse(url)?.origin ?? ''];
   const usable = password && origin.startsWith('http');
   secretFile(file, usable ? `username=${username.trim()}\npassword=${password.trim()}` : undefined);
-  // Not the `store` helper, which erases a credential the first time that a server refuses it.
+  // git's `store` helper is avoided, because it erases a credential the first time that a server refuses it.
   return usable ? [`[credential ${quoted(origin)}]`, `helper = ${quoted(`!f() { cat ${file}; }; f`)}`] : [];
 }
 
-/** These are git's system settings, so the user's ~/.gitconfig is never touched, and wins. */
+/** Writes git's system settings, so that the user's ~/.gitconfig is never touched and takes precedence. */
 export function configureGit(git: Partial<Git>, runtime: string): void {
   const lines = [
     '[include]',
@@ -60,7 +60,7 @@ function run(args: string[], runtime: string, input?: Buffer): Promise<Buffer> {
   });
 }
 
-/** Files that are there already stay as they are, and show as changes. `.git` comes last, so a crash leaves no half. */
+/** Existing files stay, and show as changes. `.git` is moved in last, so that a crash leaves no partial clone. */
 export async function cloneOnce({ url, ref }: Git, checkout: string, runtime: string): Promise<void> {
   if (existsSync(join(checkout, '.git'))) return;
   const staged = join(checkout, '.cortex-clone');

@@ -16,7 +16,7 @@ const place = (files: Record<string, string>) =>
     { home: at('home'), checkout: at('checkout'), state: at('state') },
   );
 
-test('a file follows its source, and goes with it', () => {
+test('a placed file is updated with its source, and removed with its source', () => {
   place({ '~/skills/a/SKILL.md': 'one', '/workspace/x': 'x' });
   place({ '~/skills/a/SKILL.md': 'two', '/workspace/x': 'x' });
   expect([read('home/skills/a/SKILL.md'), read('checkout/x')]).toEqual(['two', 'x']);

@@ -22,7 +22,7 @@ function setAside(path: string, content: Buffer): void {
   replaceFile(copy, content, statSync(path).mode & 0o777);
 }
 
-/** `placed` is the digest of what Cortex last put there. */
+/** `placed` is the digest of what Cortex last wrote at the path. Returns the new digest. */
 function place(path: string, { base64, mode }: PlacedFile, placed: string | undefined): string {
   const [content, present] = [Buffer.from(base64, 'base64'), readIfPresent(path)];
   if (present?.equals(content)) {
@@ -42,7 +42,7 @@ function withdraw(path: string, placed: string, { home, checkout }: Folders): vo
     // An agent would take an empty folder for a broken skill.
     if (![home, checkout].includes(dirname(path))) rmdirSync(dirname(path));
   } catch {
-    // It holds other files.
+    // The folder holds other files, and stays.
   }
 }
 
@@ -50,12 +50,12 @@ function readRecord(path: string): Record<string, string> {
   try {
     return { ...(JSON.parse(String(readIfPresent(path))) as Record<string, string>) };
   } catch {
-    // With no record, every file counts as someone's own.
+    // With no record, every existing file counts as the user's.
     return {};
   }
 }
 
-/** Does all that it can, and then throws for what it could not. */
+/** Places every file that can be placed, and then throws one error that names the others. */
 export function placeFiles(files: PlacedFile[], folders: Folders): void {
   const recordPath = join(folders.state, 'placed.json');
   const before = readRecord(recordPath);

@@ -1,4 +1,4 @@
-// The first process of an agent's container. It runs in the agent's own image, which is the one that has git.
+// The first process of an agent's container. It runs in the agent's image, because that image has git.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
@@ -13,7 +13,7 @@ import { lockVolume } from './volume-lock.ts';
 
 const REFRESH_MS = 2000;
 
-/** Left to the kubelet, these would belong to root, and git refuses a checkout that is another user's. */
+/** Makes the volume's folders. The kubelet would make them as root, and git refuses another user's checkout. */
 export function prepareVolume(root: string): void {
   for (const part of VOLUME_PARTS) mkdirSync(join(root, part), { recursive: true, mode: 0o755 });
 }
@@ -28,7 +28,7 @@ async function supervise([program, ...args]: string[]): Promise<number> {
 }
 
 export async function runWorkspacePod(command: string[]): Promise<never> {
-  // Agents end their dev servers by the name "node".
+  // Renamed, because agents end their dev servers by killing every process named "node".
   process.title = 'cortex-workspace';
   const log = createLogger('workspace');
   await lockVolume(join(FOLDERS.state, 'lock'), () => log.info('Waiting for the last pod to let go of the volume'));

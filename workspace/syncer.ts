@@ -46,7 +46,7 @@ export class Syncer {
     await this.#step('files', bundle, () => placeFiles(bundle.files, this.#folders));
     if (!bundle.agent) return;
     const agent = AGENTS[bundle.agent];
-    // Every time, since an agent may write its settings back from memory, with the old token or none.
+    // The config is checked at every refresh, since an agent may write it back from memory with an old token or none.
     await this.#step(agent.config, undefined, () => {
       const path = locate(agent.config, this.#folders);
       const token = readFileSync(join(this.#folders.bundle, BUNDLE_KEYS.token), 'utf8');

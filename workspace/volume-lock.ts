@@ -1,4 +1,4 @@
-// A deleted pod runs on beside its replacement. ReadWriteOnce keeps the two on one node, where a kernel lock holds.
+// Locks the volume against a deleted pod that still runs. ReadWriteOnce keeps both on one node, so a file lock works.
 import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -7,7 +7,7 @@ const RETRY_MS = 250;
 /** The runtime kills the rest of a container a moment after its first process, which held the lock. */
 const SETTLE_MS = 1000;
 
-/** Collecting a database would close it. */
+/** Keeps each database reachable, because garbage collection would close it and release the lock. */
 const held: DatabaseSync[] = [];
 
 function tryLock(database: DatabaseSync): boolean {
@@ -20,7 +20,7 @@ function tryLock(database: DatabaseSync): boolean {
   }
 }
 
-/** Holds it until this process ends, however that happens. SQLite is Node's only way to such a lock. */
+/** Holds the lock until this process ends, however that happens. SQLite is Node's only way to such a lock. */
 export async function lockVolume(file: string, onWait: () => void): Promise<void> {
   const database = new DatabaseSync(file);
   held.push(database);

@@ -1,3 +1,4 @@
+// `cortex connect`: prints a client's MCP config for a workspace.
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { TYPES, type DataObject } from '../../operator/cluster/kinds.ts';

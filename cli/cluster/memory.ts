@@ -1,4 +1,4 @@
-// Memory in a cluster. Its database is reached only from the pod of memory-api, so commands run there.
+// Runs memory commands in memory-api's pod, since only that pod can reach the database.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import type { KubeClient } from '../../kube/client.ts';
@@ -18,7 +18,7 @@ export async function memoryState(client: KubeClient): Promise<'installed' | 'st
   return items.length > 0 ? 'stored' : 'absent';
 }
 
-/** Resolves to what the workspace had. */
+/** Resolves to the counts of the entries that the workspace had. */
 export async function eraseMemory(name: string, client: KubeClient, { dryRun = false } = {}): Promise<EntryCounts> {
   const pod = (await client.list<Pod>(TYPES.Pod, ofComponent(API))).items.find(isRunning);
   if (!pod) throw new Error(`${API} has no ready pod`);

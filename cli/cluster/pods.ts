@@ -1,3 +1,4 @@
+// Finds the pods that commands run in through kubectl.
 import type { KubeClient } from '../../kube/client.ts';
 import { TYPES, type Pod } from '../../operator/cluster/kinds.ts';
 import { LABEL } from '../../operator/render/labels.ts';

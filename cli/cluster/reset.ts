@@ -1,4 +1,4 @@
-// Erases what outlasts a workspace: its volume and its memory. It works with or without the resource.
+// `cortex workspace reset`: erases a workspace's volume and memory, whether or not the resource still exists.
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasPod, type AgentWorkspace } from '../../crds/agent-workspace.ts';
@@ -26,7 +26,7 @@ async function volumeOf(name: string, client: KubeClient): Promise<KubeObject | 
   return claim && isVolumeOf(name, claim) ? claim : undefined;
 }
 
-/** Undefined in an install with no memory. It is asked first, so that a reset that cannot finish does not begin. */
+/** Counts the entries, if memory is installed. Runs first, so that a reset that cannot finish does not begin. */
 async function memoryOf(name: string, client: KubeClient): Promise<EntryCounts | undefined> {
   const state = await memoryState(client);
   if (state === 'stored') {
@@ -54,10 +54,10 @@ async function confirmed(name: string, namespace: string, claim?: KubeObject, me
   return !answer.done && answer.value.trim() === name;
 }
 
-/** If the resource is there, the operator makes a new, empty volume. */
+/** If the AgentWorkspace still exists, the operator then makes a new, empty volume. */
 async function deleteVolume(name: string, { metadata }: KubeObject, client: KubeClient): Promise<void> {
   await client.delete(TYPES.PersistentVolumeClaim, metadata);
-  // The claim stays while a pod uses it, and from now on no new pod can.
+  // The pods are deleted because a claim stays while a pod uses it. No new pod can use a claim that is being deleted.
   for (const pod of await podsOf(name, client)) await client.delete(TYPES.Pod, pod.metadata);
   const deadline = Date.now() + DEADLINE_MS;
   while ((await volumeOf(name, client))?.metadata.uid === metadata.uid) {
@@ -76,7 +76,7 @@ async function deleteMemory(name: string, client: KubeClient): Promise<void> {
   console.log(`The memory of ${name} is erased: ${counted(entries)}.`);
 }
 
-/** That is as it should be for a workspace with no pod. Otherwise the name or the namespace is likely wrong. */
+/** Finding nothing is normal for a workspace with no pod. Otherwise the name or the namespace is likely wrong. */
 async function findNothing(name: string, client: KubeClient, memory?: EntryCounts): Promise<void> {
   const workspace = await client.get<AgentWorkspace>(TYPES.AgentWorkspace, name);
   if (workspace && !hasPod(workspace.spec)) return console.log(`There is nothing to erase of ${name}.`);

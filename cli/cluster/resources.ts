@@ -1,3 +1,4 @@
+// Reads Cortex's resources from the cluster, with errors that a user of the command can act on.
 import { KubeClient } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/objects.ts';
 import { TYPES, type Resource } from '../../operator/cluster/kinds.ts';
@@ -11,7 +12,7 @@ export async function inCluster<T>({ namespace }: Scope, use: (client: KubeClien
   try {
     return await use(client);
   } catch (error) {
-    // A missing object is answered elsewhere, so this is a missing kind.
+    // `get` returns undefined for a missing object, so a 404 here means that the kind is missing.
     if (hasStatus(error, 404)) throw new Error("Cortex's CRDs are not installed in this cluster", { cause: error });
     throw error;
   } finally {
@@ -25,7 +26,7 @@ export async function existing<T extends Resource>(client: KubeClient, kind: T['
   return resource;
 }
 
-/** Ready's reason and message, unless they speak of an earlier spec. */
+/** The Ready condition, or Pending while the status describes an earlier spec. */
 export function readyCondition({ metadata, status }: Resource): { ready: string; reason: string; message: string } {
   const ready = status.conditions?.find(({ type }) => type === 'Ready');
   if (ready && status.observedGeneration === metadata.generation) return { ...ready, ready: ready.status };

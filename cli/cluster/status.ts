@@ -1,3 +1,4 @@
+// `cortex status`: an overview of the install, or one server's catalogue for review.
 import type { McpServer } from '../../crds/mcp-server.ts';
 import type { Condition } from '../../crds/resource.ts';
 import { ExposedList, pinOf } from '../../gateway/catalogue/exposed-list.ts';
@@ -11,7 +12,7 @@ import { compileTools, unapproved } from '../../routes/grants/pin.ts';
 import { CATALOGUE_STORE, unpackCatalogue } from '../../routes/state.ts';
 import { existing, inCluster, readyCondition, type Scope } from './resources.ts';
 
-/** Servers write these texts, and one under review must not hide words behind escape codes or invisible letters. */
+/** Escapes control codes and invisible letters, behind which a server under review could hide words. */
 export const visible = (text: string): string =>
   text.replace(/(?!\n)[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu, (letter) =>
     letter.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),

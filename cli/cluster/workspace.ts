@@ -1,3 +1,4 @@
+// `cortex workspace shell` and `auth`, which run a command in an agent's pod.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { hasPod, type AgentWorkspace } from '../../crds/agent-workspace.ts';
@@ -8,13 +9,13 @@ import { existing, inCluster, readyCondition, type Scope } from './resources.ts'
 
 const SHELL = ['sh', '-c', 'command -v bash >/dev/null && exec bash; exec sh'];
 
-/** kubectl does the terminal's part: raw mode, resizing and exit codes. */
+/** Runs through kubectl, which handles the terminal: raw mode, resizing and exit codes. */
 async function execute(name: string, scope: Scope, commandOf: (workspace: AgentWorkspace) => string[]): Promise<void> {
   const args = await inCluster(scope, async (client) => {
     const workspace = await existing<AgentWorkspace>(client, 'AgentWorkspace', name);
     if (!hasPod(workspace.spec)) throw new Error(`AgentWorkspace ${name} has no pod: set spec.agent or spec.image`);
     const command = commandOf(workspace);
-    // One that is not ready may not hold the volume yet.
+    // Only a ready pod will do, because any other may not hold the volume's lock yet.
     const pod = (await podsOf(name, client)).find(isRunning);
     const { reason, message } = readyCondition(workspace);
     if (!pod) throw new Error(`AgentWorkspace ${name} has no ready pod: ${reason}: ${message}`);

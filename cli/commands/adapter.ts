@@ -1,3 +1,4 @@
+// Declares `cortex adapter` and `cortex inject`.
 import { Command, Option } from 'commander';
 import { LIMITS } from '../../mcp/protocol/limits.ts';
 import type { AdapterArguments } from '../adapter.ts';

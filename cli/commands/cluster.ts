@@ -1,4 +1,4 @@
-// The commands of daily use. They act on the cluster of the current kubeconfig.
+// Declares `cortex status`, `connect` and `workspace`, which act on the cluster of the current kubeconfig.
 import { Command, Option } from 'commander';
 import { CLIENTS } from '../../workspace/agents.ts';
 import type { ConnectOptions } from '../cluster/connect.ts';

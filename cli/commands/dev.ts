@@ -1,3 +1,4 @@
+// Declares `cortex dev`.
 import { Command } from 'commander';
 import type { DevArguments } from '../dev/run.ts';
 import { collect, filesOption, hostOption, originsOption, portOption } from '../options.ts';

@@ -1,3 +1,4 @@
+// Declares `cortex gateway`.
 import { Command } from 'commander';
 import { GATEWAY } from '../../routes/state.ts';
 import type { GatewayArguments } from '../gateway.ts';

@@ -1,3 +1,4 @@
+// Declares `cortex guardrails`.
 import { Command } from 'commander';
 import type { GuardrailsOptions } from '../guardrails.ts';
 import { filesOption, hostOption, namespaceOption, portOption } from '../options.ts';

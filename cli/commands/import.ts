@@ -1,3 +1,4 @@
+// Declares `cortex import`.
 import { Command } from 'commander';
 
 const EXAMPLES = `

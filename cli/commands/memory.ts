@@ -1,3 +1,4 @@
+// Declares `cortex memory` and its subcommands.
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { Command, Option } from 'commander';

@@ -1,3 +1,4 @@
+// Declares `cortex validate` and `cortex render`.
 import { Command, Option } from 'commander';
 import type { RenderArguments, ValidateArguments } from '../offline/run.ts';
 import { filesOption } from '../options.ts';

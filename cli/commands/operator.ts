@@ -1,3 +1,4 @@
+// Declares `cortex operator`.
 import { Command } from 'commander';
 import type { OperatorOptions } from '../../operator/run.ts';
 import { hostOption, namespaceOption, portOption } from '../options.ts';

@@ -1,3 +1,4 @@
+// Declares `cortex workspace-pod`, which runs inside an agent's pod.
 import { Command } from 'commander';
 
 export const workspacePod = new Command('workspace-pod').description("what runs inside an agent's pod");

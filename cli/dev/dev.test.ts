@@ -102,7 +102,7 @@ test('a workspace that is left out a second time is reported again', async () =>
   await expect.poll(() => dev.output().match(/AgentWorkspace w: suspended/g)).toHaveLength(2);
 });
 
-test('beyond loopback it does not start without a workspace', async () => {
+test('beyond loopback, dev does not start without a workspace', async () => {
   const { code, output } = await cortex(
     ['dev', '-f', '-', '--host', '0.0.0.0'],
     stringify(server('a', { command: ['x'] })),

@@ -1,9 +1,9 @@
+// The user's key for `cortex dev`. It is stored, so that the tokens and session ids derived from it outlive a restart.
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { newToken } from '../../routes/credentials.ts';
 import { stateFolder } from '../state-folder.ts';
 
-/** Made once for each user. Tokens and session ids derive from it, so both outlive a restart. */
 export async function devKey(): Promise<string> {
   const path = join(stateFolder(), 'dev-key');
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });

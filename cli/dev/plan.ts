@@ -17,7 +17,7 @@ export interface DevPlan {
   servers: string[];
   /** The resources that are left out, each with the reason. */
   leftOut: Map<string, string>;
-  /** For each workspace that has a token. A token that the user brought is not repeated. */
+  /** The token of each workspace that has one. It is undefined, and so never printed, if the user brought it. */
   tokens: Map<string, string | undefined>;
 }
 

@@ -14,7 +14,7 @@ const SERVER = yamlStream([server('s', { command })]);
 const WORKSPACE = yamlStream(workspace('w'));
 const SOON = { timeout: 10_000 };
 
-/** Every call is denied with this message, which so tells what rules are in effect. */
+/** Every call is denied with this message, so the message shows which rules are in effect. */
 const ruled = (message: string) =>
   yamlStream([server('s', { command, guardrails: { deny: [{ when: 'true', message }] } })]);
 
@@ -57,7 +57,7 @@ test.for<[string, (folder: Folder) => void]>([
   await expect.poll(() => dev.answer('w'), SOON).toBe('1');
 });
 
-test('a workspace that is added and then removed leaves the tools closed', async () => {
+test('a workspace that is added and then removed does not open the tools to callers with no token', async () => {
   const folder = folderOf({ 'a.yaml': SERVER });
   await using dev = await start(folder, 'a.yaml');
   expect(await dev.answer()).toBe('1');
@@ -68,7 +68,7 @@ test('a workspace that is added and then removed leaves the tools closed', async
   expect((await dev.call()).status).toBe(401);
 });
 
-test.for(['server.log', 'state.json'])('a save counts while %s beside it keeps changing', async (name) => {
+test.for(['server.log', 'state.json'])('a save is applied while %s beside it keeps changing', async (name) => {
   const folder = folderOf({ 'in/s.yaml': ruled('old') });
   await using dev = await start(folder, 'in');
   const writer = setInterval(() => folder.write(`in/${name}`, String(performance.now())), 10);
@@ -114,7 +114,7 @@ test.for<[string, Layout]>([
   ['the folder holds a link', { path: 'in', save: throughLink }],
   ['a link to the folder is swapped', { path: 'in', save: relinking('in', '.') }],
   ['a link on the way to the file is swapped', { path: 'in/s.yaml', save: relinking('in', '.') }],
-])('each save counts when %s', async ([, { path, save }]) => {
+])('each save is applied when %s', async ([, { path, save }]) => {
   const folder = folderOf({});
   save(folder, ruled('first'), 'first');
   await using dev = await start(folder, path);
@@ -124,7 +124,7 @@ test.for<[string, Layout]>([
   }
 });
 
-test('while the folder is gone its rules stay, and the next one is read', async () => {
+test('while the folder is gone its rules stay, and a new folder in its place is read', async () => {
   const folder = folderOf({ 'in/s.yaml': ruled('old') });
   await using dev = await start(folder, 'in');
   folder.remove('in');
@@ -134,7 +134,7 @@ test('while the folder is gone its rules stay, and the next one is read', async 
   await expect.poll(dev.answer, SOON).toBe('new');
 });
 
-test('a save during the start counts, and what came through a pipe stays', async () => {
+test('a save during the start is applied, and what came through a pipe stays', async () => {
   const folder = folderOf({ 's.yaml': ruled('old') });
   execFileSync('mkfifo', [folder.at('pipe')]);
   const starting = start(folder, 's.yaml', 'pipe');

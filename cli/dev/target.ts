@@ -17,7 +17,7 @@ function stdioTarget({ metadata, spec }: McpServer, program: Program, workspaces
   // With one caller, a warm second process would serve nobody.
   const { max = workspaces === 0 ? 1 : DEFAULT_PROCESSES, idleTimeout = DEFAULT_IDLE } = spec.processes ?? {};
   const folder = homesFolder(metadata.name, program.cwd);
-  // One user keeps their real home. Once there were several workspaces, the last one keeps the home that it had.
+  // A single user keeps the real home. If there once were several workspaces, the last keeps its separate home.
   const several = workspaces > 1 || (workspaces === 1 && existsSync(folder));
   const apart = several && spec.isolation !== 'shared' && !spec.env?.some(({ name }) => name === 'HOME');
   const homes = apart ? folder : undefined;

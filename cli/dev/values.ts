@@ -6,7 +6,7 @@ import type { Resources } from '../files/read.ts';
 type Store = 'Secret' | 'ConfigMap';
 type Variables = Record<string, string>;
 
-/** What a program needs to find its tools and trust its certificates, and nothing that could hold a credential. */
+/** The variables that a program needs to find its tools and certificates. None of them could hold a credential. */
 const INHERITED = ['PATH', 'HOME', 'USER', 'LANG', 'LC_ALL', 'TMPDIR', 'TZ', 'SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS'];
 
 /** `$(NAME)` is a variable if there is one, and `$$` is a dollar sign. */
@@ -38,7 +38,7 @@ export class Values {
     };
   }
 
-  /** Only from the files. */
+  /** Reads from the files alone, whereas `read` falls back on the environment. */
   stored(store: Store, name: string, key: string): string | undefined {
     return this.#stores[store].get(name)?.get(key);
   }

@@ -1,4 +1,4 @@
-// One object against its schema, with each fault at its line.
+// Checks one object against its schema, and gives each fault its line.
 import type { z } from 'zod';
 import { openApiSchema, type OpenApiSchema } from '../../crds/definition.ts';
 import { objectAt } from '../../mcp/protocol/call.ts';

@@ -8,7 +8,7 @@ import { firstUnquoted } from './unquoted.ts';
 export interface Located {
   object: JsonObject;
   file: string;
-  /** The line of this field or, where it is absent, of the nearest one above it. */
+  /** The line of this field or, if the field is absent, of its nearest parent. */
   lineOf(path: Path): number;
   /** Whether this field is text with no quotes, which a `#` ends. */
   endsAtComment(path: Path): boolean;
@@ -18,7 +18,7 @@ export interface Located {
 const customTags = (tags: Tags): Tags =>
   tags.filter((tag) => typeof tag === 'string' || (tag.format !== 'TIME' && !tag.tag.endsWith(':timestamp')));
 
-/** The API server takes a field with nothing after its colon as absent. In podTemplate it stays, and removes a field. */
+/** Drops null fields, as the API server does. In podTemplate a null stays, because there it removes a field. */
 function withoutNulls(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutNulls);
   if (!isObject(value)) return value;

@@ -1,3 +1,4 @@
+// A fault in a user's file, and the advice that is printed with it.
 import { distance } from 'fastest-levenshtein';
 
 export interface Fault {
@@ -25,7 +26,7 @@ export function formatFault({ file, line, resource, field, message, suggestion }
 
 export const QUOTE_RULE = 'put the whole rule in quotes';
 
-/** A parser's own words mislead for text that was copied from a page, and for a rule that has no quotes. */
+/** Gives advice where the parser's message misleads: for text copied from a page, and for a rule with no quotes. */
 export function adviceOnLine(text: string, line: number): string | undefined {
   const content = text.split('\n')[line - 1] ?? '';
   if (content.startsWith('```')) return 'remove the Markdown fence';

@@ -95,7 +95,7 @@ function objectsIn({ sources, faults }: Reading): { objects: Located[]; faults: 
   };
 }
 
-/** As one install, whatever their namespaces. */
+/** Reads the resources as one install, whatever their namespaces. */
 export function resourcesIn(reading: Reading): Resources {
   const { objects, faults } = objectsIn(reading);
   const resources = resourcesOf(objects);

@@ -1,4 +1,4 @@
-// The text behind each -f argument.
+// Reads the text of the files, folders and pipes that -f names.
 import { readFile, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -17,7 +17,7 @@ export interface Reading {
 const STANDARD_INPUT = '-';
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
 
-/** Editors' backups and lock files start with a dot. */
+/** Names that start with a dot are skipped, because editors keep backups and locks under such names. */
 async function filesIn(path: string): Promise<string[]> {
   if (path === STANDARD_INPUT || !(await stat(path)).isDirectory()) return [path];
   const entries = (await readdir(path, { withFileTypes: true })).sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -27,7 +27,7 @@ async function filesIn(path: string): Promise<string[]> {
   return (await Promise.all(wanted.map((entry) => filesIn(join(path, entry.name))))).flat();
 }
 
-/** A pipe gives its bytes only once. */
+/** Cached, because a pipe gives its bytes only once and the files are read again to find changes. */
 const piped = new Map<string, Promise<Buffer>>();
 
 function checkSize(bytes: number): void {

@@ -1,11 +1,11 @@
-// Text that starts with one of YAML's own signs, and loses its start or all of itself for want of quotes.
+// Finds unquoted text that starts with `!`, `&` or `*`, and so loses its start or all of itself to YAML.
 import { isAlias, isPair, isScalar, isSeq, visit, type Document, type Node, type Pair } from 'yaml';
 import type { Path } from './fault.ts';
 
 export interface Unquoted {
   offset: number;
   path: Path;
-  /** It never repeats the text, which may be a password. */
+  /** The message never quotes the text, which may be a password. */
   message: string;
 }
 

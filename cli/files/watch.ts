@@ -1,4 +1,4 @@
-// The files are read again and again. The system's events would not follow a link or outlast a replaced folder.
+// Polls the files for changes, because file system events would not follow a link or outlast a replaced folder.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { readSources, type Reading } from './sources.ts';
@@ -9,7 +9,7 @@ const PAUSE_PER_READ = 20;
 const MAX_PAUSE_MS = 2000;
 /** A file that never stops changing holds up the others no longer than this. */
 const CHANGING_MS = 1000;
-/** Many programs empty or remove a file before they write it, and its servers should not end meanwhile. */
+/** How long a file may be empty or missing before its servers end. Many programs empty a file before writing it. */
 const MISSING_MS = 2000;
 
 const filesWithText = ({ sources }: Reading): Set<string> =>

@@ -1,4 +1,4 @@
-// A client's mcp.json as McpServers.
+// Converts a client's mcp.json to McpServers.
 import { mcpServer } from '../../crds/mcp-server.ts';
 import { API_VERSION, MAX_NAME_LENGTH } from '../../crds/resource.ts';
 import { describeIssues } from '../../operator/install/settings.ts';
@@ -33,7 +33,7 @@ function validName(given: string): string {
   return [given, name].find(isValid) ?? cut(`server-${name}`, MAX_NAME_LENGTH);
 }
 
-/** A name that was valid stays with its first holder. */
+/** Makes the names valid and unique. A name that was already valid stays with the first entry that has it. */
 function namesFor(given: string[]): string[] {
   const taken = new Set(given.filter((name) => validName(name) === name));
   return given.map((original, at) => {
@@ -57,7 +57,7 @@ export function convert(source: SourceFile, secret: string): Conversion {
     const note = (message: string): void => void notes.push({ file: source.file, line, resource: given, message });
     try {
       const spec = specOf(value, { name, keys, note });
-      // To a rule, a field that is undefined is still there.
+      // The round trip drops undefined fields, which a CEL rule would take as set.
       const server = JSON.parse(JSON.stringify(serverOf(name, spec))) as object;
       const { error } = mcpServer.safeParse(server);
       if (error) throw new Error(describeIssues(error));

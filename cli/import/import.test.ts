@@ -61,7 +61,7 @@ test.for([
   expect({ specs, notes }).toEqual({ specs: { a }, notes: [] });
 });
 
-test('it takes comments, trailing commas and a BOM, and prints no value of env or headers', () => {
+test('import takes comments, trailing commas and a BOM, and prints no value of env or headers', () => {
   const text = `\uFEFF{ // mine\r
     "servers": { /* two */
       "My Notes": { "command": "npx", "args": ["on"], "env": { "KEY": "planted-1" }, },

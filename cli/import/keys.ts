@@ -9,7 +9,7 @@ const asKey = (text: string): string => text.replaceAll(/\W/g, '_').replace(/^(?
 
 export class Keys {
   readonly secret: string;
-  /** By key: the value or variable that it stands for, and who uses it. */
+  /** For each key, the value or variable that it stands for, and the places that use it. */
   readonly #taken = new Map<string, { meaning: string; uses: Set<string> }>();
 
   constructor(secret: string) {

@@ -1,3 +1,4 @@
+// `cortex import`: prints the converted servers, and on standard error what the user has still to do.
 import { formatFault } from '../files/fault.ts';
 import { readSources } from '../files/sources.ts';
 import { yamlStream } from '../files/stream.ts';

@@ -1,4 +1,4 @@
-// One entry of a client's config as the spec of an McpServer.
+// Converts one entry of a client's config to the spec of an McpServer.
 import { z } from 'zod';
 import { mcpServer } from '../../crds/mcp-server.ts';
 import { isLoopback } from '../../net/addresses.ts';

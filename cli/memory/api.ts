@@ -1,3 +1,4 @@
+// `cortex memory api`: runs memory-api and the dashboard.
 import { join } from 'node:path';
 import { listen } from '../../mcp/server/http/app.ts';
 import { createApi } from '../../memory/api/app.ts';
@@ -15,7 +16,7 @@ export interface ApiArguments {
   mongodbUri: string;
 }
 
-/** Beside the bundle. */
+/** The build puts the dashboard's files beside the bundle. */
 export const DASHBOARD = join(import.meta.dirname, 'memory-web');
 
 export async function runApi(options: ApiArguments): Promise<void> {

@@ -1,3 +1,4 @@
+// Reads the credential that memory's callers must show, which may be unset only on loopback.
 import { isLoopback } from '../../net/addresses.ts';
 
 export function credentialFor(host: string): string | undefined {

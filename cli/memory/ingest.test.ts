@@ -80,23 +80,27 @@ test('folders of one name keep their own documents', slow, async ({ memory }) =>
   expect(await memory.load(`${root}/projB/docs`)).toMatch(/^unchanged/);
 });
 
-test('clones of a repository share their documents, and its namesake does not', slow, async ({ memory }) => {
-  const root = folderWith({ 'one/app/docs/a.md': A, 'two/app/docs/a.md': 'Rewritten.' });
-  const git = (folder: string, ...args: string[]) => execFileSync('git', ['-C', join(root, folder), ...args]);
-  for (const folder of ['one/app', 'two/app']) git(folder, 'init', '--quiet');
-  await memory.load(`${root}/one/app/docs`);
-  git('one/app', 'remote', 'add', 'origin', 'git@git.example:shop/app.git');
-  git('two/app', 'remote', 'add', 'origin', 'https://ci:secret@git.example/shop/app');
-  expect(await memory.load(`${root}/one/app/docs`)).toBe('unchanged app/docs/a.md');
-  expect(await memory.load(`${root}/two/app/docs`)).toBe('replaced app/docs/a.md');
+test(
+  'clones of a repository share their documents, and another repository of that name does not',
+  slow,
+  async ({ memory }) => {
+    const root = folderWith({ 'one/app/docs/a.md': A, 'two/app/docs/a.md': 'Rewritten.' });
+    const git = (folder: string, ...args: string[]) => execFileSync('git', ['-C', join(root, folder), ...args]);
+    for (const folder of ['one/app', 'two/app']) git(folder, 'init', '--quiet');
+    await memory.load(`${root}/one/app/docs`);
+    git('one/app', 'remote', 'add', 'origin', 'git@git.example:shop/app.git');
+    git('two/app', 'remote', 'add', 'origin', 'https://ci:secret@git.example/shop/app');
+    expect(await memory.load(`${root}/one/app/docs`)).toBe('unchanged app/docs/a.md');
+    expect(await memory.load(`${root}/two/app/docs`)).toBe('replaced app/docs/a.md');
 
-  await rm(`${root}/two/app/.git`, { recursive: true });
-  git('two/app', 'init', '--quiet');
-  git('two/app', 'remote', 'add', 'origin', 'https://ci:secret@git.example/blog/app');
-  await edit(`${root}/two/app/docs/a.md`, B);
-  await memory.load(`${root}/two/app/docs`);
-  expect(await memory.texts()).toEqual({ 'app/docs/a.md': 'Rewritten.', 'app/docs/a.md (git.example/blog/app)': B });
-});
+    await rm(`${root}/two/app/.git`, { recursive: true });
+    git('two/app', 'init', '--quiet');
+    git('two/app', 'remote', 'add', 'origin', 'https://ci:secret@git.example/blog/app');
+    await edit(`${root}/two/app/docs/a.md`, B);
+    await memory.load(`${root}/two/app/docs`);
+    expect(await memory.texts()).toEqual({ 'app/docs/a.md': 'Rewritten.', 'app/docs/a.md (git.example/blog/app)': B });
+  },
+);
 
 test('a prefix names the project, wherever its folder is', slow, async ({ memory }) => {
   const root = folderWith({ 'build-1/docs/a.md': A, 'build-2/docs/a.md': B });
@@ -119,7 +123,7 @@ test('a correction stays until that part of the file changes', slow, async ({ me
   expect(await memory.documents()).toMatchObject([{ title: 'The shop', content: `${A} Always.`, shared: false }]);
 });
 
-test('a backup keeps whose file a document is, and its correction', slow, async ({ memory }) => {
+test('a backup keeps which file a document came from, and its correction', slow, async ({ memory }) => {
   const root = folderWith({ 'projA/docs/a.md': A, 'projB/docs/a.md': A });
   await memory.load(`${root}/projA/docs`);
   await memory.correct({ content: TUESDAY });
@@ -132,7 +136,7 @@ test('a backup keeps whose file a document is, and its correction', slow, async 
   expect(await memory.texts()).toEqual({ 'docs/a.md': TUESDAY, 'docs/a.md (projB)': A });
 });
 
-test("release 0.1.0's documents are taken up by their folder, with their corrections", slow, async ({ memory }) => {
+test("release 0.1.0's documents are matched to their folder, and keep their corrections", slow, async ({ memory }) => {
   const names = ['corrected', 'edited', 'rewritten', 'same', 'then-corrected'];
   const root = folderWith(Object.fromEntries(names.map((name) => [`projA/docs/${name}.md`, A])));
   await memory.inherit('docs/corrected.md', 'The shop', TUESDAY, 2);

@@ -1,4 +1,4 @@
-// A folder of documents, through the gateway's endpoint for single messages.
+// `cortex memory ingest`: sends a folder of documents to memory, through the gateway.
 import { glob, readFile, stat } from 'node:fs/promises';
 import { basename, extname, join, posix, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -72,7 +72,7 @@ async function filesIn(directory: string): Promise<string[]> {
   const found = await Array.fromAsync(
     glob('**/*.{md,mdx,markdown,txt}', { cwd: directory, exclude, withFileTypes: true }),
   );
-  // A link could lead out of the folder.
+  // Symbolic links are skipped, because a link could lead out of the folder.
   const files = found.filter((entry) => entry.isFile());
   return files.map(({ parentPath, name }) => relative(directory, resolve(directory, parentPath, name))).sort();
 }
@@ -103,7 +103,7 @@ export async function runIngest(given: string, { url, prefix, shared }: IngestAr
         report('empty');
         continue;
       }
-      // A prefix is the user's own name for the project, which holds wherever the folder is.
+      // A prefix is the user's own name for the project, so it replaces the name that the folder would give.
       const origin = { ...(await project.originOf(file)), ...(prefix !== undefined && { project: undefined }) };
       const { outcome, filing } = await send(endpoint, { ...document, source, shared }, origin);
       report(outcome, detailOf(source, filing));

@@ -1,4 +1,4 @@
-// All of memory in one command, which `cortex dev` can run as a server.
+// `cortex memory local`: runs all of memory in one process tree, which `cortex dev` can start as a server.
 import { listen } from '../../mcp/server/http/app.ts';
 import { createApi } from '../../memory/api/app.ts';
 import { deleteDanglingRelations } from '../../memory/api/maintenance/dangling.ts';

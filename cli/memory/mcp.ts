@@ -1,3 +1,4 @@
+// `cortex memory mcp`: runs the MCP server in front of memory-api.
 import { Agent, setGlobalDispatcher } from 'undici';
 import { listen } from '../../mcp/server/http/app.ts';
 import { createMcp } from '../../memory/mcp/app.ts';
@@ -15,8 +16,8 @@ export interface McpArguments {
 }
 
 /**
- * A connection through a Service stays with its pod, and a call fails if it is sent just as that pod ends. So none is
- * used for as long as memory-api's preStop pause, during which new connections go to the next pod.
+ * A connection through a Service stays with its pod, and a call fails if it is sent just as that pod ends. So a
+ * connection is used for less time than memory-api's preStop pause, during which new ones go to the next pod.
  */
 const CONNECTION_MS = 1000;
 

@@ -15,7 +15,7 @@ export interface Project {
 
 export const slashed = (path: string): string => path.split(sep).join('/');
 
-/** The same for the SSH and the HTTPS address of one repository, and with no login in it. */
+/** Gives one name for the SSH and the HTTPS address of a repository, with no login in the name. */
 export const repositoryName = (address: string): string =>
   address
     .trim()
@@ -30,7 +30,7 @@ function checkoutOf(directory: string): string | undefined {
   return undefined;
 }
 
-/** Undefined where there is no such remote, or no git. */
+/** Resolves to undefined if the checkout has no origin, or git is not installed. */
 const remoteOf = (checkout: string): Promise<string | undefined> =>
   promisify(execFile)('git', [`--git-dir=${join(checkout, '.git')}`, 'config', '--local', 'remote.origin.url']).then(
     ({ stdout }) => repositoryName(stdout) || undefined,

@@ -1,14 +1,15 @@
+// `cortex memory setup`: makes MongoDB's Secret, replica set and user in a cluster.
 import { randomBytes } from 'node:crypto';
 import { KubeClient } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/objects.ts';
 import { ensureReplicaSet } from '../../memory/mongodb/replica-set.ts';
 import { createLogger } from '../../telemetry/log.ts';
 
-/** The Secret, the StatefulSet and its Service. */
+/** The name of MongoDB's Secret, StatefulSet and Service. */
 const NAME = 'memory-mongodb';
 const SECRETS = { apiVersion: 'v1', plural: 'secrets' };
 
-/** It has no owner and is in no manifest, so that, like the volumes, it outlives an uninstall. */
+/** The Secret has no owner and is in no manifest, so that it outlives an uninstall as the volumes do. */
 async function ensureSecret(kube: KubeClient): Promise<{ key: string; password: string }> {
   type Secret = { data?: Record<string, string> };
   if (!(await kube.get<Secret>(SECRETS, NAME))) {

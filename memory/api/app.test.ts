@@ -23,7 +23,7 @@ test('a request needs the credential and a workspace, which no argument can name
   await refused(api.as().note('x', { owner: 'ada' }), 400);
 });
 
-test("a signed pass is its subject's, whatever the header says, and only for its tools", async ({ api }) => {
+test('a signed token acts as its subject, whatever the header says, and only with its tools', async ({ api }) => {
   const holder = async (claims: object, key?: string) => callerAt(api.url, 'bob', await pass(claims, key));
   const id = await (await holder({})).note('x');
   expect((await api.as('ada').read(id)).owner).toBe('ada');
@@ -52,7 +52,7 @@ test('with no credential, other hosts, other origins and plain forms are refused
   expect(await status({ 'content-type': 'text/plain' })).toBe(415);
 });
 
-test("what is private is to others as if it did not exist, and what is shared is only its owner's to change", async ({
+test('a private entry looks missing to other workspaces, and only its owner can change a shared entry', async ({
   api,
 }) => {
   const [ada, bob] = [api.as(), api.as()];
@@ -151,7 +151,7 @@ test('the walk goes both ways, through cycles, to its depth, and forgetting take
   expect(await api.db.chunks.countDocuments({ entry: b })).toBe(0);
 });
 
-test('a large neighbourhood is cut short, and says so', async ({ api }) => {
+test('a large graph is cut short, and marked as truncated', async ({ api }) => {
   const ada = api.as();
   const hub = await ada.note('hub');
   await Promise.all(Array.from({ length: MAX.nodes }, async () => ada.relate(await ada.note('spoke'), hub)));

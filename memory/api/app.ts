@@ -52,7 +52,7 @@ export async function createApi({ log, dashboard, ...options }: ApiOptions): Pro
 
   const unlisted = { schema: { hide: true } };
   app.get('/api/openapi.json', unlisted, () => app.swagger());
-  // It stays ready through an outage of the database, so that callers get a 503 that says so.
+  // The pod stays ready through an outage of the database, so that callers get a 503 that names the cause.
   app.get('/readyz', unlisted, () => {
     if (!options.db.prepared) throw new ApiError(503, 'Waiting for the database');
     return 'ok\n';

@@ -16,7 +16,7 @@ export const bearerOf = ({ authorization = '' }: IncomingHttpHeaders): string =>
 export const showsCredential = (headers: IncomingHttpHeaders, credential: string): boolean =>
   timingSafeEqual(hash('sha256', bearerOf(headers), 'buffer'), hash('sha256', credential, 'buffer'));
 
-/** With no credential, nothing else keeps out a web page, or a name that was rebound to this machine. */
+/** With no credential set, only this check keeps out a web page, or a DNS name that was rebound to this machine. */
 export function refuseOtherSites({ host = '', origin }: IncomingHttpHeaders): void {
   if (!isLoopback(host.replace(/:\d+$/, '').toLowerCase())) {
     throw new ApiError(403, 'With no credential set, memory answers only to a loopback host name');

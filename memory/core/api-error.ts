@@ -1,4 +1,4 @@
-/** An answer that the caller can act on. Its message is shown to a model or a person as it is. */
+// An error with an HTTP status. The message is shown unchanged to a model or a person, so it says what to do.
 export class ApiError extends Error {
   readonly status: number;
 

@@ -1,3 +1,4 @@
+// The names of memory's tools, which are also the permissions of its API.
 import type { Kind } from './schemas.ts';
 
 export const TOOLS = [

@@ -1,10 +1,10 @@
-/** Lengths of text are in UTF-16 code units. */
+// The greatest sizes and counts that memory accepts or returns. Lengths of text are in UTF-16 code units.
 export const MAX = {
   note: 20_000,
   document: 500_000,
   chunk: 2000,
   chunks: 2000,
-  /** Index keys of one entry. Replacing it holds twice as many in one transaction, and so in MongoDB's cache. */
+  /** Index keys of one entry. Replacing an entry holds twice as many in one transaction, and so in MongoDB's cache. */
   terms: 100_000,
   title: 200,
   source: 500,

@@ -1,4 +1,4 @@
-// What the two HTTP services have in common.
+// The Fastify set-up that memory-api and mcp-memory share: limits, errors and shutdown.
 import Fastify, { type FastifyBaseLogger, type FastifyError, type FastifyInstance } from 'fastify';
 import { MAX } from './limits.ts';
 import { ApiError } from './api-error.ts';
@@ -20,14 +20,14 @@ export function createService(log: Log): FastifyInstance {
     // Longer than a proxy's idle time, so that the proxy never reuses a connection that is closing.
     keepAliveTimeout: 125_000,
   });
-  // A page can send this type to any address without asking first.
+  // Refused, because a web page can send this content type to any address with no CORS preflight.
   app.removeContentTypeParser('text/plain');
   app.setErrorHandler((error, _request, reply) => {
     const { status, message } = apiErrorOf(error, log);
     if (status === 503) reply.header('retry-after', 2);
     return reply.code(status).type('application/json').send({ message });
   });
-  // A connection that was busy when the shutdown began would hold it up for that long.
+  // Otherwise a connection that was busy when the shutdown began would delay it by the whole keep-alive time.
   app.addHook('preClose', async () => void (app.server.keepAliveTimeout = 1));
   app.get('/healthz', () => 'ok\n');
   return app;

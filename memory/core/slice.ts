@@ -1,3 +1,4 @@
+// Cuts and shortens text without splitting a character.
 /** The nearest offset at or before `offset` that does not fall inside a surrogate pair. */
 export function characterStart(text: string, offset: number): number {
   return (text.codePointAt(offset - 1) ?? 0) > 0xffff ? offset - 1 : offset;
@@ -9,7 +10,7 @@ export const slice = (text: string, start: number, end: number): string =>
 
 export const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
-/** For a preview, without the headings that it opens with, which are shown beside it. */
+/** The text of a preview: one line, without the opening headings, which are shown beside the preview. */
 export const prose = (text: string): string => oneLine(text.replace(/^(\s*#{1,6} .*\r?\n)+/, '')) || oneLine(text);
 
 export const shorten = (text: string, length: number): string =>

@@ -38,7 +38,7 @@ function termOf(word: string): string {
   return /^[a-z]+$/.test(folded) ? stem(folded) : folded;
 }
 
-/** The whole, so that an exact name ranks first, and then its parts at each level, so that any of them finds it. */
+/** Yields the whole name, so that an exact match ranks first, and then its parts, so that any part finds the name. */
 function* nested(text: string, start: number, levels: RegExp[]): Generator<Token> {
   const term = termOf(text);
   if (term !== '') yield { term, start, end: start + text.length };
@@ -51,7 +51,7 @@ function* nested(text: string, start: number, levels: RegExp[]): Generator<Token
   }
 }
 
-/** Overlapping pairs stand in for words. Single characters are stored too, for a query of just one. */
+/** Overlapping pairs of characters stand in for words. Single characters are stored too, for one-character queries. */
 function* pairs(run: string, start: number, singles: boolean): Generator<Token> {
   const characters = Array.from(run.normalize('NFKC'));
   const end = start + run.length;

@@ -24,7 +24,7 @@ export function createMcp({ apiUrl, credential, version, log }: McpOptions): Fas
     const capabilities = { tools: { listChanged: false } };
     const server = new McpServer({ name: 'cortex-memory', version }, { instructions, capabilities });
     registerTools(server, (path, call) => {
-      // Read only for a call: the gateway lists the tools for itself, as no workspace.
+      // The workspace is read only when a tool is called, because the gateway lists the tools as no workspace.
       const workspace = workspaceIn(requestInfo?.headers.get(WORKSPACE_HEADER));
       const headers = { [WORKSPACE_HEADER]: workspace, ...(credential && { authorization: `Bearer ${credential}` }) };
       return callApi(apiUrl, path, { ...call, headers, signal: AbortSignal.timeout(API_DEADLINE_MS) });

@@ -1,4 +1,4 @@
-// The tools. Each is one call to memory-api.
+// The definitions of memory's MCP tools. Each tool makes one call to memory-api.
 import type { CallToolResult, McpServer, ToolAnnotations } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { Call } from '../core/client.ts';
@@ -18,7 +18,7 @@ interface Definition<Input extends z.ZodObject> {
   inputSchema: Input;
   outputSchema: z.ZodObject;
   annotations: ToolAnnotations;
-  /** A `_meta` in its answer becomes that of the result. */
+  /** A `_meta` in the returned object becomes the `_meta` of the tool's result. */
   run: (input: z.output<Input>, api: Api, meta: Meta) => Promise<object>;
 }
 

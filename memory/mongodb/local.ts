@@ -1,10 +1,10 @@
-// A mongod on this machine, as the one member of rs0.
+// Runs a mongod on this machine, as the only member of replica set rs0.
 import { spawn, type ChildProcess } from 'node:child_process';
 import { mkdir } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import { ensureReplicaSet, REPLICA_SET } from './replica-set.ts';
 
-/** manifests/memory/mongodb.yaml has the same, with the reasons. */
+/** manifests/memory/mongodb.yaml has the same settings, and gives the reasons for them. */
 export const CACHE_SETTINGS = [
   '--wiredTigerCacheSizeGB=1',
   '--wiredTigerEngineConfigString=eviction_dirty_target=60,eviction_dirty_trigger=80,eviction_updates_target=40,eviction_updates_trigger=60',
@@ -14,7 +14,7 @@ export const CACHE_SETTINGS = [
 export interface MongodOptions {
   program: string;
   data: string;
-  /** The set stores its members' addresses, so the same data needs the same port. */
+  /** The replica set stores its members' addresses, so the same data needs the same port. */
   port: number;
   args?: string[];
 }
@@ -22,7 +22,7 @@ export interface MongodOptions {
 export interface Mongod {
   uri: string;
   process: ChildProcess;
-  /** Resolves to its last complaint. */
+  /** Resolves when mongod has ended, to a message with the last error that it logged. */
   ended: Promise<string>;
   stop(): Promise<void>;
 }

@@ -7,7 +7,7 @@ export const REPLICA_SET = 'rs0';
 export interface ReplicaSet {
   /** Each as `host:port`, under the name by which the others and all clients reach it. */
   members: string[];
-  /** The content of the key file. With it, no login and no shell on the member's own host is needed. */
+  /** The content of the key file, which lets this code log in with no user and from another host. */
   key?: string;
   user?: { name: string; password: string; database: string };
 }
@@ -68,7 +68,7 @@ async function converge({ members, key, user }: ReplicaSet): Promise<void> {
     if (absent.length > 0) throw new Error(`${absent.join(', ')} has not joined yet`);
     return;
   }
-  // A member that is silent may be the one that holds the data.
+  // The set is not initiated while a member is silent, because that member may hold the data.
   if (silent >= 0) throw new Error(`${members[silent]}: ${String((answers[silent] as PromiseRejectedResult).reason)}`);
   if (states.every((state) => state?.setName === undefined)) {
     const config = { _id: REPLICA_SET, members: members.map((host, _id) => ({ _id, host })) };
@@ -77,7 +77,7 @@ async function converge({ members, key, user }: ReplicaSet): Promise<void> {
   throw new Error('there is no primary yet');
 }
 
-/** Resolves when the set has a primary, all its members and the user. `waiting` hears each new reason to wait. */
+/** Resolves when the set has a primary, all its members and the user. `waiting` gets each new reason to wait. */
 export async function ensureReplicaSet(
   set: ReplicaSet,
   { patienceMs, waiting }: { patienceMs: number; waiting?: (reason: string) => void },

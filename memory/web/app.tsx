@@ -1,3 +1,4 @@
+// The dashboard's frame: the header, the list and the detail pane.
 import type { Identity } from '../core/schemas.ts';
 import { Conversations, Transcript } from './conversations.tsx';
 import { EntryPane } from './entry.tsx';

@@ -1,3 +1,4 @@
+// The list of conversations, and the transcript of one.
 import type { Conversation, Entry } from '../core/schemas.ts';
 import { Time } from './facts.tsx';
 import { Heading } from './heading.tsx';

@@ -1,3 +1,4 @@
+// A delete button that asks for confirmation.
 import { useRef } from 'react';
 import { useWrite } from './queries.ts';
 import { Failure } from './states.tsx';

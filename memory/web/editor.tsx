@@ -1,3 +1,4 @@
+// The form that edits an entry.
 import { useState } from 'react';
 import { MAX } from '../core/limits.ts';
 import type { Change, Entry } from '../core/schemas.ts';
@@ -5,7 +6,7 @@ import { useWrite } from './queries.ts';
 import { Failure } from './states.tsx';
 
 export function Editor({ entry, close }: { entry: Entry; close: () => void }) {
-  // Only the fields that were touched, since a form would alter line ends and split a tag that has a comma.
+  // Only edited fields are sent, since a form would alter line ends and split a tag that has a comma.
   const [change, setChange] = useState<Change>({ revision: entry.revision });
   const set = (fields: Partial<Change>): void => setChange({ ...change, ...fields });
   const save = useWrite(`entries/${entry.id}`, 'PATCH', close);

@@ -1,3 +1,4 @@
+// The detail pane of an entry, for reading or editing.
 import { useState } from 'react';
 import { toolsToEdit } from '../core/grants.ts';
 import type { Entry } from '../core/schemas.ts';
@@ -44,7 +45,7 @@ function Reader({ entry, edit }: { entry: Entry; edit: () => void }) {
 }
 
 export function EntryPane({ id }: { id: string }) {
-  // The entry as it was when editing began, so that a refresh cannot hide another's change from the revision check.
+  // Holds the entry as it was when editing began, so that a refresh cannot hide a change from the revision check.
   const [editing, setEditing] = useState<Entry>();
   const stored = useRead<Entry>(`entries/${encodeURIComponent(id)}`);
   if (editing) return <Editor entry={editing} close={() => setEditing(undefined)} />;

@@ -1,3 +1,4 @@
+// The line that shows an entry's kind, owner, time and tags.
 import type { Summary } from '../core/schemas.ts';
 
 const format = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });

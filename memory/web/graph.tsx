@@ -48,7 +48,7 @@ function Edge({ from, to, type }: { from: Placed; to: Placed; type: string }) {
       </g>
     );
   }
-  // It turns at once, and then runs straight under its label.
+  // The edge turns at once, and then runs straight under its label.
   const d = `M${x} ${y1} h10 C${x + TURN} ${y1} ${x + 10} ${y2} ${x + TURN} ${y2} H${far.x}`;
   return (
     <g>

@@ -1,3 +1,4 @@
+// Starts the dashboard.
 import { QueryClient, QueryClientProvider } from '@tanstack/react-query';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
@@ -6,7 +7,7 @@ import './theme.css';
 import './layout.css';
 import './entry.css';
 
-// A failure is shown at once, with a button to try again. Loopback works when the browser says that it is offline.
+// No retries, since a failure has a button for that. Requests go out when offline too, since loopback still works.
 const client = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
 });

@@ -1,7 +1,7 @@
+// Shows text with the words that a query matches highlighted.
 import type { ReactNode } from 'react';
 import { queryTerms, tokens } from '../core/terms.ts';
 
-/** Text, with the words that a query matches marked. */
 export function Marked({ text, query = '' }: { text: string; query?: string }) {
   const terms = new Set(queryTerms(query));
   const pieces: ReactNode[] = [];

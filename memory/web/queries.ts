@@ -1,9 +1,10 @@
+// The React hooks that read and write through memory-api.
 import { useInfiniteQuery, useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { callApi, type Call } from '../core/client.ts';
 import type { Tool } from '../core/grants.ts';
 import type { Identity, Page } from '../core/schemas.ts';
 
-// Not the page's own URL, which `fetch` refuses when it has a password in it.
+// The base URL is rebuilt, because `fetch` refuses the page's own URL when that holds a password.
 const api = <T>(path: string, call?: Call): Promise<T> => callApi(location.origin + location.pathname, path, call);
 
 export const useRead = <T>(path: string, call?: Call) =>
@@ -27,7 +28,7 @@ export function useWrite(path: string, method: Call['method'], done?: () => void
   });
 }
 
-/** Only to leave out buttons. The API decides. */
+/** Says which buttons to show. The API checks the permission itself. */
 export function useMay(): (owner: string | undefined, tools: Tool[]) => boolean {
   const { data } = useRead<Identity>('identity');
   return (owner, tools) =>

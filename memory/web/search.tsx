@@ -1,3 +1,4 @@
+// The search box with its results, and the list of the latest entries.
 import { useEffect, useRef } from 'react';
 import { MAX } from '../core/limits.ts';
 import type { Hit, Summary } from '../core/schemas.ts';

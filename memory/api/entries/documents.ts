@@ -7,7 +7,7 @@ import { matchSource, predates } from './sources.ts';
 
 const FIELDS = ['title', 'content', 'shared'] as const;
 
-/** What the source held when it was last ingested. */
+/** Returns what the document's source held when it was last ingested. */
 function lastIngestion(stored: EntryRecord, given: Ingestion, origin: Origin): Ingestion {
   const last = stored.ingestion ?? ingestionOf(stored);
   // With no record of its file, a document may hold a correction that is older than any digest.
@@ -19,7 +19,7 @@ function changesIn({ title, content, shared }: NewDocument, given: Ingestion, la
   return {
     ...(given.title !== last.title && { title }),
     ...(given.content !== last.content && { content }),
-    // An ingest can always make a document private, but does not share again one that was made private.
+    // An ingest can always make a document private, but does not share a document again that was made private.
     ...(shared !== undefined && !(shared && last.shared) && { shared }),
   };
 }

@@ -7,14 +7,14 @@ import { chunksOf } from '../search/chunks.ts';
 import type { Database } from '../storage/database.ts';
 import { entryOf, ingestionOf, newId, recordOf, visibleTo, type StoredEntry } from '../storage/records.ts';
 
-/** Who asks, and of which database. */
+/** The workspace that is asking, and the database and transaction to use. */
 export interface Scope {
   db: Database;
   workspace: string;
   session?: ClientSession;
 }
 
-/** The same for what does not exist and for what is another's, so that it tells nothing. */
+/** A missing entry and another workspace's private entry get the same error, so that the error reveals nothing. */
 export const notFound = (id: string): ApiError => new ApiError(404, `There is no ${id} that this workspace can see`);
 
 export async function readEntry({ db, workspace, session }: Scope, id: string): Promise<StoredEntry> {

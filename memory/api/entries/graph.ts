@@ -9,7 +9,7 @@ import { OPENING_ONLY, summaryOf, visibleTo, type EntryRecord, type RelationReco
 export const relationOf = ({ _id, from, to, type }: RelationRecord): Relation => ({ id: _id, from, to, type });
 
 /**
- * The id follows from the rest, so storing a relation again changes nothing. An end may be deleted at the same time:
+ * The id is a hash of the fields, so storing a relation again changes nothing. An end may be deleted meanwhile:
  * this looks for the ends after it has written, and `deleteEntries` looks for relations after it has, so one of the two
  * sees the other. A lock on the ends would make all relations to one entry wait for each other.
  */
@@ -30,7 +30,7 @@ export async function relate(scope: Scope, fields: NewRelation): Promise<Relatio
   return { id, ...fields };
 }
 
-/** Its owner can delete it whatever has become of `to`. With `from` gone it has no owner, and anyone can. */
+/** The owner of `from` can delete a relation whatever has become of `to`. Once `from` is gone, anyone can. */
 export async function deleteRelation(scope: Scope, id: string): Promise<void> {
   const { db, workspace } = scope;
   const relation = await db.relations.findOne({ _id: id });

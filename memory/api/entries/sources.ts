@@ -1,4 +1,4 @@
-// Which stored document a text is a new version of. Files of different projects can have the same source.
+// Finds the stored document that a text is a new version of. Files of different projects can have the same source.
 import { MAX } from '../../core/limits.ts';
 import type { Origin } from '../../core/origin.ts';
 import { ApiError } from '../../core/api-error.ts';
@@ -14,7 +14,7 @@ export interface SourceMatch {
 
 type Candidate = Pick<EntryRecord, '_id' | 'source' | 'ingestion'>;
 
-/** A repository decides where both have one, since CI checks different projects out at one path. */
+/** The repository decides if both sides name one, since CI checks different projects out at the same path. */
 const isFrom = ({ ingestion }: Candidate, { file, repository }: Origin): boolean =>
   ingestion?.repository && repository ? ingestion.repository === repository : ingestion?.file === file;
 
@@ -27,7 +27,7 @@ function shareHalfTheirWords(one: string, other: string): boolean {
   return 2 * ones.intersection(others).size >= (ones.size + others.size) / 2;
 }
 
-/** For a document with no record of its file. In doubt the answer is no, because a second document loses nothing. */
+/** Guesses for a document with no record of its file. In doubt it says no, since a second document loses nothing. */
 function couldBeFrom(stored: EntryRecord, { title, content }: NewDocument, origin: Origin): boolean {
   if (stored.content === content || stored.ingestion?.content === digestOf(content)) return true;
   if (origin.folderCreatedAt !== undefined && origin.folderCreatedAt > stored.updatedAt) return false;

@@ -1,4 +1,4 @@
-// Who is calling: a workspace that the gateway names, beside its credential or in a token that it signed.
+// Identifies the calling workspace: from a header beside the gateway's credential, or from a token that it signed.
 import type { IncomingHttpHeaders } from 'node:http';
 import { jwtVerify } from 'jose';
 import { z } from 'zod';
@@ -10,7 +10,7 @@ import type { Identity } from '../../core/schemas.ts';
 
 export interface AuthOptions {
   credential?: string;
-  /** With no credential, the workspace of a request that names none: the dashboard on a laptop. */
+  /** With no credential set, the workspace of a request that names none, as the dashboard's do on a laptop. */
   localWorkspace?: string;
 }
 

@@ -1,5 +1,5 @@
-// For the operator: whether a workspace takes up the entries of an earlier one of its name. The operator asks, tells of
-// it in an event, and only then records the new owner, so that a failure in between loses no event.
+// Tells the operator whether a workspace inherits the entries of an earlier workspace of its name. The operator asks,
+// emits an event, and only then records the new owner, so that a failure in between loses no event.
 import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { showsCredential, unauthorized } from '../../core/access.ts';

@@ -1,3 +1,4 @@
+// The routes under /api that workspaces call, each with the tools that its caller must be granted.
 import { Readable } from 'node:stream';
 import type { FastifyRequest } from 'fastify';
 import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';

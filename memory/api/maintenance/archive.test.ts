@@ -7,7 +7,7 @@ import { MAX } from '../../core/limits.ts';
 import { testApi, type TestApi } from '../../testing/api.ts';
 import { test } from '../../testing/fixtures.ts';
 
-// What the first release wrote. It must never be edited.
+// An export that the first release wrote. The file must never be edited.
 const V1 = readFileSync(join(import.meta.dirname, '../../testing/export-v1.jsonl'), 'utf8');
 
 test('an export imported into an empty database gives the same answers', async ({ api, mongod }) => {

@@ -1,5 +1,5 @@
 // Export and import as JSON Lines: a header, entries, relations, and a last line that shows the file to be whole.
-// Chunks are left out, and made again on import. With no workspace named, it is the whole database.
+// Chunks are left out, and made again on import. With no workspace named, the whole database is covered.
 import type { Readable } from 'node:stream';
 import { MongoServerError } from 'mongodb';
 import { z } from 'zod';
@@ -87,7 +87,7 @@ function parse<T>(schema: z.ZodType<T>, text: string): T {
   throw new SyntaxError(error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; '));
 }
 
-/** Adds what is missing and overwrites nothing, so it can be run again. A workspace becomes the owner of what it adds. */
+/** Overwrites nothing, so an import can be repeated. A workspace, if given, owns every record that is added. */
 export async function importLines(db: Database, input: Readable, workspace?: string): Promise<Imported> {
   const counts = { added: 0, skipped: 0 };
   let number = 0;

@@ -1,9 +1,10 @@
+// Deletes the relations that have lost an end.
 import type { Log } from '../../core/service.ts';
 import type { Database } from '../storage/database.ts';
 
 /**
- * A relation that is stored while an end is deleted stays if the process ends just then, and under release 0.1.0 it
- * always did. A failure here waits for the next start.
+ * A relation that is stored while one of its ends is being deleted is left behind if the process ends just then.
+ * Release 0.1.0 always left such a relation. If this sweep fails, the next start repeats it.
  */
 export async function deleteDanglingRelations(db: Database, log: Log): Promise<void> {
   const idOnly = { $project: { _id: 1 } };

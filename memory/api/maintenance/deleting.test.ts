@@ -57,7 +57,7 @@ test('relations with a missing end go at the next start, and can be deleted befo
   expect(await left()).toEqual([whole.id]);
 });
 
-test('its owner can delete a relation to an entry that is no longer shared', slow, async ({ mongod }) => {
+test('a workspace can delete its relation to an entry that is no longer shared', slow, async ({ mongod }) => {
   await using api = await startApi(mongod.uri('unshared'));
   const [ada, bob] = [api.as('ada'), api.as('bob')];
   const open = await ada.note('open', { shared: true });
@@ -74,7 +74,7 @@ test(
     const [ada, bob] = [api.as('ada'), api.as('bob')];
     const [open, own] = [await ada.note('quince', { shared: true }), await bob.note('quince', { shared: true })];
     await Promise.all([bob.relate(own, open), ada.relate(open, own), ada.say('talk', 'quince')]);
-    // They are more than one transaction takes.
+    // These entries are more than one transaction takes.
     for (const source of ['a', 'b', 'c']) await ada.ingest('quince '.repeat(40_000), { source });
     const kept = await bob.relate(own, own);
     const erase = (...args: string[]) => cortex(['memory', 'erase', `--mongodb-uri=${mongod.uri('memory')}`, ...args]);

@@ -1,4 +1,4 @@
-// All that one workspace owns. What it shared goes too, or the next workspace of its name would own that.
+// Erases all that a workspace owns. Shared entries go too, or the next workspace of that name would own them.
 import { MAX } from '../../core/limits.ts';
 import type { Database } from '../storage/database.ts';
 import { deleteEntries } from '../entries/entries.ts';

@@ -1,3 +1,4 @@
+// Turns an entry into the chunks that search reads, each with its weighted terms.
 import { MAX } from '../../core/limits.ts';
 import { ApiError } from '../../core/api-error.ts';
 import { tokens } from '../../core/terms.ts';

@@ -106,7 +106,7 @@ test('an old entry is found by common words together, or by its tag', async ({ a
   expect(await ada.find('alpha', { tags: ['early'] })).toEqual([old]);
 });
 
-test('common words are looked up together by the sparsest, wherever it stands in the query', async ({
+test('common words are looked up together through the sparsest word, wherever it stands in the query', async ({
   api,
   mongod,
 }) => {

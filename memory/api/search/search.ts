@@ -10,9 +10,9 @@ import { BY_TAG, BY_TERM } from '../storage/layout.ts';
 import { OPENING_ONLY, summaryOf, visibleTo, type ChunkRecord, type EntryRecord } from '../storage/records.ts';
 import { snippetOf } from './snippet.ts';
 
-/** A word is counted up to here, and only this many of its chunks, the newest, are scored. */
+/** A term's count stops here, and only this many of its chunks, the newest, are scored. */
 export const COMMON = 2000;
-/** Rarity is measured against the query's commonest word, or this, since counting all chunks would grow with them. */
+/** Rarity is relative to the query's commonest term, or to this floor, since counting all chunks would be slow. */
 const LEAST_CORPUS = 50;
 
 interface Term {
@@ -34,7 +34,7 @@ type Hint = typeof BY_TERM | typeof BY_TAG;
 const countOf = ({ db, workspace }: Scope, filter: Filter<ChunkRecord>, hint: Hint): Promise<number> =>
   db.chunks.countDocuments({ ...visibleTo(workspace), ...filter }, { hint, limit: COMMON, ...BOUNDED });
 
-/** Rarest first. Only what the workspace can see is counted, so a score says nothing of other workspaces. */
+/** Returns the query's terms, rarest first. Only visible chunks count, so a score reveals nothing of others. */
 async function termsOf(scope: Scope, query: string): Promise<Term[]> {
   const counted = await Promise.all(
     queryTerms(query)
@@ -65,7 +65,7 @@ class Ranking {
     [this.#scope, this.#terms, this.#search] = [scope, terms, search];
   }
 
-  /** Scores the chunks that match on all terms of the query, and keeps the best of each entry. */
+  /** Scores the chunks that match the filter against all terms of the query, and keeps each entry's best chunk. */
   async consider(filter: Filter<ChunkRecord>, hint: Hint): Promise<void> {
     const { tags = [], limit } = this.#search;
     const pipeline = [
@@ -153,7 +153,7 @@ export async function searchEntries(scope: Scope, search: Search): Promise<Hit[]
   return top.flatMap((scored): Hit[] => {
     const chunk = chunks.find(({ _id }) => _id === scored.chunk);
     const entry = entries.find(({ _id }) => _id === scored._id);
-    // It was deleted, or made private, a moment ago.
+    // The entry was deleted, or made private, after it was ranked.
     if (!chunk || !entry) return [];
     const { section, offset, text } = chunk;
     const score = Number(scored.score.toPrecision(3));

@@ -1,8 +1,9 @@
+// Picks the text that is shown with a search result.
 import { MAX } from '../../core/limits.ts';
 import { prose, shorten, slice } from '../../core/slice.ts';
 import { tokens } from '../../core/terms.ts';
 
-/** How much stands before the first match. */
+/** The number of characters that are shown before the first match. */
 const LEAD = 60;
 
 /** The stretch of a chunk that holds the most of the query, with its rare words counting most. */

@@ -6,7 +6,7 @@ import { characterStart, oneLine, shorten } from '../../core/slice.ts';
 export interface Span {
   start: number;
   end: number;
-  /** The headings above it, outermost first. */
+  /** The headings above the span, outermost first. */
   headings: string[];
 }
 
@@ -54,7 +54,7 @@ export function* split(text: string): Generator<Span> {
   let start = 0;
   let hasBody = false;
 
-  // A heading with nothing of its own stays with the subsection below it.
+  // A heading with no text below it stays in the chunk of its first subsection.
   const opensChunk = (heading: Block['heading']): boolean =>
     heading !== undefined && (hasBody || heading.level <= (trail.at(-1)?.level ?? 0));
 

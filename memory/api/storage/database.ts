@@ -1,3 +1,4 @@
+// The connection to MongoDB, which turns an outage into a prompt 503.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MongoClient, MongoError, MongoNetworkError, MongoServerSelectionError } from 'mongodb';
 import type { ClientSession, Collection, Db } from 'mongodb';
@@ -68,7 +69,7 @@ export class Database {
     this.prepared = true;
   }
 
-  /** Rejects only for a database that this release must not touch. */
+  /** Retries until the database is prepared, and rejects only if a later release wrote the schema. */
   async prepareEventually(): Promise<void> {
     while (!this.prepared && !this.#closed) {
       await this.prepare().catch(async (error: Error) => {
@@ -97,7 +98,7 @@ export class Database {
   transaction<T>(work: (session: ClientSession) => Promise<T>): Promise<T> {
     const deadline = Date.now() + RETRY_FOR_MS;
     const attempt = async (session: ClientSession): Promise<T> => {
-      // The caller has been told that it failed.
+      // A retry must not write, because `whileUp` has already told the caller that the request failed.
       if (this.#down) throw unavailable();
       if (Date.now() > deadline) throw new ApiError(503, 'Memory is too busy to store this. Try again later');
       return work(session);

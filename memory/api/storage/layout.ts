@@ -2,7 +2,7 @@
 import type { Db, IndexDescription } from 'mongodb';
 import type { MetaRecord } from './records.ts';
 
-/** Raise it, with a step in `prepareLayout`, when a record's shape or the terms of a text change. */
+/** Raise this version, with a step in `prepareLayout`, when a record's shape or the terms of a text change. */
 export const SCHEMA_VERSION = 1;
 
 export class LaterSchema extends Error {}

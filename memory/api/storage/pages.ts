@@ -1,4 +1,4 @@
-// Cursors. One names the last item seen, so a write between two pages neither repeats nor skips the others.
+// Paging. A cursor names the last item seen, so a write between two pages neither repeats nor skips an item.
 import { z } from 'zod';
 import { MAX } from '../../core/limits.ts';
 import type { Page } from '../../core/schemas.ts';

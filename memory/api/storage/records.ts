@@ -1,11 +1,11 @@
-// What the database holds.
+// The records in the database, and their conversion to and from what callers see.
 import { hash, randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { digest, type Entry, type Kind, type NewRelation, type Summary } from '../../core/schemas.ts';
 import { MAX } from '../../core/limits.ts';
 import { prose, shorten } from '../../core/slice.ts';
 
-/** What a document's source held at its last ingest, and which file that was. A correction leaves it as it is. */
+/** What a document's source held at its last ingest, and which file that was. An edit does not change this record. */
 export const ingestion = z.object({
   title: digest,
   content: digest,
@@ -23,11 +23,11 @@ export interface StoredEntry extends Entry {
 /** Times are ISO strings of one length, which sort as times do. */
 export interface EntryRecord extends Omit<StoredEntry, 'id'> {
   _id: string;
-  /** The one field that says who can see it: its owner's name, or SHARED. */
+  /** Who can see the entry: its owner's name, or SHARED. No other field decides that. */
   space: string;
 }
 
-/** Made from an entry, and replaced with it. */
+/** A searchable part of an entry. An entry's chunks are replaced whenever the entry is. */
 export interface ChunkRecord extends Pick<EntryRecord, 'space' | 'tags' | 'updatedAt'> {
   _id: string;
   entry: string;
@@ -39,12 +39,12 @@ export interface ChunkRecord extends Pick<EntryRecord, 'space' | 'tags' | 'updat
   weights: number[];
 }
 
-/** It belongs to the owner of `from`, and is seen by whoever can see both ends. */
+/** A relation belongs to the owner of `from`, and is seen by whoever can see both ends. */
 export interface RelationRecord extends NewRelation {
   _id: string;
 }
 
-/** Which workspace of a name, by its uid in the cluster, was the last to have the entries of that name. */
+/** The uid of the workspace that last owned the entries of a workspace name. */
 export interface OwnerRecord {
   _id: string;
   uid: string;
