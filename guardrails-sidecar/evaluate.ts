@@ -39,7 +39,7 @@ const UPGRADE_UNFINISHED: Verdict = {
 
 const verdicts = meter.createCounter('cortex.guardrail.checks', { description: 'Checks that the sidecar answered.' });
 
-function written(params: JsonObject, by: string): Verdict {
+function mutated(params: JsonObject, by: string): Verdict {
   return { kind: 'mutated', payload: Buffer.from(JSON.stringify(params)), by };
 }
 
@@ -53,9 +53,9 @@ function evaluateParams({ rules }: Policy, payload: Buffer, workspace: string, h
   if (payload.length + rewritten * host.length > MAX_PAYLOAD_BYTES) return TOO_LARGE;
   const denial = rules?.evaluate(params, workspace);
   if (denial) return { kind: 'denied', ...denial };
-  if (rewritten > 0) return written(params, 'rewriteLoopback');
+  if (rewritten > 0) return mutated(params, 'rewriteLoopback');
   // The server might take the value that the rules did not see.
-  return rules && hasDuplicateKeys(found, params) ? written(params, 'deny') : PASS;
+  return rules && hasDuplicateKeys(found, params) ? mutated(params, 'deny') : PASS;
 }
 
 function evaluateRequest(policy: Policy, input: CheckInput): Verdict {

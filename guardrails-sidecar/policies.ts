@@ -40,9 +40,8 @@ export class Policies {
     const next = new Map(
       servers.map((route) => [route.name, this.at(route.name, policyKey(route)) ?? this.#compile(route)]),
     );
-    for (const policy of this.#current.values()) {
-      if (next.get(policy.server) !== policy) this.#retired.set(policy.key, policy);
-    }
+    for (const policy of this.#current.values()) this.#retired.set(policy.key, policy);
+    for (const policy of next.values()) this.#retired.delete(policy.key);
     for (const key of this.#retired.keys()) if (this.#retired.size > MAX_RETIRED) this.#retired.delete(key);
     this.#current = next;
     this.#workspaces = new Map(workspaces.map((workspace) => [workspace.name, workspace]));

@@ -86,12 +86,10 @@ export class FairQueue {
   }
 
   #laneOf(workspace: string): Lane {
-    const { atOnce } = this.#limits;
-    let lane = this.#lanes.get(workspace);
-    if (!lane) {
-      lane = { waiting: [], waitingBytes: 0, running: 0, atOnce, fastestMs: Infinity, sentBytes: 0 };
-      this.#lanes.set(workspace, lane);
-    }
+    const lane = this.#lanes.getOrInsertComputed(workspace, () => {
+      const { atOnce } = this.#limits;
+      return { waiting: [], waitingBytes: 0, running: 0, atOnce, fastestMs: Infinity, sentBytes: 0 };
+    });
     if (lane.waiting.length === 0) lane.sentBytes = Math.max(lane.sentBytes, this.#level);
     return lane;
   }

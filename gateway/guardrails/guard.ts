@@ -59,7 +59,7 @@ export class Guard {
     try {
       const earlier: RequestVerdict = check.route.guardrails.processors ? await this.#processors.request(check) : PASS;
       if (earlier.kind !== 'pass' || check.method !== 'tools/call') return earlier;
-      const reply = await this.#ask(check, check.route, earlier.params ?? check.params);
+      const reply = await this.#ask(check, earlier.params ?? check.params);
       if (reply.kind === 'pass') return earlier;
       if (reply.kind !== 'mutated') return refusalOf(reply, REFUSED);
       const params = parseExact(reply.payload) as JsonObject;
@@ -79,7 +79,7 @@ export class Guard {
     try {
       const earlier = await this.#processors.response(check, result);
       if (earlier.kind !== 'pass' || !check.route.guardrails.redactSecrets) return earlier;
-      const reply = await this.#ask(check, check.route, earlier.result ?? result);
+      const reply = await this.#ask(check, earlier.result ?? result);
       if (reply.kind === 'pass') return earlier;
       return reply.kind === 'mutated'
         ? { kind: 'pass', result: reply.payload, by: reply.by }
@@ -93,7 +93,7 @@ export class Guard {
   async mask(source: Source, { method, params }: Notification): Promise<RequestVerdict> {
     if (!source.route.guardrails.redactSecrets) return PASS;
     try {
-      const reply = await this.#ask({ ...source, method }, source.route, Buffer.from(JSON.stringify(params)));
+      const reply = await this.#ask({ ...source, method }, Buffer.from(JSON.stringify(params)));
       if (reply.kind === 'pass') return PASS;
       if (reply.kind !== 'mutated') return refusalOf(reply, UNSHOWN);
       return { kind: 'pass', params: parseExact(reply.payload) as JsonObject, by: reply.by };
@@ -107,7 +107,7 @@ export class Guard {
     this.#processors.keepOnly([]);
   }
 
-  async #ask(check: Omit<Check, 'params'>, route: ServerRoute, input: JsonObject | Buffer): Promise<LinkReply> {
+  async #ask(check: Omit<Check, 'params'>, input: JsonObject | Buffer, route = check.route): Promise<LinkReply> {
     const isResult = Buffer.isBuffer(input);
     const request = {
       id: 0,
@@ -124,6 +124,6 @@ export class Guard {
     if (reply.kind !== 'unknown') return reply;
     // A sidecar that restarted, or whose watch skipped a change, never sees a policy that has been replaced.
     const newer = this.#routes.get(route.name);
-    return newer && policyKey(newer) !== request.policyKey ? this.#ask(check, newer, input) : reply;
+    return newer && policyKey(newer) !== request.policyKey ? this.#ask(check, input, newer) : reply;
   }
 }

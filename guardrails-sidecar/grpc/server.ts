@@ -1,18 +1,12 @@
 import { hash } from 'node:crypto';
-import { isIPv4, isIPv6 } from 'node:net';
-import {
-  Server,
-  ServerCredentials,
-  ServerInterceptingCall,
-  status,
-  type ServerDuplexStream,
-  type ServerInterceptor,
-} from '@grpc/grpc-js';
+import { promisify } from 'node:util';
+import { Server, ServerCredentials, ServerInterceptingCall, status, type ServerInterceptor } from '@grpc/grpc-js';
+import { bracketed, isLoopback } from '../../net/addresses.ts';
 import type { Logger } from '../../telemetry/log.ts';
-import { checks, extMcp, health, MAX_MESSAGE_BYTES, type Answers, type CheckRequests } from './contract.ts';
+import { checks, extMcp, health, MAX_MESSAGE_BYTES } from './contract.ts';
 import { healthService } from './health.ts';
 import { Policies, type GuardedTable } from '../policies.ts';
-import { serveStream } from './stream.ts';
+import { serveStream, type CheckStream } from './stream.ts';
 import { Scheduler } from './scheduler.ts';
 import { extMcpService } from './unary.ts';
 
@@ -30,9 +24,6 @@ export interface Sidecar {
   close(): Promise<void>;
 }
 
-const isLoopback = (host: string): boolean =>
-  host === 'localhost' || host === '::1' || (isIPv4(host) && host.startsWith('127.'));
-
 /** Refuses on the metadata, before any payload is read. Health checks are probes, and need no token. */
 function demandToken(token: string): ServerInterceptor {
   const expected = hash('sha256', `Bearer ${token}`);
@@ -49,13 +40,9 @@ function demandToken(token: string): ServerInterceptor {
     });
 }
 
-function listen(server: Server, host: string, port: number): Promise<number> {
-  const address = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
-  return new Promise((resolve, reject) => {
-    server.bindAsync(address, ServerCredentials.createInsecure(), (error, bound) => {
-      if (error) reject(new Error(`the guardrails cannot listen on ${address}: ${error.message}`));
-      else resolve(bound);
-    });
+function listen(server: Server, address: string): Promise<number> {
+  return promisify(server.bindAsync.bind(server))(address, ServerCredentials.createInsecure()).catch((error: Error) => {
+    throw new Error(`the guardrails cannot listen on ${address}: ${error.message}`);
   });
 }
 
@@ -72,11 +59,9 @@ export async function startSidecar({ host, port, log, token }: SidecarOptions): 
   });
   server.addService(extMcp, extMcpService(policies, scheduler));
   server.addService(health, healthService(policies));
-  server.addService(checks, {
-    Stream: (stream: ServerDuplexStream<CheckRequests, Answers>) => serveStream(stream, policies, scheduler),
-  });
+  server.addService(checks, { Stream: (stream: CheckStream) => serveStream(stream, policies, scheduler) });
   return {
-    port: await listen(server, host, port),
+    port: await listen(server, `${bracketed(host)}:${port}`),
     update: (table) => policies.update(table),
     // The gateway has drained by now, and a stream never ends by itself.
     close: () => Promise.resolve(server.forceShutdown()),

@@ -6,11 +6,9 @@ import { evaluate } from '../evaluate.ts';
 import type { Policies } from '../policies.ts';
 import type { Scheduler } from './scheduler.ts';
 
-export function serveStream(
-  stream: ServerDuplexStream<CheckRequests, Answers>,
-  policies: Policies,
-  scheduler: Scheduler,
-): void {
+export type CheckStream = ServerDuplexStream<CheckRequests, Answers>;
+
+export function serveStream(stream: CheckStream, policies: Policies, scheduler: Scheduler): void {
   const send = batcher<Answer>((answers) => stream.writable && stream.write({ answers }));
   const held = new Map<CheckRequest, NodeJS.Timeout>();
 
