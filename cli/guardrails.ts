@@ -1,3 +1,4 @@
+// `cortex guardrails`: runs the sidecar on the cluster's route table, or on files.
 import type { GuardedTable } from '../guardrails-sidecar/policies.ts';
 import { startSidecar, type Sidecar } from '../guardrails-sidecar/grpc/server.ts';
 import { createLogger, type Logger } from '../telemetry/log.ts';

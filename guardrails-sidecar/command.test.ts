@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { EXT_MCP, field, grpcClient, mcpRequest } from './testing/wire.ts';
 
-/** The bundle, which has to find the .proto files too. */
+/** Runs the bundle, to show that the bundle finds the .proto files. */
 function guardrailsOn(guardrails: object) {
   const command = [`${import.meta.dirname}/../dist/cortex.js`, 'guardrails', '--port=0', '-f', '-'];
   const child = spawn(process.execPath, command, { env: {} });
@@ -17,7 +17,7 @@ function guardrailsOn(guardrails: object) {
   return { child, exited: once(child, 'exit') };
 }
 
-test('it stands alone on files, and exits on SIGTERM with a client connected', async () => {
+test('the sidecar runs on files with no cluster, and exits on SIGTERM with a client connected', async () => {
   const { child, exited } = guardrailsOn({ rewriteLoopback: 'caller' });
   const [line] = await once(createInterface(child.stdout), 'line');
   const { host, port } = JSON.parse(line);

@@ -1,4 +1,4 @@
-// The one function behind both entrances.
+// Applies a policy to one request or result. Both gRPC services, the stream and ExtMCP, end here.
 import { isUtf8 } from 'node:buffer';
 import { SpanKind } from '@opentelemetry/api';
 import { hasDuplicateKeys } from '../json/duplicate-keys.ts';
@@ -22,7 +22,7 @@ const UNREADABLE: Verdict = {
   message: "This call's parameters cannot be read as a JSON object, so the server's deny rules cannot judge it.",
 };
 
-/** As the gateway allows a client. Parsed, a value can take thirty times the memory of its text. */
+/** The gateway has the same limit for clients, because a parsed value can take thirty times the memory of its text. */
 const MAX_VALUES = 1_000_000;
 
 const TOO_LARGE: Verdict = {
@@ -43,7 +43,7 @@ function mutated(params: JsonObject, by: string): Verdict {
   return { kind: 'mutated', payload: Buffer.from(JSON.stringify(params)), by };
 }
 
-/** Throws on what it cannot read. */
+/** Throws when the params cannot be read. */
 function evaluateParams({ rules }: Policy, payload: Buffer, workspace: string, host: string): Verdict {
   const found = scanStats(payload);
   if (found.values > MAX_VALUES) return TOO_LARGE;
@@ -54,7 +54,7 @@ function evaluateParams({ rules }: Policy, payload: Buffer, workspace: string, h
   const denial = rules?.evaluate(params, workspace);
   if (denial) return { kind: 'denied', ...denial };
   if (rewritten > 0) return mutated(params, 'rewriteLoopback');
-  // The server might take the value that the rules did not see.
+  // Duplicate keys are dropped, because the server might use the value that the rules did not see.
   return rules && hasDuplicateKeys(found, params) ? mutated(params, 'deny') : PASS;
 }
 

@@ -1,4 +1,4 @@
-// Each server's compiled guardrails. The gateway watches the table by itself, so it may be ahead or behind.
+// Holds each server's compiled guardrails, and those of earlier tables, since the gateway may still be on one of those.
 import { policyKey, type PolicyInputs } from '../routes/policy-key.ts';
 import { compileDenyRules, type DenyRules } from '../routes/rules/deny-rules.ts';
 import type { Guardrails, Versioned, WorkspaceRoute } from '../routes/table.ts';
@@ -19,11 +19,11 @@ export interface Policy extends Versioned {
   rules?: DenyRules;
 }
 
-/** Enough for a gateway that lags, and for the results of calls that began before a change. */
+/** Replaced policies are kept for a gateway that lags, and for the results of calls that began before the change. */
 const MAX_RETIRED = 1000;
 
 export class Policies {
-  /** Whether a table has come. */
+  /** Whether a route table has arrived. */
   loaded = false;
   readonly #log: Logger;
   readonly #retired = new Map<string, Policy>();
@@ -50,7 +50,7 @@ export class Policies {
     for (const listener of this.#listeners) listener();
   }
 
-  /** Returns the function that stops the listening. */
+  /** Returns a function that removes the listener. */
   onUpdate(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);

@@ -1,4 +1,4 @@
-// From resources and Secrets to the entries of the route table.
+// Compiles resources and Secrets into the entries of the route table.
 import { hash } from 'node:crypto';
 import { hasToken, type AgentWorkspace } from '../crds/agent-workspace.ts';
 import { durationMs } from '../crds/duration.ts';
@@ -30,7 +30,7 @@ export type Served = McpServer & { workspace?: string };
 export const routeName = ({ metadata, workspace }: Served): string =>
   workspace === undefined ? metadata.name : `${metadata.name}.${workspace}`;
 
-/** A Service's name has no dot and 63 letters at most. An instance's prefix is one that no server's name can give. */
+/** A Service's name has no dot and at most 63 characters. The prefix `mcpw-` cannot collide with a server's `mcp-`. */
 export function servedChildName(served: Served): string {
   const { metadata, workspace } = served;
   if (workspace === undefined) return serverChildName(metadata.name);
@@ -110,7 +110,7 @@ export function compileWorkspace(
   return resolved(route);
 }
 
-/** A token that two workspaces hold names neither, so the gateway must not get these. */
+/** A token that two workspaces hold identifies neither, so such workspaces are kept out of the table. */
 export function sharingAToken(workspaces: WorkspaceRoute[]): WorkspaceRoute[] {
   const byHash = Map.groupBy(workspaces, (workspace) => workspace.tokenHash);
   return [...byHash.values()].filter((group) => group.length > 1).flat();

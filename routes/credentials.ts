@@ -1,3 +1,4 @@
+// Makes and hashes workspace tokens, and derives Cortex's own credentials from the table's key.
 import { createHmac, hash, randomBytes } from 'node:crypto';
 
 export function newToken(): string {
@@ -15,12 +16,12 @@ function derive(key: string, purpose: string): string {
   return createHmac('sha256', key).update(purpose).digest('base64url');
 }
 
-/** What the gateway shows to one server's adapter. The pod holds only its hash, so a tool cannot learn it. */
+/** The gateway's credential for one server's adapter. The pod holds only the hash, so a tool cannot learn the value. */
 export function serverCredential(key: string, server: string): string {
   return derive(key, `server:${server}`);
 }
 
-/** What the operator and the other replicas show on the gateway's internal port. */
+/** The credential that the operator and the other replicas send to the gateway's internal port. */
 export function internalCredential(key: string): string {
   return derive(key, 'internal');
 }

@@ -10,7 +10,7 @@ export interface ServerState {
   name: string;
   /** The revision of the route that this replica runs on. */
   revision: string;
-  /** Repeats the route's flag. Once every replica says so with nothing in flight, the pods can go. */
+  /** Repeats the route's flag. Once every replica reports `asleep` with nothing in flight, the pods can go. */
   asleep: boolean;
   /** Whether the last handshake and listing worked. */
   health: 'connecting' | 'ready' | 'failing';
@@ -24,15 +24,15 @@ export interface ServerState {
   serverInfo?: { name: string; version: string };
   tools?: number;
   toolsDigest?: string;
-  /** The pin that approves all of its text. It begins with `toolsDigest`. A replica of 0.1.0 reports none. */
+  /** The pin that approves all of the server's text. It begins with `toolsDigest`. A replica of 0.1.0 reports none. */
   pin?: string;
-  /** Changes when, and only when, the catalogue does. Equal on all replicas. */
+  /** Changes when, and only when, the catalogue does. It is equal on all replicas. */
   catalogueDigest?: string;
-  /** Milliseconds since its last call ended here, when the line was sent. Absent when none has. */
+  /** Milliseconds from the end of the server's last call on this replica to this line. Absent if no call has ended. */
   idleMs?: number;
-  /** Whether calls are running or subscriptions are open. Its fall is reported up to a second late. */
+  /** Whether calls are running or subscriptions are open. A change to false is reported up to a second late. */
   busy: boolean;
-  /** Whether calls are held until it wakes. */
+  /** Whether calls are held until the server wakes. */
   waiting: boolean;
 }
 
@@ -40,7 +40,7 @@ export type StateLine =
   /** `catalogue` comes with a server's first line and whenever its digest changes: the value to store. */
   | { type: 'server'; state: ServerState; catalogue?: string }
   | { type: 'removed'; name: string }
-  /** The hash of the table that this replica now runs on. The first one ends the opening snapshot. */
+  /** The hash of the table that this replica now runs on. The first such line ends the opening snapshot. */
   | { type: 'table'; digest: string };
 
 /** The operator keeps each catalogue in a ConfigMap `mcp-<server>`, labelled with the server's name. */

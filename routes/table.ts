@@ -23,7 +23,7 @@ export type Target =
   | { kind: 'pods'; service: string; port: number; path: string; transport: HttpTransport }
   /** Under `cortex dev`, `program` is what listens there. */
   | { kind: 'url'; url: string; transport: HttpTransport; program?: Program }
-  /** `homes` is the folder for each workspace's own home. Without it, all run in the user's real one. */
+  /** `homes` is the folder for each workspace's own home. Without `homes`, every process uses the user's real home. */
   | { kind: 'stdio'; program: Program; maxProcesses: number; idleTimeoutMs: number; homes?: string };
 
 export interface Versioned {
@@ -33,7 +33,7 @@ export interface Versioned {
 
 export interface ServerRoute extends Versioned {
   name: string;
-  /** Changes with the spec. The gateway repeats it in the state feed, to say which spec it speaks of. */
+  /** Changes with the spec. The gateway repeats the revision in the state feed, to say which spec a state is about. */
   revision: string;
   target: Target;
   /** Names are in lower case. */
@@ -47,14 +47,14 @@ export interface ServerRoute extends Versioned {
   asleep?: boolean;
   /**
    * With `isolation: pod`, each granted workspace has a route of its own, named `<server>.<workspace>`, which sleeps and
-   * reports like any other. It takes that workspace's calls; the server's own route gives the catalogue and the rules.
+   * reports like any other. That route takes the workspace's calls; the server's own has the catalogue and the rules.
    */
   instanceOf?: { server: string; workspace: string };
 }
 
 export interface WorkspaceRoute extends Versioned {
   name: string;
-  /** The time of its making and its uid, which tell it from an earlier one of the same name. Absent under `cortex dev`. */
+  /** Creation time and uid, which tell this workspace from an earlier one of its name. Absent under `cortex dev`. */
   uid?: string;
   /** Never absent, because a gateway of 0.1.0 would then admit every caller. See `noTokenHash`. */
   tokenHash: string;
@@ -75,12 +75,12 @@ export interface Access {
   origins: string[];
   /** CIDRs, besides public addresses, that a `url` server may be in. Absent under `cortex dev`: any address. */
   privateRanges?: string[];
-  /** Whose JWTs are accepted. The audience is also the URL under which clients know the gateway. */
+  /** The issuer whose JWTs are accepted. The audience is also the URL under which clients know the gateway. */
   oidc?: { issuer: string; audience: string };
 }
 
 export interface RouteTable extends Versioned {
-  /** Made once. Session ids are signed with it, and Cortex's own credentials derive from it. */
+  /** A secret that is made once. It signs session ids, and Cortex's own credentials derive from it. */
   key: string;
   access: Access;
   servers: ServerRoute[];

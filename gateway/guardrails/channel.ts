@@ -1,8 +1,8 @@
+// Opens a plaintext gRPC client, which connects at its first call and reconnects soon after its peer is back.
 import { Client, credentials, type ChannelOptions } from '@grpc/grpc-js';
 
-/** A plaintext gRPC client that connects at its first call, and finds a peer soon after it is back. */
 export function openChannel(address: string, options: ChannelOptions): Client {
-  // Without the scheme, a host named `unix` would be read as one.
+  // Without the scheme, a host named `unix` would be read as a scheme.
   return new Client(`dns:///${address}`, credentials.createInsecure(), {
     'grpc.initial_reconnect_backoff_ms': 100,
     'grpc.max_reconnect_backoff_ms': 1000,

@@ -1,4 +1,4 @@
-// The way to one checker, with a share for each workspace. A flood waits behind itself, and only its own checks fail.
+// Queues checks for the sidecar or a processor, so that a workspace that floods the queue delays only its own checks.
 import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
 import { LIMITS } from '../../mcp/protocol/limits.ts';
 
@@ -7,9 +7,9 @@ export interface QueueLimits {
   atOnce: number;
   /** Once large messages of this size are under way, further large ones wait. */
   sendingBytes: number;
-  /** Past this, the workspace with the most waiting loses its newest checks. */
+  /** Above this total, the workspace with the most bytes waiting loses its newest checks. */
   waitingBytes: number;
-  /** Whether that holds for small messages too, which no limit on calls bounds. */
+  /** Whether small messages count towards `waitingBytes` too, for traffic that no limit on calls bounds. */
   lossy?: boolean;
 }
 
@@ -17,19 +17,19 @@ export interface Job {
   workspace: string;
   bytes: number;
   cancellation?: Cancellation;
-  /** How long it may wait for its turn. Default: as long as its call. */
+  /** How long the check may wait in the queue. Default: until its call ends. */
   waitMs?: number;
-  /** With this, its workspace may have more than `atOnce` under way, while that slows the answers by less than this. */
+  /** When set, the workspace may exceed `atOnce` for as long as its answers slow down by less than this time. */
   slackMs?: number;
-  /** Sends the check, and calls `done` once, when it has an answer or has failed. */
+  /** Sends the check, and calls `done` once, when the check has an answer or has failed. */
   start(done: () => void): void;
-  /** The check was never sent. */
+  /** Called in place of `start`, when the check is never sent. */
   refuse(reason: string): void;
 }
 
 interface Waiting {
   job: Job;
-  /** Takes it out of the queue. */
+  /** Takes the job out of the queue. */
   leave: () => void;
 }
 
@@ -43,7 +43,7 @@ interface Lane {
   sentBytes: number;
 }
 
-/** Stands for what a waiting check takes beside its payload. */
+/** An estimate of the memory that a waiting check takes beside its payload. */
 const JOB_BYTES = 1024;
 
 const BUSY = "are busy with this workspace's other calls";
@@ -57,7 +57,7 @@ export class FairQueue {
   readonly #backlog = new Set<Lane>();
   #sendingBytes = 0;
   #waitingBytes = 0;
-  /** What the latest lane had sent at its turn. A newcomer starts here, so that idleness earns no credit. */
+  /** The bytes sent by the lane that went last. A new lane starts here, so that idleness earns no credit. */
   #level = 0;
 
   constructor(limits: QueueLimits) {
@@ -79,7 +79,7 @@ export class FairQueue {
     }
   }
 
-  /** Forgets the workspaces that have nothing here. Returns whether none is left. */
+  /** Forgets the workspaces that have no check waiting or running. Returns whether no workspace is left. */
   prune(): boolean {
     for (const [name, lane] of this.#lanes) if (lane.running + lane.waiting.length === 0) this.#lanes.delete(name);
     return this.#lanes.size === 0;
@@ -112,7 +112,7 @@ export class FairQueue {
     });
   }
 
-  /** A checker that works in parallel answers many as fast as one. One that does not would queue others behind them. */
+  /** Raises `atOnce` only while answers stay fast, since a serial processor would queue other workspaces' checks. */
   #adapt(lane: Lane, tookMs: number, slackMs: number): void {
     lane.fastestMs = Math.min(lane.fastestMs, tookMs);
     if (tookMs - lane.fastestMs > slackMs) lane.atOnce--;

@@ -11,7 +11,7 @@ const plain = route('web');
 const strict = route('web', { deny: [{ when: 'true', message: 'Closed.' }] });
 const rewriting = route('web', { rewriteLoopback: 'caller', redactSecrets: true });
 
-test('the batched and the unary entrance always agree', async () => {
+test('the batched stream and the unary service always give the same verdict', async () => {
   const deny = [{ when: "has(args.a) && args.a == 'ws-alice'" }, { when: 'has(args.b) && args.b > 0' }];
   const routes = [
     route('none'),
@@ -51,7 +51,7 @@ test('the batched and the unary entrance always agree', async () => {
   expect(seen).toEqual(new Set([undefined, 'rewriteLoopback', 'deny[0]', 'deny[1]', 'redactSecrets']));
 });
 
-test('a caller that shares the loopback of the server is not rewritten', async () => {
+test("arguments are not rewritten for a caller that shares the server's loopback", async () => {
   const guard = testGuard((await testSidecar([rewriting])).port, [rewriting]);
   const check = toolCall(rewriting, { url: 'localhost' });
   expect((await guard.request(check)).params.arguments).toEqual({ url: 'ws-alice' });
@@ -71,7 +71,7 @@ test("a result as large as the gateway's limit is masked", async () => {
   expect(verdict.result.equals(result('[REDACTED]'))).toBe(true);
 });
 
-test('large results past what the sidecar can queue are refused, and a small one passes', async () => {
+test('large results past what the sidecar can queue are refused, and a small result passes', async () => {
   const guard = testGuard((await testSidecar([rewriting])).port, [rewriting]);
   const [check, large] = [toolCall(rewriting, {}), Buffer.from(JSON.stringify({ text: ' '.repeat(40 * 1024 * 1024) }))];
   const verdicts = await Promise.all(
@@ -82,7 +82,7 @@ test('large results past what the sidecar can queue are refused, and a small one
   expect(await guard.response(check, large)).toEqual({ kind: 'pass' });
 });
 
-test('a sidecar that is behind holds the call until it has the new rules, and answers others meanwhile', async () => {
+test('a sidecar that is behind holds a call until the new rules come, and answers other calls', async () => {
   const sidecar = await testSidecar([plain]);
   const guard = testGuard(sidecar.port, [strict]);
   const held = guard.request(toolCall(strict));
@@ -91,7 +91,7 @@ test('a sidecar that is behind holds the call until it has the new rules, and an
   expect(await held).toEqual({ kind: 'denied', by: 'deny[0]', message: 'Closed.' });
 });
 
-test('a sidecar that stays behind refuses', async () => {
+test('a sidecar that stays behind refuses the call', async () => {
   const guard = testGuard((await testSidecar([plain])).port, [strict]);
   expect(await guard.request(toolCall(strict))).toMatchObject({
     kind: 'failed',

@@ -1,4 +1,4 @@
-// Who is asked about a call: the route's processors in order, then our sidecar, so that its rules have the last word.
+// Runs a call's guardrails: the route's processors in order, then the sidecar, so that deny rules have the last word.
 import { parseExact, type JsonObject } from '../../json/exact.ts';
 import { bytesOf } from '../../json/parts.ts';
 import type { Notification } from '../../mcp/protocol/call.ts';
@@ -15,7 +15,7 @@ export type { Check, HeaderChanges, Refusal, RequestVerdict, ResponseVerdict } f
 const PASS = { kind: 'pass' } as const;
 
 const REFUSED = 'this call is refused';
-/** It must not read as if the call could safely be made again. */
+/** This text says that the call ran, so that the caller does not take a retry to be safe. */
 const WITHHELD = 'the result is withheld, although the call was run';
 const UNSHOWN = "the server's message is withheld";
 
@@ -28,7 +28,7 @@ function refusalOf(reply: Exclude<LinkReply, { kind: 'pass' | 'mutated' }>, outc
   return failed(reply.kind === 'failed' ? reply.reason : "do not have this server's current rules yet", outcome);
 }
 
-/** The sidecar is asked even so, but a megabyte that no rule reads need not travel. */
+/** The sidecar is asked about every call, but the params are sent only when a rule or a rewrite reads them. */
 function paramsFor({ guardrails }: ServerRoute, params: JsonObject): Buffer | undefined {
   return guardrails.rewriteLoopback || guardrails.deny?.length ? bytesOf(encodeParams(params)) : undefined;
 }
@@ -38,7 +38,7 @@ export class Guard {
   readonly #processors: Processors;
   #routes = new Map<string, ServerRoute>();
 
-  /** `sidecar` is its host:port. */
+  /** `sidecar` is the sidecar's host:port. */
   constructor({ sidecar, log }: { sidecar: string; log: Logger }) {
     this.#link = new SidecarLink(sidecar, log);
     this.#processors = new Processors(log);

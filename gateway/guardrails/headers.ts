@@ -1,4 +1,4 @@
-// What a processor may do to the headers of the upstream request.
+// Applies the changes that a processor may make to the headers of the upstream request.
 import type { HeaderMutation } from '../../guardrails-sidecar/grpc/contract.ts';
 import type { ServerRoute } from '../../routes/table.ts';
 import type { HeaderChanges } from './verdicts.ts';
@@ -8,12 +8,12 @@ const VALUE = /^[\t -~]*$/;
 const RESERVED =
   /^(mcp-.*|x-cortex-.*|content-.*|proxy-.*|accept|accept-encoding|connection|expect|host|keep-alive|last-event-id|te|trailer|transfer-encoding|upgrade)$/;
 
-/** The route's own headers hold the adapter's credential, or what the server's owner chose. */
+/** The route's own headers are protected, because they hold the adapter's credential or the server owner's values. */
 function mayChange(name: string, route: ServerRoute): boolean {
   return NAME.test(name) && !RESERVED.test(name) && !Object.hasOwn(route.headers, name);
 }
 
-/** From a name to its value, or to nothing once it is removed. */
+/** Maps a header's name to its value, or to undefined once the header is removed. */
 export type HeaderEdits = Map<string, string | undefined>;
 
 /** Returns how many changes were not allowed. */

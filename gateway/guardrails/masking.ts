@@ -1,4 +1,4 @@
-// What a server says beside its results passes redaction too, and reaches the caller in the order in which it was said.
+// Redacts a server's notifications, requests and errors, and delivers them in the order in which they were sent.
 import type { Call, Notification } from '../../mcp/protocol/call.ts';
 import { CODE, RpcError } from '../../mcp/protocol/errors.ts';
 import type { Guard } from './guard.ts';
@@ -7,7 +7,7 @@ import type { Source } from './verdicts.ts';
 /** Other notifications hold only what the caller itself has named, such as the URI of a subscription. */
 const WITH_TEXT = ['notifications/progress', 'notifications/message'];
 
-/** One call, or one stream of log lines. Messages are checked side by side, and delivered one after another. */
+/** Serves one call, or one stream of log lines. Messages are checked concurrently, and delivered in order. */
 export class Masking {
   readonly #guard: Guard;
   #last: Promise<unknown> = Promise.resolve();
@@ -21,7 +21,7 @@ export class Masking {
     return this.#last;
   }
 
-  /** A line that cannot be checked is left out, as it is for a caller that has fallen behind. */
+  /** A notification that cannot be checked is dropped, as notifications are when a caller has fallen behind. */
   notify(source: Source, notification: Notification, deliver: Call['notify']): void {
     const checked = WITH_TEXT.includes(notification.method) ? this.#guard.mask(source, notification) : undefined;
     void this.#inTurn(checked).then((verdict) => {
@@ -30,13 +30,13 @@ export class Masking {
     });
   }
 
-  /** A question that cannot be checked is not asked, and the server is told why. */
+  /** A server's request that cannot be checked is not passed on, and the server is told why. */
   asker(source: Source, ask: NonNullable<Call['ask']>): Call['ask'] {
-    return async (question, withdrawn) => {
-      const verdict = await this.#inTurn(this.#guard.mask(source, question));
+    return async (request, withdrawn) => {
+      const verdict = await this.#inTurn(this.#guard.mask(source, request));
       if (withdrawn.reason) throw withdrawn.reason;
       if (verdict.kind !== 'pass') throw new RpcError(CODE.unavailable, verdict.message);
-      return ask({ ...question, params: verdict.params ?? question.params }, withdrawn);
+      return ask({ ...request, params: verdict.params ?? request.params }, withdrawn);
     };
   }
 
@@ -50,7 +50,7 @@ export class Masking {
 
   #inTurn<T>(checked: Promise<T> | T): Promise<T> {
     const turn = this.#last.then(() => checked);
-    // The last verdict may be large, and a stream keeps this promise for as long as it is open.
+    // The verdict is left out, because it may be large and an open stream keeps this promise alive.
     this.#last = turn.then(() => {});
     return turn;
   }

@@ -41,7 +41,7 @@ async function guarded(processors: { spec: object }[], more = {}) {
 const set = (key: string, value: string) => field(1, field(1, key), field(2, value));
 const replacing = (from: string, to: string) => (payload: string) => field(2, payload.replace(from, to));
 
-test("each processor sees the last one's params, headers and metadata, and no credential", async () => {
+test("each processor sees the previous processor's params, headers and metadata, and no credential", async () => {
   const first = await processor((payload) =>
     Buffer.concat([
       replacing('one', 'two')(payload),
@@ -72,7 +72,7 @@ test("each processor sees the last one's params, headers and metadata, and no cr
   ]);
 });
 
-test('deny rules judge what a processor made of the call', async () => {
+test('deny rules see the call as a processor changed it', async () => {
   const renaming = await processor(replacing('open', 'remove'));
   const { web, guard } = await guarded([renaming], { deny: [{ when: "tool == 'remove'" }] });
   expect(await guard.request(toolCall(web))).toMatchObject({ kind: 'denied', by: 'deny[0]' });
@@ -144,7 +144,7 @@ test('a processor that comes back is used again', async () => {
   await expect.poll(() => guard.request(toolCall(web))).toEqual({ kind: 'pass' });
 });
 
-test('the most exact entry of methods decides when it is asked', async () => {
+test('the most exact entry of methods decides when a processor is asked', async () => {
   const methods = { '*': 'request', 'resources/*': 'response', 'resources/read': 'full' };
   const watching = await processor(() => PASS_BYTES, { methods });
   const { web, guard } = await guarded([watching]);

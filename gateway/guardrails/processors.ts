@@ -1,4 +1,4 @@
-// Third-party processors, asked one after another over the unary ExtMCP contract.
+// Asks third-party processors, one after another over the unary ExtMCP contract.
 import { isUtf8 } from 'node:buffer';
 import { status, type Client } from '@grpc/grpc-js';
 import {
@@ -27,7 +27,7 @@ interface Passed {
 }
 
 const MiB = 1024 * 1024;
-/** Few at first, since a processor may answer one check at a time, and others' checks would time out behind them. */
+/** `atOnce` starts low, since other workspaces' checks would time out behind a burst at a serial processor. */
 const SHARE = { atOnce: 4, sendingBytes: 32 * MiB, waitingBytes: 96 * MiB };
 
 const failures = meter.createCounter('cortex.processor.failures', {
@@ -72,7 +72,7 @@ export class Processors {
     this.#log = log;
   }
 
-  /** Closes the connections that no route names. One that still has checks stays until the next table. */
+  /** Closes the connections that no route names. A connection that still has checks stays until the next table. */
   keepOnly(routes: ServerRoute[]): void {
     const named = new Set(routes.flatMap(({ guardrails }) => guardrails.processors ?? []).map((one) => one.address));
     for (const [address, { client, queue }] of this.#links) {
@@ -87,7 +87,7 @@ export class Processors {
     const verdict: RequestVerdict = { kind: 'pass' };
     const edits: HeaderEdits = new Map();
     for (const processor of processorsFor(check.route, check.method, 'request')) {
-      // None of the caller's headers is among these, and none of the route's.
+      // The caller's headers and the route's are left out, because they hold credentials.
       const headers = Object.entries({ traceparent: check.traceparent, ...headerChanges(edits).set });
       const answer = await this.#ask(processor, check, {
         mcpRequest: Buffer.from(JSON.stringify(verdict.params ?? check.params)),
@@ -108,7 +108,7 @@ export class Processors {
     for (const processor of processorsFor(check.route, check.method, 'response')) {
       const answer = await this.#ask(processor, check, { mcpResponse: verdict.result ?? result });
       if (answer.kind !== 'pass') return answer;
-      // Written again, because a line break in it would end an SSE event.
+      // The result is serialized again, because a line break in the processor's bytes would end an SSE event.
       if (answer.mutated) verdict.result = Buffer.from(JSON.stringify(answer.mutated));
       if (answer.mutated) verdict.by = nameOf(processor);
     }
@@ -138,7 +138,7 @@ export class Processors {
     }
   }
 
-  /** The result's check carries no params, so this is all that ties it to its request. */
+  /** The check of a result carries no params, so only this context ties the result to its request. */
   #context(check: Check): Struct {
     const { workspace, method, params, traceparent } = check;
     const fields: Struct['fields'] = { workspace: { stringValue: workspace.name } };
@@ -161,7 +161,7 @@ export class Processors {
       const start = (done: () => void): void => {
         const options = { deadline: Date.now() + timeoutMs };
         client.makeUnaryRequest(path, requestSerialize, responseDeserialize, message, options, (error, result) => {
-          // The error's own text comes from the processor, and may quote the payload.
+          // The error's own text is left out, because it comes from the processor and may quote the payload.
           if (error) reject(new Error(`gRPC status ${status[error.code]}`));
           else resolve(result ?? {});
           done();

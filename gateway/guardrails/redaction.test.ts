@@ -84,7 +84,7 @@ test('log lines that belong to no call are masked, in order', async () => {
   await expect.poll(() => stream.messages).toMatchObject(lines(MASK));
 });
 
-test.for(['v1', 'v2 modern'] as const)("a server's question is masked for a %s client", async (kind) => {
+test.for(['v1', 'v2 modern'] as const)("a server's request is masked for a %s client", async (kind) => {
   const asked: string[] = [];
   const elicit = ({ message }: Loose) => (asked.push(message), { action: 'decline' });
   await using client = await connect(kind, dev.url, { as: 'a', elicit });
@@ -113,7 +113,7 @@ async function resultThrough(result: object) {
   return reply.result;
 }
 
-test('a state that is a JWT comes back as it was', async () => {
+test('a requestState that is a JWT is not masked', async () => {
   const asking = { resultType: 'input_required', requestState: plantedJwt };
   expect(await resultThrough(asking)).toMatchObject(asking);
 });

@@ -10,7 +10,7 @@ import { bearer, post, toolCall } from '../../testing/wire.ts';
 const seenByProcessor: Buffer[] = [];
 let [dev, fixture, processor] = [];
 
-/** It does what the arguments ask of it. */
+/** A processor that fails or renames the call when the call's arguments say so. */
 function answer(_path: string, message: Buffer) {
   seenByProcessor.push(message);
   const params = JSON.parse(String(decode(message)[4]));
@@ -81,7 +81,7 @@ test("a processor's header reaches the server, and the caller's token does not r
   expect(seen).not.toContain(tokenOf('alice'));
 });
 
-test('a processor can rename a call within the grant, and not past it', async () => {
+test('a processor can rename a call within the grant, but not to a tool outside the grant', async () => {
   const renamed = async (name: string) => (await send(toolCall('web_whoami', { rename: { name } }))).result;
   expect(JSON.parse((await renamed('echo_raw')).content[0].text).params.name).toBe('echo_raw');
   expect(await renamed('count')).toMatchObject({

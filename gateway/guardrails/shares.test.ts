@@ -21,7 +21,7 @@ async function call(dev: Dev, as: string, name: string, args = {}): Promise<stri
   return error?.message ?? (result?.isError ? result.content[0].text : result ? 'ok' : 'no reply');
 }
 
-test('200 large results of one workspace cost another none of its own', { timeout: 120_000 }, async () => {
+test('200 large results of one workspace make no result of another workspace fail', { timeout: 120_000 }, async () => {
   const result = { content: [{ type: 'text', text: 'word '.repeat(200_000) }] };
   const callers = times(40, () => [...times(5, () => 'flood'), 'quiet']).flat();
   // The server answers all at once, so that the results pile up before the sidecar.
@@ -62,7 +62,7 @@ test('a processor that answers one check at a time fails no call of either works
   expect([...new Set(await Promise.all(flood))]).toEqual(['ok']);
 });
 
-test('checks that wait for a processor are still made after it has left the table', async () => {
+test('checks that wait for a processor are still made after the processor has left the table', async () => {
   const processor = await grpcServer(() => PASS_BYTES);
   onTestFinished(() => processor.close());
   const web = route('web', { processors: [{ address: `127.0.0.1:${processor.port}` }] });
@@ -80,7 +80,7 @@ test('parameters that a rewrite would blow up are refused, and the next call is 
   expect(await call(dev, 'quiet', 's_act', { hosts: ['[::1]'] })).toBe('ok');
 });
 
-test('in any order of events each check is sent or refused once, within the limits, and a light user loses none', async () => {
+test('each check is sent or refused once, within the limits, and a quiet workspace loses no check', async () => {
   const limits = { atOnce: 3, sendingBytes: 2 * MiB, waitingBytes: 12 * MiB };
   const event = fc.tuple(
     fc.constantFrom('a', 'a', 'a', 'b', 'light', 'answer', 'cancel'),

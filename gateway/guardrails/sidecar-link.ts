@@ -1,4 +1,4 @@
-// The gateway's end of the batched stream. It reopens itself, and every request gets an answer or a failure.
+// The gateway's end of the batched stream. The stream reopens itself, and every check gets an answer or a failure.
 import type { Client, ClientDuplexStream, ServiceError } from '@grpc/grpc-js';
 import { batcher } from '../../guardrails-sidecar/grpc/batch.ts';
 import {
@@ -22,12 +22,12 @@ const MiB = 1024 * 1024;
 
 /** The deadline is counted in ticks, so that a stall of this process is not blamed on the sidecar. */
 const TICK_MS = 250;
-/** For any answer at all. The sidecar has one more tick for each MiB that it is reading. */
+/** How long the sidecar may go without answering any check. It gets one more tick for each MiB that it is reading. */
 const SILENT_TICKS = 20;
-/** Only a request is refused for waiting. A result has been paid for, and waits as long as its call may take. */
+/** Only a request is refused for waiting. A result may wait as long as its call may take, since the call has run. */
 const REQUEST_WAIT_MS = 15_000;
 
-/** All share one stream, on which a message waits for every byte that was sent before it. */
+/** The shares are small, because on the one stream a message waits for every byte that was sent before it. */
 const SHARE = { atOnce: 64, sendingBytes: 4 * MiB };
 
 interface Connection {

@@ -1,24 +1,25 @@
+// What the gateway gives the guardrails to check, and the verdicts that they return.
 import type { JsonObject } from '../../json/exact.ts';
 import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
 import type { ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
 
-/** Whose rules a message is judged by, and on whose share of the queues. */
+/** The server whose rules apply to a message, and the workspace whose share of the queues the check uses. */
 export interface Source {
   route: ServerRoute;
   workspace: WorkspaceRoute;
   traceparent?: string;
-  /** A check that still waits for its turn is given up with the call. */
+  /** Cancelling the call drops a check that is still queued. */
   cancellation?: Cancellation;
 }
 
-/** Pass the same object to `request` and to `response`: processors' metadata is kept by it. */
+/** Pass the same object to `request` and to `response`, because that object is the key to processors' metadata. */
 export interface Check extends Source {
   method: string;
-  /** From `parseExact`, with the server's own name for the tool, and no `_meta`. */
+  /** Params from `parseExact`, with the server's own name for the tool, and no `_meta`. */
   params: JsonObject;
 }
 
-/** Names are in lower case, and none is in both. */
+/** Names are in lower case, and no name is both set and removed. */
 export interface HeaderChanges {
   set: Record<string, string>;
   remove: string[];

@@ -1,8 +1,9 @@
+// Gathers the items of one turn of the event loop into one gRPC message.
 const FULL_BYTES = 1024 * 1024;
-/** Stands for the fields around a payload. */
+/** An estimate of an item's size without its payload. */
 const ITEM_BYTES = 512;
 
-/** Gathers the items of one event-loop turn into one message. A large payload sends it at once. */
+/** Returns the function that adds an item. A batch that reaches `FULL_BYTES` is sent at once. */
 export function batcher<T>(send: (items: T[]) => void): (item: T, payload?: Buffer) => void {
   let items: T[] = [];
   let bytes = 0;

@@ -4,7 +4,7 @@ import type { MethodDefinition } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
 import type { JsonObject } from '../../json/exact.ts';
 
-/** Above the gateway's limit on a message, with room for what a rewrite adds. */
+/** This is above the gateway's limit on a message, to leave room for what a rewrite adds. */
 export const MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
 export const MAX_MESSAGE_BYTES = MAX_PAYLOAD_BYTES + 4 * 1024 * 1024;
 

@@ -1,4 +1,5 @@
-// The gRPC health service. The sidecar is serving once it has a route table.
+// The gRPC health service: the sidecar is serving once it has a route table.
+// grpc-health-check cannot be bundled, because it reads its .proto from a path relative to its own folder.
 import { status, type handleServerStreamingCall, type handleUnaryCall } from '@grpc/grpc-js';
 import { EXT_MCP_SERVICE, type HealthRequest, type HealthResponse } from './contract.ts';
 import type { Policies } from '../policies.ts';

@@ -1,10 +1,10 @@
-// The sidecar has one thread, and a check can take a second of it. The workspace that has had the least goes next.
+// Shares the sidecar's one thread, of which a check can take a second. The workspace with the least time goes next.
 
-/** After this long, new questions are read and answers are written. A check that takes longer by itself is slow. */
+/** After this long the scheduler yields, so that I/O can run. A single check that takes longer counts as slow. */
 const SLICE_MS = 10;
 /**
- * After a slow check, the workspaces with slow checks rest for this part of its time. Under `cortex dev` the gateway
- * needs many turns of the same event loop for one call, and would otherwise wait for a slow check at each.
+ * After a slow check, the workspaces with slow checks rest for this part of that check's time. Under `cortex dev` the
+ * gateway needs many turns of the same event loop for one call, and would otherwise wait for a slow check at each turn.
  */
 const REST = 1 / 4;
 
@@ -16,7 +16,7 @@ interface Lane {
 
 export class Scheduler {
   readonly #lanes = new Map<string, Lane>();
-  /** What the latest workspace had spent at its turn. A newcomer starts here, so that idleness earns no credit. */
+  /** The time spent by the workspace that ran last. A new workspace starts here, so that idleness earns no credit. */
   #levelMs = 0;
   #restUntil = 0;
   #timer: NodeJS.Timeout | undefined;

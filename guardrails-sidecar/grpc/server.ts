@@ -1,3 +1,4 @@
+// Starts the sidecar's gRPC server, with its three services.
 import { hash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { Server, ServerCredentials, ServerInterceptingCall, status, type ServerInterceptor } from '@grpc/grpc-js';
@@ -14,7 +15,7 @@ export interface SidecarOptions {
   host: string;
   port: number;
   log: Logger;
-  /** What callers must show as a bearer token. Needed on any address but loopback. */
+  /** The bearer token that callers must send. It is required on any address but loopback. */
   token?: string;
 }
 
@@ -24,7 +25,7 @@ export interface Sidecar {
   close(): Promise<void>;
 }
 
-/** Refuses on the metadata, before any payload is read. Health checks are probes, and need no token. */
+/** Checks the token before any payload is read. Health checks come from probes, and so need no token. */
 function demandToken(token: string): ServerInterceptor {
   const expected = hash('sha256', `Bearer ${token}`);
   const open = new Set([health.Check.path, health.Watch.path]);
@@ -63,7 +64,7 @@ export async function startSidecar({ host, port, log, token }: SidecarOptions): 
   return {
     port: await listen(server, `${bracketed(host)}:${port}`),
     update: (table) => policies.update(table),
-    // The gateway has drained by now, and a stream never ends by itself.
+    // The shutdown is forced, because the gateway has drained by now and its stream never ends by itself.
     close: () => Promise.resolve(server.forceShutdown()),
   };
 }

@@ -1,4 +1,4 @@
-// The batched entrance, for our own gateway.
+// Serves the batched stream of checks that Cortex's own gateway uses.
 import type { ServerDuplexStream } from '@grpc/grpc-js';
 import { batcher } from './batch.ts';
 import { POLICY_WAIT_MS, type Answer, type Answers, type CheckRequest, type CheckRequests } from './contract.ts';
@@ -10,7 +10,8 @@ export type CheckStream = ServerDuplexStream<CheckRequests, Answers>;
 
 export function serveStream(stream: CheckStream, policies: Policies, scheduler: Scheduler): void {
   const send = batcher<Answer>((answers) => stream.writable && stream.write({ answers }));
-  const held = new Map<CheckRequest, NodeJS.Timeout>();
+  /** Requests whose policy has not arrived yet. */
+  const waiting = new Map<CheckRequest, NodeJS.Timeout>();
 
   const answer = (request: CheckRequest): boolean => {
     const policy = policies.at(request.server, request.policyKey);
@@ -24,28 +25,29 @@ export function serveStream(stream: CheckStream, policies: Policies, scheduler: 
   };
 
   const giveUp = (request: CheckRequest): void => {
-    held.delete(request);
+    waiting.delete(request);
     send({ id: request.id, kind: 'unknown' });
   };
 
   const stopListening = policies.onUpdate(() => {
+    // An empty batch tells the gateway that the sidecar has a table.
     stream.write({});
-    for (const [request, timer] of held) {
+    for (const [request, timer] of waiting) {
       if (!answer(request)) continue;
       clearTimeout(timer);
-      held.delete(request);
+      waiting.delete(request);
     }
   });
 
   if (policies.loaded) stream.write({});
   stream.on('data', ({ requests = [] }: CheckRequests) => {
     for (const request of requests) {
-      if (!answer(request)) held.set(request, setTimeout(giveUp, POLICY_WAIT_MS, request));
+      if (!answer(request)) waiting.set(request, setTimeout(giveUp, POLICY_WAIT_MS, request));
     }
   });
   stream.on('end', () => setImmediate(() => stream.end()));
   stream.on('close', () => {
     stopListening();
-    for (const timer of held.values()) clearTimeout(timer);
+    for (const timer of waiting.values()) clearTimeout(timer);
   });
 }

@@ -52,12 +52,12 @@ test("a denial is PERMISSION_DENIED, with the rule's message", async () => {
   expect(reasonOf(await check('files', call({}), { workspace: 'guest' }))).toBe('No guests.');
 });
 
-test('rules judge the arguments after the rewrite', async () => {
+test('rules see the arguments after the rewrite', async () => {
   const { check } = await connect(routes);
   expect(reasonOf(await check('files', call({ url: 'http://localhost/' })))).toBe('Not there.');
 });
 
-test('a key that stands twice reaches the server only as the rules read it', async () => {
+test('a duplicate key reaches the server only as the rules read it', async () => {
   const { check } = await connect(routes);
   const twice = String.raw`{"name":"t","arguments":{"path":"/etc/passwd","p\u0061th" :"/tmp"}}`;
   expect(await check('files', twice)).toEqual(field(2, call({ path: '/tmp' })));
@@ -126,11 +126,11 @@ test('until a table comes, checks fail and health is NOT_SERVING', async () => {
   expect((await client.call(`${HEALTH}/Check`, field(1, 'other'))).status).toBe(5);
 });
 
-test('beyond loopback it does not start without a token', async () => {
+test('beyond loopback the sidecar does not start without a token', async () => {
   await expect(startSidecar({ host: '0.0.0.0', port: 0, log: silent })).rejects.toThrow(/CORTEX_GUARDRAILS_TOKEN/);
 });
 
-test('with a token, all but the health service demand it', async () => {
+test('with a token, every service but health demands the token', async () => {
   const { client } = await connect(routes, { token: 'sesame' });
   const status = async (path: string, authorization?: string) =>
     (await client.call(path, Buffer.alloc(0), authorization ? { authorization } : {})).status;

@@ -1,11 +1,11 @@
-// The ExtMCP entrance, for a stock agentgateway or any other client of that contract.
+// Serves the unary ExtMCP contract, for a stock agentgateway or any other client of that contract.
 import { status, type handleUnaryCall } from '@grpc/grpc-js';
 import type { McpMessage, McpResult, Verdict } from './contract.ts';
 import { evaluate, PASS, type CheckInput } from '../evaluate.ts';
 import type { Policies } from '../policies.ts';
 import type { Scheduler } from './scheduler.ts';
 
-/** Where a caller that has no pod is, as seen from a container on its machine. */
+/** The host of a caller that has no pod, as seen from a container on the caller's machine. */
 const DOCKER_HOST = 'host.docker.internal';
 
 function inputOf(message: McpMessage, isResult: boolean, policies: Policies): CheckInput {
@@ -23,17 +23,17 @@ function inputOf(message: McpMessage, isResult: boolean, policies: Policies): Ch
   };
 }
 
-/** A merged list names several servers. One that the table does not have has no guardrails. */
+/** A merged list names several servers. A server that is not in the table has no guardrails. */
 function evaluateAll(servers: string[], input: CheckInput, policies: Policies): Verdict {
-  let outcome = PASS;
+  let combined = PASS;
   for (const server of new Set(servers)) {
     const policy = policies.current(server);
-    const payload = outcome.kind === 'mutated' ? outcome.payload : input.payload;
+    const payload = combined.kind === 'mutated' ? combined.payload : input.payload;
     const verdict: Verdict = policy ? evaluate(policies, policy, { ...input, payload }) : PASS;
     if (verdict.kind === 'denied') return verdict;
-    if (verdict.kind === 'mutated') outcome = verdict;
+    if (verdict.kind === 'mutated') combined = verdict;
   }
-  return outcome;
+  return combined;
 }
 
 function resultOf(verdict: Verdict): McpResult {

@@ -1,4 +1,4 @@
-// The strings of a message that a program reads, not a model. A mask in one would break a retry, a login or a file.
+// Finds the strings that a program reads, not a model. Masking such a string would break a retry, a login or a file.
 import { COMMA, OPEN_OBJECT, skipSpace, skipString, skipValue } from '../../json/scan.ts';
 import { QUOTE } from '../../json/strings.ts';
 import type { Span } from './span.ts';
@@ -22,7 +22,7 @@ const RESULT: Shape = {
   inputRequests: { '*': { params: { ...ELICITATION, ...SAMPLING } } },
 };
 
-/** For the `params` of what a server sends, and for an error. Under any other method the message is a result. */
+/** The shapes of a server's own `params`, and of an error. Under any other method the message is a result. */
 const SHAPES = new Map<string, Shape>([
   ['notifications/progress', { progressToken: true }],
   ['notifications/message', {}],

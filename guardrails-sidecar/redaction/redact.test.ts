@@ -74,7 +74,7 @@ test.for([
   expect(redactSecrets(Buffer.from(JSON.stringify({ text })))).toBeUndefined();
 });
 
-test('among any text the secret goes, the rest stays, and the JSON is valid', async () => {
+test('in any text the secret is masked, the rest is unchanged, and the JSON stays valid', async () => {
   const text = fc.string({
     unit: fc.oneof(fc.constantFrom('\\', '"', '\n', 'n'), fc.string({ unit: 'binary', maxLength: 1 })),
   });

@@ -7,12 +7,12 @@ import { tokensIn } from './tokens.ts';
 import { urlPasswordsIn } from './url-passwords.ts';
 
 const MASK = '[REDACTED]';
-/** Each takes time and memory, and a message can hold millions. */
+/** Secrets are limited, because each takes time and memory, and a message can hold millions. */
 const MAX_SECRETS = 250_000;
 
-/** One flag for each byte, so that secrets may overlap each other and the protocol's fields in any way. */
+/** Returns a flag for each byte, so that secrets may overlap each other and the protocol's fields in any way. */
 function markSecrets(message: Buffer): Buffer | undefined {
-  // One character for each byte: nothing is decoded, and offsets carry over.
+  // Latin-1 gives one character for each byte, so that offsets in the text are offsets in the message.
   const json = message.toString('latin1');
   let marks: Buffer | undefined;
   let count = 0;
@@ -35,8 +35,8 @@ function masked(message: Buffer, marks: Buffer): Buffer {
 }
 
 /**
- * Gives nothing when there was nothing to mask. Secrets that overlap get one mask. `method` says where the protocol's
- * own fields are. Throws on a message with too many secrets.
+ * Returns undefined when there was nothing to mask. Secrets that overlap get one mask. `method` says where the
+ * protocol's own fields are. Throws on a message with too many secrets.
  */
 export function redactSecrets(message: Buffer, method = ''): Buffer | undefined {
   const marks = markSecrets(message);
@@ -45,7 +45,7 @@ export function redactSecrets(message: Buffer, method = ''): Buffer | undefined 
   return marks.includes(1) ? masked(message, marks) : undefined;
 }
 
-/** The same for plain text, such as a line of a server's stderr. Text with too many secrets is masked as a whole. */
+/** Redacts plain text, such as a line of a server's stderr. Text with too many secrets is masked as a whole. */
 export function redactText(text: string): string {
   try {
     const output = redactSecrets(Buffer.from(JSON.stringify(text)));
@@ -55,7 +55,7 @@ export function redactText(text: string): string {
   }
 }
 
-/** For what a server prints: masks the well-known formats, and then these values. */
+/** Masks what a server prints: first the well-known formats, and then the values in `secrets`. */
 export function outputMask(secrets: string[]): Mask {
   const mask = maskOf(secrets);
   return (text) => mask(redactText(text));

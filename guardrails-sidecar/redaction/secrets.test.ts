@@ -20,7 +20,7 @@ const ENCODERS = [
   escaping(/[&<>+='\u0080-\uffff]/g),
 ];
 
-/** Through each encoder, as the message itself and as JSON within its text. */
+/** Checks the text through each encoder, as the message itself and as JSON within its text. */
 function expectRedacted(text: string, expected: string) {
   for (const encode of ENCODERS) {
     const json = Buffer.from(encode(text));
@@ -77,7 +77,7 @@ test.for([
   }
 });
 
-test('any password of the signs that people use is masked, and nothing else', async () => {
+test('any password of the characters that people use is masked, and nothing else', async () => {
   const password = fc.stringMatching(/^[a-w][\w&@!$*+=~^%:-]{7,30}$/);
   const after = fc.constantFrom('', '/db?to=a@b', '?to=a@b', ' me@example.com', '\nme@example.com', '"me@example.com');
   await fc.assert(

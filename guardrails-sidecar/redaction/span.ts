@@ -1,3 +1,5 @@
+// What the finders of secrets share: a range of text, and a search from an offset.
+
 /** Offsets in JSON text. A span lies within one string, and splits no escape. */
 export type Span = [start: number, end: number];
 

@@ -1,11 +1,11 @@
-// Keys and tokens that begin with a well-known prefix.
+// Finds keys and tokens that begin with a well-known prefix.
 import { isEscaped } from '../../json/strings.ts';
 import { matchAt, type Span } from './span.ts';
 
 /**
- * Each is 20 or more of `[\w.-]`, so a match lies within one JSON string. Each has an upper bound or cannot fail after
- * a long run, so the search takes linear time. "At least n" is written `x{n}x*`, because V8 keeps a stack entry for
- * each turn of `x{n,}`, and a few megabytes overflow that stack.
+ * Each pattern matches 20 or more of `[\w.-]`, so a match lies within one JSON string. Each has an upper bound or
+ * cannot fail after a long run, so the search takes linear time. "At least n" is written `x{n}x*`, because V8 keeps a
+ * stack entry for each repetition of `x{n,}`, and a few megabytes overflow that stack.
  */
 const TOKENS = [
   /(?:AKIA|ASIA)[A-Z0-9]{16}\b/, // AWS access key id
@@ -26,7 +26,7 @@ const TOKENS = [
 ];
 
 const JWT_START = 'eyJ';
-/** It takes all of its run but the last dots, since searching the rest again for each token would be quadratic. */
+/** A JWT takes its whole run but the last dots, since searching the rest again for each token would be quadratic. */
 const JWT = /^[\w-]*\.eyJ[\w-]*\.[\w.-]*[\w-]/;
 
 const TOKEN = new RegExp(
@@ -34,7 +34,7 @@ const TOKEN = new RegExp(
   'g',
 );
 const SHORTEST_TOKEN = 20;
-/** With + and /, so that an image is searched as one run and not as thousands. */
+/** A word includes + and /, so that an image is searched as one run and not as thousands. */
 const NOT_IN_WORD = /[^\w.+/-]/g;
 const IN_WORD = Uint8Array.from({ length: 256 }, (_, byte) =>
   Number(String.fromCharCode(byte).search(NOT_IN_WORD) < 0),
@@ -68,7 +68,7 @@ function nextLongWord(bytes: Buffer, after: number): number {
 const tokenLength = (match: string): number | undefined =>
   match.startsWith(JWT_START) ? JWT.exec(match)?.[0].length : match.length;
 
-/** What may be a token, and where in the word it starts. A file holds none but at its start. */
+/** Yields each possible token with its offset in the word. In an encoded file, only the start is searched. */
 function* candidatesIn(word: string): Generator<[number, string]> {
   if (isEncodedFile(word)) {
     const [whole, text] = LEADING_TOKEN.exec(word) ?? [];

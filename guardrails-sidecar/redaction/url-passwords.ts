@@ -1,9 +1,9 @@
-// The password in a URL, as people write it: often with signs that should have been percent-encoded.
+// Finds the password in a URL as people write it, often with characters that should have been percent-encoded.
 import { matchAt, type Span } from './span.ts';
 
 /** JSON within a JSON string doubles its backslashes. */
 const BACKSLASH = String.raw`\\{1,8}`;
-/** Such as the `\u0026` that Go writes for `&`. White space, a quote and a slash end a URL however they are written. */
+/** An escape, such as Go's `\u0026` for `&`. White space, a quote and a slash end a URL even when they are escaped. */
 const ESCAPE = String.raw`${BACKSLASH}u(?!00[01]|002[02fF])[\da-fA-F]{4}`;
 const USER = String.raw`(?:\$\{[^ "\\/{}]{0,64}\}|(?!\$\{)[^ "\\/?#:[,;|'\x60]|${ESCAPE}){0,256}`;
 /** The match ends at a slash, so no text is read for two URLs. */
@@ -39,7 +39,7 @@ function isPassword(user: string, text: string): boolean {
   return !NO_PASSWORD.test(password) && !SYNTAX.test(`${user}:${password}`);
 }
 
-/** `rest` is all from the colon to the path. A password may hold `@`, so it runs to the last one. */
+/** `rest` is the text from the colon to the path. A password may hold `@`, so the password runs to the last `@`. */
 function passwordLength(user: string, rest: string): number {
   let length = 0;
   for (let at = matchAt(AT, rest, 1); at; at = matchAt(AT, rest, at.index + at[0].length)) {

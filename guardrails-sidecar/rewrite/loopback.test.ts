@@ -46,7 +46,7 @@ const noise = fc.string({
   maxLength: 7,
 });
 
-test("whatever changes had a loopback host by the URL parser's reading, and only its host changes", async () => {
+test('a string changes only if the URL parser finds a loopback host in it, and only that host changes', async () => {
   const parse = (text: string) => new URL(text.startsWith('http://') ? text : `http://${text}`);
   let changed = 0;
   await fc.assert(

@@ -1,13 +1,13 @@
-// The loopback rewrite. A string changes only when the whole of it is a URL, a host:port or a host.
+// Rewrites loopback hosts in a call's arguments. Only a string that is wholly a URL, a host:port or a host changes.
 import { isObject, type JsonObject } from '../../json/exact.ts';
 
 const SCHEME = String.raw`[a-z][a-z0-9+.-]{0,31}(?::[a-z][a-z0-9+.-]{0,31})?://`;
-/** A backslash ends the host for a browser, so what stands before one is no user name. */
+/** A backslash ends the host for a browser, so the text before a backslash is no user name. */
 const USER = String.raw`[^\s/\\?#@]{0,1024}@`;
 const HOST = String.raw`(?:localhost|127\.0\.0\.1|\[::1\])`;
 const PORT = String.raw`:\d{1,5}`;
 
-/** In `file://localhost/etc` it names no machine to connect to. Without a port, `localhost/x` is a path or an image. */
+/** `file://localhost/etc` names no machine to connect to. Without a port, `localhost/x` is a path or an image. */
 const LOOPBACK = new RegExp(
   `^(?:(?!file:)(${SCHEME}(?:${USER})?)${HOST}(?=(?:${PORT})?(?:[/?#]|$))|${HOST}(?=$|${PORT}(?:[/?#]|$)))`,
   'i',

@@ -35,7 +35,7 @@ export const table = (...servers: ServerRoute[]): RouteTable => ({
   workspaces: [workspace],
 });
 
-/** It closes with the test. Without routes it has no table yet. */
+/** The sidecar closes with the test. Without `routes` it has no table yet. */
 export async function testSidecar(routes?: ServerRoute[], options: Partial<SidecarOptions> = {}) {
   const sidecar = await startSidecar({ host: '127.0.0.1', port: 0, log: silent, ...options });
   onTestFinished(() => sidecar.close());
@@ -43,7 +43,7 @@ export async function testSidecar(routes?: ServerRoute[], options: Partial<Sidec
   return sidecar;
 }
 
-/** Put together here, so that no scanner takes this file for a leak. */
+/** The token is built from parts, so that no scanner takes this file for a leak. */
 export const plantedToken = ['ghp', 'a1B2'.repeat(9)].join('_');
 export const plantedJwt = ['{"alg":"HS256"}', '{"sub":"alice"}', 'a signature of some length']
   .map((part) => Buffer.from(part).toString('base64url'))

@@ -1,6 +1,6 @@
-// Globs, in which `*` is any run of characters and `?` is one.
+// Matches globs, in which `*` is any run of characters and `?` is one character.
 
-/** It never backtracks past the last star, so no glob runs long. */
+/** The match never backtracks past the last star, so no glob runs long. */
 export function matchesGlob(glob: string, text: string): boolean {
   let [g, t, star, resume] = [0, 0, -1, 0];
   while (t < text.length) {

@@ -10,7 +10,7 @@ export type FilteredKind = (typeof FILTERED_KINDS)[number];
 const anyMatch = (globs: string[] | undefined, text: string): boolean | undefined =>
   globs?.some((glob) => matchesGlob(glob, text));
 
-/** By the server's own name alone: it passes when one filter allows it and none denies it. */
+/** Tests only the server's own spelling. A name passes when some filter allows it and no filter denies it. */
 export function passes(filters: Filter[], name: string): boolean {
   return (
     filters.some(({ allow }) => anyMatch(allow, name) ?? true) && !filters.some(({ deny }) => anyMatch(deny, name))
@@ -41,7 +41,7 @@ function filterOf(grant: Grant, kind: FilteredKind): Filter {
   return grant[kind] ?? (grant.tools?.allow ? { allow: [] } : {});
 }
 
-/** The filters of the grants that match a server. None means that the server is not granted. */
+/** The filters of the grants that match a server. An empty list means that the server is not granted. */
 export function grantedFilters(grants: Grant[], server: string, kind: FilteredKind = 'tools'): Filter[] {
   return grants.filter((grant) => matchesGlob(grant.name, server)).map((grant) => filterOf(grant, kind));
 }

@@ -1,4 +1,4 @@
-// The name that clients show for a server's tool or prompt. Users copy it into filters and rules.
+// The name that clients show for a server's tool or prompt. Users copy that name into filters and rules.
 import { hash } from 'node:crypto';
 
 /** The 64 characters that clients allow, less the `mcp__cortex__` that some put in front. */
@@ -15,7 +15,7 @@ export function shortened(server: string, name: string, salt = 0): string {
   return `${stem}-${hash('sha256', `${salt} ${JSON.stringify(name)}`).slice(0, DIGEST_LENGTH)}`;
 }
 
-/** The name after its server's, and also the shortened form where clients see that one. */
+/** `<server>_<name>`, and also the shortened form when clients see that form. */
 export function prefixedNames(server: string, name: string): string[] {
   return fits(server, name) ? [`${server}_${name}`] : [`${server}_${name}`, shortened(server, name)];
 }

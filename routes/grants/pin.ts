@@ -1,5 +1,5 @@
 // A pin is the digest of a server's tools, and then one for each other kind of text that the server has:
-// `sha256:<hex>+instructions:<hex>+prompts:<hex>`. A list of resources may change daily, and so takes only itself away.
+// `sha256:<hex>+instructions:<hex>+prompts:<hex>`. Resource lists change often, so a changed list alone is withheld.
 import type { McpServerSpec } from '../../crds/mcp-server.ts';
 import type { ServerRoute } from '../table.ts';
 

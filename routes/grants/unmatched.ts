@@ -1,4 +1,4 @@
-// Filters, grants and rules that match nothing. Most are typing mistakes, and a deny that matches nothing denies nothing.
+// Finds filters, grants and rules that match nothing. Most are typing mistakes, and a mistyped deny denies nothing.
 import type { Grant } from '../../crds/agent-workspace.ts';
 import type { Filter } from '../../crds/fields.ts';
 import type { McpServerSpec } from '../../crds/mcp-server.ts';
@@ -59,7 +59,7 @@ export function unmatchedOfServer(
   return [...unmatchedGlobs('spec', 'tools', tools, [listed]), ...inRules];
 }
 
-/** A grant's filters are judged only once the lists of all its servers are known. */
+/** A grant's filters are checked only once the lists of all its servers are known. */
 export function unmatchedOfGrants(
   grants: Grant[],
   servers: string[],

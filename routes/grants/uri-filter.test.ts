@@ -8,7 +8,7 @@ const SEEDED = { seed: 2027, numRuns: 5000 };
 const pieces = (...choices: string[]) =>
   fc.array(fc.constantFrom(...choices), { maxLength: 6 }).map((all) => all.join(''));
 
-/** The files that servers of different makes would open. */
+/** The files that different kinds of server would open for a URI. */
 function pathsOf(uri: string) {
   const once = (text: string) =>
     text.replaceAll(/%([0-7][0-9a-f])/gi, (_, hex) => String.fromCharCode(parseInt(hex, 16)));
@@ -79,6 +79,6 @@ test.for([
   [{ deny: ['file:///café/*'] }, 'file:///cafe%CC%81/%zz', false],
   [{ deny: ['file:///a'] }, 'file:///ab', true],
   [{}, 'file:///../a', true],
-] as const)('the filter %j judges a URI rightly (%#)', ([filter, uri, passes]) => {
+] as const)('the filter %j passes or refuses a URI as it should (%#)', ([filter, uri, passes]) => {
   expect(new UriFilter('fx', [filter as object]).passes(uri)).toBe(passes);
 });

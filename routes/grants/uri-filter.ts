@@ -7,7 +7,7 @@ const MAX_URI_LENGTH = 8192;
 const MAX_DECODINGS = 4;
 const DOT_SEGMENT = /(^|[/:?#=;&,])\s*\.{1,2}\s*($|[/?#;&,])/;
 
-/** Like most servers, and unlike `decodeURIComponent`, it reads on past an escape that is not valid. */
+/** Like most servers, and unlike `decodeURIComponent`, this reads on past an escape that is not valid. */
 const unescaped = (text: string): string =>
   text.replaceAll(/(%[0-9a-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
 
@@ -21,7 +21,7 @@ function decoded(text: string): string | undefined {
   return undefined;
 }
 
-/** One spelling for all that a server or its file system might take to be the same. */
+/** Gives one spelling to all URIs that a server or its file system might take to be the same. */
 const folded = (text: string): string =>
   (decoded(text) ?? text)
     .toLowerCase()
@@ -30,10 +30,10 @@ const folded = (text: string): string =>
     .replace(/^file:\/localhost\//, 'file:/')
     .trim();
 
-/** Nobody can tell where such a URI leads, so no filter passes it. */
+/** No filter passes a URI that cannot be decoded or has a dot segment, because nobody can tell where it leads. */
 const isObscure = (uri: string): boolean => decoded(uri) === undefined || DOT_SEGMENT.test(folded(uri));
 
-/** What a server that parses the URI acts on. One that serves files ignores the host. */
+/** The URI as a server that parses it would see it. A server of files ignores the host. */
 function parsed(uri: string): string[] {
   const url = URL.parse(uri);
   if (!url) return [];
@@ -61,7 +61,7 @@ function allows(glob: string, uri: string): boolean {
 }
 
 export class UriFilter {
-  /** It restricts nothing, so a URI goes to the server however it is spelt. */
+  /** Whether the filter restricts nothing, in which case a URI goes to the server however it is spelt. */
   readonly open: boolean;
   readonly #allow: string[];
   readonly #deny: string[];
@@ -80,7 +80,7 @@ export class UriFilter {
     return !isObscure(uri) && this.#allow.some((glob) => allows(glob, uri)) && !this.#denies(readingsOf(uri));
   }
 
-  /** Whether some of the template's URIs may pass. Each is judged when it is read. */
+  /** Whether some of the template's URIs may pass. Each URI is checked when it is read. */
   passesSome(template: string): boolean {
     const made = globOf(template);
     return this.#allow.some((glob) => mayOverlap(glob, made)) && !this.#denies([folded(made)]);
@@ -89,7 +89,7 @@ export class UriFilter {
   /** Whether all of the template's URIs pass. */
   passesAll(template: string): boolean {
     const made = globOf(template);
-    // A `?` matches the star alone, but not also the absence of one.
+    // The template is also tried with its stars removed, because a `?` would match the star as a character.
     const covers = (glob: string): boolean => matchesGlob(glob, made) && matchesGlob(glob, made.replaceAll('*', ''));
     return this.#allow.some(covers) && !this.#deny.some((glob) => mayOverlap(glob, folded(made)));
   }

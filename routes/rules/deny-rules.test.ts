@@ -55,11 +55,11 @@ test.for([
   expect(denialOf(when!, args!)).toMatch(/could be taken for/);
 });
 
-test('keys that differ in case are no fault where no rule looks', () => {
+test('keys that differ in case are allowed where no rule reads them', () => {
   expect(denialOf("args.path == '/etc'", '{"path":"/tmp","env":{"PATH":"/bin","path":"x"}}')).toBeUndefined();
 });
 
-test('a pattern that would backtrack for ever answers', () => {
+test('a pattern that would backtrack for ever still gives an answer', () => {
   const args = JSON.stringify({ list: [`${'a'.repeat(100_000)}!`] });
   expect(denialOf("args.list[0].matches('^(a+)+$') || args.list.all(x, x.matches('^(a|aa)+$'))", args)).toBeUndefined();
 });
@@ -98,7 +98,7 @@ test.for([
   expect(rules.evaluate(call(20), 'ci')).toBeUndefined();
 });
 
-test("a short loop passes however slow the process is, and matches take nothing from a long one's allowance", () => {
+test("a short loop passes however slow the process is, and matches take nothing from a long loop's allowance", () => {
   let now = 0;
   const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 1000));
   onTestFinished(() => clock.mockRestore());
@@ -126,7 +126,7 @@ test.for([
   expect(rules.evaluate({ name: 'any' }, 'ci')?.by).toBe('deny[1]');
 });
 
-test('the first rule that holds decides', () => {
+test('the first rule that is true decides', () => {
   const rules = compileDenyRules([{ when: 'false' }, { when: 'true' }, { when: 'true', message: 'Later.' }]);
   expect(rules.evaluate({ name: 'any' }, 'ci')).toEqual({ by: 'deny[1]', message: expect.stringContaining('deny[1]') });
 });

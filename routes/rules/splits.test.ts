@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { compileDenyRules } from './deny-rules.ts';
 import { split } from './splits.ts';
 
-test("a split gives what the library's own gives", async () => {
+test("our split gives the same parts as the library's split", async () => {
   const text = (maxLength: number) => fc.string({ unit: fc.constantFrom('a', '/'), maxLength });
   await fc.assert(
     fc.property(text(12), text(2), fc.bigInt(-1n, 6n), (s, separator, limit) => {
