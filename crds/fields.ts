@@ -47,7 +47,7 @@ export const resourceFilter = {
   deny: uriGlobs.describe("Globs of URIs that can never be read, with or without the server's prefix."),
 };
 
-export interface Filter {
+export interface GlobFilter {
   allow?: string[];
   deny?: string[];
 }

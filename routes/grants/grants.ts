@@ -1,6 +1,6 @@
 // Which of a server's tools and prompts a filter passes, and which filters a workspace's grants put on a server.
 import type { Grant } from '../../crds/agent-workspace.ts';
-import type { Filter } from '../../crds/fields.ts';
+import type { GlobFilter } from '../../crds/fields.ts';
 import { afterPrefix, matchesGlob } from './glob.ts';
 import { prefixedNames } from './names.ts';
 
@@ -11,7 +11,7 @@ const anyMatch = (globs: string[] | undefined, text: string): boolean | undefine
   globs?.some((glob) => matchesGlob(glob, text));
 
 /** Tests only the server's own spelling. A name passes when some filter allows it and no filter denies it. */
-export function passes(filters: Filter[], name: string): boolean {
+export function passes(filters: GlobFilter[], name: string): boolean {
   return (
     filters.some(({ allow }) => anyMatch(allow, name) ?? true) && !filters.some(({ deny }) => anyMatch(deny, name))
   );
@@ -28,7 +28,7 @@ export function matcherOfPrefixed(server: string, globs: string[]): (name: strin
  * A deny holds in either spelling. An allow is read only as the server's own name, because `git_status` on the server
  * `git` would otherwise open its tool `status` too.
  */
-export function nameFilter(server: string, filters: Filter[]): (name: string) => boolean {
+export function nameFilter(server: string, filters: GlobFilter[]): (name: string) => boolean {
   const deniedAsShown = matcherOfPrefixed(
     server,
     filters.flatMap(({ deny = [] }) => deny),
@@ -37,11 +37,11 @@ export function nameFilter(server: string, filters: Filter[]): (name: string) =>
 }
 
 /** A grant that picks its tools has no prompts or resources unless it names them, since those can hold the same data. */
-function filterOf(grant: Grant, kind: FilteredKind): Filter {
+function filterOf(grant: Grant, kind: FilteredKind): GlobFilter {
   return grant[kind] ?? (grant.tools?.allow ? { allow: [] } : {});
 }
 
 /** The filters of the grants that match a server. An empty list means that the server is not granted. */
-export function grantedFilters(grants: Grant[], server: string, kind: FilteredKind = 'tools'): Filter[] {
+export function grantedFilters(grants: Grant[], server: string, kind: FilteredKind = 'tools'): GlobFilter[] {
   return grants.filter((grant) => matchesGlob(grant.name, server)).map((grant) => filterOf(grant, kind));
 }

@@ -1,6 +1,6 @@
 // Finds filters, grants and rules that match nothing. Most are typing mistakes, and a mistyped deny denies nothing.
 import type { Grant } from '../../crds/agent-workspace.ts';
-import type { Filter } from '../../crds/fields.ts';
+import type { GlobFilter } from '../../crds/fields.ts';
 import type { McpServerSpec } from '../../crds/mcp-server.ts';
 import { compileDenyRules } from '../rules/deny-rules.ts';
 import { afterPrefix, matchesGlob } from './glob.ts';
@@ -34,7 +34,7 @@ function matchOf(glob: string, kind: FilteredKind, listed: Listed): 'own' | 'pre
   return rest !== undefined && reaches(rest) ? 'prefixed' : undefined;
 }
 
-function unmatchedGlobs(path: string, kind: FilteredKind, filter: Filter, servers: Listed[]): string[] {
+function unmatchedGlobs(path: string, kind: FilteredKind, filter: GlobFilter, servers: Listed[]): string[] {
   return (['allow', 'deny'] as const).flatMap((side) =>
     (filter[side] ?? []).flatMap((glob, at) => {
       const found = (wanted: string): boolean => servers.some((listed) => matchOf(glob, kind, listed) === wanted);

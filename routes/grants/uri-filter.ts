@@ -1,6 +1,6 @@
 // Which of a server's resources a workspace may read. Only the server knows what a URI leads to, so an allow has to
 // match the URI as it is written, and a deny holds for each way in which servers commonly read one.
-import type { Filter } from '../../crds/fields.ts';
+import type { GlobFilter } from '../../crds/fields.ts';
 import { afterPrefix, matchesGlob, mayOverlap } from './glob.ts';
 
 const MAX_URI_LENGTH = 8192;
@@ -66,7 +66,7 @@ export class UriFilter {
   readonly #allow: string[];
   readonly #deny: string[];
 
-  constructor(server: string, filters: Filter[]) {
+  constructor(server: string, filters: GlobFilter[]) {
     this.#allow = filters.flatMap(({ allow = ['*'] }) => allow).map(globOf);
     this.#deny = filters
       .flatMap(({ deny = [] }) => deny)
