@@ -4,7 +4,7 @@ import { hasStatus } from '../kube/objects.ts';
 import { WorkQueue, type ReconcileResult, type Run } from '../kube/queue.ts';
 import { newToken } from '../routes/credentials.ts';
 import { GATEWAY } from '../routes/state.ts';
-import { TABLE_SECRET } from '../routes/table.ts';
+import { TABLE_SECRET, type RouteTable } from '../routes/table.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { Children } from './cluster/apply.ts';
 import type { ReconcileContext } from './cluster/context.ts';
@@ -14,25 +14,30 @@ import { previousState, reconcileInstall, type InstallPart } from './install/rec
 import { keyOf } from './cluster/kinds.ts';
 import { observeController, recordRun, watchFailures } from './metrics.ts';
 import { Cache, type Change } from './cluster/cache.ts';
-import { Index } from './cluster/index.ts';
 import { DNS_POLICY } from './render/network-policy.ts';
 import { OPERATOR_NAME } from './render/pod.ts';
 import { MEMORY_SECRET } from './render/secret.ts';
 import { RouteTableBuilder } from './install/route-table.ts';
-import { planServer } from './server/plan.ts';
-import { reconcileServer } from './server/reconcile.ts';
+import { ServerReconciler } from './server/reconcile.ts';
 import { SETTINGS_NAME } from './install/settings.ts';
 import { Sleepers } from './server/sleep.ts';
 import { References } from './cluster/references.ts';
-import { Upgrades } from './server/upgrades.ts';
-import { reconcileWorkspace, routeWorkspace } from './workspace/reconcile.ts';
+import { WorkspaceReconciler } from './workspace/reconcile.ts';
+import { InheritedMemory } from './workspace/inherited-memory.ts';
+import { StatusWriter } from './status/writer.ts';
 
 const CONCURRENCY = 8;
 /** Servers that are applied together are counted into each workspace's status together. */
 const RECOUNT_MS = 250;
 
 type QueueName = 'McpServer' | 'AgentWorkspace' | 'Install';
-type Reconciler = (name: string, context: ReconcileContext) => Promise<ReconcileResult>;
+
+interface Running {
+  context: ReconcileContext;
+  servers: ServerReconciler;
+  workspaces: WorkspaceReconciler;
+  queues: Record<QueueName, WorkQueue>;
+}
 
 export class Controller {
   readonly #client: KubeClient;
@@ -40,7 +45,8 @@ export class Controller {
   readonly #images: Images;
   readonly #cache: Cache;
   /** Set once every cache has synced. Until then no change is acted on. */
-  #running?: { context: ReconcileContext; queues: Record<QueueName, WorkQueue>; unobserve: () => void };
+  #running?: Running;
+  #stopMetrics?: () => void;
   readonly #withProcessors = new Set<string>();
   #stopped = false;
   #recount?: NodeJS.Timeout;
@@ -62,15 +68,12 @@ export class Controller {
   async start(): Promise<void> {
     await this.#cache.start();
     if (this.#stopped) return;
-    const { context, routed } = this.#assemble();
-    const queues = {
-      McpServer: this.#queue('McpServer', reconcileServer, context),
-      AgentWorkspace: this.#queue('AgentWorkspace', reconcileWorkspace, context),
-      Install: this.#queue('Install', reconcileInstall, context),
-    };
-    this.#running = { context, queues, unobserve: observeController(queues, this.#cache.servers) };
+    const previous = previousState(this.#cache);
+    this.#running = this.#assemble(previous);
+    const { context, queues } = this.#running;
+    this.#stopMetrics = observeController(queues, this.#cache.servers);
     context.gateways.follow(this.#cache.endpointSlices.of(GATEWAY.service));
-    this.#routeAll(context, routed);
+    this.#routeAll(this.#running, previous.table);
     for (const { metadata } of this.#cache.servers.list()) this.#followProcessors(metadata.name);
     this.#addEverything();
     this.#addPart('settings');
@@ -84,16 +87,15 @@ export class Controller {
     this.#cache.stop();
     clearTimeout(this.#recount);
     if (!this.#running) return;
-    const { context, queues, unobserve } = this.#running;
+    const { context, queues } = this.#running;
     await Promise.all(Object.values(queues).map((queue) => queue.stop()));
     await context.gateways.stop();
-    unobserve();
+    this.#stopMetrics?.();
   }
 
-  #assemble(): { context: ReconcileContext; routed: string[] } {
+  #assemble({ table, settings }: ReturnType<typeof previousState>): Running {
     const [client, log, cache] = [this.#client, this.#log, this.#cache];
-    const { table, settings } = previousState(cache);
-    const { key = newToken(), servers = [], workspaces = [] } = table ?? {};
+    const key = table?.key ?? newToken();
     const configuration = new Configuration(this.#images, key);
     configuration.update(settings);
     configuration.update(cache.children.ConfigMap.get(SETTINGS_NAME)?.data);
@@ -102,9 +104,7 @@ export class Controller {
       onReconsider: (one) => this.#add(one),
     });
     if (table) routes.inherit(table);
-    const sleepers = new Sleepers(
-      new Map(servers.flatMap(({ name, asleep, revision }) => (asleep ? [[name, revision]] : []))),
-    );
+    const sleepers = new Sleepers(table?.servers);
     const gateways = new GatewayFleet(routes, {
       onServer: (name, state) => {
         if (state) sleepers.noteUse(name, state);
@@ -115,56 +115,50 @@ export class Controller {
       onError: (address, error) => log.warn({ address }, `A gateway's state cannot be read: ${error.message}`),
     });
     const [children, references] = [new Children(client, cache), new References(cache)];
-    const upgrades = new Upgrades(cache.children.Deployment, () => configuration.settings.concurrentUpgrades);
-    return {
-      context: {
-        client,
-        log,
-        cache,
-        configuration,
-        children,
-        references,
-        routes,
-        gateways,
-        sleepers,
-        upgrades,
-        instances: new Index(),
-      },
-      routed: [
-        ...servers.map(({ name, instanceOf }) => `McpServer/${instanceOf?.server ?? name}`),
-        ...workspaces.map(({ name }) => `AgentWorkspace/${name}`),
-      ],
+    const status = new StatusWriter(client, cache, log);
+    const context = { cache, configuration, references, gateways, routes, children, status };
+    const servers = new ServerReconciler(context, sleepers);
+    const workspaces = new WorkspaceReconciler(context, new InheritedMemory(cache, status, log, key));
+    const queues = {
+      McpServer: this.#queue('McpServer', (name) => servers.reconcile(name)),
+      AgentWorkspace: this.#queue('AgentWorkspace', (name) => workspaces.reconcile(name)),
+      Install: this.#queue('Install', (part) => reconcileInstall(part, context)),
     };
+    return { context, servers, workspaces, queues };
   }
 
-  /** So that the first table is a whole one. Those that were in the last go first, and so keep their places. */
-  #routeAll(context: ReconcileContext, routed: string[]): void {
+  /** Makes the first table a complete one. Resources of the previous table go first, so that they keep their room. */
+  #routeAll({ servers, workspaces }: Running, previous?: RouteTable): void {
+    const routed = [
+      ...(previous?.servers ?? []).map(({ name, instanceOf }) => `McpServer/${instanceOf?.server ?? name}`),
+      ...(previous?.workspaces ?? []).map(({ name }) => `AgentWorkspace/${name}`),
+    ];
     for (const resource of new Set([...routed, ...this.#resources()])) {
       const [kind, name = ''] = resource.split('/');
       try {
-        (kind === 'McpServer' ? planServer : routeWorkspace)(name, context);
+        (kind === 'McpServer' ? servers : workspaces).updateRoutes(name);
       } catch (error) {
         this.#log.error({ resource, err: error }, 'It cannot be routed');
       }
     }
   }
 
-  #queue(kind: QueueName, reconcile: Reconciler, context: ReconcileContext): WorkQueue {
+  #queue(kind: QueueName, reconcile: (name: string) => Promise<ReconcileResult>): WorkQueue {
     const onRun = (run: Run): void => {
       recordRun(kind, run);
       // A conflict only says that a cache was a moment behind.
       const level = hasStatus(run.error, 409) ? 'debug' : 'warn';
       if (run.error) this.#log[level]({ resource: `${kind}/${run.name}` }, `It is tried again: ${run.error.message}`);
     };
-    return new WorkQueue({ concurrency: CONCURRENCY, reconcile: (name) => reconcile(name, context), onRun });
+    return new WorkQueue({ concurrency: CONCURRENCY, reconcile, onRun });
   }
 
   #changed(change: Change): void {
     if (!this.#running) return;
-    const { references, children, upgrades } = this.#running.context;
+    const { references, children } = this.#running.context;
     const key = `${change.kind}/${change.name}`;
     if (change.existence === 'deleted') children.forget(key);
-    const upgradable = change.kind === 'Deployment' ? upgrades.next() : [];
+    const upgradable = change.kind === 'Deployment' ? this.#running.servers.upgrades.next() : [];
     for (const resource of [...change.concerns, ...references.readersOf(key), ...upgradable]) this.#add(resource);
     if (change.kind === 'McpServer') this.#serverChanged(change);
     if (change.kind === 'AgentWorkspace') this.#addIsolated();

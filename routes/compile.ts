@@ -43,13 +43,14 @@ export function revisionOf(server: McpServer): string {
 
 function resolveHeaders(spec: McpServerSpec, readSecret: ReadSecret): Resolved<Record<string, string>> {
   const headers: Record<string, string> = {};
-  for (const { name, value = '', valueFrom, prefix = '' } of spec.headers ?? []) {
+  for (const [at, { name, value = '', valueFrom, prefix = '' }] of (spec.headers ?? []).entries()) {
     const read = valueFrom ? readSecret(valueFrom.secretKeyRef) : resolved(value);
     if (!read.ok) return read;
     // A Secret made from a file or with `echo` ends in a line break.
     const text = prefix + read.value.trim();
     if (!/^[\t -~]*$/.test(text)) {
-      return problem('HeaderInvalid', `the value of header "${name}" holds a line break or a non-ASCII character`);
+      const message = `the value of header "${name}" holds a line break or a non-ASCII character`;
+      return problem('HeaderInvalid', message, { path: ['spec', 'headers', at, 'name'] });
     }
     headers[name.toLowerCase()] = text;
   }
@@ -69,7 +70,12 @@ export function compileServer(
   { target, key, readSecret }: { target: Target; key: string; readSecret: ReadSecret },
 ): Resolved<ServerRoute> {
   const { spec, metadata, workspace } = server;
-  if (spec.url !== undefined && !URL.canParse(spec.url)) return problem('InvalidSpec', 'spec.url is not a valid URL');
+  if (spec.url !== undefined && !URL.canParse(spec.url)) {
+    return problem('InvalidSpec', 'spec.url is not a valid URL', {
+      path: ['spec', 'url'],
+      detail: 'is not a valid URL',
+    });
+  }
   const headers = resolveHeaders(spec, readSecret);
   if (!headers.ok) return headers;
   if (target.kind === 'pods' && transportOf(spec) === 'stdio') {

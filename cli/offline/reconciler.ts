@@ -4,19 +4,18 @@ import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer } from '../../crds/mcp-server.ts';
 import { instancesOf } from '../../operator/server/instances.ts';
 import { keyOf, type Child, type DataObject } from '../../operator/cluster/kinds.ts';
-import { packedBundle } from '../../operator/render/workspace/bundle.ts';
 import { gatewayIngressRoute } from '../../operator/render/ingress-route.ts';
 import type { Install } from '../../operator/render/install.ts';
 import { gatewayPolicy, operatorPolicy } from '../../operator/render/network-policy.ts';
 import type { Reference } from '../../operator/render/references.ts';
-import { renderServer } from '../../operator/render/server/server.ts';
-import { workspaceNetwork, workspaceWorkload } from '../../operator/render/workspace/workspace.ts';
 import { RouteTableBuilder } from '../../operator/install/route-table.ts';
 import { References, type ReferenceReader } from '../../operator/cluster/references.ts';
-import { clusterTarget, compileServer, compileWorkspace, routeName, tokenReference } from '../../routes/compile.ts';
 import { resolved, type Resolved } from '../../routes/problem.ts';
 import { TABLE_SECRET } from '../../routes/table.ts';
 import type { Resources } from '../files/read.ts';
+import { planServer, routeKey } from '../../operator/server/plan.ts';
+import { planPod } from '../../operator/workspace/plan.ts';
+import { compileWorkspace, tokenReference } from '../../routes/compile.ts';
 
 function dataObjectsIn({ secrets, configMaps }: Resources): Record<Reference['kind'], Map<string, DataObject>> {
   const encode = ([key, text]: [string, string]): [string, string] => [key, Buffer.from(text).toString('base64')];
@@ -52,46 +51,40 @@ export class OfflineReconciler {
     return [gatewayPolicy(settings, servers), operatorPolicy(settings), gatewayIngressRoute(settings)];
   }
 
-  /** The pods that `isolation: pod` gives each workspace have routes at once, and objects only when they are called. */
+  /** Plans the server as newly applied: it is awake, and none of its instances has been called. */
   server(server: McpServer): Resolved<Child[]> {
-    const { readSecret, fingerprint } = this.#reader(keyOf(server));
+    const inputs = { install: this.#install, reader: this.#reader, hasDeployment: false };
+    const plan = planServer(server, { ...inputs, phase: 'awake' });
+    if (!plan.route.ok || server.spec.suspend) return plan.children;
     const workspaces = this.#resources.workspaces.map(({ resource }) => resource);
-    for (const one of [server, ...instancesOf(server, workspaces)]) {
-      const route = compileServer(one, { target: clusterTarget(one), key: this.#install.key, readSecret });
-      if (!route.ok) return route;
-      const entry = server.spec.suspend ? undefined : { server: route.value };
-      const unrouted = this.routes.set(`McpServer/${routeName(one)}`, entry);
-      if (unrouted) return unrouted;
+    let unrouted = this.routes.setResolved(routeKey(server), plan.route);
+    for (const one of instancesOf(server, workspaces)) {
+      unrouted ??= this.routes.setResolved(routeKey(one), planServer(one, { ...inputs, phase: 'asleep' }).route);
     }
-    return renderServer(server, this.#install, { fingerprint });
+    return unrouted ?? plan.children;
   }
 
   workspace(workspace: AgentWorkspace, namespace: string): Resolved<Child[]> {
-    const { readSecret } = this.#reader(keyOf(workspace));
-    const { spec } = workspace;
-    const made = tokenReference(workspace) && hash('sha256', keyOf(workspace));
-    const token = spec.tokenFrom ? readSecret(spec.tokenFrom.secretKeyRef) : resolved(made);
-    const route = token.ok ? compileWorkspace(workspace, { token: token.value }) : token;
+    const [{ spec }, reader] = [workspace, this.#reader];
+    const token = spec.tokenFrom
+      ? reader.readSecret(spec.tokenFrom.secretKeyRef)
+      : resolved(hash('sha256', keyOf(workspace)));
+    if (!token.ok) return token;
+    const route = compileWorkspace(workspace, { token: tokenReference(workspace) && token.value });
     if (!route.ok) return route;
     const unrouted = this.routes.set(keyOf(workspace), spec.suspend ? undefined : { workspace: route.value });
-    return unrouted ?? this.#agentPod(workspace, namespace);
-  }
-
-  #agentPod(workspace: AgentWorkspace, namespace: string): Resolved<Child[]> {
-    const { readFiles, fingerprint } = this.#reader(keyOf(workspace));
-    const { spec } = workspace;
+    // The keys of a git Secret can be checked only when that Secret is among the files.
     const git = this.#children.Secret.has(spec.git?.secretRef?.name ?? '') ? spec.git : undefined;
-    const bundle = packedBundle({ ...workspace, spec: { ...spec, git } }, readFiles);
-    if (!bundle.ok) return bundle;
-    const network = workspaceNetwork(workspace, this.#install, namespace);
-    if (!network.ok) return network;
-    const workload = workspaceWorkload(workspace, this.#install, { fingerprint });
-    return workload.ok ? resolved([...network.value, ...workload.value]) : workload;
+    const plan = planPod(
+      { ...workspace, spec: { ...spec, git } },
+      { install: this.#install, namespace, reader, token },
+    );
+    return unrouted ?? plan.problem ?? resolved(plan.children.filter(({ kind }) => kind !== 'Secret'));
   }
 
   /** Secrets are seldom kept with the files, so an object that is not among them is taken to be in the cluster. */
-  #reader(resource: string): Omit<ReferenceReader, 'quote'> {
-    const reader = new References({ children: this.#children }).reader(resource);
+  get #reader(): Omit<ReferenceReader, 'quote'> {
+    const reader = new References({ children: this.#children }).reader('');
     const isKnown = ({ kind, name }: Reference): boolean =>
       this.#children[kind].has(name) || name === TABLE_SECRET.name;
     return {

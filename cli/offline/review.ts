@@ -39,7 +39,9 @@ function settingsIn({ configMaps }: Resources): { settings: Settings; faults: Fa
     const path = ['data', key];
     if (!known.includes(key)) return [{ path, message: 'unknown setting', suggestion: didYouMean(key, known) }];
     const alone = parseSettings({ [key]: text });
-    return alone.ok ? [] : [{ path, message: alone.message.replace(`${key}: `, '') }];
+    if (alone.ok) return [];
+    // A setting is one string in the file, so the message has to name any field inside it.
+    return [{ path, message: (alone.path?.length === 1 && alone.detail) || alone.message }];
   });
   const faults = placed(found, findings.length > 0 ? findings : [{ path: ['data'], message: whole.message }]);
   return { settings: settingsSchema.parse({}), faults };
@@ -54,12 +56,8 @@ function pathTo(value: unknown, text: string): Path | undefined {
   return undefined;
 }
 
-/** The operator's messages name a field, or quote the value that is at fault. */
-function findingOf({ message }: Problem, { spec }: Resource): Finding {
-  const named = /^spec(\.\w+)+/.exec(message)?.[0].split('.');
-  if (named) return { path: named, message: message.replace(/^[\w.]+:? /, '') };
-  const quoted = [...message.matchAll(/"([^"]+)"/g)].map(([, text = '']) => pathTo(spec, text));
-  return { path: ['spec', ...(quoted.findLast(Boolean) ?? [])], message };
+function findingOf({ message, detail = message, path, value }: Problem, { spec }: Resource): Finding {
+  return { path: path ?? ['spec', ...((value && pathTo(spec, value)) || [])], message: detail };
 }
 
 function unmatchedGrants({ spec }: AgentWorkspace, servers: string[]): Finding[] {

@@ -4,9 +4,9 @@ import type { WatchCache } from '../../kube/cache.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasStatus, KubeError, type KubeObject } from '../../kube/objects.ts';
 import { problem, type Problem } from '../../routes/problem.ts';
-import { keyOf, type Child, type ChildKind, type Resource } from './kinds.ts';
-import { ownerOf, type Cache } from './cache.ts';
-import { isVolumeOf } from '../render/labels.ts';
+import { keyOf, TYPES, type Child, type ChildKind, type Deployment, type Resource } from './kinds.ts';
+import { ownedBy, ownerOf, type Cache } from './cache.ts';
+import { ANNOTATION, childName, isVolumeOf } from '../render/labels.ts';
 
 export const FIELD_MANAGER = 'cortex';
 /** No object has this version, so an apply that names it can create an object but never change one. */
@@ -19,9 +19,6 @@ const ourFields = ({ metadata }: KubeObject): object | undefined =>
 
 const applyDigest = (child: Child, stored: KubeObject): string =>
   hash('sha1', JSON.stringify([child, stored.metadata.uid, ourFields(stored)]));
-
-export const belongsTo = (owner: Resource, object: KubeObject | undefined): boolean =>
-  object !== undefined && ownerOf(object)?.uid === owner.metadata.uid;
 
 /** Whether it is this resource's, or was left by an earlier one of the same name for the garbage collector. */
 function isOurs(owner: Resource | undefined, kind: ChildKind, stored: KubeObject): boolean {
@@ -57,7 +54,7 @@ export class Children {
   }
 
   /** Says so when a stranger holds the name. With no owner, the name is one of the install's own. */
-  conflict(owner: Resource | undefined, kind: ChildKind, name: string): Problem | undefined {
+  conflict(owner: Resource | undefined, kind: ChildKind, name = owner ? childName(owner) : ''): Problem | undefined {
     const stored = this.#cacheOf(kind).get(name);
     if (!stored || isOurs(owner, kind, stored)) return undefined;
     return problem('NameConflict', `${kind} "${name}" exists and was not made for it: delete or rename one of the two`);
@@ -86,6 +83,13 @@ export class Children {
     }
   }
 
+  /** The count and the saved count change in one write, and only on the version that was read. */
+  async scale({ metadata }: Deployment, replicas: number, saved: string | null = null): Promise<void> {
+    const annotations = { [ANNOTATION.savedReplicas]: saved };
+    const patch = { metadata: { resourceVersion: metadata.resourceVersion, annotations }, spec: { replicas } };
+    this.#cache.children.Deployment.remember(await this.#client.patch(TYPES.Deployment, metadata.name, patch));
+  }
+
   forget(key: string): void {
     this.#applied.delete(key);
   }
@@ -97,7 +101,7 @@ export class Children {
   async #converge(owner: Resource | undefined, child: Child): Promise<void> {
     const cache = this.#cacheOf(child.kind);
     let stored = cache.get(child.metadata.name);
-    if (stored && owner && child.metadata.ownerReferences && !belongsTo(owner, stored)) {
+    if (stored && owner && child.metadata.ownerReferences && !ownedBy(owner, stored)) {
       await this.#client.delete(cache.type, stored.metadata);
       stored = undefined;
     }

@@ -6,17 +6,8 @@ import { WatchCache, type WatchOptions } from '../../kube/cache.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject, OwnerReference } from '../../kube/objects.ts';
 import { serverChildName, workspaceChildName } from '../../routes/compile.ts';
-import { TYPES } from './kinds.ts';
-import type {
-  ChildKind,
-  VolumeClaim,
-  Deployment,
-  EndpointSlice,
-  Pod,
-  ReplicaSet,
-  Service,
-  DataObject,
-} from './kinds.ts';
+import { TYPES, type ChildKind, type DataObject, type Resource, type VolumeClaim } from './kinds.ts';
+import type { Deployment, EndpointSlice, Pod, ReplicaSet, Service } from './kinds.ts';
 import { Index } from './index.ts';
 import { LABEL } from '../render/labels.ts';
 
@@ -41,6 +32,10 @@ export interface Listeners {
 export const ownerOf = (object: KubeObject | undefined): OwnerReference | undefined =>
   object?.metadata.ownerReferences?.find((owner) => owner.controller && owner.apiVersion === API_VERSION);
 
+/** The object, if it belongs to this very resource and not to an earlier one of the same name. */
+export const ownedBy = <T extends KubeObject>(owner: Resource, object: T | undefined): T | undefined =>
+  ownerOf(object)?.uid === owner.metadata.uid ? object : undefined;
+
 const ownerKey = (object: KubeObject | undefined): string | undefined => {
   const owner = ownerOf(object);
   return owner && `${owner.kind}/${owner.name}`;
@@ -57,18 +52,18 @@ export interface Grouped<T> {
   of(value: string): T[];
 }
 
+interface TypedChildren {
+  Deployment: WatchCache<Deployment>;
+  Service: WatchCache<Service>;
+  PersistentVolumeClaim: WatchCache<VolumeClaim>;
+}
+
 export class Cache {
+  readonly namespace: string;
   readonly servers: WatchCache<McpServer>;
   readonly workspaces: WatchCache<AgentWorkspace>;
   /** These hold strangers' objects too, which is how their names are known to be taken. */
-  readonly children: Record<
-    Exclude<ChildKind, 'Deployment' | 'Service' | 'PersistentVolumeClaim'>,
-    WatchCache<DataObject>
-  > & {
-    Deployment: WatchCache<Deployment>;
-    Service: WatchCache<Service>;
-    PersistentVolumeClaim: WatchCache<VolumeClaim>;
-  };
+  readonly children: Record<Exclude<ChildKind, keyof TypedChildren>, WatchCache<DataObject>> & TypedChildren;
   readonly pods: Grouped<Pod>;
   readonly replicaSets: Grouped<ReplicaSet>;
   readonly endpointSlices: Grouped<EndpointSlice>;
@@ -82,6 +77,7 @@ export class Cache {
   readonly #caches: Pick<WatchCache<never>, 'start' | 'stop' | 'synced'>[] = [];
 
   constructor(client: KubeClient, listeners: Listeners) {
+    this.namespace = client.namespace;
     this.#client = client;
     this.#listeners = listeners;
     this.servers = this.#resources('McpServer');

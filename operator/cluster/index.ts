@@ -1,11 +1,11 @@
-/** Names, each with any number of keys, that can be found by key without a scan. */
+// An index of names, each with any number of keys, so that names are found by key without a scan.
 export class Index {
   readonly #keys = new Map<string, Set<string>>();
   readonly #names = new Map<string, Set<string>>();
 
   add(name: string, key: string): void {
-    this.#keys.set(name, (this.#keys.get(name) ?? new Set()).add(key));
-    this.#names.set(key, (this.#names.get(key) ?? new Set()).add(name));
+    this.#keys.getOrInsert(name, new Set()).add(key);
+    this.#names.getOrInsert(key, new Set()).add(name);
   }
 
   delete(name: string): void {

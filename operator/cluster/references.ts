@@ -83,14 +83,14 @@ export class References {
 
   #entries({ kind, name, keys, optional }: Reference): Resolved<[string, string][]> {
     if (kind === 'Secret' && name === TABLE_SECRET.name) {
-      return problem('InvalidSpec', `Secret "${name}" is Cortex's own, and no resource may read it`);
+      return problem('InvalidSpec', `Secret "${name}" is Cortex's own, and no resource may read it`, { value: name });
     }
     const source = this.#stores.children[kind].get(name);
     if (!source) return optional ? resolved([]) : problem(`${kind}Missing`, `${kind} "${name}" does not exist`);
     const values = new Map(Object.entries({ ...source.data, ...source.binaryData }));
     const missing = keys?.find((key) => !values.has(key));
     if (missing !== undefined && !optional) {
-      return problem(`${kind}Missing`, `${kind} "${name}" has no key "${missing}"`);
+      return problem(`${kind}Missing`, `${kind} "${name}" has no key "${missing}"`, { value: missing });
     }
     return resolved([...values].filter(([key]) => keys?.includes(key) ?? true));
   }

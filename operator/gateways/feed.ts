@@ -1,6 +1,6 @@
 // What one gateway replica reports, kept current from its state feed.
-import { isIPv6 } from 'node:net';
 import type { Dispatcher } from 'undici';
+import { originOf } from '../../net/addresses.ts';
 import { backoffMs, pause } from '../../net/backoff.ts';
 import { asError } from '../../kube/objects.ts';
 import { jsonLines } from '../../net/lines.ts';
@@ -41,7 +41,7 @@ export class Feed {
   async follow(address: string, credential: string, dispatcher: Dispatcher): Promise<void> {
     const { signal } = this.#stopped;
     const request = {
-      origin: `http://${isIPv6(address) ? `[${address}]` : address}:${GATEWAY.internalPort}`,
+      origin: originOf(address, GATEWAY.internalPort),
       path: GATEWAY.statePath,
       method: 'GET' as const,
       headers: { authorization: `Bearer ${credential}` },

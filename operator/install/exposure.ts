@@ -1,22 +1,17 @@
-import { problem } from '../../routes/problem.ts';
+// Where clients find the gateway: through Traefik, or else only inside the cluster.
 import { GATEWAY } from '../../routes/state.ts';
-import type { ReconcileContext } from '../cluster/context.ts';
+import type { Cache } from '../cluster/cache.ts';
 import type { FalseCondition } from '../status/conditions.ts';
+import type { Settings } from './settings.ts';
 
-const NO_TRAEFIK = problem(
-  'TraefikMissing',
-  "Traefik's CRDs are not installed, so it is reached only inside the cluster",
-);
+export interface Exposure {
+  origin: string;
+  condition?: FalseCondition;
+}
 
-/** Where clients find the gateway. */
-export function exposure(
-  { cache, configuration, client }: ReconcileContext,
-  host?: string,
-): { origin: string; condition?: FalseCondition } {
-  const { settings } = configuration;
-  if (cache.children.IngressRoute.served) {
-    return { origin: `${settings.tls ? 'https' : 'http'}://${host ?? settings.host}` };
-  }
-  const origin = `http://${GATEWAY.service}.${client.namespace}.svc:${GATEWAY.port}`;
-  return { origin, condition: { ...NO_TRAEFIK, type: 'Exposed' } };
+export function exposure(cache: Cache, settings: Settings, host = settings.host): Exposure {
+  if (cache.children.IngressRoute.served) return { origin: `${settings.tls ? 'https' : 'http'}://${host}` };
+  const origin = `http://${GATEWAY.service}.${cache.namespace}.svc:${GATEWAY.port}`;
+  const message = "Traefik's CRDs are not installed, so it is reached only inside the cluster";
+  return { origin, condition: { type: 'Exposed', reason: 'TraefikMissing', message } };
 }

@@ -3,7 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { done, type ReconcileResult } from '../../kube/queue.ts';
 import { decodeTable, TABLE_SECRET, type RouteTable } from '../../routes/table.ts';
 import type { ReconcileContext } from '../cluster/context.ts';
-import { recordEvent } from '../status/events.ts';
 import { TYPES, type Child } from '../cluster/kinds.ts';
 import { clusterNameservers } from './nameservers.ts';
 import type { Cache } from '../cluster/cache.ts';
@@ -11,6 +10,7 @@ import { gatewayIngressRoute } from '../render/ingress-route.ts';
 import { dnsPolicy, gatewayPolicy, operatorPolicy } from '../render/network-policy.ts';
 import { fromBase64, memorySecret, SETTINGS_KEY, tableSecret } from '../render/secret.ts';
 import { SETTINGS_NAME } from './settings.ts';
+import type { Children } from '../cluster/apply.ts';
 
 /** Every replica reads the whole table on each write, so a large one is written less often. */
 const REST_MS_PER_ENTRY = 0.5;
@@ -28,40 +28,33 @@ export function previousState(cache: Cache): { table?: RouteTable; settings?: Re
   }
 }
 
-async function applyAll(children: Child[], context: ReconcileContext): Promise<void> {
+async function applyAll(objects: Child[], children: Children): Promise<void> {
   // One by one, so that a name that is taken holds up no other object.
-  const problems = await Promise.all(children.map((child) => context.children.apply(undefined, [child])));
+  const problems = await Promise.all(objects.map((child) => children.apply(undefined, [child])));
   const messages = problems.flatMap((problem) => problem?.message ?? []);
   if (messages.length > 0) throw new Error(messages.join('; '));
 }
 
-async function publishTable(context: ReconcileContext): Promise<void> {
-  const { routes, configuration, gateways } = context;
-  const existing = context.cache.workspaces.list().map(({ metadata }) => metadata.name);
+async function publishTable({ cache, children, configuration, gateways, routes }: ReconcileContext): Promise<void> {
+  const existing = cache.workspaces.list().map(({ metadata }) => metadata.name);
   const table = routes.build(configuration.settings, existing);
   gateways.checkAwaited();
-  await applyAll([tableSecret(table, configuration.data)], context);
+  await applyAll([tableSecret(table, configuration.data)], children);
   await sleep(routes.size * REST_MS_PER_ENTRY);
 }
 
-async function grantAccess(context: ReconcileContext): Promise<void> {
-  const { settings } = context.configuration;
-  const servers = context.cache.servers.list();
-  const policies = [
-    dnsPolicy(settings, clusterNameservers()),
-    gatewayPolicy(settings, servers),
-    operatorPolicy(settings),
-  ];
-  await applyAll([...policies, gatewayIngressRoute(settings), memorySecret(context.routes.key)], context);
+async function grantAccess({ cache, children, configuration: { settings }, routes }: ReconcileContext): Promise<void> {
+  const dns = dnsPolicy(settings, clusterNameservers());
+  const policies = [dns, gatewayPolicy(settings, cache.servers.list()), operatorPolicy(settings)];
+  await applyAll([...policies, gatewayIngressRoute(settings), memorySecret(routes.key)], children);
 }
 
-async function reportSettings(context: ReconcileContext): Promise<void> {
-  const { fault } = context.configuration;
-  const configMap = context.cache.children.ConfigMap.get(SETTINGS_NAME);
+async function reportSettings({ cache, configuration: { fault }, status }: ReconcileContext): Promise<void> {
+  const configMap = cache.children.ConfigMap.get(SETTINGS_NAME);
   if (!fault || !configMap) return;
   const subject = { apiVersion: TYPES.ConfigMap.apiVersion, kind: 'ConfigMap', metadata: configMap.metadata };
   const message = `The last valid settings stay in force. ${fault.message}`;
-  await recordEvent(subject, { type: 'Warning', reason: fault.reason, message }, context);
+  await status.recordEvent(subject, { type: 'Warning', reason: fault.reason, message });
 }
 
 const PARTS = { table: publishTable, access: grantAccess, settings: reportSettings };

@@ -1,7 +1,7 @@
 // The route table as it is built up, one resource at a time, and which version of it first held each entry.
 import { deflateRawSync } from 'node:zlib';
 import { sharingAToken } from '../../routes/compile.ts';
-import { problem, type Problem } from '../../routes/problem.ts';
+import { problem, type Problem, type Resolved } from '../../routes/problem.ts';
 import { tableDigest, type RouteTable, type ServerRoute, type WorkspaceRoute } from '../../routes/table.ts';
 import { versionedTable } from '../../routes/version.ts';
 import type { Settings } from './settings.ts';
@@ -73,6 +73,11 @@ export class RouteTableBuilder {
     const rejection = wanted && this.#rejection(resource, wanted);
     this.#replace(resource, before, rejection ? undefined : wanted);
     return rejection;
+  }
+
+  /** Like `set`, but an entry that could not be made removes the old one. Returns why the resource has no entry. */
+  setResolved(resource: string, route: Resolved<TableEntry>): Problem | undefined {
+    return route.ok ? this.set(resource, route.value) : (this.set(resource, undefined) ?? route);
   }
 
   /** As of the last table that was built. */

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { hostName, objectName, port } from '../../crds/fields.ts';
 import { egressRule, networkPeer } from '../../crds/pod.ts';
 import { AGENT_NAMES } from '../../crds/workspace-pod.ts';
-import { problem, resolved, type Resolved } from '../../routes/problem.ts';
+import { problem, resolved, type Problem, type Resolved } from '../../routes/problem.ts';
 
 export const SETTINGS_NAME = 'cortex-settings';
 
@@ -98,15 +98,23 @@ export function parseSettings(data: Record<string, string> = {}): Resolved<Setti
     try {
       values.push([key, parse(text, { logLevel: 'error' }) ?? undefined]);
     } catch (error) {
-      return problem('SettingsInvalid', `${key}: ${(error as Error).message.split('\n')[0]}`);
+      const [detail] = (error as Error).message.split('\n');
+      return problem('SettingsInvalid', `${key}: ${detail}`, { path: [key], detail });
     }
   }
   const result = settingsSchema.safeParse(Object.fromEntries(values));
-  return result.success ? resolved(result.data) : problem('SettingsInvalid', describeIssues(result.error));
+  return result.success ? resolved(result.data) : schemaProblem('SettingsInvalid', result.error);
 }
 
-export function describeIssues({ issues }: z.ZodError, ...prefix: string[]): string {
+export function describeIssues({ issues }: Pick<z.ZodError, 'issues'>, ...prefix: string[]): string {
   return issues
     .map(({ path, message }) => [[...prefix, ...path].join('.'), message].filter(Boolean).join(': '))
     .join('; ');
+}
+
+/** The message lists every issue, and the problem is placed at the first. */
+export function schemaProblem(reason: string, error: z.ZodError, ...prefix: string[]): Problem {
+  const [first, ...issues] = error.issues;
+  const detail = [first?.message, describeIssues({ issues }, ...prefix)].filter(Boolean).join('; ');
+  return problem(reason, describeIssues(error, ...prefix), { path: [...prefix, ...(first?.path ?? [])], detail });
 }

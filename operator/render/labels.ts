@@ -23,6 +23,8 @@ export const ANNOTATION = {
   inputs: 'cortex.dev/inputs',
   /** On a Deployment that Cortex has scaled to zero: the count to return to. */
   savedReplicas: 'cortex.dev/parked-replicas',
+  /** On a PersistentVolumeClaim: the uid of the last workspace that used it. */
+  holder: 'cortex.dev/workspace-uid',
 } as const;
 
 const MANAGED = { [LABEL.managedBy]: 'cortex' };

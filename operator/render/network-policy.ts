@@ -3,6 +3,7 @@ import { isIP } from 'node:net';
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer, McpServerSpec } from '../../crds/mcp-server.ts';
 import type { EgressRule, NetworkPeer } from '../../crds/pod.ts';
+import { PRIVATE_RANGES, RESERVED_RANGES } from '../../net/addresses.ts';
 import type { Served } from '../../routes/compile.ts';
 import { GATEWAY } from '../../routes/state.ts';
 import { forwardsOf } from '../../workspace/bundle.ts';
@@ -14,20 +15,11 @@ import { PORT_NAME } from './server/pod.ts';
 
 type Ports = NonNullable<EgressRule['ports']>;
 
-const NOT_PUBLIC = [
-  '0.0.0.0/8',
-  '10.0.0.0/8',
-  '100.64.0.0/10',
-  '127.0.0.0/8',
-  // Azure's host agent.
-  '168.63.129.16/32',
-  '169.254.0.0/16',
-  '172.16.0.0/12',
-  '192.0.0.0/24',
-  '192.168.0.0/16',
-  '198.18.0.0/15',
-  '224.0.0.0/3',
-];
+const RANGES = [...RESERVED_RANGES.ipv4, ...PRIVATE_RANGES.ipv4];
+/** In numeric order. Alibaba's metadata address is left out, because it lies inside 100.64.0.0/10. */
+const NOT_PUBLIC = RANGES.filter((cidr) => cidr !== '100.100.100.200/32').sort((a, b) =>
+  a.localeCompare(b, 'en', { numeric: true }),
+);
 
 const INTERNET: EgressRule = {
   to: [{ ipBlock: { cidr: '0.0.0.0/0', except: NOT_PUBLIC } }, { ipBlock: { cidr: '2000::/3' } }],

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import { GATEWAY } from '../../routes/state.ts';
 import type { PodTemplate, Resource } from '../cluster/kinds.ts';
-import { describeIssues, type Settings } from '../install/settings.ts';
+import { schemaProblem, type Settings } from '../install/settings.ts';
 import { isReservedKey, labelsOf } from './labels.ts';
 import { mergeOver } from './merge.ts';
 
@@ -86,7 +86,7 @@ export function restrictedPod(
 export function withPodTemplate(pod: PodTemplate, template: object | undefined): Resolved<PodTemplate> {
   if (!template) return resolved(pod);
   const { error } = podTemplate.safeParse(template);
-  return error ? problem('InvalidSpec', describeIssues(error, 'spec.podTemplate')) : resolved(mergeOver(pod, template));
+  return error ? schemaProblem('InvalidSpec', error, 'spec', 'podTemplate') : resolved(mergeOver(pod, template));
 }
 
 /** The API server stores some fields unchecked, so any value may stand where a list or an object belongs. */

@@ -4,17 +4,15 @@ import { revisionOf } from '../../routes/compile.ts';
 import { problem, type Problem } from '../../routes/problem.ts';
 import { CATALOGUE_STORE, unpackCatalogue } from '../../routes/state.ts';
 import type { Listed } from '../../routes/grants/unmatched.ts';
-import { belongsTo } from '../cluster/apply.ts';
-import type { ReconcileContext } from '../cluster/context.ts';
-import { catalogueConfigMap } from '../render/server/config-map.ts';
 import { childName } from '../render/labels.ts';
+import { ownedBy, type Cache } from '../cluster/cache.ts';
+import type { ServerReport } from '../gateways/feed.ts';
 
 /** A ConfigMap holds 1 MiB. */
 const MAX_BYTES = 1_000_000;
 
-function stored(server: McpServer, { cache }: ReconcileContext): string | undefined {
-  const configMap = cache.children.ConfigMap.get(childName(server));
-  return belongsTo(server, configMap) ? configMap?.binaryData?.[CATALOGUE_STORE.key] : undefined;
+export function storedCatalogue(server: McpServer, cache: Cache): string | undefined {
+  return ownedBy(server, cache.children.ConfigMap.get(childName(server)))?.binaryData?.[CATALOGUE_STORE.key];
 }
 
 /** Cached by ConfigMap, because each workspace that filters a server asks for the same lists. */
@@ -38,37 +36,39 @@ function readListed(server: string, packed: string): Listed | undefined {
 }
 
 /** The names in a server's stored catalogue. */
-export function listedBy(name: string, context: ReconcileContext): Listed | undefined {
-  const server = context.cache.servers.get(name);
-  const configMap = server && context.cache.children.ConfigMap.get(childName(server));
-  const packed = server && stored(server, context);
+export function listedBy(name: string, cache: Cache): Listed | undefined {
+  const server = cache.servers.get(name);
+  const configMap = server && cache.children.ConfigMap.get(childName(server));
+  const packed = server && storedCatalogue(server, cache);
   if (!configMap || !packed) return undefined;
   return listedByConfigMap.getOrInsertComputed(configMap, () => readListed(name, packed));
 }
 
-/** Empty while the replicas differ, so that the store does not swing between them. */
-function reported(server: McpServer, { gateways }: ReconcileContext): string[] {
-  const reports = gateways.reports(server.metadata.name);
-  const [revision, digest] = [revisionOf(server), reports[0]?.state.catalogueDigest];
-  const agreed = reports.every(
-    (one) => one?.state.health === 'ready' && one.state.revision === revision && one.state.catalogueDigest === digest,
-  );
-  return agreed ? reports.flatMap((one) => one?.catalogue ?? []) : [];
+export interface CataloguePlan {
+  store?: string;
+  problem?: Problem;
+  canSleep: boolean;
 }
 
 const fits = (catalogue: string): boolean => Buffer.byteLength(catalogue, 'base64') <= MAX_BYTES;
 
-/** A lost catalogue that the gateways still hold counts, as it is about to be stored again. */
-export function hasCatalogue(server: McpServer, context: ReconcileContext): boolean {
-  if (context.children.conflict(server, 'ConfigMap', childName(server))) return false;
-  const catalogue = reported(server, context)[0] ?? stored(server, context);
-  return catalogue !== undefined && fits(catalogue);
-}
-
-export async function storeCatalogue(server: McpServer, context: ReconcileContext): Promise<Problem | undefined> {
-  const [candidates, present] = [reported(server, context), stored(server, context)];
-  const catalogue = candidates.find((candidate) => candidate === present) ?? candidates[0];
-  if (catalogue === undefined) return context.children.conflict(server, 'ConfigMap', childName(server));
-  if (fits(catalogue)) return context.children.apply(server, [catalogueConfigMap(server, catalogue)]);
-  return problem('CatalogueTooLarge', `its lists take over ${MAX_BYTES} bytes compressed, so it cannot sleep`);
+/** Pure. `conflict` says that someone else's ConfigMap has the name. */
+export function planCatalogue(
+  server: McpServer,
+  { reports, stored, conflict }: { reports: (ServerReport | undefined)[]; stored?: string; conflict?: Problem },
+): CataloguePlan {
+  const [revision, digest] = [revisionOf(server), reports[0]?.state.catalogueDigest];
+  const agreed = reports.every(
+    (one) => one?.state.health === 'ready' && one.state.revision === revision && one.state.catalogueDigest === digest,
+  );
+  // Nothing is stored while the replicas differ, so that the ConfigMap does not swing between them.
+  const reported = agreed ? reports.flatMap((one) => one?.catalogue ?? []) : [];
+  // A lost catalogue that the gateways still have allows sleep too, because it is about to be stored again.
+  const known = reported[0] ?? stored;
+  const canSleep = !conflict && known !== undefined && fits(known);
+  const store = reported.find((candidate) => candidate === stored) ?? reported[0];
+  if (store === undefined) return { canSleep, problem: conflict };
+  if (fits(store)) return { canSleep, store };
+  const message = `its lists take over ${MAX_BYTES} bytes compressed, so it cannot sleep`;
+  return { canSleep, problem: problem('CatalogueTooLarge', message) };
 }

@@ -1,6 +1,12 @@
 // Putting a server to sleep without losing a call: the gateways stop sending first, and only then do the pods go.
+import { durationMs } from '../../crds/duration.ts';
+import { DEFAULT_IDLE } from '../../crds/mcp-server.ts';
+import type { Served } from '../../routes/compile.ts';
 import type { ServerState } from '../../routes/state.ts';
+import { wasReady } from '../status/conditions.ts';
+import { diagnose } from '../status/diagnosis.ts';
 import type { Workload } from '../status/workload.ts';
+import type { ServerRoute } from '../../routes/table.ts';
 
 /** In all but `awake` the route says `asleep`, and the gateways hold calls. Only in `asleep` are there no pods. */
 export type SleepPhase = 'awake' | 'draining' | 'asleep' | 'waking';
@@ -26,6 +32,35 @@ export interface Sleeper {
   revision: string;
   /** Idle time counts from here. */
   lastUsed: number;
+}
+
+export interface SleepStep {
+  phase: SleepPhase;
+  /** When to step again, even if nothing happens. */
+  dueInMs?: number;
+}
+
+/** With `isolation: pod`, the server's own pod only provides the catalogue. */
+const CATALOGUE_POD_IDLE_MS = 5000;
+
+function idleLimit({ spec, workspace }: Served, hasCatalogue: () => boolean): number | undefined {
+  if (workspace !== undefined) return durationMs(spec.sleepAfter ?? DEFAULT_IDLE);
+  const limit = spec.isolation === 'pod' ? CATALOGUE_POD_IDLE_MS : spec.sleepAfter && durationMs(spec.sleepAfter);
+  return limit && hasCatalogue() ? limit : undefined;
+}
+
+/** The facts that come from the server and its pods. The gateways give the rest. */
+export function serverSleepFacts(server: Served, workload: Workload | undefined, hasCatalogue: () => boolean) {
+  const cause = workload && diagnose(workload, () => '');
+  const onDemand = server.workspace !== undefined;
+  return {
+    sleepAfterMs: idleLimit(server, hasCatalogue),
+    onDemand,
+    ready: onDemand || (wasReady(server) && workload?.rolledOut === true),
+    workload: workload && { ...workload, replicas: workload.deployment.spec.replicas ?? 1 },
+    // An unschedulable pod is not given up on, because an autoscaler may be adding a node for it.
+    broken: cause !== undefined && cause.reason !== 'Unschedulable',
+  } satisfies Partial<SleepFacts>;
 }
 
 function allQuiet({ states, allConnected, revision }: SleepFacts, asleep: boolean): boolean {
@@ -61,12 +96,12 @@ export class Sleepers {
   /** The revisions of the routes that said `asleep` when this operator took over. */
   readonly #inherited: Map<string, string>;
 
-  constructor(inherited: Map<string, string>) {
-    this.#inherited = inherited;
+  constructor(previous: ServerRoute[] = []) {
+    this.#inherited = new Map(previous.filter(({ asleep }) => asleep).map(({ name, revision }) => [name, revision]));
   }
 
-  /** Moves the server on by at most one phase. `dueInMs` is when it should be asked again though nothing happens. */
-  step(name: string, facts: SleepFacts): { phase: SleepPhase; dueInMs?: number } {
+  /** Moves the server on by at most one phase.  */
+  step(name: string, facts: SleepFacts): SleepStep {
     const now = performance.now();
     const before = this.#sleepers.get(name) ?? this.#first(name, facts, now);
     const after = advance(before, facts, now);

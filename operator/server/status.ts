@@ -1,6 +1,6 @@
 // Pure: from what the cluster and the gateways say of a server to its status.
 import type { McpServer, McpServerStatus } from '../../crds/mcp-server.ts';
-import { revisionOf } from '../../routes/compile.ts';
+import { revisionOf, type Served } from '../../routes/compile.ts';
 import type { Problem } from '../../routes/problem.ts';
 import { compileTools, unapproved } from '../../routes/grants/pin.ts';
 import type { ServerState } from '../../routes/state.ts';
@@ -8,17 +8,18 @@ import { diagnose } from '../status/diagnosis.ts';
 import type { Availability } from '../gateways/fleet.ts';
 import type { Quote } from '../status/mask.ts';
 import type { SleepPhase } from './sleep.ts';
+import type { Workload } from '../status/workload.ts';
+import { CONNECTING, failing, gatewayUnavailable, progressing, settled, wasReady } from '../status/conditions.ts';
 import {
-  awaitingGateway,
-  failing,
-  progressing,
-  settled,
-  wasReady,
-  gatewayUnavailable,
+  nothingMatched,
+  type Cause,
   type FalseCondition,
   type Health,
+  type StatusUpdate,
 } from '../status/conditions.ts';
-import type { Workload } from '../status/workload.ts';
+import type { Exposure } from '../install/exposure.ts';
+import { unmatchedOfServer, type Listed } from '../../routes/grants/unmatched.ts';
+import { compileDenyRules } from '../../routes/rules/deny-rules.ts';
 
 export interface ServerView {
   server: McpServer;
@@ -31,6 +32,12 @@ export interface ServerView {
   /** They all run on its route as it is now. */
   applied: boolean;
   quote: Quote;
+  /** Why the route could not be set, or the children not applied. */
+  problem?: Problem;
+  catalogueProblem?: Problem;
+  instances: { server: Served; problem?: Problem; workload?: Workload }[];
+  exposure: Exposure;
+  listed: () => Listed | undefined;
 }
 
 const READY = settled('Ready', 'the gateway can call it');
@@ -42,15 +49,11 @@ function currentStates({ server, states }: ServerView): (ServerState | undefined
   return states.map((state) => (state?.revision === revision ? state : undefined));
 }
 
-function gatewayFailure(view: ServerView): Pick<Problem, 'reason' | 'message'> | undefined {
+function gatewayFailure(view: ServerView): Cause | undefined {
   // The pods are known to be there by now, so a replica that sees none is a moment behind.
   const state = currentStates(view).find((one) => one?.health === 'failing' && one.reason !== 'NoEndpoints');
-  return (
-    state && {
-      reason: state.reason ?? 'Unreachable',
-      message: view.quote(state.message ?? 'the gateway cannot call it'),
-    }
-  );
+  if (!state) return undefined;
+  return { reason: state.reason ?? 'Unreachable', message: view.quote(state.message ?? 'the gateway cannot call it') };
 }
 
 /** A replica of 0.1.0 knows only the tools' digest, so it counts only when there is no newer one. */
@@ -77,7 +80,7 @@ export function unreviewedText(view: ServerView): FalseCondition | undefined {
   const kinds = pin === undefined ? [] : unapproved(compileTools(server.spec.tools), pin);
   if (kinds.length === 0 || kinds.includes('tools')) return undefined;
   const message = `its pin does not cover its present ${kinds.join(', ')}, which are withheld: ${remedy(server, pin)}`;
-  return { ok: false, type: 'Reviewed', reason: 'TextWithheld', message };
+  return { type: 'Reviewed', reason: 'TextWithheld', message };
 }
 
 function byGateway(view: ServerView): Health {
@@ -89,7 +92,7 @@ function byGateway(view: ServerView): Health {
   const reachesAll = (state?: ServerState): boolean =>
     state?.health === 'ready' && pods.every((address) => state.endpoints.includes(address));
   if (!view.applied || !currentStates(view).every(reachesAll))
-    return { ...awaitingGateway, tentative: wasReady(view.server) };
+    return { ...CONNECTING, tentative: wasReady(view.server) };
   return brokenPin(view) ?? (view.phase === 'asleep' ? SLEEPING : READY);
 }
 
@@ -133,4 +136,36 @@ export function handshakeOf(view: ServerView): Handshake {
   const shown = (text: unknown): string => view.quote(String(text).slice(0, MAX_INFO_LENGTH));
   const info = fresh && serverInfo ? { name: shown(serverInfo.name), version: shown(serverInfo.version) } : serverInfo;
   return { protocolVersion, serverInfo: info, tools, toolsDigest };
+}
+
+/** Names the first instance that cannot run. The server stays Ready, because the other workspaces can call it. */
+function instancesCondition({ instances, quote }: ServerView): FalseCondition | undefined {
+  for (const { server, problem, workload } of instances) {
+    const cause = problem ?? (workload && diagnose(workload, quote));
+    if (cause) return { ...cause, type: 'InstancesReady', message: `for ${server.workspace}, ${cause.message}` };
+  }
+  return undefined;
+}
+
+/** A server with a rule that does not compile keeps its route, and the sidecar refuses its calls. */
+function brokenRule({ spec }: McpServer): Cause | undefined {
+  const [fault] = compileDenyRules(spec.guardrails?.deny).faults;
+  return fault && { reason: 'InvalidSpec', message: fault.message };
+}
+
+export function serverStatus(view: ServerView): StatusUpdate {
+  const { server, exposure, catalogueProblem } = view;
+  const cause = view.problem ?? brokenRule(server);
+  const listed = (server.spec.tools ?? server.spec.guardrails?.deny) && view.listed();
+  return {
+    health: cause ? failing(cause) : serverHealth(view),
+    falseConditions: [
+      exposure.condition,
+      instancesCondition(view),
+      catalogueProblem && { ...catalogueProblem, type: 'CatalogueStored' },
+      unreviewedText(view),
+      listed && nothingMatched(unmatchedOfServer(server.spec, listed)),
+    ],
+    fields: { url: `${exposure.origin}/${server.metadata.name}/mcp`, ...handshakeOf(view) },
+  };
 }

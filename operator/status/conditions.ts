@@ -1,27 +1,20 @@
-// The one place that writes status and events, for both kinds, and only when something has changed.
-import { isDeepStrictEqual } from 'node:util';
+// Pure: a resource's health, and the status conditions that express it.
 import type { Condition } from '../../crds/resource.ts';
-import type { WatchCache } from '../../kube/cache.ts';
-import { hasStatus } from '../../kube/objects.ts';
-import type { Problem } from '../../routes/problem.ts';
-import { FIELD_MANAGER } from '../cluster/apply.ts';
-import type { ReconcileContext } from '../cluster/context.ts';
-import { recordEvent } from './events.ts';
 import type { Availability } from '../gateways/fleet.ts';
 import type { Resource } from '../cluster/kinds.ts';
 
-export interface Health {
+export type Cause = Pick<Condition, 'reason' | 'message'>;
+
+export interface Health extends Cause {
   /** Whether this generation can be used now. That can be so while something is rolling out, or failing to. */
   ready: boolean;
   phase: 'settled' | 'progressing' | 'failing' | 'stalled';
-  reason: string;
-  message: string;
   /** It is in a passing state. If this generation has been judged before, that verdict stands. */
   tentative?: boolean;
 }
 
 /** A condition that is there only while it is False. */
-export interface FalseCondition extends Problem {
+export interface FalseCondition extends Cause {
   type: 'Exposed' | 'CatalogueStored' | 'UpToDate' | 'InstancesReady' | 'Reviewed' | 'Matched';
 }
 
@@ -35,34 +28,28 @@ const NEEDS_A_NEW_SPEC = new Set(['InvalidSpec', 'PodSecurityRefused', 'ToolsCha
 const HEALTH_TYPES = new Set(['Ready', 'Reconciling', 'Stalled']);
 const MAX_MESSAGE_LENGTH = 2000;
 
-export const settled = (reason: string, message: string): Health => ({
-  ready: true,
-  phase: 'settled',
-  reason,
-  message,
-});
+export function settled(reason: string, message: string): Health {
+  return { ready: true, phase: 'settled', reason, message };
+}
 
-export const progressing = (reason: string, message: string): Health => ({
-  ready: false,
-  phase: 'progressing',
-  reason,
-  message,
-});
+export function progressing(reason: string, message: string): Health {
+  return { ready: false, phase: 'progressing', reason, message };
+}
 
-export function failing({ reason, message }: Pick<Problem, 'reason' | 'message'>): Health {
+export function failing({ reason, message }: Cause): Health {
   return { ready: false, phase: NEEDS_A_NEW_SPEC.has(reason) ? 'stalled' : 'failing', reason, message };
 }
 
 export function nothingMatched(findings: string[]): FalseCondition | undefined {
   if (findings.length === 0) return undefined;
-  return { ok: false, type: 'Matched', reason: 'NothingMatched', message: findings.join('; ') };
+  return { type: 'Matched', reason: 'NothingMatched', message: findings.join('; ') };
 }
 
-export const awaitingGateway = progressing('Connecting', 'waiting for the gateway to take it up');
+export const CONNECTING = progressing('Connecting', 'waiting for the gateway to take it up');
 
 export function gatewayUnavailable(availability: Availability): Health | undefined {
   if (availability === 'available') return undefined;
-  if (availability === 'unknown') return { ...awaitingGateway, tentative: true };
+  if (availability === 'unknown') return { ...CONNECTING, tentative: true };
   const cause =
     availability === 'none' ? 'no gateway pod is ready' : "the operator cannot read any gateway pod's state";
   return progressing('GatewayUnavailable', cause);
@@ -87,12 +74,10 @@ function healthConditions(resource: Resource, { ready, phase, reason, message, t
   return [...conditions, { type: phase === 'stalled' ? 'Stalled' : 'Reconciling', status: 'True', reason, message }];
 }
 
-function conditionsOf(resource: Resource, { health, falseConditions = [] }: StatusUpdate): Condition[] {
-  const now = `${new Date().toISOString().slice(0, 19)}Z`;
-  const falseOnes = falseConditions.flatMap((condition): NewCondition[] =>
-    condition ? [{ ...condition, status: 'False' }] : [],
-  );
-  return [...healthConditions(resource, health), ...falseOnes].map(({ type, status, reason, message }) => {
+export function conditionsOf(resource: Resource, { health, falseConditions = [] }: StatusUpdate): Condition[] {
+  const now = Temporal.Now.instant().toString({ smallestUnit: 'second' });
+  const unmet = falseConditions.filter((one) => one !== undefined).map((one) => ({ ...one, status: 'False' as const }));
+  return [...healthConditions(resource, health), ...unmet].map(({ type, status, reason, message }) => {
     const earlier = resource.status.conditions?.find((one) => one.type === type && one.status === status);
     return {
       type,
@@ -103,36 +88,4 @@ function conditionsOf(resource: Resource, { health, falseConditions = [] }: Stat
       observedGeneration: resource.metadata.generation,
     };
   });
-}
-
-/** The API server keeps the list in an order of its own. */
-const comparable = (status: Resource['status']): unknown =>
-  JSON.parse(
-    JSON.stringify({ ...status, conditions: status.conditions?.toSorted((a, b) => (a.type < b.type ? -1 : 1)) }),
-  );
-
-export async function writeStatus(
-  resource: Resource,
-  findings: StatusUpdate,
-  context: ReconcileContext,
-): Promise<void> {
-  const { apiVersion, kind, metadata } = resource;
-  const conditions = conditionsOf(resource, findings);
-  const status = { ...findings.fields, observedGeneration: metadata.generation ?? -1, conditions };
-  if (isDeepStrictEqual(comparable(status), comparable(resource.status))) return;
-
-  const resources = (kind === 'McpServer' ? context.cache.servers : context.cache.workspaces) as WatchCache<Resource>;
-  const object = { apiVersion, kind, metadata: { name: metadata.name, uid: metadata.uid }, status };
-  try {
-    resources.remember(
-      await context.client.apply(resources.type, object, { fieldManager: FIELD_MANAGER, subresource: 'status' }),
-    );
-  } catch (error) {
-    if (hasStatus(error, 404)) return;
-    throw error;
-  }
-
-  const { phase, reason, message } = findings.health;
-  if (phase === 'progressing' || reason === readyCondition(resource)?.reason) return;
-  await recordEvent(resource, { type: phase === 'settled' ? 'Normal' : 'Warning', reason, message }, context);
 }

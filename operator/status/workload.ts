@@ -1,7 +1,6 @@
 // A Deployment with its pods, as they are now.
-import { belongsTo } from '../cluster/apply.ts';
 import type { Child, Deployment, Pod, ReplicaSet, Resource } from '../cluster/kinds.ts';
-import type { Cache } from '../cluster/cache.ts';
+import { ownedBy, type Cache } from '../cluster/cache.ts';
 import { ANNOTATION, childName } from '../render/labels.ts';
 
 export interface Workload {
@@ -42,8 +41,8 @@ export const isReady = ({ status }: Pod): boolean =>
 
 export function observeWorkload(owner: Resource, cache: Cache): Workload | undefined {
   const name = childName(owner);
-  const deployment = cache.children.Deployment.get(name);
-  if (!deployment || !belongsTo(owner, deployment)) return undefined;
+  const deployment = ownedBy(owner, cache.children.Deployment.get(name));
+  if (!deployment) return undefined;
   const digest = templateDigest(deployment.spec.template);
   const live = cache.pods.of(name).filter((pod) => !hasEnded(pod));
   const current = live.filter((pod) => templateDigest(pod) === digest);

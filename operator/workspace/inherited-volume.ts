@@ -1,34 +1,28 @@
 // A volume outlasts its workspace. When a later workspace of that name takes it up, an event says so.
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
-import { belongsTo } from '../cluster/apply.ts';
-import type { ReconcileContext } from '../cluster/context.ts';
-import { recordEvent } from '../status/events.ts';
 import type { VolumeClaim } from '../cluster/kinds.ts';
-import { childName, isVolumeOf } from '../render/labels.ts';
-import { HOLDER } from '../render/workspace/volume-claim.ts';
+import { ANNOTATION, childName, isVolumeOf } from '../render/labels.ts';
+import { ownedBy, type Cache } from '../cluster/cache.ts';
+import type { StatusWriter } from '../status/writer.ts';
 
-function hadEarlierOwner(
-  workspace: AgentWorkspace,
-  { metadata: claim }: VolumeClaim,
-  { cache }: ReconcileContext,
-): boolean {
-  const holder = claim.annotations?.[HOLDER];
+function hadEarlierOwner(workspace: AgentWorkspace, { metadata: claim }: VolumeClaim, cache: Cache): boolean {
+  const holder = claim.annotations?.[ANNOTATION.holder];
   if (holder !== undefined) return holder !== workspace.metadata.uid;
   // Release 0.1.0 marked no claim. A workspace that has its Deployment has had the volume since then.
-  if (belongsTo(workspace, cache.children.Deployment.get(childName(workspace)))) return false;
+  if (ownedBy(workspace, cache.children.Deployment.get(childName(workspace)))) return false;
   return (claim.creationTimestamp ?? '') < (workspace.metadata.creationTimestamp ?? '');
 }
 
 export async function reportInheritedVolume(
   workspace: AgentWorkspace,
   claim: VolumeClaim,
-  context: ReconcileContext,
+  cache: Cache,
+  status: StatusWriter,
 ): Promise<void> {
   const { name } = workspace.metadata;
-  if (claim.metadata.deletionTimestamp || !isVolumeOf(name, claim) || !hadEarlierOwner(workspace, claim, context))
-    return;
+  if (claim.metadata.deletionTimestamp || !isVolumeOf(name, claim) || !hadEarlierOwner(workspace, claim, cache)) return;
   const message =
     `It takes up the volume "${claim.metadata.name}" of an earlier workspace of this name, with its files and logins. ` +
-    `To start afresh, run: cortex workspace reset ${name} -n ${context.client.namespace}`;
-  await recordEvent(workspace, { type: 'Warning', reason: 'VolumeInherited', message, once: true }, context);
+    `To start afresh, run: cortex workspace reset ${name} -n ${cache.namespace}`;
+  await status.recordEvent(workspace, { type: 'Warning', reason: 'VolumeInherited', message, once: true });
 }

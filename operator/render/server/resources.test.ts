@@ -27,6 +27,6 @@ test('a default never puts a request above its limit', async () => {
 });
 
 test('the default memory limit holds seven processes, or as many as were asked for', () => {
-  const applied = (processes?: number) => processesWithin(resourcesOf({}, processes).limits.memory);
-  expect([applied(), applied(30), processesWithin('64Mi')]).toEqual([7, 30, 1]);
+  const within = (processes?: number) => processesWithin(resourcesOf({}, processes).limits.memory);
+  expect([within(), within(30), processesWithin('64Mi')]).toEqual([7, 30, 1]);
 });

@@ -62,15 +62,11 @@ function gitOf({ git }: AgentWorkspaceSpec, read: ReadFiles): Resolved<Bundle['g
   const overHttp = /^https?:/.test(git.url);
   if (!(overHttp ? password : sshKey)) {
     const needed = overHttp ? '"token" or "password"' : '"ssh-privatekey"';
-    return problem('SecretMissing', `Secret "${secretRef.name}" has no key ${needed}, which git.url needs`);
+    const message = `Secret "${secretRef.name}" has no key ${needed}, which git.url needs`;
+    return problem('SecretMissing', message, { path: ['spec', 'git', 'secretRef', 'name'] });
   }
-  return resolved({
-    ...source,
-    sshKey,
-    password,
-    knownHosts: values.get('known_hosts'),
-    username: values.get('username'),
-  });
+  const [knownHosts, username] = [values.get('known_hosts'), values.get('username')];
+  return resolved({ ...source, sshKey, password, knownHosts, username });
 }
 
 /** In base64. */
@@ -78,12 +74,8 @@ export function packedBundle({ spec }: AgentWorkspace, read: ReadFiles): Resolve
   const [files, git] = [filesOf(spec, read), gitOf(spec, read)];
   if (!files.ok) return files;
   if (!git.ok) return git;
-  const packed = packBundle({
-    agent: spec.agent,
-    files: files.value,
-    git: git.value,
-    forwards: forwardsOf(spec.ports),
-  });
+  const forwards = forwardsOf(spec.ports);
+  const packed = packBundle({ agent: spec.agent, files: files.value, git: git.value, forwards });
   if (packed.length <= MAX_BYTES) return resolved(packed.toString('base64'));
   return problem(
     'FilesTooLarge',

@@ -1,22 +1,16 @@
 import type { AgentWorkspace } from '../../../crds/agent-workspace.ts';
 import type { Child, VolumeClaim } from '../../cluster/kinds.ts';
-import { childOf } from '../labels.ts';
+import { ANNOTATION, childOf } from '../labels.ts';
 
 const DEFAULT_SIZE = '10Gi';
-
-/** On a claim: the uid of the last workspace to have it. */
-export const HOLDER = 'cortex.dev/workspace-uid';
 
 /** What the spec leaves out stays as the stored claim has it, since neither field can go back to a default. */
 export function volumeClaim(workspace: AgentWorkspace, stored?: VolumeClaim): Child {
   const { size = stored?.spec.resources.requests.storage, storageClassName = stored?.spec.storageClassName } =
     workspace.spec.storage ?? {};
   const { uid } = workspace.metadata;
-  const { metadata, ...head } = childOf(
-    workspace,
-    'PersistentVolumeClaim',
-    uid ? { annotations: { [HOLDER]: uid } } : {},
-  );
+  const annotations = uid ? { [ANNOTATION.holder]: uid } : undefined;
+  const { metadata, ...head } = childOf(workspace, 'PersistentVolumeClaim', { annotations });
   return {
     ...head,
     metadata: { ...metadata, ownerReferences: undefined },

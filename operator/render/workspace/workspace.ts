@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { hasPod, type AgentWorkspace } from '../../../crds/agent-workspace.ts';
+import type { AgentWorkspace } from '../../../crds/agent-workspace.ts';
 import { restartingFields } from '../../../crds/workspace-pod.ts';
 import { problem, resolved, type Resolved } from '../../../routes/problem.ts';
 import type { Child, VolumeClaim } from '../../cluster/kinds.ts';
@@ -35,12 +35,12 @@ export function workspaceNetwork(
   namespace: string,
 ): Resolved<Child[]> {
   const { spec } = workspace;
-  if (!hasPod(spec)) return resolved([]);
   const hosts = (spec.ports ?? []).flatMap(({ host }) => host ?? []);
   const taken = hosts.find((host, at) =>
     [settings.host, ...settings.allowedHosts, ...hosts.slice(0, at)].includes(host),
   );
-  if (taken) return problem('InvalidSpec', `spec.ports: ${taken} is the host of the gateway or of another port`);
+  const detail = `${taken} is the host of the gateway or of another port`;
+  if (taken) return problem('InvalidSpec', `spec.ports: ${detail}`, { path: ['spec', 'ports'], detail });
   return resolved([
     workspacePolicy(workspace, settings),
     ...(spec.ports?.length ? [workspaceService(workspace)] : []),
@@ -54,7 +54,6 @@ export function workspaceWorkload(
   install: Install,
   options: WorkspaceRenderOptions,
 ): Resolved<Child[]> {
-  if (!hasPod(workspace.spec)) return resolved([]);
   return guardingTypes('spec.podTemplate', () => {
     const pod = workspacePod(workspace, install);
     if (!pod.ok) return pod;
