@@ -1,4 +1,4 @@
-// One term as leader: fills the caches, and from then on turns each change into names on the queues.
+// Runs while this operator leads: fills the caches, then turns each change into names on the work queues.
 import type { KubeClient } from '../kube/client.ts';
 import { hasStatus } from '../kube/objects.ts';
 import { WorkQueue, type ReconcileResult, type Run } from '../kube/queue.ts';
@@ -27,7 +27,7 @@ import { InheritedMemory } from './workspace/inherited-memory.ts';
 import { StatusWriter } from './status/writer.ts';
 
 const CONCURRENCY = 8;
-/** Servers that are applied together are counted into each workspace's status together. */
+/** Workspaces are recounted after this delay, so that a batch of new servers causes one status write for each. */
 const RECOUNT_MS = 250;
 
 type QueueName = 'McpServer' | 'AgentWorkspace' | 'Install';
@@ -173,7 +173,7 @@ export class Controller {
     this.#followProcessors(name);
   }
 
-  /** The gateway's policy is made from all servers, so it is made again only for one that names processors, or did. */
+  /** The gateway's policy is costly to render, so only a server that has or had processors triggers it. */
   #followProcessors(name: string): void {
     const did = this.#withProcessors.delete(name);
     const does = this.#cache.servers.get(name)?.spec.guardrails?.processors !== undefined;
@@ -207,7 +207,7 @@ export class Controller {
     }, RECOUNT_MS);
   }
 
-  /** Their instances follow the workspaces' grants. */
+  /** Queues the servers with `isolation: pod`, because their instances follow the workspaces' grants. */
   #addIsolated(): void {
     for (const server of this.#cache.servers.list()) if (server.spec.isolation === 'pod') this.#add(keyOf(server));
   }

@@ -1,3 +1,4 @@
+// The operator's metrics, and a span for each reconcile.
 import type { BatchObservableCallback } from '@opentelemetry/api';
 import type { McpServer } from '../crds/mcp-server.ts';
 import type { WatchCache } from '../kube/cache.ts';
@@ -41,7 +42,7 @@ function stateOf(server: McpServer): keyof typeof NO_SERVERS {
   return ready.reason === 'Sleeping' ? 'asleep' : 'awake';
 }
 
-/** Only the leader reports these. Returns what ends that. */
+/** Reports the gauges that only the leader knows. Returns a function that stops the reporting. */
 export function observeController(queues: Record<string, WorkQueue>, cache: WatchCache<McpServer>): () => void {
   const callback: BatchObservableCallback = (result) => {
     for (const [kind, queue] of Object.entries(queues)) result.observe(depth, queue.depth, { kind });

@@ -1,3 +1,4 @@
+// Serves the operator's /healthz, /readyz and /metrics.
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { PROMETHEUS_CONTENT_TYPE, prometheusText } from '../telemetry/metrics.ts';

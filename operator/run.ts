@@ -1,4 +1,4 @@
-// The operator's process: probes, the lease, and a controller for as long as it leads.
+// The operator's process: it serves probes, competes for the lease, and runs a controller while it leads.
 import { randomBytes } from 'node:crypto';
 import type { AddressInfo } from 'node:net';
 import { hostname } from 'node:os';
@@ -17,7 +17,7 @@ import { serveProbes } from './probes.ts';
 import { OPERATOR_NAME } from './render/pod.ts';
 
 const RELEASED_IMAGE = `cortex:${manifest.version}`;
-/** After this long, the requests of a term that is ending are cut. */
+/** When leadership ends, requests that are still running after this long are aborted. */
 const FINISH_MS = 5000;
 
 export interface OperatorOptions {
@@ -27,7 +27,7 @@ export interface OperatorOptions {
   port: number;
 }
 
-/** Read from its own pod, so that setting the image of the manifests is the whole of an upgrade. */
+/** The operator reads its image from its own pod, so that an upgrade only has to change the manifests' image. */
 async function ownImage(client: KubeClient, log: Logger, signal: AbortSignal): Promise<string> {
   const name = process.env.POD_NAME;
   for (let failures = 0; name && !signal.aborted; failures++) {
@@ -42,7 +42,7 @@ async function ownImage(client: KubeClient, log: Logger, signal: AbortSignal): P
   return RELEASED_IMAGE;
 }
 
-/** Returns what ends the term. */
+/** Returns a function that ends the leadership. */
 function beginLeadership(election: Election, namespace: string, log: Logger, images: Images): () => Promise<void> {
   const beforeWrite = (): void => {
     if (!election.leading) throw new Error('This operator has lost its lease');
@@ -61,12 +61,12 @@ function beginLeadership(election: Election, namespace: string, log: Logger, ima
   };
 }
 
-/** Resolves, once it listens, to what shuts it down. */
+/** Resolves, once the probes listen, to a function that shuts the operator down. */
 export async function startOperator(options: OperatorOptions): Promise<() => Promise<void>> {
   const log = createLogger('operator');
   const telemetry = await startTelemetry('operator');
   const client = new KubeClient({ namespace: options.namespace });
-  // A container that restarts in the same pod can take up its own lease at once: the one before it is dead.
+  // The pod's name is the identity, so that a restarted container takes over its dead predecessor's lease at once.
   const identity = process.env.POD_NAME ?? `${hostname()}_${randomBytes(4).toString('hex')}`;
   const onError = (error: Error): void => log.warn(`The lease cannot be read or written: ${error.message}`);
   const election = new Election(client, { name: OPERATOR_NAME, identity, onError });

@@ -1,4 +1,4 @@
-// What the API server would say of a rendered pod. The field named is the one of the resource that most likely caused it.
+// Checks a rendered pod as the API server would. A finding names the resource's field that most likely caused it.
 import type { V1Container, V1PodSpec, V1SecurityContext } from '@kubernetes/client-node';
 import type { PodTemplate } from '../../operator/cluster/kinds.ts';
 import { mergeOver } from '../../operator/render/merge.ts';

@@ -1,4 +1,4 @@
-// The operator's own steps for one namespace, with the files in place of the cluster.
+// Runs the operator's plans for one namespace, with the files in place of the cluster.
 import { hash } from 'node:crypto';
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer } from '../../crds/mcp-server.ts';
@@ -44,7 +44,7 @@ export class OfflineReconciler {
     this.#children = dataObjectsIn(resources);
   }
 
-  /** Those that belong to no resource. */
+  /** The objects that belong to no resource. */
   installObjects(): Child[] {
     const { settings } = this.#install;
     const servers = this.#resources.servers.map(({ resource }) => resource);

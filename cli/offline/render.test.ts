@@ -22,7 +22,7 @@ const render = (input: string, ...flags: string[]) => cortex(['render', '-f', '-
 const objectsIn = ({ stdout }) => parseAllDocuments(stdout).map((document) => document.toJS());
 const podOf = (objects) => objects.find(({ kind }) => kind === 'Deployment').spec.template.spec;
 
-test("it prints a server's children, by the settings and the operator's image among the files", () => {
+test("render prints a server's children, by the settings and the operator's image among the files", () => {
   const objects = objectsIn(render([SERVER, SETTINGS, operator].join('---\n')));
   const own = objects.filter(({ metadata }) => metadata.name === 'mcp-notes' && metadata.namespace === 'tools');
   expect(own.map(({ kind }) => kind)).toEqual(['NetworkPolicy', 'Service', 'Deployment', 'IngressRoute']);
@@ -37,13 +37,13 @@ test("--image sets the adapter's image", () => {
   expect(podOf(objectsIn(render(SERVER, '--image', 'cortex:given'))).initContainers[0].image).toBe('cortex:given');
 });
 
-test("its output is the same at every run, and holds nothing made from the install's key", () => {
+test("the output is the same at every run, and holds nothing made from the install's key", () => {
   const first = render(SERVER);
   expect(render(SERVER)).toEqual(first);
   expect(podOf(objectsIn(first)).containers[0].command.join(' ')).toContain('--token-sha256 made-in-the-cluster');
 });
 
-test('with a fault it prints nothing', () => {
+test('with a fault, render prints nothing', () => {
   expect(render(SERVER.replace('command', 'comand'))).toMatchObject({
     status: 1,
     stdout: '',
@@ -51,7 +51,7 @@ test('with a fault it prints nothing', () => {
   });
 });
 
-test("it prints an agent's volume, pod and policy, and no Secret", () => {
+test("render prints an agent's volume, pod and policy, and no Secret", () => {
   const spec = "{agent: copilot, git: {url: 'https://git.example.com/a.git', secretRef: {name: elsewhere}}}";
   const input = `apiVersion: cortex.dev/v1alpha1\nkind: AgentWorkspace\nmetadata: {name: a}\nspec: ${spec}`;
   const own = objectsIn(render(input)).filter(({ metadata }) => metadata.name.startsWith('ws-a'));

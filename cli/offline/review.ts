@@ -1,4 +1,4 @@
-// One namespace's resources, judged as the API server and the operator would judge them.
+// Checks one namespace's resources as the API server and the operator would.
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { Child, PodTemplate, Resource } from '../../operator/cluster/kinds.ts';
 import { parseSettings, SETTINGS_NAME, settingsSchema, type Settings } from '../../operator/install/settings.ts';
@@ -16,7 +16,7 @@ export interface ReviewOptions {
   namespace: string;
   /** The install's key. */
   key: string;
-  /** Given the setting `image`, if there is one. */
+  /** Returns the Cortex image, given the setting `image` if there is one. */
   image(setting?: string): string;
   restricted: boolean;
 }

@@ -78,7 +78,7 @@ export async function runValidate(options: ValidateArguments): Promise<void> {
   if (!valid) process.exitCode = 1;
 }
 
-/** What differs between two renderings comes from the install's key, which only the cluster has. */
+/** Masks what differs between two renderings, because that comes from the install's key, which only the cluster has. */
 function masked(one: unknown, other: unknown): unknown {
   if (Array.isArray(one) && Array.isArray(other)) return one.map((item, at) => masked(item, other[at]));
   if (!isObject(one) || !isObject(other)) return one === other ? one : 'made-in-the-cluster';

@@ -1,4 +1,4 @@
-// Field names and types of Kubernetes' own kinds, from the models of its client library.
+// Checks the field names and types of Kubernetes' own kinds, against the models of its client library.
 import * as models from '@kubernetes/client-node/dist/gen/models/all.js';
 import { isObject } from '../../json/exact.ts';
 import { didYouMean, type Finding, type Path } from '../files/fault.ts';

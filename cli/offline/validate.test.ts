@@ -71,7 +71,7 @@ test.for([
   expect(cortex(['validate', '-f', '-'], { input })).toMatchObject({ status: 1, stdout: expect.stringMatching(said) });
 });
 
-test.for(REFUSED)('it finds what the API server would refuse in a child: %s', ([, spec, said]) => {
+test.for(REFUSED)('validate finds what the API server would refuse in a child: %s', ([, spec, said]) => {
   expect(faultsOf(server('a', { command, ...spec }))).toEqual([expect.stringMatching(said)]);
 });
 
@@ -145,7 +145,7 @@ test.for([
     [server('a', { command }, { namespace: 'other' }), workspace('w', { servers: [{ name: 'a' }] })],
     /matches no McpServer/,
   ],
-] as const)('it finds %s', ([, objects, said]) => {
+] as const)('validate finds %s', ([, objects, said]) => {
   expect(faultsOf(...objects)).toEqual([expect.stringMatching(said)]);
 });
 

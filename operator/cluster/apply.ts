@@ -1,4 +1,4 @@
-// Makes the cluster hold what was rendered. Nothing is compared field by field: the API server tracks who owns what.
+// Applies rendered children. Nothing is compared field by field, because the API server tracks who owns each field.
 import { hash } from 'node:crypto';
 import type { WatchCache } from '../../kube/cache.ts';
 import type { KubeClient } from '../../kube/client.ts';
@@ -12,7 +12,7 @@ export const FIELD_MANAGER = 'cortex';
 /** No object has this version, so an apply that names it can create an object but never change one. */
 const ONLY_IF_ABSENT = { resourceVersion: '1' };
 
-/** Whoever edits or removes one of our fields takes it out of this set. */
+/** The fields that Cortex manages. A field leaves this set when someone else edits or removes it. */
 const ourFields = ({ metadata }: KubeObject): object | undefined =>
   metadata.managedFields?.find((by) => by.manager === FIELD_MANAGER && by.operation === 'Apply' && !by.subresource)
     ?.fieldsV1;
@@ -20,7 +20,7 @@ const ourFields = ({ metadata }: KubeObject): object | undefined =>
 const applyDigest = (child: Child, stored: KubeObject): string =>
   hash('sha1', JSON.stringify([child, stored.metadata.uid, ourFields(stored)]));
 
-/** Whether it is this resource's, or was left by an earlier one of the same name for the garbage collector. */
+/** Whether the object is this resource's, or was left for the garbage collector by an earlier one of the same name. */
 function isOurs(owner: Resource | undefined, kind: ChildKind, stored: KubeObject): boolean {
   if (!owner) return ourFields(stored) !== undefined;
   if (kind === 'PersistentVolumeClaim') return isVolumeOf(owner.metadata.name, stored);
@@ -28,7 +28,7 @@ function isOurs(owner: Resource | undefined, kind: ChildKind, stored: KubeObject
   return reference?.kind === owner.kind && reference.name === owner.metadata.name;
 }
 
-// A field that a kind does not have, or a value that it cannot decode, is answered with a 500.
+// The API server answers 500 to a field that the kind does not have, and to a value that it cannot decode.
 const isInvalid = (error: unknown): error is KubeError =>
   hasStatus(error, 400, 422) ||
   (hasStatus(error, 500) && /failed to (create typed patch|convert new) object/.test(error.message));
@@ -53,7 +53,7 @@ export class Children {
     this.#cache = cache;
   }
 
-  /** Says so when a stranger holds the name. With no owner, the name is one of the install's own. */
+  /** Returns a problem when someone else's object has the name. With no owner, the object is the install's. */
   conflict(owner: Resource | undefined, kind: ChildKind, name = owner ? childName(owner) : ''): Problem | undefined {
     const stored = this.#cacheOf(kind).get(name);
     if (!stored || isOurs(owner, kind, stored)) return undefined;
@@ -73,7 +73,7 @@ export class Children {
     return problems.find(Boolean);
   }
 
-  /** Deletes the owner's children but those with these keys. */
+  /** Deletes the owner's children, except those whose keys are in `wanted`. */
   async prune(owner: Resource, wanted: string[]): Promise<void> {
     for (const key of this.#cache.owners.names(keyOf(owner))) {
       const [kind, name] = key.split('/') as [ChildKind, string];

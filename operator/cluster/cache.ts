@@ -15,9 +15,9 @@ const SERVICE_LABEL = 'kubernetes.io/service-name';
 
 export interface Change {
   kind: keyof typeof TYPES;
-  /** Its name; for a pod, a ReplicaSet or an EndpointSlice, that of its Deployment or Service. */
+  /** The object's name; for a pod, a ReplicaSet or an EndpointSlice, the name of its Deployment or Service. */
   name: string;
-  /** The keys of the resources that should look at it. */
+  /** The keys of the resources to reconcile. */
   concerns: string[];
   existence?: 'added' | 'deleted';
 }
@@ -43,7 +43,7 @@ const ownerKey = (object: KubeObject | undefined): string | undefined => {
 
 const PREFIXES = Object.entries({ McpServer: serverChildName(''), AgentWorkspace: workspaceChildName('') });
 
-/** By name and not by owner, so that a resource also hears when a stranger that held the name goes. */
+/** Goes by name and not by owner reference, so that a resource is reconciled when a conflicting object is deleted. */
 const ownersByName = (name: string): string[] =>
   PREFIXES.flatMap(([kind, prefix]) => (name.startsWith(prefix) ? [`${kind}/${name.slice(prefix.length)}`] : []));
 
@@ -62,15 +62,15 @@ export class Cache {
   readonly namespace: string;
   readonly servers: WatchCache<McpServer>;
   readonly workspaces: WatchCache<AgentWorkspace>;
-  /** These hold strangers' objects too, which is how their names are known to be taken. */
+  /** These caches include objects that are not Cortex's, so that a name conflict can be seen. */
   readonly children: Record<Exclude<ChildKind, keyof TypedChildren>, WatchCache<DataObject>> & TypedChildren;
   readonly pods: Grouped<Pod>;
   readonly replicaSets: Grouped<ReplicaSet>;
   readonly endpointSlices: Grouped<EndpointSlice>;
-  /** From `Kind/name` of a child to that of its owner. */
+  /** From the `Kind/name` of a child to the `Kind/name` of its owner. */
   readonly owners = new Index();
   readonly #stopping = new AbortController();
-  /** Fires when the caches stop following the cluster, which ends any work that goes by them. */
+  /** Fires when the caches stop following the cluster, so that work that relies on them can end. */
   readonly stopped = this.#stopping.signal;
   readonly #client: KubeClient;
   readonly #listeners: Listeners;

@@ -1,4 +1,4 @@
-// Reads Secrets and ConfigMaps for a resource, and remembers who read what.
+// Reads Secrets and ConfigMaps for a resource, and remembers which resource read which object.
 import { hash } from 'node:crypto';
 import type { ReadSecret } from '../../routes/compile.ts';
 import { problem, resolved, type Resolved } from '../../routes/problem.ts';
@@ -10,7 +10,7 @@ import type { ReadFiles } from '../render/workspace/bundle.ts';
 import type { Reference } from '../render/references.ts';
 import { base64, fromBase64 } from '../render/secret.ts';
 
-/** A pod that is on its way out may still print a value from before a rotation. */
+/** This many old values are still masked, because a terminating pod may print a value from before a rotation. */
 const EARLIER_VALUES = 32;
 
 /** The cluster's caches, or the files of `cortex validate`. */
@@ -46,7 +46,7 @@ export class References {
     this.#secrets.delete(resource);
   }
 
-  /** Starts afresh what the resource with this key depends on. */
+  /** Forgets what the resource has read so far, and returns a reader that records its reads anew. */
   reader(resource: string): ReferenceReader {
     const earlier = [...(this.#secrets.get(resource) ?? [])];
     const current = new Set<string>();

@@ -7,7 +7,7 @@ import { jsonLines } from '../../net/lines.ts';
 import { GATEWAY, STATE_HEARTBEAT_MS, type ServerState, type StateLine } from '../../routes/state.ts';
 
 const MAX_RETRY_MS = 1000;
-/** For this long a replica that says nothing is unknown. After that it is out of reach. */
+/** A silent replica counts as `unknown` for this long, and as `unreachable` after that. */
 const GRACE_MS = 15_000;
 
 export interface ServerReport {
@@ -18,15 +18,15 @@ export interface ServerReport {
 export interface FeedListeners {
   onServer(name: string, state?: ServerState): void;
   onTable(): void;
-  /** It has connected or lost its connection, or patience with it has run out. */
+  /** The feed has connected or disconnected, or its grace period has run out. */
   onConnectionState(): void;
-  /** Once, when patience runs out. */
+  /** Called once, when the grace period runs out. */
   onError(error: Error): void;
 }
 
 export class Feed {
   connectionState: 'unknown' | 'connected' | 'unreachable' = 'unknown';
-  /** The table that the replica runs on. */
+  /** The digest of the route table that the replica has applied. */
   digest = '';
   readonly reports = new Map<string, ServerReport>();
   readonly #listeners: FeedListeners;

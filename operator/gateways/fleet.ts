@@ -1,4 +1,4 @@
-// The gateway's replicas, found from its EndpointSlices, and what they say together.
+// Finds the gateway's replicas from its EndpointSlices, and combines their reports.
 import type { V1EndpointConditions } from '@kubernetes/client-node';
 import { Agent } from 'undici';
 import { internalCredential } from '../../routes/credentials.ts';
@@ -9,7 +9,7 @@ import type { RouteTableBuilder } from '../install/route-table.ts';
 
 export interface GatewayListeners {
   onServer(name: string, state?: ServerState): void;
-  /** Every replica that takes calls now runs on this resource's entry. */
+  /** Every replica that takes calls has now applied this resource's entry. */
   onApplied(resource: string): void;
   /** Replicas came, went or fell silent, which concerns every resource. */
   onFleet(): void;
@@ -18,13 +18,13 @@ export interface GatewayListeners {
 
 interface Replica {
   feed: Feed;
-  /** New calls go to it. */
+  /** The Service sends new calls to this replica. */
   ready: boolean;
-  /** Its probe passes, though it may be terminating. */
+  /** The replica's probe passes, though its pod may be terminating. */
   serving: boolean;
 }
 
-/** `unknown` is the moment after a start, when what was last reported is the best guess. */
+/** `unknown` lasts for a moment after a start, and the stored status is then the best guess. */
 export type Availability = 'available' | 'unknown' | 'unreachable' | 'none';
 
 export class GatewayFleet {
@@ -46,7 +46,7 @@ export class GatewayFleet {
     return states.includes('connected') ? 'available' : 'unreachable';
   }
 
-  /** Whether every replica that could have a call in flight is being heard. */
+  /** Whether every replica that could have a call in flight is connected. */
   get allConnected(): boolean {
     return this.#all.every(
       ({ feed, serving }) =>
@@ -54,19 +54,19 @@ export class GatewayFleet {
     );
   }
 
-  /** One for each replica that takes new calls, or with `draining` for every one; undefined where it has none. */
+  /** The server's report from each ready replica, or from every replica; undefined where a replica has none. */
   reports(server: string, { includeUnready = false } = {}): (ServerReport | undefined)[] {
     return this.#connected(includeUnready).map((feed) => feed.reports.get(server));
   }
 
-  /** Whether every replica that takes calls runs on the resource's entry. If not, `onHeld` says when. */
+  /** Whether every replica that takes calls has applied the resource's entry. If not, `onApplied` fires later. */
   hasApplied(resource: string): boolean {
     const applied = this.#connected(false).every((feed) => this.#routes.isIn(feed.digest, resource));
     if (!applied) this.#awaited.add(resource);
     return applied;
   }
 
-  /** To be called when a table has been built, as it may be the one that the replicas already run on. */
+  /** Call this after building a table, because the replicas may already have applied an identical one. */
   checkAwaited(): void {
     for (const resource of Array.from(this.#awaited)) {
       if (!this.hasApplied(resource)) continue;

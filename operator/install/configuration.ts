@@ -1,12 +1,12 @@
-// The settings in force. A ConfigMap that turns invalid changes nothing, since the defaults would move every route.
+// The settings in force. An invalid ConfigMap is ignored, because falling back to the defaults would move every route.
 import type { Problem } from '../../routes/problem.ts';
 import type { Install } from '../render/install.ts';
 import { parseSettings, settingsSchema, type Settings } from './settings.ts';
 
 export interface Images {
-  /** From the command line. It wins over the setting. */
+  /** The image given on the command line, which wins over the setting. */
   given?: string;
-  /** The one that the operator runs from. */
+  /** The image that the operator runs from. */
   own: string;
 }
 

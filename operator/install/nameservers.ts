@@ -1,3 +1,4 @@
+// Finds the cluster's nameservers, for the DNS policy.
 import { getServers } from 'node:dns';
 import { isIP } from 'node:net';
 

@@ -1,4 +1,4 @@
-// The objects that belong to the install as a whole: the route table, and what lets Cortex's own pods be reached.
+// Reconciles what belongs to the install as a whole: the route table, and the network access of Cortex's own pods.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { done, type ReconcileResult } from '../../kube/queue.ts';
 import { decodeTable, TABLE_SECRET, type RouteTable } from '../../routes/table.ts';
@@ -15,7 +15,7 @@ import type { Children } from '../cluster/apply.ts';
 /** Every replica reads the whole table on each write, so a large one is written less often. */
 const REST_MS_PER_ENTRY = 0.5;
 
-/** What the last leader left. A Secret that cannot be read is as good as none. */
+/** The table and settings that the previous leader stored. An unreadable Secret counts as missing. */
 export function previousState(cache: Cache): { table?: RouteTable; settings?: Record<string, string> } {
   const data = cache.children.Secret.get(TABLE_SECRET.name)?.data ?? {};
   try {
@@ -29,7 +29,7 @@ export function previousState(cache: Cache): { table?: RouteTable; settings?: Re
 }
 
 async function applyAll(objects: Child[], children: Children): Promise<void> {
-  // One by one, so that a name that is taken holds up no other object.
+  // Each object is applied separately, so that a name that is taken holds up no other object.
   const problems = await Promise.all(objects.map((child) => children.apply(undefined, [child])));
   const messages = problems.flatMap((problem) => problem?.message ?? []);
   if (messages.length > 0) throw new Error(messages.join('; '));

@@ -20,7 +20,7 @@ function builderOf() {
   return { routes, reconsidered, publish: () => tableDigest(routes.build(settings)) };
 }
 
-test('a table holds an entry from the version that first had it as it is now', () => {
+test('an entry counts as present in every table since the entry last changed', () => {
   const { routes, publish } = builderOf();
   const empty = publish();
   routes.set('a', workspace('a'));
@@ -64,7 +64,7 @@ test('the table does not depend on the order of its entries', () => {
 });
 
 test.for([10, 1500])(
-  'filled with entries of %i hashes it fits a Secret, and the next is refused until one goes',
+  'a table full of entries of %i hashes fits a Secret, and refuses more until an entry is removed',
   (pieces) => {
     const { routes, reconsidered } = builderOf();
     const add = (name: string) => routes.set(name, workspace(name, noise(name, pieces)));

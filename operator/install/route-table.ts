@@ -1,4 +1,4 @@
-// The route table as it is built up, one resource at a time, and which version of it first held each entry.
+// Builds the route table one resource at a time, and tracks which version of the table first had each entry.
 import { deflateRawSync } from 'node:zlib';
 import { sharingAToken } from '../../routes/compile.ts';
 import { problem, type Problem, type Resolved } from '../../routes/problem.ts';
@@ -19,14 +19,14 @@ export type TableEntry = { server: ServerRoute; host?: string } | { workspace: W
 interface SizedEntry {
   route: TableEntry;
   json: string;
-  /** Compressed alone, which is no less than its share of the whole. */
+  /** The entry's size when compressed alone, which is no less than its share of the compressed table. */
   bytes: number;
 }
 
 export interface TableListeners {
-  /** The table is no longer the one that was last built. */
+  /** The entries have changed since the table was last built. */
   onChange(): void;
-  /** Something that this resource was told about its entry no longer holds. */
+  /** The resource should be reconciled again: there may be room for it now, or the sharing of its token changed. */
   onReconsider(resource: string): void;
 }
 
@@ -36,7 +36,7 @@ export class RouteTableBuilder {
   readonly key: string;
   readonly #listeners: TableListeners;
   readonly #entries = new Map<string, SizedEntry>();
-  /** Those that were refused for lack of room. Whoever is in keeps their place. */
+  /** The resources that were refused for lack of room. A newcomer never displaces an entry. */
   readonly #outside = new Set<string>();
   #bytes = 0;
   #servers = 0;
@@ -55,7 +55,7 @@ export class RouteTableBuilder {
     return this.#entries.size;
   }
 
-  /** Counts the last leader's table as the first version, so that a replica still on it holds what has not changed. */
+  /** Takes the previous leader's table as version 0, so that unchanged entries count as applied by its replicas. */
   inherit(table: RouteTable): void {
     const built = (route: TableEntry): { json: string; since: number } => ({ json: JSON.stringify(route), since: 0 });
     for (const server of table.servers) this.#built.set(`McpServer/${server.name}`, built({ server }));
@@ -63,7 +63,7 @@ export class RouteTableBuilder {
     this.#versions.set(tableDigest(table), 0);
   }
 
-  /** Sets or removes the entry of the resource with this key. One that does not fit is left out. */
+  /** Sets or removes the resource's entry. An entry that does not fit is left out, and the reason is returned. */
   set(resource: string, route: TableEntry | undefined): Problem | undefined {
     const [before, json] = [this.#entries.get(resource), JSON.stringify(route)];
     this.#outside.delete(resource);
@@ -80,7 +80,7 @@ export class RouteTableBuilder {
     return route.ok ? this.set(resource, route.value) : (this.set(resource, undefined) ?? route);
   }
 
-  /** As of the last table that was built. */
+  /** Answers for the table that was built last. */
   sharesItsToken(workspace: string): boolean {
     return this.#sharing.has(workspace);
   }

@@ -9,7 +9,7 @@ import { problem, resolved, type Problem, type Resolved } from '../../routes/pro
 export const SETTINGS_NAME = 'cortex-settings';
 
 const image = z.string().regex(/^\S+$/, 'must be an image name');
-// To a NetworkPolicy an empty list means everyone, which nobody who writes one here intends.
+// An empty list is refused, because a NetworkPolicy would read it as everyone.
 const peers = z.array(networkPeer).min(1);
 const origin = z
   .string()

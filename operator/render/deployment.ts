@@ -1,3 +1,4 @@
+// Renders the Deployment of a server or a workspace.
 import { createHmac } from 'node:crypto';
 import type { Child, PodTemplate, Resource } from '../cluster/kinds.ts';
 import { ANNOTATION, childOf, selectorOf } from './labels.ts';
@@ -5,15 +6,15 @@ import { mergeOver } from './merge.ts';
 
 export interface DeploymentParts {
   pod: PodTemplate;
-  /** Stand for the values that the pod reads: from its owner's Secrets and ConfigMaps, and from the install's. */
+  /** Fingerprints of the values that the pod reads: from its owner's Secrets and ConfigMaps, and from the install's. */
   sources: { own: string; shared: string };
-  /** Left out, the count belongs to whoever scales it. */
+  /** When this is left out, the count belongs to whoever scales the Deployment. */
   replicas?: number;
-  /** Stands for what its owner asked for. Default: the whole spec, and the owner's sources. */
+  /** A digest of what the owner asked for. By default it covers the whole spec and `sources.own`. */
   inputs?: string;
 }
 
-/** Keyed, so that those who may read pods cannot test guesses of a Secret against it. */
+/** The digest is keyed, so that those who may read pods cannot test guesses of a Secret against it. */
 const digest = (key: string, ...parts: unknown[]): string =>
   createHmac('sha256', key).update(JSON.stringify(parts)).digest('hex').slice(0, 20);
 

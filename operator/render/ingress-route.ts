@@ -1,4 +1,4 @@
-// Every route ends at the gateway, or asks it first. Hosts and names are checked by their schemas, and quoted here all the same.
+// Renders Traefik's routes. Each one ends at the gateway, or asks the gateway to authorize the request first.
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer } from '../../crds/mcp-server.ts';
 import { GATEWAY } from '../../routes/state.ts';
@@ -25,7 +25,7 @@ export function gatewayIngressRoute(settings: Settings): Child {
   return { ...installObject('IngressRoute', GATEWAY.service), spec };
 }
 
-/** The dev servers that have a host, behind the workspace's token. */
+/** Routes to the workspace's ports that have a host. A request needs the workspace's token. */
 export function workspaceIngress(workspace: AgentWorkspace, settings: Settings, namespace: string): Child[] {
   const name = childName(workspace);
   const middlewares = [...(settings.middlewares ?? []), { name }];

@@ -1,6 +1,6 @@
+// What rendering needs to know of the install.
 import type { Settings } from '../install/settings.ts';
 
-/** All that rendering needs besides the resource. */
 export interface Install {
   settings: Settings;
   /** The Cortex image. */

@@ -6,7 +6,7 @@ import { TYPES, type Child, type ChildKind, type Resource } from '../cluster/kin
 export const LABEL = {
   managedBy: 'app.kubernetes.io/managed-by',
   name: 'app.kubernetes.io/name',
-  /** What NetworkPolicies select by. */
+  /** NetworkPolicies select pods by this label. */
   component: 'cortex.dev/component',
   /** Names the Deployment that a pod belongs to. */
   workload: 'cortex.dev/workload',
@@ -50,7 +50,7 @@ export function labelsOf(owner: Resource): Record<string, string> {
   return { ...MANAGED, [LABEL.name]: childName(owner), ...identity, ...caller, ...selectorOf(owner) };
 }
 
-/** A volume has no owner, so that it outlasts its workspace. Its labels say whose it is. */
+/** A volume has no owner reference, so that it outlasts its workspace. Its labels name the workspace. */
 export const isVolumeOf = (workspace: string, { metadata: { labels = {} } }: KubeObject): boolean =>
   labels[LABEL.managedBy] === MANAGED[LABEL.managedBy] && labels[LABEL.workspace] === workspace;
 

@@ -10,7 +10,7 @@ const MERGE_KEYS = new Map([
   ['ports', 'containerPort'],
 ]);
 
-/** These hold one of several alternatives, so a blend of two would be invalid. */
+/** Each of these fields holds one of several alternatives, so a blend of two values would be invalid. */
 const REPLACED_WHOLE = new Set([
   'env',
   'volumes',

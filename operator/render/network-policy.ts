@@ -66,7 +66,7 @@ const labelled = (component: Component, label: string, value: string): NetworkPe
   { podSelector: { matchLabels: { ...podsOf(component).matchLabels, [label]: value } } },
 ];
 
-/** The workspace's own policy narrows this to its declared ports. */
+/** Lets an instance reach its workspace's pod. The workspace's own policy narrows this to the declared ports. */
 function toCaller({ workspace, spec }: Served): EgressRule[] {
   if (workspace === undefined || spec.guardrails?.rewriteLoopback !== 'caller') return [];
   return [{ to: labelled('workspace', LABEL.workspace, workspace) }];
@@ -79,7 +79,7 @@ export function workspacePolicy(workspace: AgentWorkspace, settings: Settings): 
   const ingress = [
     { from: labelled('server', LABEL.caller, metadata.name), ports: tcp(...declared) },
     { from: settings.traefik, ports: tcp(...hosted) },
-    // To a policy, no ports means all of them.
+    // A rule with no ports is dropped, because a NetworkPolicy would read it as all ports.
   ].filter(({ ports }) => ports.length > 0);
   const egress = [toDns(settings), { to: pods('gateway'), ports: tcp(GATEWAY.port) }, ...requested(spec.egress)];
   const rules = policy({ matchLabels: selectorOf(workspace) }, ingress, egress);
@@ -87,13 +87,13 @@ export function workspacePolicy(workspace: AgentWorkspace, settings: Settings): 
 }
 
 export function serverPolicy(server: Served, settings: Settings): Child {
-  // By name, so that old and new pods are both admitted while a change of port rolls out.
+  // The port is given by name, so that old and new pods are both admitted while a change of port rolls out.
   const ingress = [{ from: pods('gateway'), ports: tcp(PORT_NAME) }];
   const egress = [...dnsAndCollector(settings), ...toCaller(server), ...requested(server.spec.egress)];
   return { ...childOf(server, 'NetworkPolicy'), spec: policy({ matchLabels: selectorOf(server) }, ingress, egress) };
 }
 
-/** A policy cannot name a host, so an address that has one gets its port on any pod. */
+/** A NetworkPolicy cannot name a host, so an address with a host name opens its port on every pod. */
 function toAddress(address: string): EgressRule {
   const colon = address.lastIndexOf(':');
   const host = address.slice(0, colon).replace(/^\[(.*)\]$/, '$1');
@@ -101,7 +101,7 @@ function toAddress(address: string): EgressRule {
   return { to: [peer], ports: tcp(Number(address.slice(colon + 1))) };
 }
 
-/** One with a public name is covered by the internet, and one with a private name by `privateRanges`. */
+/** An issuer with a public name is already covered by INTERNET, and one with a private name by `privateRanges`. */
 function issuerAddress({ oidc }: Settings): string[] {
   if (!oidc) return [];
   const { hostname, port, protocol } = new URL(oidc.issuer);
@@ -128,7 +128,7 @@ export function gatewayPolicy(settings: Settings, servers: McpServer[]): Child {
   return { ...installObject('NetworkPolicy', GATEWAY.service), spec: policy(podsOf('gateway'), ingress, egress) };
 }
 
-/** Its way to the API server is in the manifests, where no setting can cut it. */
+/** The operator's access to the API server is in the manifests, where no setting can cut it off. */
 export function operatorPolicy(settings: Settings): Child {
   const ingress = [{ from: settings.collector, ports: tcp('metrics') }];
   const egress = [...dnsAndCollector(settings), { to: pods('gateway'), ports: tcp(GATEWAY.internalPort) }];

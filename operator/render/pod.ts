@@ -28,7 +28,7 @@ const account = z
 const entries = z.array(z.looseObject({})).optional();
 const containers = z.array(z.looseObject({ name: z.string(), env: entries, envFrom: entries })).optional();
 
-/** Only what Cortex guards or walks. The API server judges the rest. */
+/** Checks only the fields that Cortex guards or reads. The API server validates the rest. */
 const podTemplate = z.strictObject({
   metadata: z.strictObject({ labels: ownKeys.optional(), annotations: ownKeys.optional() }).optional(),
   spec: z
@@ -49,7 +49,7 @@ export function restrictedPod(
 ): PodTemplate {
   const base: V1PodSpec = {
     automountServiceAccountToken: false,
-    // With hundreds of Services, their variables would swamp the environment.
+    // With hundreds of Services, the variables that Kubernetes adds for each would swamp the environment.
     enableServiceLinks: false,
     // The pause process is then PID 1: it reaps orphans, and SIGTERM ends a program that has no handler for it.
     shareProcessNamespace: true,

@@ -1,9 +1,10 @@
+// Finds every Secret and ConfigMap that a pod reads.
 import type { V1Container, V1KeyToPath, V1PodSpec, V1Volume } from '@kubernetes/client-node';
 
 export interface Reference {
   kind: 'Secret' | 'ConfigMap';
   name: string;
-  /** Absent when it reads them all. */
+  /** Absent when the pod reads every key. */
   keys?: string[];
   optional?: boolean;
 }
@@ -37,7 +38,6 @@ const ofVolume = ({ secret, configMap, projected }: V1Volume): Reference[] => [
   ...(projected?.sources ?? []).flatMap((source) => either(source.secret, source.configMap)),
 ];
 
-/** Every Secret and ConfigMap that a pod reads. */
 export function referencesOf({ containers, initContainers = [], volumes = [] }: V1PodSpec): Reference[] {
   return [...[...initContainers, ...containers].flatMap(ofContainer), ...volumes.flatMap(ofVolume)];
 }

@@ -1,3 +1,4 @@
+// Renders the Secrets for a workspace's token, memory's credential and the route table.
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import { TOKEN_KEY } from '../../routes/compile.ts';
 import { serverCredential } from '../../routes/credentials.ts';
@@ -5,10 +6,10 @@ import { encodeTable, TABLE_SECRET, type RouteTable } from '../../routes/table.t
 import type { Child } from '../cluster/kinds.ts';
 import { childOf, installObject } from './labels.ts';
 
-/** The last settings that were valid, for an operator that starts while the ConfigMap is not. */
+/** This key holds the last valid settings, for an operator that starts while the ConfigMap is invalid. */
 export const SETTINGS_KEY = 'settings.json';
 
-/** What the memory services demand of their callers. */
+/** This Secret holds the credential that the memory services require of their callers. */
 export const MEMORY_SECRET = 'cortex-memory';
 
 export const base64 = (text: string): string => Buffer.from(text).toString('base64');

@@ -1,3 +1,4 @@
+// Renders the Service of a server or a workspace.
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import { listenerOf, type McpServer } from '../../crds/mcp-server.ts';
 import { forwardsOf } from '../../workspace/bundle.ts';

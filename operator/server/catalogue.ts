@@ -1,4 +1,4 @@
-// Stores what the gateways have read of a server, so that a new replica can list it while it sleeps.
+// A server's catalogue is kept in a ConfigMap, so that a new gateway replica can list a server that is asleep.
 import type { McpServer } from '../../crds/mcp-server.ts';
 import { revisionOf } from '../../routes/compile.ts';
 import { problem, type Problem } from '../../routes/problem.ts';

@@ -1,4 +1,4 @@
-// Putting a server to sleep without losing a call: the gateways stop sending first, and only then do the pods go.
+// Puts a server to sleep without losing a call: the gateways stop sending first, and only then are the pods removed.
 import { durationMs } from '../../crds/duration.ts';
 import { DEFAULT_IDLE } from '../../crds/mcp-server.ts';
 import type { Served } from '../../routes/compile.ts';
@@ -8,22 +8,22 @@ import { diagnose } from '../status/diagnosis.ts';
 import type { Workload } from '../status/workload.ts';
 import type { ServerRoute } from '../../routes/table.ts';
 
-/** In all but `awake` the route says `asleep`, and the gateways hold calls. Only in `asleep` are there no pods. */
+/** In every phase but `awake` the route says `asleep`, and the gateways hold calls. Only `asleep` has no pods. */
 export type SleepPhase = 'awake' | 'draining' | 'asleep' | 'waking';
 
 export interface SleepFacts {
   revision: string;
-  /** Absent when it may not sleep. */
+  /** Absent when the server may not sleep. */
   sleepAfterMs?: number;
   ready: boolean;
-  /** From every replica, draining ones too. */
+  /** From every gateway replica, including those that are shutting down. */
   states: (ServerState | undefined)[];
   /** No replica that could have a call is missing from `states`. */
   allConnected: boolean;
   workload?: Pick<Workload, 'scaledToZero' | 'serving'> & { replicas: number };
-  /** Its pods will not come up, so holding calls would only delay their failure. */
+  /** The server's pods will not come up, so holding calls would only delay their failure. */
   broken: boolean;
-  /** Only a call wakes it, and it may have no Deployment until then. */
+  /** Only a call wakes the server, which may have no Deployment until then. */
   onDemand?: boolean;
 }
 
@@ -112,7 +112,7 @@ export class Sleepers {
     return { phase: after.phase, dueInMs: counting ? Math.ceil(left) : undefined };
   }
 
-  /** Each line of a feed comes here, since a short call can begin and end between two reconciles. */
+  /** Called for each line of a state feed, because a short call can begin and end between two reconciles. */
   noteUse(name: string, { busy, idleMs = Infinity }: ServerState): void {
     const sleeper = this.#sleepers.get(name);
     if (sleeper) sleeper.lastUsed = Math.max(sleeper.lastUsed, performance.now() - (busy ? 0 : idleMs));

@@ -31,7 +31,7 @@ function viewOf(pin: string, replicas: object[]) {
 test.for([
   [OLD, NEW],
   [NEW, OLD],
-])('either pin keeps it Ready, and the digest is the whole one, in any order of replicas (%#)', (replicas) => {
+])('either pin keeps the server Ready, and the digest is the whole one, in any order of replicas (%#)', (replicas) => {
   for (const pin of [TOOLS, WHOLE]) {
     expect(serverHealth(viewOf(pin, replicas)).reason).toBe('Ready');
     expect(handshakeOf(viewOf(pin, replicas)).toolsDigest).toBe(WHOLE);

@@ -27,9 +27,9 @@ export interface ServerView {
   /** Absent for a `url` server. */
   workload?: Workload;
   availability: Availability;
-  /** From each replica that takes calls. */
+  /** From each gateway replica that takes calls. */
   states: (ServerState | undefined)[];
-  /** They all run on its route as it is now. */
+  /** Whether all of those replicas have applied the server's present route. */
   applied: boolean;
   quote: Quote;
   /** Why the route could not be set, or the children not applied. */
@@ -56,7 +56,7 @@ function gatewayFailure(view: ServerView): Cause | undefined {
   return { reason: state.reason ?? 'Unreachable', message: view.quote(state.message ?? 'the gateway cannot call it') };
 }
 
-/** A replica of 0.1.0 knows only the tools' digest, so it counts only when there is no newer one. */
+/** A replica of 0.1.0 reports only the tools' digest, so its report counts only when no newer replica gives a pin. */
 function presentPin(states: (ServerState | undefined)[]): string | undefined {
   return states.find((state) => state?.pin)?.pin ?? states[0]?.toolsDigest;
 }
@@ -64,7 +64,7 @@ function presentPin(states: (ServerState | undefined)[]): string | undefined {
 const remedy = ({ metadata }: McpServer, pin: string | undefined): string =>
   `review them with \`cortex status ${metadata.name}\`, then set spec.tools.pin to ${pin}`;
 
-/** Asked only once the gateways have read the present pods, since the pin may be for those. */
+/** Called only once the gateways have read the present pods, because the pin may have been written for those. */
 function brokenPin({ server, states }: ServerView): Health | undefined {
   const { pin } = compileTools(server.spec.tools);
   const changed = pin === undefined ? [] : states.filter((state) => state?.toolsDigest !== pin);
@@ -106,7 +106,7 @@ function starting({ current }: Workload): Health {
 function whileRolling(view: ServerView, workload: Workload): Health {
   const { server, phase, availability } = view;
   const cause = diagnose(workload, view.quote);
-  // Once a generation has worked, its pods keep it Ready through restarts, rotations, scaling and upgrades.
+  // Once a generation has worked, its pods keep the server Ready through restarts, rotations, scaling and upgrades.
   const usable = wasReady(server) && (availability === 'available' || availability === 'unknown');
   const ready = usable && workload.serving.length > 0 && !gatewayFailure(view);
   if (cause) return { ...failing(cause), ready };
@@ -120,14 +120,14 @@ export function serverHealth(view: ServerView): Health {
   const { server, phase, workload } = view;
   if (server.spec.url !== undefined || phase === 'asleep') return byGateway({ ...view, workload: undefined });
   if (!workload) return progressing('Starting', 'waiting for its Deployment');
-  // Its rollout can look complete while it is still at zero, or while calls are still held.
+  // A rollout can look complete while the Deployment is still at zero, or while calls are still held.
   if (!workload.rolledOut || workload.serving.length === 0 || phase === 'waking') return whileRolling(view, workload);
   return byGateway(view);
 }
 
 type Handshake = Pick<McpServerStatus, 'protocolVersion' | 'serverInfo' | 'tools' | 'toolsDigest'>;
 
-/** What the gateways last learnt of it. That stays while they say nothing, or differ. */
+/** What the gateways learnt in their handshake. The stored values stay while the gateways are silent or disagree. */
 export function handshakeOf(view: ServerView): Handshake {
   const answers = currentStates(view).flatMap((state) => (state?.health === 'ready' ? [state] : []));
   const [fresh] = answers.every((state) => state.catalogueDigest === answers[0]?.catalogueDigest) ? answers : [];

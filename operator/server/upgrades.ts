@@ -1,19 +1,19 @@
-// A change that comes from Cortex touches every pod template at once. This lets only a few roll at a time.
+// A change that comes from Cortex touches every pod template at once, so only a few servers may roll out at a time.
 import type { WatchCache } from '../../kube/cache.ts';
 import { keyOf, type Child, type Deployment, type Resource } from '../cluster/kinds.ts';
 import { ownerOf } from '../cluster/cache.ts';
 import { isUnrequestedRollout } from '../status/workload.ts';
 
-/** Whether it is replacing pods that worked. One that is only short of a pod, or never had one, is not. */
+/** Whether the Deployment is replacing pods that worked. Lacking a pod, or never having had one, does not count. */
 function isRolling({ metadata, spec, status = {} }: Deployment): boolean {
   const { availableReplicas = 0, replicas = 0, updatedReplicas = 0, observedGeneration } = status;
   if (availableReplicas > 0 && (observedGeneration !== metadata.generation || replicas > updatedReplicas)) return true;
-  // `Recreate` has no pod at all in mid-rollout.
+  // A Deployment with the `Recreate` strategy has no pod at all in mid-rollout.
   const progress = status.conditions?.find(({ type }) => type === 'Progressing');
   return spec.strategy?.type === 'Recreate' && progress?.reason !== 'NewReplicaSetAvailable';
 }
 
-/** After its progress deadline a rollout gives up its turn, or a few stuck servers would hold back the rest for good. */
+/** A rollout past its progress deadline frees its slot, or a few stuck servers would block the rest for good. */
 function usesUpgradeSlot(deployment: Deployment): boolean {
   const overdue = deployment.status?.conditions?.some(({ reason }) => reason === 'ProgressDeadlineExceeded');
   return ownerOf(deployment)?.kind === 'McpServer' && isRolling(deployment) && !overdue && !deployment.spec.paused;
@@ -23,7 +23,7 @@ export class Upgrades {
   readonly #deployments: WatchCache<Deployment>;
   readonly #limit: () => number;
   readonly #waiting = new Set<string>();
-  /** Let through, with the write not yet in the cache. */
+  /** Resources whose rollout was allowed, but whose write is not yet in the cache. */
   readonly #starting = new Set<string>();
 
   constructor(deployments: WatchCache<Deployment>, limit: () => number) {
@@ -34,7 +34,7 @@ export class Upgrades {
   /** Whether this Deployment has to wait before it is applied. If not, call `release` after the write. */
   defers(owner: Resource, rendered: Child): boolean {
     const stored = this.#deployments.get(rendered.metadata.name);
-    // With no pod that serves, or in mid-rollout, waiting protects nothing, and this change may be the cure.
+    // With no serving pod, or in mid-rollout, waiting protects nothing, and this change may be the fix.
     if (!stored?.status?.availableReplicas || isRolling(stored)) return false;
     if (!isUnrequestedRollout(stored, rendered)) return false;
     const mustWait = this.#freeSlots() <= 0;
@@ -50,7 +50,7 @@ export class Upgrades {
     this.#waiting.delete(resource);
   }
 
-  /** The keys of the resources whose turn has come. */
+  /** The keys of the waiting resources for which a slot is now free. */
   next(): string[] {
     return this.#waiting.size === 0 ? [] : [...this.#waiting].slice(0, Math.max(0, this.#freeSlots()));
   }

@@ -6,14 +6,14 @@ import type { Resource } from '../cluster/kinds.ts';
 export type Cause = Pick<Condition, 'reason' | 'message'>;
 
 export interface Health extends Cause {
-  /** Whether this generation can be used now. That can be so while something is rolling out, or failing to. */
+  /** Whether this generation can be used now, which may be true even while a rollout runs or fails. */
   ready: boolean;
   phase: 'settled' | 'progressing' | 'failing' | 'stalled';
-  /** It is in a passing state. If this generation has been judged before, that verdict stands. */
+  /** The state will soon pass, so a status that was already written for this generation is kept. */
   tentative?: boolean;
 }
 
-/** A condition that is there only while it is False. */
+/** A condition that appears in the status only while it is False. */
 export interface FalseCondition extends Cause {
   type: 'Exposed' | 'CatalogueStored' | 'UpToDate' | 'InstancesReady' | 'Reviewed' | 'Matched';
 }

@@ -1,4 +1,4 @@
-// Why a workload's pods do not run, in the words that a person would look for in `kubectl describe`.
+// Explains why a workload's pods do not run, in the words that a person would look for in `kubectl describe`.
 import type { V1ContainerStateTerminated, V1ContainerStatus } from '@kubernetes/client-node';
 import { problem, type Problem } from '../../routes/problem.ts';
 import type { Pod, ReplicaSet } from '../cluster/kinds.ts';
@@ -12,7 +12,7 @@ function refusedCreation({ status }: ReplicaSet): Problem | undefined {
     ({ type, reason }) => type === 'ReplicaFailure' && reason === 'FailedCreate',
   );
   if (!failure) return undefined;
-  // The pod's name is new on every attempt.
+  // The pod's name is left out, because it changes on every attempt and would change the status each time.
   const cause = (failure.message ?? '').replace(/^pods? "[^"]*" is /i, '').replace(/^forbidden: /, '');
   if (cause.includes('violates PodSecurity')) return problem('PodSecurityRefused', `its pod ${cause}`);
   return problem(cause.includes('quota') ? 'QuotaExceeded' : 'PodRefused', `its pod was refused: ${cause}`);
@@ -35,7 +35,7 @@ function obstacle({ image, state }: V1ContainerStatus, quote: Quote): Problem | 
   const { reason = '', message = '' } = state?.waiting ?? {};
   if (reason === 'InvalidImageName') return problem('InvalidSpec', message);
   if (/Image(Pull|NeverPull|Inspect)/.test(reason)) {
-    // The kubelet alternates between two reasons, and wraps the one's message in the other's.
+    // The kubelet alternates between ErrImagePull and ImagePullBackOff, so the back-off's prefix is removed.
     const cause = message.replace(/^Back-off pulling image "[^"]*"(: ErrImagePull: )?/, '');
     return problem('ImagePullFailed', `image "${image}" cannot be pulled${cause && `: ${cause}`}`);
   }

@@ -1,19 +1,19 @@
-// A Deployment with its pods, as they are now.
+// Reads a resource's Deployment and its pods from the cache.
 import type { Child, Deployment, Pod, ReplicaSet, Resource } from '../cluster/kinds.ts';
 import { ownedBy, type Cache } from '../cluster/cache.ts';
 import { ANNOTATION, childName } from '../render/labels.ts';
 
 export interface Workload {
   deployment: Deployment;
-  /** Of any template, and not terminating. */
+  /** The pods of any template that are not terminating. */
   live: Pod[];
-  /** The live ones of the present template. */
+  /** The live pods of the present template. */
   current: Pod[];
-  /** Those of the present template that want pods. */
+  /** The ReplicaSets of the present template that want pods. */
   replicaSets: ReplicaSet[];
   /** The addresses of the live pods that its Service lists as ready. */
   serving: string[];
-  /** Cortex has scaled it to zero, though someone may have scaled it up since. */
+  /** Cortex has scaled the Deployment to zero, though someone may have scaled it up since. */
   scaledToZero: boolean;
   rolledOut: boolean;
 }
@@ -21,7 +21,7 @@ export interface Workload {
 const templateDigest = (template: { metadata?: { annotations?: Record<string, string> } }): string | undefined =>
   template.metadata?.annotations?.[ANNOTATION.template];
 
-/** Whether applying it would replace the pods though their owner has asked for nothing new. */
+/** Whether applying `rendered` would replace the pods though their owner has asked for nothing new. */
 export function isUnrequestedRollout(stored: Deployment, rendered: Child): boolean {
   const [before, after] = [stored, rendered].map(({ metadata }) => metadata.annotations?.[ANNOTATION.inputs]);
   const { template } = rendered.spec as Deployment['spec'];
@@ -61,7 +61,7 @@ export function observeWorkload(owner: Resource, cache: Cache): Workload | undef
       .filter(({ spec }) => spec.replicas && templateDigest(spec.template) === digest),
     serving,
     scaledToZero: deployment.metadata.annotations?.[ANNOTATION.savedReplicas] !== undefined,
-    // The caches move apart, so the pods have to agree with the Deployment's status.
+    // Each kind is watched separately and may lag, so the pods have to agree with the Deployment's status.
     rolledOut:
       isRolledOut(deployment) && [live, current, serving].every((pods) => pods.length === deployment.spec.replicas),
   };

@@ -1,5 +1,5 @@
-// Memory keeps entries under a workspace's name. When a later workspace of that name takes them up, an event says so.
-// Memory is asked on a queue of its own, so that no workspace waits while it is down.
+// Memory keeps entries under a workspace's name. An event warns a later workspace of that name that it inherits them.
+// The memory service is asked on a separate queue, so that no reconcile waits while the service is down.
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import { done, retry, WorkQueue, type ReconcileResult, type Run } from '../../kube/queue.ts';
 import { serverCredential } from '../../routes/credentials.ts';
@@ -16,12 +16,12 @@ const DEADLINE_MS = 15_000;
 
 interface Lookup {
   uid?: string;
-  /** No operator had reconciled the workspace when this one first saw it. */
+  /** The workspace had no status yet when this operator first saw it. */
   isNew: boolean;
   state: 'unasked' | 'asking' | 'failing' | 'answered';
 }
 
-/** Undefined in an install with no memory, where a server of that name is someone else's. */
+/** Undefined when the memory service is not installed. A server named `memory` is then someone else's. */
 function apiOrigin(cache: Cache): string | undefined {
   const { clusterIP, selector } = cache.children.Service.get(API.name)?.spec ?? {};
   if (!clusterIP || selector?.[LABEL.component] !== API.name) return undefined;
@@ -79,7 +79,7 @@ export class InheritedMemory {
       return done;
     }
     const { uid, isNew } = lookup;
-    // Kubernetes cuts the time down to a whole second.
+    // Kubernetes rounds the creation time down to a whole second.
     const createdBy = Temporal.Instant.from(workspace.metadata.creationTimestamp ?? '').add({ seconds: 1 });
     const query = new URLSearchParams({
       uid,
@@ -109,7 +109,7 @@ export class InheritedMemory {
     return JSON.parse(text);
   }
 
-  /** Only the first failure is logged, since memory can be away for long. */
+  /** Only the first failure is logged, because the memory service can be down for a long time. */
   #logFailure({ name, error }: Run): void {
     const lookup = this.#lookups.get(name);
     if (!error || lookup?.state !== 'asking') return;

@@ -1,4 +1,4 @@
-// A volume outlasts its workspace. When a later workspace of that name takes it up, an event says so.
+// A volume outlasts its workspace. An event warns a later workspace of that name that it inherits the volume.
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { VolumeClaim } from '../cluster/kinds.ts';
 import { ANNOTATION, childName, isVolumeOf } from '../render/labels.ts';
@@ -8,7 +8,7 @@ import type { StatusWriter } from '../status/writer.ts';
 function hadEarlierOwner(workspace: AgentWorkspace, { metadata: claim }: VolumeClaim, cache: Cache): boolean {
   const holder = claim.annotations?.[ANNOTATION.holder];
   if (holder !== undefined) return holder !== workspace.metadata.uid;
-  // Release 0.1.0 marked no claim. A workspace that has its Deployment has had the volume since then.
+  // Release 0.1.0 annotated no claim. A workspace that already has its Deployment has used the volume all along.
   if (ownedBy(workspace, cache.children.Deployment.get(childName(workspace)))) return false;
   return (claim.creationTimestamp ?? '') < (workspace.metadata.creationTimestamp ?? '');
 }

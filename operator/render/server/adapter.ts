@@ -1,4 +1,4 @@
-// Puts the stdio adapter into any image: an init container copies it, and it becomes the container's command.
+// Puts the stdio adapter into any image: an init container copies the adapter, which becomes the container's command.
 import { durationMs } from '../../../crds/duration.ts';
 import { DEFAULT_IDLE, listenerOf } from '../../../crds/mcp-server.ts';
 import { routeName, serverChildName, type Served } from '../../../routes/compile.ts';
@@ -11,7 +11,7 @@ import { RESTRICTED } from '../pod.ts';
 import { processesWithin } from './resources.ts';
 import { secretsToMask } from './secrets-to-mask.ts';
 
-/** Its OTEL_* keys tell every Cortex process where to export. */
+/** The OTEL_* keys of this ConfigMap tell every Cortex process where to export. */
 export const TELEMETRY_CONFIG = 'cortex-telemetry';
 
 export const INJECTOR = 'cortex-inject';
@@ -33,7 +33,7 @@ export function withAdapterFiles(pod: PodTemplate, { image }: Install): PodTempl
     name: INJECTOR,
     image,
     args: ['inject', FOLDER],
-    // A pod is charged the larger of the two, so these cost nothing, and they satisfy the same quota.
+    // A pod is charged the larger of its init and main resources, so the same values cost nothing and satisfy a quota.
     resources,
     volumeMounts: [mount],
     securityContext: RESTRICTED,
@@ -48,7 +48,7 @@ export function withAdapterFiles(pod: PodTemplate, { image }: Install): PodTempl
   });
 }
 
-/** Comes after `podTemplate`, so that it goes by the command and the memory limit that the container ends up with. */
+/** Runs after `podTemplate` is merged, so that the flags follow the container's final command and memory limit. */
 export function withAdapterCommand(pod: PodTemplate, server: Served, { key }: Install): PodTemplate {
   const { metadata, spec } = server;
   const alone = spec.isolation === 'pod';

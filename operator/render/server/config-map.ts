@@ -1,3 +1,4 @@
+// Renders the ConfigMap that stores a server's catalogue.
 import type { McpServer } from '../../../crds/mcp-server.ts';
 import { CATALOGUE_STORE } from '../../../routes/state.ts';
 import type { Child } from '../../cluster/kinds.ts';

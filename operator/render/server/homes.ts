@@ -4,7 +4,7 @@ import type { V1PodSpec, V1Volume, V1VolumeMount } from '@kubernetes/client-node
 import type { McpServerSpec } from '../../../crds/mcp-server.ts';
 import { HOME, HOME_VOLUME } from '../pod.ts';
 
-/** Not below HOME or /tmp, since a server is often given one of those to serve. */
+/** The homes are not below HOME or /tmp, because a server is often given one of those folders to serve. */
 const HOMES = { name: 'cortex-homes', mountPath: '/cortex-homes' };
 
 interface WorkspaceHomes {

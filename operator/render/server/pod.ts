@@ -1,3 +1,4 @@
+// Renders the pod template of a server.
 import { basename } from 'node:path/posix';
 import type { V1Container } from '@kubernetes/client-node';
 import { durationMs } from '../../../crds/duration.ts';
@@ -11,7 +12,7 @@ import { HOME, restrictedPod, withPodTemplate } from '../pod.ts';
 import { resourcesOf } from './resources.ts';
 
 export const PORT_NAME = 'mcp';
-/** The gateway learns that a pod is ending a moment after the kubelet does. */
+/** An ending pod keeps serving this long, because the gateway learns of the end a moment after the kubelet does. */
 const PRE_STOP_SECONDS = 3;
 
 function imageOf(
@@ -25,7 +26,7 @@ function imageOf(
 
 function probesOf(spec: McpServerSpec): Pick<V1Container, 'readinessProbe' | 'livenessProbe'> {
   const { port } = listenerOf(spec);
-  // Every second, because a call that wakes the server waits for this.
+  // The readiness probe runs every second, because a call that wakes the server waits for it.
   const often = { periodSeconds: 1, timeoutSeconds: 5, failureThreshold: 3 };
   if (transportOf(spec) !== 'stdio') return { readinessProbe: { tcpSocket: { port }, ...often } };
   return {

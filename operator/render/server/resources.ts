@@ -1,3 +1,4 @@
+// A container's default requests and limits, and how many server processes fit in them.
 import type { McpServerSpec } from '../../../crds/mcp-server.ts';
 
 const MIB = 2 ** 20;
@@ -25,7 +26,7 @@ export function parseQuantity(quantity: string | number | undefined): number {
 const asText = (quantities: Record<string, string | number> = {}): Record<string, string> =>
   Object.fromEntries(Object.entries(quantities).map(([name, value]) => [name, String(value)]));
 
-/** Fills in defaults, which give way so that no request exceeds its limit. */
+/** Fills in the defaults, adjusted so that no request exceeds its limit. */
 export function resourcesOf(
   given: McpServerSpec['resources'] = {},
   processes = 0,

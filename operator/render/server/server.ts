@@ -1,3 +1,4 @@
+// Renders every child of a server, or of an instance, except its catalogue.
 import type { Served } from '../../../routes/compile.ts';
 import { resolved, type Resolved } from '../../../routes/problem.ts';
 import type { Child } from '../../cluster/kinds.ts';
@@ -14,7 +15,7 @@ import { serverService } from '../service.ts';
 export interface RenderOptions {
   /** A text that changes with the values of these references. */
   fingerprint(references: Reference[]): Resolved<string>;
-  /** While it is scaled to zero, `replicas` is left out so as not to undo that. */
+  /** While the server is scaled to zero, `replicas` is left out so that an apply does not scale it up. */
   scaledToZero?: boolean;
 }
 
@@ -34,7 +35,6 @@ function workload(server: Served, install: Install, options: RenderOptions): Res
   ]);
 }
 
-/** Every child of a server, or of an instance, but its catalogue. */
 export function renderServer(server: Served, install: Install, options: RenderOptions): Resolved<Child[]> {
   const route = serverIngressRoute(server, install.settings);
   if (server.spec.url !== undefined) return resolved([route]);

@@ -15,7 +15,7 @@ const MAX_BYTES = 1_000_000;
 /** Each key with its value, in base64. */
 export type ReadFiles = (reference: Reference) => Resolved<[string, string][]>;
 
-/** No workspace's name has a dot, so this is no other's token Secret. */
+/** No workspace's name has a dot, so this name cannot clash with another workspace's token Secret. */
 export const bundleName = (workspace: AgentWorkspace): string => `${childName(workspace)}.files`;
 
 function modeOf(kind: Reference['kind'], content: string): number {
@@ -32,7 +32,7 @@ function clash(files: PlacedFile[]): string | undefined {
   return undefined;
 }
 
-/** A skill is a folder of files in the agent's own place. */
+/** A skill becomes a folder of files in the place where the agent looks for skills. */
 function placesOf({ agent, skills = [], files = [] }: AgentWorkspaceSpec): NonNullable<AgentWorkspaceSpec['files']> {
   const folder = agent ? AGENTS[agent].skills : DEFAULT_SKILLS;
   return [...skills.map(({ name, ...source }) => ({ ...source, path: `${folder}/${name}` })), ...files];
@@ -69,7 +69,7 @@ function gitOf({ git }: AgentWorkspaceSpec, read: ReadFiles): Resolved<Bundle['g
   return resolved({ ...source, sshKey, password, knownHosts, username });
 }
 
-/** In base64. */
+/** Returns the bundle in base64. */
 export function packedBundle({ spec }: AgentWorkspace, read: ReadFiles): Resolved<string> {
   const [files, git] = [filesOf(spec, read), gitOf(spec, read)];
   if (!files.ok) return files;

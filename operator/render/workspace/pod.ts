@@ -1,3 +1,4 @@
+// Renders the pod template of a workspace's agent.
 import type { V1Container } from '@kubernetes/client-node';
 import type { AgentWorkspace } from '../../../crds/agent-workspace.ts';
 import { resolved, type Resolved } from '../../../routes/problem.ts';
@@ -31,7 +32,7 @@ const ENV = [
   { name: 'GIT_CONFIG_SYSTEM', value: `${FOLDERS.runtime}/${GIT_CONFIG}` },
 ];
 
-/** Of the spec it reads only `restartingFields`. All else reaches the pod through the bundle. */
+/** Reads only the spec's `restartingFields`. Everything else reaches the pod through the bundle, with no restart. */
 export function workspacePod(workspace: AgentWorkspace, install: Install): Resolved<PodTemplate> {
   const { agent, image, command, env = [], envFrom, resources, podTemplate } = workspace.spec;
   const container = {

@@ -1,10 +1,11 @@
+// Renders the PersistentVolumeClaim of a workspace.
 import type { AgentWorkspace } from '../../../crds/agent-workspace.ts';
 import type { Child, VolumeClaim } from '../../cluster/kinds.ts';
 import { ANNOTATION, childOf } from '../labels.ts';
 
 const DEFAULT_SIZE = '10Gi';
 
-/** What the spec leaves out stays as the stored claim has it, since neither field can go back to a default. */
+/** A size or class that the spec leaves out keeps its stored value, because neither can go back to a default. */
 export function volumeClaim(workspace: AgentWorkspace, stored?: VolumeClaim): Child {
   const { size = stored?.spec.resources.requests.storage, storageClassName = stored?.spec.storageClassName } =
     workspace.spec.storage ?? {};

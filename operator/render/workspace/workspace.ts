@@ -1,3 +1,4 @@
+// Renders the children of a workspace that has a pod.
 import { hash } from 'node:crypto';
 import type { AgentWorkspace } from '../../../crds/agent-workspace.ts';
 import { restartingFields } from '../../../crds/workspace-pod.ts';
@@ -16,19 +17,19 @@ import { volumeClaim } from './volume-claim.ts';
 import { workspacePod } from './pod.ts';
 
 export interface WorkspaceRenderOptions extends Pick<RenderOptions, 'fingerprint'> {
-  /** The claim of its name, when there is one. */
+  /** The stored claim of the workspace's name, if there is one. */
   claim?: VolumeClaim;
 }
 
 export const replicasOf = ({ spec }: AgentWorkspace): number => (spec.suspend ? 0 : 1);
 
-/** Not keyed, so that a new key of the install restarts no agent. It covers only what the spec shows anyway. */
+/** The digest has no key, so that a new install key restarts no agent. It covers only what the spec shows anyway. */
 function inputsOf({ spec }: AgentWorkspace): string {
   const fields = Object.entries(spec).filter(([field]) => field in restartingFields);
   return hash('sha256', JSON.stringify(fields)).slice(0, 20);
 }
 
-/** Who may reach the pod, and whom it may reach. Nothing that it reads can hold these up. */
+/** The policy, Service and routes. They read no Secret or ConfigMap, so a missing one cannot hold them up. */
 export function workspaceNetwork(
   workspace: AgentWorkspace,
   { settings }: Install,
@@ -48,7 +49,7 @@ export function workspaceNetwork(
   ]);
 }
 
-/** Its volume and its Deployment. */
+/** The workspace's volume claim and Deployment. */
 export function workspaceWorkload(
   workspace: AgentWorkspace,
   install: Install,
