@@ -39,6 +39,10 @@ interface Running {
   queues: Record<QueueName, WorkQueue>;
 }
 
+/** A workspace's status counts its servers, and says which of its filters match nothing in their stored catalogues. */
+const affectsGrants = ({ kind, existence, concerns }: Change): boolean =>
+  kind === 'ConfigMap' ? concerns.some((key) => key.startsWith('McpServer/')) : kind === 'McpServer' && !!existence;
+
 export class Controller {
   readonly #client: KubeClient;
   readonly #log: Logger;
@@ -160,17 +164,11 @@ export class Controller {
     if (change.existence === 'deleted') children.forget(key);
     const upgradable = change.kind === 'Deployment' ? this.#running.servers.upgrades.next() : [];
     for (const resource of [...change.concerns, ...references.readersOf(key), ...upgradable]) this.#add(resource);
-    if (change.kind === 'McpServer') this.#serverChanged(change);
-    if (change.kind === 'AgentWorkspace') this.#addIsolated();
-    // A workspace's status says which of its filters match nothing in the stored catalogues.
-    if (change.kind === 'ConfigMap' && change.concerns.some((one) => one.startsWith('McpServer/')))
-      this.#recountGrants();
-    this.#installChanged(key, this.#running.context);
-  }
 
-  #serverChanged({ name, existence }: Change): void {
-    if (existence) this.#recountGrants();
-    this.#followProcessors(name);
+    if (change.kind === 'McpServer') this.#followProcessors(change.name);
+    if (change.kind === 'AgentWorkspace') this.#addIsolated();
+    if (affectsGrants(change)) this.#recountGrants();
+    this.#installChanged(key, this.#running.context);
   }
 
   /** The gateway's policy is costly to render, so only a server that has or had processors triggers it. */

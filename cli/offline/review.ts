@@ -2,6 +2,8 @@
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { Child, PodTemplate, Resource } from '../../operator/cluster/kinds.ts';
 import { parseSettings, SETTINGS_NAME, settingsSchema, type Settings } from '../../operator/install/settings.ts';
+import { gatewayIngressRoute } from '../../operator/render/ingress-route.ts';
+import { gatewayPolicy, operatorPolicy } from '../../operator/render/network-policy.ts';
 import { resolved, type Problem, type Resolved } from '../../routes/problem.ts';
 import { matchesGlob } from '../../routes/grants/glob.ts';
 import { faultAt } from '../files/check.ts';
@@ -22,6 +24,7 @@ export interface ReviewOptions {
 }
 
 export interface Review {
+  namespace: string;
   resources: Resources;
   children: Child[];
   faults: Fault[];
@@ -78,11 +81,8 @@ const podsIn = (children: Child[]): PodTemplate[] =>
 export function review(objects: Located[], options: ReviewOptions): Review {
   const resources = resourcesOf(objects);
   const { settings, faults } = settingsIn(resources);
-  const operator = new OfflineReconciler(resources, {
-    settings,
-    key: options.key,
-    image: options.image(settings.image),
-  });
+  const install = { settings, key: options.key, image: options.image(settings.image) };
+  const operator = new OfflineReconciler(resources, install, options.namespace);
 
   const check = <T extends Resource>(found: Found<T>, render: (resource: T) => Resolved<Child[]>): Child[] => {
     // Without its uid, a resource that was read from a cluster renders as it does from a file.
@@ -95,12 +95,13 @@ export function review(objects: Located[], options: ReviewOptions): Review {
     // A suspended workspace keeps its objects, with no replica.
     return outcome.ok && !(resource.kind === 'McpServer' && resource.spec.suspend) ? outcome.value : [];
   };
+  const validServers = resources.servers.map(({ resource }) => resource);
   const children = [
-    ...operator.installObjects(),
+    gatewayPolicy(settings, validServers),
+    operatorPolicy(settings),
+    gatewayIngressRoute(settings),
     ...resources.servers.flatMap((found) => check(found, (server) => operator.server(server))),
-    ...resources.workspaces.flatMap((found) =>
-      check(found, (workspace) => operator.workspace(workspace, options.namespace)),
-    ),
+    ...resources.workspaces.flatMap((found) => check(found, (workspace) => operator.workspace(workspace))),
   ];
 
   operator.routes.build(settings);
@@ -111,5 +112,5 @@ export function review(objects: Located[], options: ReviewOptions): Review {
     if (!operator.routes.sharesItsToken(found.resource.metadata.name)) continue;
     faults.push(faultAt(found, ['spec', 'tokenFrom'], 'another workspace has the same token', 'give each its own'));
   }
-  return { resources, children, faults: [...resources.faults, ...faults] };
+  return { namespace: options.namespace, resources, children, faults: [...resources.faults, ...faults] };
 }

@@ -30,10 +30,7 @@ function operatorImage(objects: Located[]): string | undefined {
   return typeof image === 'string' ? image : undefined;
 }
 
-export function reviewAll(
-  objects: Located[],
-  options: Omit<RenderArguments, 'file'>,
-): (Review & { namespace: string })[] {
+export function reviewAll(objects: Located[], options: Omit<RenderArguments, 'file'>): Review[] {
   const namespaceOf = ({ object }: Located): string => {
     const given = objectAt(object, 'metadata')?.namespace;
     return typeof given === 'string' && given ? given : options.namespace;
@@ -41,13 +38,11 @@ export function reviewAll(
   return [...Map.groupBy(objects, namespaceOf)].map(([namespace, own]) => {
     const image = (setting?: string): string =>
       options.image ?? setting ?? operatorImage(own) ?? `cortex:${manifest.version}`;
-    return { namespace, ...review(own, { namespace, key: randomUUID(), image, restricted: options.restricted }) };
+    return review(own, { namespace, key: randomUUID(), image, restricted: options.restricted });
   });
 }
 
-async function examine(
-  options: RenderArguments,
-): Promise<{ objects: Located[]; reviews: ReturnType<typeof reviewAll>; faults: Fault[] }> {
+async function examine(options: RenderArguments): Promise<{ objects: Located[]; reviews: Review[]; faults: Fault[] }> {
   const { objects, faults } = await readObjects(options.file);
   const reviews = reviewAll(objects, options);
   faults.push(...reviews.flatMap((one) => one.faults));
@@ -56,11 +51,8 @@ async function examine(
     const suggestion = objects.length > 0 ? "for a client's mcp.json, run cortex import" : undefined;
     faults.push({ file: options.file.join(', '), message: 'there is no Kubernetes object', suggestion });
   }
-  return {
-    objects,
-    reviews,
-    faults: faults.sort((a, b) => a.file.localeCompare(b.file) || (a.line ?? 0) - (b.line ?? 0)),
-  };
+  faults.sort((a, b) => a.file.localeCompare(b.file) || (a.line ?? 0) - (b.line ?? 0));
+  return { objects, reviews, faults };
 }
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
@@ -85,7 +77,7 @@ function masked(one: unknown, other: unknown): unknown {
   return Object.fromEntries(Object.entries(one).map(([key, field]) => [key, masked(field, other[key])]));
 }
 
-function childrenOf(reviews: ReturnType<typeof reviewAll>): object[] {
+function childrenOf(reviews: Review[]): object[] {
   return reviews
     .filter(({ resources }) => resources.servers.length + resources.workspaces.length > 0)
     .flatMap(({ namespace, children }) =>

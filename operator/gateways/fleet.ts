@@ -2,13 +2,12 @@
 import type { V1EndpointConditions } from '@kubernetes/client-node';
 import { Agent } from 'undici';
 import { internalCredential } from '../../routes/credentials.ts';
-import type { ServerState } from '../../routes/state.ts';
-import { Feed, type ServerReport } from './feed.ts';
+
+import { Feed, type FeedListeners, type ServerReport } from './feed.ts';
 import type { EndpointSlice } from '../cluster/kinds.ts';
 import type { RouteTableBuilder } from '../install/route-table.ts';
 
-export interface GatewayListeners {
-  onServer(name: string, state?: ServerState): void;
+export interface GatewayListeners extends Pick<FeedListeners, 'onServer'> {
   /** Every replica that takes calls has now applied this resource's entry. */
   onApplied(resource: string): void;
   /** Replicas came, went or fell silent, which concerns every resource. */

@@ -1,10 +1,11 @@
 // Reconciles what belongs to the install as a whole: the route table, and the network access of Cortex's own pods.
+import { getServers } from 'node:dns';
+import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { done, type ReconcileResult } from '../../kube/queue.ts';
 import { decodeTable, TABLE_SECRET, type RouteTable } from '../../routes/table.ts';
 import type { ReconcileContext } from '../cluster/context.ts';
 import { TYPES, type Child } from '../cluster/kinds.ts';
-import { clusterNameservers } from './nameservers.ts';
 import type { Cache } from '../cluster/cache.ts';
 import { gatewayIngressRoute } from '../render/ingress-route.ts';
 import { dnsPolicy, gatewayPolicy, operatorPolicy } from '../render/network-policy.ts';
@@ -44,7 +45,9 @@ async function publishTable({ cache, children, configuration, gateways, routes }
 }
 
 async function grantAccess({ cache, children, configuration: { settings }, routes }: ReconcileContext): Promise<void> {
-  const dns = dnsPolicy(settings, clusterNameservers());
+  // The operator's Role cannot see into kube-system, so the nameservers are read from its own pod, if it runs in one.
+  const nameservers = process.env.KUBERNETES_SERVICE_HOST ? getServers().filter((server) => isIP(server)) : [];
+  const dns = dnsPolicy(settings, nameservers);
   const policies = [dns, gatewayPolicy(settings, cache.servers.list()), operatorPolicy(settings)];
   await applyAll([...policies, gatewayIngressRoute(settings), memorySecret(routes.key)], children);
 }

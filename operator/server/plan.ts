@@ -1,5 +1,8 @@
 // Pure: from a server, or an instance of one, to its route and its children. `cortex validate` and `render` use it too.
+import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
+import type { McpServer } from '../../crds/mcp-server.ts';
 import { clusterTarget, compileServer, routeName, type Served } from '../../routes/compile.ts';
+import { grantedFilters } from '../../routes/grants/grants.ts';
 import { resolved, type Resolved } from '../../routes/problem.ts';
 import type { Child } from '../cluster/kinds.ts';
 import type { ReferenceReader } from '../cluster/references.ts';
@@ -21,6 +24,17 @@ export interface ServerPlan {
 }
 
 export const routeKey = (server: Served): string => `McpServer/${routeName(server)}`;
+
+/** With `isolation: pod`, each workspace that is granted the server gets an instance with its own route and pod. */
+export function instancesOf(server: McpServer, workspaces: AgentWorkspace[]): Served[] {
+  if (server.spec.isolation !== 'pod') return [];
+  return workspaces
+    .filter(({ metadata, spec }) => !metadata.deletionTimestamp && !spec.suspend)
+    .filter(({ spec }) => grantedFilters(spec.servers ?? [], server.metadata.name).length > 0)
+    .map(({ metadata }) => metadata.name)
+    .sort()
+    .map((workspace) => ({ ...server, workspace }));
+}
 
 export function planServer(server: Served, { install, reader, phase, hasDeployment }: ServerInputs): ServerPlan {
   const { readSecret, fingerprint } = reader;

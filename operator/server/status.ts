@@ -4,19 +4,13 @@ import { revisionOf, type Served } from '../../routes/compile.ts';
 import type { Problem } from '../../routes/problem.ts';
 import { compileTools, unapproved } from '../../routes/grants/pin.ts';
 import type { ServerState } from '../../routes/state.ts';
+import { CONNECTING, failing, gatewayUnavailable, nothingMatched, progressing, settled } from '../status/conditions.ts';
+import { wasReady, type Cause, type FalseCondition, type Health, type StatusUpdate } from '../status/conditions.ts';
 import { diagnose } from '../status/diagnosis.ts';
 import type { Availability } from '../gateways/fleet.ts';
 import type { Quote } from '../status/mask.ts';
 import type { SleepPhase } from './sleep.ts';
 import type { Workload } from '../status/workload.ts';
-import { CONNECTING, failing, gatewayUnavailable, progressing, settled, wasReady } from '../status/conditions.ts';
-import {
-  nothingMatched,
-  type Cause,
-  type FalseCondition,
-  type Health,
-  type StatusUpdate,
-} from '../status/conditions.ts';
 import type { Exposure } from '../install/exposure.ts';
 import { unmatchedOfServer, type Listed } from '../../routes/grants/unmatched.ts';
 import { compileDenyRules } from '../../routes/rules/deny-rules.ts';

@@ -53,7 +53,7 @@ export function withAdapterCommand(pod: PodTemplate, server: Served, { key }: In
   const { metadata, spec } = server;
   const alone = spec.isolation === 'pod';
   const [{ name, resources, command, envFrom = [] } = { name: '' }] = pod.spec.containers;
-  const homes = workspaceHomes(pod.spec, spec.isolation);
+  const homes = workspaceHomes(pod.spec, spec);
   const secrets = secretsToMask(pod.spec);
   const flags = {
     '--host': '0.0.0.0',
@@ -63,17 +63,10 @@ export function withAdapterCommand(pod: PodTemplate, server: Served, { key }: In
     '--max-processes': alone ? 1 : (spec.processes?.max ?? processesWithin(resources?.limits?.memory)),
     '--idle-timeout': durationMs(spec.processes?.idleTimeout ?? DEFAULT_IDLE),
   };
-  const adapter = [
-    ...LAUNCH,
-    'adapter',
-    ...Object.entries(flags).flat().map(String),
-    ...homes.flags,
-    ...secrets.flags,
-    '--',
-  ];
+  const args = [...Object.entries(flags).flat().map(String), ...homes.flags, ...secrets.flags];
   const container = {
     name,
-    command: adapter.concat(command ?? []),
+    command: [...LAUNCH, 'adapter', ...args, '--'].concat(command ?? []),
     // With the prefix, the server's own OTEL_* variables stay its own.
     env: [{ name: 'CORTEX_OTEL_SERVICE_NAME', value: serverChildName(metadata.name) }, ...secrets.env],
     envFrom: [

@@ -13,10 +13,7 @@ interface WorkspaceHomes {
   volumeMounts: V1VolumeMount[];
 }
 
-export function workspaceHomes(
-  { containers, volumes = [] }: V1PodSpec,
-  isolation: McpServerSpec['isolation'],
-): WorkspaceHomes {
+export function workspaceHomes({ containers, volumes = [] }: V1PodSpec, { isolation }: McpServerSpec): WorkspaceHomes {
   const none = { flags: [], volumes: [], volumeMounts: [] };
   if (isolation === 'shared') return none;
   const { env = [], volumeMounts = [] } = containers[0] ?? {};

@@ -88,7 +88,7 @@ test('no accepted path leaves its folder, and no two ports share a forwarder', a
   );
 });
 
-test("the OIDC setting reaches the route table, and lets the gateway reach an issuer in the cluster", () => {
+test('the OIDC setting reaches the route table, and lets the gateway reach an issuer in the cluster', () => {
   const oidc = { issuer: 'http://dex.auth.svc:5556', audience: 'https://cortex.example.com/mcp' };
   const settings = settingsSchema.parse({ oidc });
   expect(new RouteTableBuilder('key', { onChange() {}, onReconsider() {} }).build(settings).access.oidc).toEqual(oidc);

@@ -61,12 +61,8 @@ export function workspaceWorkload(
     const references = referencesOf(pod.value.spec).filter(({ name }) => name !== bundleName(workspace));
     const own = options.fingerprint(references);
     if (!own.ok) return own;
-    const parts = {
-      pod: pod.value,
-      sources: { own: own.value, shared: '' },
-      replicas: replicasOf(workspace),
-      inputs: inputsOf(workspace),
-    };
+    const sources = { own: own.value, shared: '' };
+    const parts = { pod: pod.value, sources, replicas: replicasOf(workspace), inputs: inputsOf(workspace) };
     return resolved([volumeClaim(workspace, options.claim), deployment(workspace, parts, install.key)]);
   });
 }
