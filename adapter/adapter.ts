@@ -1,4 +1,4 @@
-// Any stdio server on HTTP: the front of `mcp/` over one upstream.
+// Any stdio server on HTTP: the MCP server of mcp/ over one upstream.
 import { hash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { CODE, Refusal } from '../mcp/protocol/errors.ts';
@@ -13,7 +13,7 @@ import type { UpstreamFailure } from '../mcp/client/failure.ts';
 import type { Homes } from '../mcp/client/transport/stdio/homes.ts';
 import type { Program } from '../mcp/client/transport/stdio/process-group.ts';
 import { isLoopback } from '../net/addresses.ts';
-import { CallRecorder } from '../telemetry/calls.ts';
+import { QUOTA_HOLDER, workspaceIn } from '../routes/callers.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { recorded } from './recorded.ts';
 
@@ -55,24 +55,25 @@ function fatalFailure(upstream: Upstream): Promise<UpstreamFailure> {
 }
 
 export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
-  const { program, homes, tokenHash, isolation, maxProcesses, idleTimeoutMs, log } = options;
+  const { program, homes, tokenHash, maxProcesses, idleTimeoutMs, log } = options;
   if (tokenHash === undefined && !isLoopback(options.host)) {
     throw new Error(`on ${options.host} callers must show a token: set CORTEX_TOKEN, or pass --token-sha256`);
   }
   const upstream = new Upstream('stdio', log);
   const logHealth = healthLogger(log);
   upstream.onRead = () => logHealth(upstream);
-  const recorder = new CallRecorder({ log, audit: false });
   const problem = (): string | undefined =>
     upstream.health === 'ready' ? undefined : (upstream.failure?.message ?? 'the server is starting');
 
   const callerOf = (headers: IncomingHttpHeaders): Caller => {
     if (!upstream.catalogue.description) throw new Refusal(503, CODE.unavailable, `Not ready: ${problem()}`);
-    return recorded(relayCaller(upstream, headers, ''), recorder);
+    const workspace = workspaceIn(headers);
+    return recorded(relayCaller(upstream, workspace, headers), workspace, log);
   };
-  const front = new HttpServer({
+  const mcp = new HttpServer({
     // With no token, a session id proves nothing that `initialize` would not give anyone.
-    sessionKey: () => tokenHash ?? 'cortex',
+    signingKey: () => tokenHash ?? 'cortex',
+    quotaHolder: QUOTA_HOLDER,
     admit(headers) {
       if (tokenHash !== undefined && hash('sha256', bearerToken(headers.authorization) ?? '') !== tokenHash) {
         throw new Refusal(401, CODE.unauthorized, "Send the adapter's token", { 'www-authenticate': 'Bearer' });
@@ -83,26 +84,27 @@ export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
     },
   });
 
-  const app = createApp(() => (front.inFlight.draining ? 'stopping' : problem()));
+  const app = createApp(() => (mcp.inFlight.draining ? 'stopping' : problem()));
   // A rebound name is of no use to a page that lacks the token.
   await guardOrigins(app, {
     allowsHost: () => tokenHash !== undefined,
     allowsOrigin: (one) => options.origins.includes(one),
   });
-  front.mount(app, { prefixes: [''] });
+  mcp.mount(app, { prefixes: [''] });
   const address = {
     transport: 'stdio',
     program,
     homes,
     onOutput: (line: string) => log.info({ stream: 'server' }, line),
   } as const;
-  upstream.place({ direct: new Map([['local', { address, isolation, maxProcesses, idleTimeoutMs }]]) });
+  const shared = options.isolation === 'shared';
+  upstream.place({ direct: new Map([['local', { address, shared, maxProcesses, idleTimeoutMs }]]) });
 
   return {
     fatal: fatalFailure(upstream),
     port: await listen(app, options),
     async stop() {
-      await front.drain(PARKED_PATIENCE_MS);
+      await mcp.drain(PARKED_PATIENCE_MS);
       await Promise.all([upstream.close(), app.close()]);
     },
   };

@@ -1,23 +1,25 @@
+// Gives each of the adapter's calls its spans and metrics.
 import type { RawObject } from '../json/raw.ts';
 import type { Call } from '../mcp/protocol/call.ts';
 import { RpcError } from '../mcp/protocol/errors.ts';
+import { isToolCall } from '../mcp/protocol/methods.ts';
 import type { Caller } from '../mcp/server/caller.ts';
-import { beginRecord, endRecord, traced } from '../mcp/trace.ts';
-import type { CallRecorder } from '../telemetry/calls.ts';
+import { endOf, startOf, traced } from '../mcp/trace.ts';
+import { CallRecord } from '../telemetry/calls.ts';
+import type { Logger } from '../telemetry/log.ts';
 
-/** The same caller, with spans and metrics for each of its calls. */
-export function recorded(caller: Caller, recorder: CallRecorder): Caller {
+export function recorded(caller: Caller, workspace: string, log: Logger): Caller {
   const { service } = caller;
   const call = async (one: Call): Promise<RawObject> => {
-    const record = beginRecord(recorder, one);
+    const record = new CallRecord({ log, audit: false }, { ...startOf(one), workspace });
     const { name } = one.params;
-    if (one.method === 'tools/call' && typeof name === 'string' && service.tool(name)) record.resolved({ name });
+    if (isToolCall(one) && typeof name === 'string' && service.tool(name)) record.resolved({ name });
     try {
       const result = await service.call({ ...one, meta: traced(one, record.dispatch('stdio')) });
-      endRecord(record, result);
+      record.end(endOf(result));
       return result;
     } catch (error) {
-      endRecord(record, RpcError.from(error));
+      record.end(endOf(RpcError.from(error)));
       throw error;
     }
   };

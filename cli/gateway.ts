@@ -34,7 +34,7 @@ export async function runGateway({ host, port, internalPort, guardrails, namespa
   const { POD_IP: address } = process.env;
   const gateway = new Gateway({ log, sidecar: guardrails, self: address ? { address, internalPort } : undefined });
   const logHealth = healthLogger(log);
-  gateway.onChange = ({ name, upstream }) => logHealth(upstream, name);
+  gateway.onChange = (backend) => logHealth(backend, backend.name);
   const cluster = new ClusterWatch(client, gateway, log);
 
   const unready = readiness(gateway, FIRST_TRY_MS);

@@ -1,24 +1,27 @@
-// The gateway's moving parts, kept in step with the route table.
+// Puts the gateway's parts together, keeps them in step with the route table, and admits each request.
 import type { IncomingHttpHeaders } from 'node:http';
+import type { UpstreamEvent } from '../mcp/client/upstream.ts';
 import { CODE, Refusal, quoted } from '../mcp/protocol/errors.ts';
 import type { Caller } from '../mcp/server/caller.ts';
 import { HttpServer } from '../mcp/server/server.ts';
-import type { Service } from '../mcp/protocol/call.ts';
-import type { UpstreamEvent } from '../mcp/client/upstream.ts';
+import { QUOTA_HOLDER } from '../routes/callers.ts';
 import { sessionKey } from '../routes/credentials.ts';
-import { tableDigest, type RouteTable, type ServerRoute, type WorkspaceRoute } from '../routes/table.ts';
-import { CallRecorder } from '../telemetry/calls.ts';
+import { tableDigest, type RouteTable, type WorkspaceRoute } from '../routes/table.ts';
 import type { Logger } from '../telemetry/log.ts';
-import { Guard } from './guardrails/guard.ts';
-import { Authenticator, type Identity } from './auth/authenticate.ts';
-import { ListCache } from './catalogue/list-cache.ts';
+import { Authenticator } from './auth/authenticate.ts';
+import { keysOf, type Principal } from './auth/principal.ts';
+import type { ServerBackend } from './backends/backend.ts';
 import { Network, type Self } from './backends/mcp/endpoints.ts';
-import { Pipeline } from './pipeline/chain.ts';
-import { Peers } from './cluster/peers.ts';
-import { Server } from './backends/mcp/backend.ts';
-import { serviceOf } from './pipeline/service.ts';
-import { StateFeed } from './cluster/state-feed.ts';
+import { Registry } from './backends/registry.ts';
+import { describe } from './catalogue/description.ts';
 import { GrantedCatalogue } from './catalogue/granted.ts';
+import { ListCache } from './catalogue/list-cache.ts';
+import { Watchers } from './catalogue/watchers.ts';
+import { Peers } from './cluster/peers.ts';
+import { StateFeed } from './cluster/state-feed.ts';
+import { Guard } from './guardrails/guard.ts';
+import { createChain, type Chain } from './pipeline/chain.ts';
+import { RateLimits } from './pipeline/filters/rate-limit.ts';
 
 export interface GatewayOptions {
   log: Logger;
@@ -30,158 +33,117 @@ export interface GatewayOptions {
 
 export class Gateway {
   table: RouteTable | undefined;
-  readonly servers = new Map<string, Server>();
   readonly mcp: HttpServer;
   readonly network: Network;
+  readonly registry: Registry;
   readonly guard: Guard;
   readonly authenticator: Authenticator;
-  readonly feed = new StateFeed(this.servers);
-  /** Called when what is known of a server may have changed. */
-  onChange: (server: Server) => void = () => {};
-  readonly #log: Logger;
-  /** The servers, less the pods that single workspaces have of them. */
-  readonly #offered = new Map<string, Server>();
+  readonly feed: StateFeed;
+  /** Called when a backend's health, catalogue or usage may have changed. */
+  onChange: (backend: ServerBackend) => void = () => {};
   readonly #lists = new ListCache();
-  readonly #pipeline: Pipeline;
+  readonly #rateLimits = new RateLimits();
+  readonly #chain: Chain;
   /** By workspace and endpoint. */
-  readonly #views = new Map<string, { view: GrantedCatalogue; service: Service }>();
-  readonly #retiring = new Set<Server>();
-  /** The uid of each workspace that has had a route and still exists. */
-  readonly #uids = new Map<string, string | undefined>();
-  #sessionKey = '';
+  readonly #watchers = new Map<string, Watchers>();
+  #signingKey = '';
 
   constructor({ log, sidecar, self }: GatewayOptions) {
-    this.#log = log;
     this.authenticator = new Authenticator(log);
     this.network = new Network(self);
     this.guard = new Guard({ sidecar, log });
-    this.#pipeline = new Pipeline(this.guard, new CallRecorder({ log, audit: true }));
+    const host = {
+      log,
+      operatorPresent: () => this.feed.hasReader,
+      changed: this.#changed.bind(this),
+      announce: this.#announce.bind(this),
+    };
+    this.registry = new Registry(host, this.network);
+    this.feed = new StateFeed(this.registry.backends);
+    this.#chain = createChain(log, this.guard, this.#rateLimits);
     this.mcp = new HttpServer({
       admit: (headers, server) => this.#admit(headers, server),
-      sessionKey: () => this.#sessionKey,
+      signingKey: () => this.#signingKey,
+      quotaHolder: QUOTA_HOLDER,
       replicas: self && new Peers(this.network, self),
     });
   }
 
   update(table: RouteTable): void {
     this.table = table;
-    this.#sessionKey = sessionKey(table.key);
-    this.network.update(table);
-    this.guard.update(table);
-    this.authenticator.update(table);
-    this.#releaseDeleted(table);
-    this.#updateServers(table.servers);
-    this.#lists.forget();
+    this.#signingKey = sessionKey(table.key);
+    for (const part of [this.network, this.guard, this.authenticator, this.#rateLimits, this.registry])
+      part.update(table);
+    this.#lists.clear();
     this.mcp.inFlight.review();
-    this.#updateViews(table.workspaces);
+    const workspaces = new Map(table.workspaces.map((workspace) => [workspace.name, workspace]));
+    for (const [key, watchers] of this.#watchers) {
+      const earlier = watchers.granted.workspace;
+      watchers.update(workspaces.get(earlier.name) ?? { ...earlier, grants: [] });
+      if (!workspaces.has(earlier.name)) this.#watchers.delete(key);
+    }
     this.feed.tableChanged(tableDigest(table));
   }
 
-  /** Undefined when `only` names no server that the workspace was granted. */
-  servedTo(
-    workspace: WorkspaceRoute,
-    only: string | undefined,
-  ): { view: GrantedCatalogue; service: Service } | undefined {
+  /** A workspace's catalogue at one endpoint, with its listeners. Undefined when `only` is no server that was granted. */
+  catalogueOf(workspace: WorkspaceRoute, only: string | undefined): Watchers | undefined {
     const key = `${workspace.name}/${only ?? '*'}`;
-    let served = this.#views.get(key);
-    const view = served?.view ?? new GrantedCatalogue(workspace, only, this.#offered);
-    if (only !== undefined && !view.server(only)) return undefined;
-    if (!served) this.#views.set(key, (served = { view, service: serviceOf(view, this.#lists, this.#pipeline) }));
-    return served;
+    const granted =
+      this.#watchers.get(key)?.granted ?? new GrantedCatalogue(workspace, only, this.registry, this.#lists);
+    if (only !== undefined && !granted.backend(only)) return undefined;
+    return this.#watchers.getOrInsertComputed(key, () => new Watchers(granted, this.guard));
   }
 
   async close(): Promise<void> {
     this.mcp.inFlight.close();
-    await Promise.all([...this.servers.values(), ...this.#retiring].map((server) => server.close()));
+    await this.registry.close();
     this.guard.close();
-  }
-
-  /** A workspace that is made again under the same name must find nothing of the old one in any server. */
-  #releaseDeleted({ workspaces, unrouted = [] }: RouteTable): void {
-    const routed = new Map(workspaces.map(({ name, uid }) => [name, uid]));
-    for (const [name, uid] of this.#uids) {
-      const replaced = uid !== undefined && (routed.get(name) ?? uid) !== uid;
-      if (!replaced && (routed.has(name) || unrouted.includes(name))) continue;
-      this.#uids.delete(name);
-      for (const { upstream } of this.servers.values()) upstream.release(name, uid);
-    }
-    for (const [name, uid] of routed) this.#uids.set(name, uid);
-  }
-
-  #updateServers(routes: ServerRoute[]): void {
-    const wanted = new Set(routes.map(({ name }) => name));
-    for (const [name, server] of this.servers) {
-      if (wanted.has(name)) continue;
-      this.servers.delete(name);
-      this.#offered.delete(name);
-      this.feed.changed(name);
-      this.#retiring.add(server);
-      void server.retire().then(() => this.#retiring.delete(server));
-    }
-    for (const route of routes) {
-      const known = this.servers.get(route.name);
-      if (known) known.update(route);
-      else this.#add(route);
-    }
-  }
-
-  #add(route: ServerRoute): void {
-    const changed = (server: Server): void => {
-      if (this.servers.get(server.name) !== server) return;
-      this.feed.changed(server.name);
-      this.onChange(server);
-    };
-    const operatorPresent = (): boolean => this.feed.hasReader;
-    const server = new Server(route, {
-      log: this.#log,
-      network: this.network,
-      operatorPresent,
-      changed,
-      servers: this.servers,
-      uidOf: (workspace) => this.#uids.get(workspace ?? ''),
-    });
-    server.upstream.watch((event) => this.#announce(server, event));
-    this.servers.set(route.name, server);
-    if (!route.instanceOf) this.#offered.set(route.name, server);
-    changed(server);
-  }
-
-  #updateViews(workspaces: WorkspaceRoute[]): void {
-    const byName = new Map(workspaces.map((workspace) => [workspace.name, workspace]));
-    for (const [key, { view }] of this.#views) {
-      const workspace = byName.get(view.workspace.name);
-      view.update(workspace ?? { ...view.workspace, grants: [] });
-      if (!workspace) this.#views.delete(key);
-    }
-  }
-
-  #announce(source: Server, { workspace, notification }: UpstreamEvent): void {
-    const { instanceOf } = source.route;
-    const server = instanceOf ? this.#offered.get(instanceOf.server) : source;
-    if (!server || (instanceOf && workspace !== instanceOf.workspace)) return;
-    const isLog = notification.method === 'notifications/message';
-    if (!isLog) this.#lists.forget();
-    for (const { view } of this.#views.values()) {
-      const concerned = workspace === undefined || workspace === view.workspace.name;
-      if (!concerned || !view.watched || view.server(server.name) !== server) continue;
-      if (isLog) this.#pipeline.log(view, server, notification);
-      else view.review([server.name]);
-    }
   }
 
   #admit(headers: IncomingHttpHeaders, only: string | undefined): Caller | Promise<Caller> {
     if (!this.table) throw new Refusal(503, CODE.unavailable, 'The gateway has no routes yet', { 'retry-after': '1' });
-    const identity = this.authenticator.identify(headers);
-    return identity instanceof Promise
-      ? identity.then((known) => this.#caller(known, only))
-      : this.#caller(identity, only);
+    const principal = this.authenticator.authenticate(headers);
+    return principal instanceof Promise
+      ? principal.then((one) => this.#caller(one, only))
+      : this.#caller(principal, only);
   }
 
-  #caller({ workspace, credential, holds, expiresAt }: Identity, only: string | undefined): Caller {
-    const service = this.servedTo(workspace, only)?.service;
-    if (!service)
+  #caller(principal: Principal, only: string | undefined): Caller {
+    const { workspace, person, credentialId, isValid } = principal;
+    const watchers = this.catalogueOf(workspace, only);
+    if (!watchers)
       throw new Refusal(404, CODE.invalidRequest, `There is no server ${quoted(only ?? '')} for this workspace`);
-    const identity = `${workspace.name}/${only ?? ''} ${credential}`;
-    return { workspace: workspace.name, identity, service, admitted: holds, expiresAt };
+    const { granted } = watchers;
+    return {
+      quotaKey: keysOf(principal).quotaKey,
+      identity: `${workspace.name}/${only ?? ''} ${credentialId}`,
+      admitted: isValid,
+      expiresAt: person?.expiresAt,
+      service: {
+        describe: () => describe(granted),
+        watch: (deliver) => watchers.add(deliver),
+        call: (call) => this.#chain(principal, granted, call),
+        tool(name) {
+          const backend = granted.backendNamedBy(name);
+          return backend && granted.find(backend, 'tools', name)?.entry;
+        },
+      },
+    };
+  }
+
+  #changed(backend: ServerBackend): void {
+    this.feed.changed(backend.name);
+    if (this.registry.backends.get(backend.name) === backend) this.onChange(backend);
+  }
+
+  /** An event of a workspace's own pod counts as one of its server. */
+  #announce(source: ServerBackend, { owner, notification }: UpstreamEvent): void {
+    const { instanceOf } = source.route;
+    const backend = instanceOf ? this.registry.offered.get(instanceOf.server) : source;
+    if (!backend || (instanceOf && owner !== instanceOf.workspace)) return;
+    if (notification.method !== 'notifications/message') this.#lists.clear();
+    for (const watchers of this.#watchers.values()) {
+      if (owner === undefined || owner === watchers.granted.workspace.name) watchers.announce(backend, notification);
+    }
   }
 }

@@ -6,9 +6,10 @@ import { CORTEX_INFO, objectAt, type Description, type Notification, type Servic
 import { invalidParams, methodNotFound } from './protocol/errors.ts';
 import type { Caller } from './server/caller.ts';
 import type { Listing } from './client/catalogue/listing.ts';
-import { changeMethodOf, kindListedBy, type ListKind } from './protocol/lists.ts';
+import { changeMethodOf, type ListKind } from './protocol/lists.ts';
 import type { Upstream } from './client/upstream.ts';
-import { RELAY, WORKSPACE_HEADER } from './protocol/versions.ts';
+import { kindListedBy } from './protocol/methods.ts';
+import { RELAY } from './protocol/versions.ts';
 
 /** What a front can offer of a server's capabilities. Cortex notices changes itself, and routes no tasks. */
 export function offeredCapabilities(all: JsonObject[]): JsonObject {
@@ -48,46 +49,49 @@ function describeRelay(own: Description | undefined): Description {
   return description;
 }
 
-function tagged({ method, params }: Notification, workspace: string | undefined): Notification {
-  return { method, params: { ...params, _meta: { ...objectAt(params, '_meta'), [RELAY.workspace]: workspace } } };
+function tagged({ method, params }: Notification, owner: string | undefined): Notification {
+  return { method, params: { ...params, _meta: { ...objectAt(params, '_meta'), [RELAY.owner]: owner } } };
 }
 
-function relayService(upstream: Upstream, workspace: string, headers: IncomingHttpHeaders): Service {
+function relayService(upstream: Upstream, owner: string, headers: IncomingHttpHeaders): Service {
   const header = (name: string): string | undefined => headers[name]?.toString().slice(0, 128);
   const { catalogue } = upstream;
   return {
     describe: () => describeRelay(catalogue.description),
-    tool: (name) => catalogue.list('tools', workspace).entries.get(name),
+    tool: (name) => catalogue.list('tools', owner).entries.get(name),
 
     async call(call) {
       const kind = kindListedBy(call.method);
       if (call.method.startsWith('tasks/')) throw methodNotFound(call.method);
-      const workspaceUid = header(RELAY.headers.workspaceUid);
+      const ownerUid = header(RELAY.headers.ownerUid);
       if (call.method === RELAY.release) {
-        upstream.release(workspace, workspaceUid);
+        upstream.release(owner, ownerUid);
         return RawObject.empty;
       }
       if (!kind) {
         const clientId = header(RELAY.headers.clientId) ?? call.clientId;
-        return upstream.call({ ...call, workspaceUid, clientId, lastSession: header(RELAY.headers.lastSession) }, true);
+        return upstream.call(
+          { ...call, owner, ownerUid, clientId, lastSession: header(RELAY.headers.lastSession) },
+          true,
+        );
       }
       refuseCursor(call.params);
-      return listResult(kind, catalogue.list(kind, workspace));
+      return listResult(kind, catalogue.list(kind, owner));
     },
 
     watch(deliver, everyone) {
       // A gateway that has only now begun to listen has missed these.
-      for (const [owner, kind] of everyone ? catalogue.variations() : []) {
-        deliver(tagged({ method: changeMethodOf(kind), params: {} }, owner));
+      for (const [other, kind] of everyone ? catalogue.variations() : []) {
+        deliver(tagged({ method: changeMethodOf(kind), params: {} }, other));
       }
-      const unwatch = upstream.watch(({ workspace: owner, notification, fromPeer }) => {
+      const unwatch = upstream.watch(({ owner: concerned, notification, fromPeer }) => {
         if (fromPeer) return;
-        if (everyone) deliver(tagged(notification, owner));
-        else if (owner === undefined || owner === workspace) deliver(notification);
+        if (everyone) deliver(tagged(notification, concerned));
+        else if (concerned === undefined || concerned === owner) deliver(notification);
       });
       if (!everyone) return unwatch;
-      const unwatchSessions = upstream.continuity.watch(({ workspace: owner, ...params }) =>
-        deliver(tagged({ method: RELAY.session, params }, owner)),
+      const unwatchSessions = upstream.continuity.watch(({ owner: concerned, ...params }) =>
+        deliver(tagged({ method: RELAY.session, params }, concerned)),
       );
       return () => {
         unwatch();
@@ -97,13 +101,8 @@ function relayService(upstream: Upstream, workspace: string, headers: IncomingHt
   };
 }
 
-/** For a caller that has shown the credential, and may therefore say which workspace it speaks for. */
-export function relayCaller(upstream: Upstream, headers: IncomingHttpHeaders, path: string): Caller {
-  const workspace = String(headers[WORKSPACE_HEADER] ?? '').slice(0, 253);
-  return {
-    workspace,
-    identity: `${path} ${workspace}`,
-    service: relayService(upstream, workspace, headers),
-    admitted: () => true,
-  };
+/** For a caller that has shown the credential, and may therefore say whom it calls for. */
+export function relayCaller(upstream: Upstream, owner: string, headers: IncomingHttpHeaders): Caller {
+  const service = relayService(upstream, owner, headers);
+  return { quotaKey: owner, identity: `${upstream.name} ${owner}`, service, admitted: () => true };
 }

@@ -6,15 +6,6 @@ import { CODE, RpcError } from './protocol/errors.ts';
 
 type Outcome = 'ok' | 'tool_error' | 'error' | 'timeout' | 'cancelled';
 
-interface Start {
-  method: string;
-  workspace?: string;
-  traceparent?: string;
-  tracestate?: string;
-  protocolVersion?: string;
-  requestId?: string;
-}
-
 const OUTCOME_OF = new Map<number, Outcome>([
   [CODE.timeout, 'timeout'],
   [CODE.cancelled, 'cancelled'],
@@ -27,27 +18,19 @@ const WORD_OF = new Map<number, string>(
 
 const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 
-export function beginRecord<R>(recorder: { begin(start: Start): R }, { method, workspace, meta, client, id }: Call): R {
-  return recorder.begin({
-    method,
-    workspace,
-    traceparent: text(meta.traceparent),
-    tracestate: text(meta.tracestate),
-    protocolVersion: client.version,
-    requestId: id?.startsWith('"') ? id.slice(1, -1) : id,
-  });
-}
+/** What the record of a call starts with. */
+export const startOf = ({ method, meta, client, id }: Call) => ({
+  method,
+  traceparent: text(meta.traceparent),
+  tracestate: text(meta.tracestate),
+  protocolVersion: client.version,
+  requestId: id?.startsWith('"') ? id.slice(1, -1) : id,
+});
 
-export function endRecord(
-  record: { end(end: { outcome: Outcome; errorType?: string | number }): void },
-  outcome: RawObject | RpcError,
-): void {
-  if (!(outcome instanceof RpcError))
-    return record.end({ outcome: outcome.get('isError') === true ? 'tool_error' : 'ok' });
-  record.end({
-    outcome: OUTCOME_OF.get(outcome.code) ?? 'error',
-    errorType: WORD_OF.get(outcome.code) ?? outcome.code,
-  });
+/** What the record of a call ends with. */
+export function endOf(answer: RawObject | RpcError): { outcome: Outcome; errorType?: string | number } {
+  if (!(answer instanceof RpcError)) return { outcome: answer.get('isError') === true ? 'tool_error' : 'ok' };
+  return { outcome: OUTCOME_OF.get(answer.code) ?? 'error', errorType: WORD_OF.get(answer.code) ?? answer.code };
 }
 
 /** The `_meta` to send upstream, with this hop as the parent. */

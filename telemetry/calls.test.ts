@@ -1,14 +1,14 @@
 import { stripVTControlCharacters } from 'node:util';
 import { pino } from 'pino';
 import { expect, test } from 'vitest';
-import { CallRecorder } from './calls.ts';
+import { CallRecord, type CallStart } from './calls.ts';
 import { prometheusText } from './metrics.ts';
 import { prettyLine } from './pretty.ts';
 
 function recording(audit = true) {
   const lines = [];
   const log = pino({ base: undefined, timestamp: false }, { write: (line) => lines.push(JSON.parse(line)) });
-  return { lines, recorder: new CallRecorder({ log, audit }) };
+  return { lines, recorder: { begin: (call: CallStart) => new CallRecord({ log, audit }, call) } };
 }
 
 const counts = async (containing: string) =>

@@ -27,6 +27,7 @@ export interface CallEnd {
 
 export interface RecorderOptions {
   log: Logger;
+  /** For the gateway, which alone knows who called and what was decided. */
   audit: boolean;
 }
 
@@ -188,18 +189,5 @@ export class CallRecord {
       },
       AUDIT_MESSAGE,
     );
-  }
-}
-
-export class CallRecorder {
-  readonly #options: RecorderOptions;
-
-  /** `audit` is for the gateway, which alone knows who called and what was decided. */
-  constructor(options: RecorderOptions) {
-    this.#options = options;
-  }
-
-  begin(call: CallStart): CallRecord {
-    return new CallRecord(this.#options, call);
   }
 }

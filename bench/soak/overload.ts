@@ -17,7 +17,7 @@ const MiB = 1024 * 1024;
 const LARGE_BYTES = 44 * MiB;
 /** How long the sockets stay open after the last, unless all have been answered. */
 const HOLD_MS = 6000;
-const SPARE_BYTES = LIMITS.bytes.workspace - 2 * LIMITS.messageBytes - MiB;
+const SPARE_BYTES = LIMITS.bytes.each - 2 * LIMITS.messageBytes - MiB;
 const REFUSAL = /is at its limit of|are busy with/;
 
 interface Flood {

@@ -1,7 +1,8 @@
 // `cortex status`: an overview of the install, or one server's catalogue for review.
 import type { McpServer } from '../../crds/mcp-server.ts';
 import type { Condition } from '../../crds/resource.ts';
-import { ExposedList, pinOf } from '../../gateway/catalogue/exposed-list.ts';
+import { ExposedList } from '../../gateway/catalogue/exposed-list.ts';
+import { pinOf } from '../../gateway/catalogue/transforms/pin.ts';
 import { parseExact } from '../../json/exact.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { Catalogue } from '../../mcp/client/catalogue/catalogue.ts';
@@ -67,10 +68,10 @@ const HEADINGS: Record<ListKind, string> = {
 /** The digest is worked out from what is shown, so that pinning it approves exactly that. */
 function underReview({ metadata: { name }, spec }: McpServer, catalogue: Catalogue): string[][] {
   const tools = compileTools(spec.tools);
-  const exposed = (kind: ListKind): ExposedList => new ExposedList({ name, tools }, kind, catalogue.list(kind));
+  const exposed = (kind: ListKind): ExposedList => new ExposedList(name, tools, kind, catalogue.list(kind));
   const instructions = catalogue.description?.instructions;
   const lists = LIST_KINDS.flatMap((kind) => {
-    const entries = exposed(kind).covered.map((entry) => [JSON.stringify(entry, null, 2)]);
+    const entries = (exposed(kind).pin?.covered ?? []).map((entry) => [JSON.stringify(entry, null, 2)]);
     return entries.length > 0 ? [[`# ${HEADINGS[kind]}`], ...entries] : [];
   });
   // The margin keeps a server from passing its own words off as this command's.
@@ -79,7 +80,11 @@ function underReview({ metadata: { name }, spec }: McpServer, catalogue: Catalog
   const differing = unapproved(tools, digest);
   const comparison = differing.length > 0 ? `differs in ${differing.join(', ')}` : 'matches';
   const pinned = spec.tools?.pin === undefined ? 'none' : `${spec.tools.pin} (${comparison})`;
-  return [...told, ...lists, [`Tools:  ${exposed('tools').covered.length}`, `Digest: ${digest}`, `Pin:    ${pinned}`]];
+  return [
+    ...told,
+    ...lists,
+    [`Tools:  ${exposed('tools').pin?.covered.length}`, `Digest: ${digest}`, `Pin:    ${pinned}`],
+  ];
 }
 
 async function review(name: string, client: KubeClient): Promise<string[][]> {
@@ -89,7 +94,7 @@ async function review(name: string, client: KubeClient): Promise<string[][]> {
   const stored = await client.get<DataObject>(TYPES.ConfigMap, serverChildName(name));
   const packed = stored?.binaryData?.[CATALOGUE_STORE.key];
   if (!packed) return [head, ['No catalogue of its tools is stored.']];
-  const catalogue = new Catalogue(() => {});
+  const catalogue = new Catalogue();
   catalogue.restore(parseExact(unpackCatalogue(packed)));
   return [head, ...underReview(server, catalogue)];
 }

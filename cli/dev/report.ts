@@ -1,23 +1,24 @@
 // What `cortex dev` prints: each server's state when it changes, and how to connect.
-import { pinOf } from '../../gateway/catalogue/exposed-list.ts';
-import type { Server } from '../../gateway/backends/mcp/backend.ts';
+import type { ServerBackend } from '../../gateway/backends/backend.ts';
+import { exposedList } from '../../gateway/catalogue/exposed-list.ts';
+import { pinOf } from '../../gateway/catalogue/transforms/pin.ts';
 import { LIST_KINDS, type ListKind } from '../../mcp/protocol/lists.ts';
 import { unapproved } from '../../routes/grants/pin.ts';
 import { unmatchedOfGrants, unmatchedOfServer, type Listed } from '../../routes/grants/unmatched.ts';
 import type { DevPlan } from './plan.ts';
 
-function stateLine(server: Server): string | undefined {
+function stateLine(server: ServerBackend): string | undefined {
   if (server.health === 'connecting') return undefined;
-  if (server.health === 'failing') return `failing: ${server.upstream.failure?.fullMessage.replaceAll('\n', '\n    ')}`;
-  const { items, withheld } = server.offer('tools');
-  const digest = pinOf(server.upstream.catalogue.description, (kind) => server.offer(kind));
-  if (withheld) return `tools withheld: their digest is now ${digest}, which is not spec.tools.pin`;
+  if (server.health === 'failing') return `failing: ${server.failure?.fullMessage.replaceAll('\n', '\n    ')}`;
+  const { items, pin } = exposedList(server, 'tools');
+  const digest = pinOf(server.catalogue.description, (kind) => exposedList(server, kind));
+  if (pin?.withheld) return `tools withheld: their digest is now ${digest}, which is not spec.tools.pin`;
   const count = `${items.length} ${items.length === 1 ? 'tool' : 'tools'}`;
   const kinds = unapproved(server.route.tools, digest).join(', ');
   return kinds ? `${count}; ${kinds} withheld until spec.tools.pin is ${digest}` : count;
 }
 
-function listedBy({ name, upstream: { catalogue } }: Server): Listed {
+function listedBy({ name, catalogue }: ServerBackend): Listed {
   const ids = (kind: ListKind): string[] => [...catalogue.list(kind).entries.keys()];
   return {
     server: name,
@@ -50,10 +51,10 @@ export class Report {
   #plan?: DevPlan;
   #config?: string;
 
-  server(server: Server): void {
+  server(server: ServerBackend): void {
     const line = stateLine(server);
     if (line !== undefined) this.#say(`McpServer ${server.name}`, line);
-    const { catalogue } = server.upstream;
+    const { catalogue } = server;
     const version = String([server.route.revision, ...LIST_KINDS.map((kind) => catalogue.list(kind).digest)]);
     // A server's state changes with each call, and its lists seldom do.
     if (server.health !== 'ready' || !catalogue.description || this.#read.get(server.name)?.version === version) return;

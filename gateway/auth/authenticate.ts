@@ -1,4 +1,4 @@
-// Who is calling.
+// Finds the principal that a request's token or JWT stands for.
 import type { IncomingHttpHeaders } from 'node:http';
 import type { JWTPayload } from 'jose';
 import { CODE, Refusal } from '../../mcp/protocol/errors.ts';
@@ -7,15 +7,7 @@ import { hashToken } from '../../routes/credentials.ts';
 import type { RouteTable, WorkspaceRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { InvalidJwt, Oidc, looksLikeJwt, matchesClaims } from './oidc.ts';
-
-export interface Identity {
-  workspace: WorkspaceRoute;
-  /** Names the credential without being it. A person's stays the same when their JWT is renewed. */
-  credential: string;
-  /** False once the credential no longer stands for the workspace. */
-  holds: () => boolean;
-  expiresAt?: number;
-}
+import type { Principal } from './principal.ts';
 
 const INVALID = 'error="invalid_token"';
 
@@ -25,11 +17,11 @@ export const requestOrigin = (headers: IncomingHttpHeaders): string =>
 export class Authenticator {
   oidc: Oidc | undefined;
   readonly #log: Logger;
-  /** By the hash of the token, so that the time of a lookup says nothing about any token. */
+  /** Workspaces are found by the hash of their token, so that the time of a lookup says nothing about any token. */
   #byHash = new Map<string, WorkspaceRoute>();
   #anonymous: WorkspaceRoute | undefined;
   #byClaims: WorkspaceRoute[] = [];
-  /** Until the table changes, since finding them means trying every workspace. */
+  /** The workspaces that a JWT's claims match are cached until the table changes, because each one has to be tried. */
   #matches = new WeakMap<JWTPayload, WorkspaceRoute[]>();
 
   constructor(log: Logger) {
@@ -44,20 +36,24 @@ export class Authenticator {
     if (JSON.stringify(oidc) !== JSON.stringify(this.oidc?.settings)) this.oidc = oidc && new Oidc(oidc);
   }
 
-  identify(headers: IncomingHttpHeaders, token = bearerToken(headers.authorization)): Identity | Promise<Identity> {
-    if (this.#anonymous) return { workspace: this.#anonymous, credential: '', holds: () => !!this.#anonymous };
+  authenticate(
+    headers: IncomingHttpHeaders,
+    token = bearerToken(headers.authorization),
+  ): Principal | Promise<Principal> {
+    if (this.#anonymous) return { workspace: this.#anonymous, credentialId: '', isValid: () => !!this.#anonymous };
     if (token === undefined) {
       throw this.#unauthorized(headers, "Send your workspace's token, as Authorization: Bearer <token>");
     }
     const hash = hashToken(token);
     const workspace = this.#byHash.get(hash);
-    if (workspace) return { workspace, credential: hash, holds: () => this.#byHash.get(hash)?.name === workspace.name };
+    if (workspace)
+      return { workspace, credentialId: hash, isValid: () => this.#byHash.get(hash)?.name === workspace.name };
     const { oidc } = this;
     if (!oidc || !looksLikeJwt(token)) throw this.#unauthorized(headers, 'This token belongs to no workspace', INVALID);
     return this.#byJwt(oidc, headers, token, hash);
   }
 
-  #byJwt(oidc: Oidc, headers: IncomingHttpHeaders, token: string, hash: string): Identity | Promise<Identity> {
+  #byJwt(oidc: Oidc, headers: IncomingHttpHeaders, token: string, hash: string): Principal | Promise<Principal> {
     const known = oidc.verified.get(hash);
     if (known && (known.exp ?? 0) * 1000 > Date.now()) return this.#person(oidc, known);
     return oidc.verify(token).then(
@@ -70,12 +66,10 @@ export class Authenticator {
   }
 
   #matching(claims: JWTPayload): WorkspaceRoute[] {
-    let matching = this.#matches.get(claims);
-    if (!matching) this.#matches.set(claims, (matching = this.#byClaims.filter((one) => matchesClaims(one, claims))));
-    return matching;
+    return this.#matches.getOrInsertComputed(claims, () => this.#byClaims.filter((one) => matchesClaims(one, claims)));
   }
 
-  #person(oidc: Oidc, claims: JWTPayload): Identity {
+  #person(oidc: Oidc, claims: JWTPayload): Principal {
     const [workspace, ...others] = this.#matching(claims);
     if (!workspace) {
       const unverified =
@@ -90,12 +84,10 @@ export class Authenticator {
         `The JWT's claims match several workspaces (${names}), and must match one`,
       );
     }
-    const holds = (): boolean =>
-      this.oidc === oidc &&
-      this.#matching(claims)
-        .map(({ name }) => name)
-        .join() === workspace.name;
-    return { workspace, credential: hashToken(`oidc ${claims.sub}`), holds, expiresAt: (claims.exp ?? 0) * 1000 };
+    const isValid = (): boolean =>
+      this.oidc === oidc && String(this.#matching(claims).map(({ name }) => name)) === workspace.name;
+    const person = { subject: String(claims.sub), expiresAt: (claims.exp ?? 0) * 1000 };
+    return { workspace, person, credentialId: hashToken(`oidc ${person.subject}`), isValid };
   }
 
   #refuse(headers: IncomingHttpHeaders, error: unknown): never {

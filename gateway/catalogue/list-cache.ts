@@ -8,23 +8,21 @@ const KEPT_BYTES = 64 * 1024 * 1024;
 
 export class ListCache {
   readonly #cache = new LRUCache<string, RawObject>({ maxSize: KEPT_BYTES });
-  /** Finding out means asking every server. */
+  /** Cached, because learning whether a list differs by workspace means asking every server. */
   #varies = new WeakMap<GrantedCatalogue, Partial<Record<ListKind, boolean>>>();
 
-  of(view: GrantedCatalogue, kind: ListKind): RawObject {
-    const varies = this.#varies.get(view) ?? {};
-    this.#varies.set(view, varies);
-    varies[kind] ??= view.varies(kind);
-    const key = `${kind} ${view.shape} ${varies[kind] ? view.workspace.name : ''}`;
+  of(granted: GrantedCatalogue, kind: ListKind): RawObject {
+    const varies = (this.#varies.getOrInsert(granted, {})[kind] ??= granted.varies(kind));
+    const key = `${kind} ${granted.shape} ${varies ? granted.workspace.name : ''}`;
     const known = this.#cache.get(key);
     if (known) return known;
-    const bytes = Buffer.from(JSON.stringify(view.entries(kind)));
+    const bytes = Buffer.from(JSON.stringify(granted.entries(kind)));
     const list = RawObject.of({ [kind]: bytes });
     this.#cache.set(key, list, { size: bytes.length + key.length });
     return list;
   }
 
-  forget(): void {
+  clear(): void {
     this.#cache.clear();
     this.#varies = new WeakMap();
   }

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { exposedNames, exposedUri, serverOfName, splitUri } from './names.ts';
-import { digestOf } from './exposed-list.ts';
+import { digestOf } from './transforms/pin.ts';
 
 const seeded = { seed: 2027, numRuns: 400 };
 const server = fc.stringMatching(/^[a-z][-a-z0-9]{0,39}$/);

@@ -5,25 +5,25 @@ import { objectAt } from '../../mcp/protocol/call.ts';
 import { LIST_KINDS } from '../../mcp/protocol/lists.ts';
 import { RELAY } from '../../mcp/protocol/versions.ts';
 import { STATE_HEARTBEAT_MS, packCatalogue, type ServerState, type StateLine } from '../../routes/state.ts';
-import { placeOf } from '../backends/mcp/endpoints.ts';
-import { pinOf } from '../catalogue/exposed-list.ts';
-import type { Server } from '../backends/mcp/backend.ts';
+import type { ServerBackend } from '../backends/backend.ts';
+import { exposedList } from '../catalogue/exposed-list.ts';
+import { pinOf } from '../catalogue/transforms/pin.ts';
 
 const MAX_BACKLOG_BYTES = 64 * 1024 * 1024;
 
-function catalogueState(server: Server): Partial<ServerState> {
-  const { catalogue } = server.upstream;
+function catalogueState(server: ServerBackend): Partial<ServerState> {
+  const { catalogue } = server;
   const { description } = catalogue;
   if (!description) return {};
   const behindRelay = objectAt(objectAt(description.capabilities, 'experimental'), RELAY.capability)?.protocolVersion;
-  const { items, pinPart } = server.offer('tools');
+  const { items, pin } = exposedList(server, 'tools');
   const short = (text: unknown): string => (typeof text === 'string' ? text.slice(0, 128) : '');
   return {
     protocolVersion: short(behindRelay ?? description.protocolVersion),
     serverInfo: { name: short(description.serverInfo.name), version: short(description.serverInfo.version) },
     tools: items.length,
-    toolsDigest: pinPart,
-    pin: pinOf(description, (kind) => server.offer(kind)),
+    toolsDigest: pin?.part,
+    pin: pinOf(description, (kind) => exposedList(server, kind)),
     catalogueDigest: hash(
       'sha256',
       JSON.stringify([description, LIST_KINDS.map((kind) => catalogue.list(kind).digest)]),
@@ -31,10 +31,10 @@ function catalogueState(server: Server): Partial<ServerState> {
   };
 }
 
-export function stateOf(server: Server): ServerState {
+function stateOf(server: ServerBackend): ServerState {
   const { name, revision, asleep = false } = server.route;
-  const { health, upstream } = server;
-  const failure = health === 'failing' ? upstream.failure : undefined;
+  const { health } = server;
+  const failure = health === 'failing' ? server.failure : undefined;
   return {
     name,
     revision,
@@ -42,22 +42,21 @@ export function stateOf(server: Server): ServerState {
     health,
     reason: failure?.reason,
     message: failure?.fullMessage,
-    endpoints: upstream.connected.map(placeOf).sort(),
     ...catalogueState(server),
-    ...server.activity.report(asleep),
+    ...server.usage(),
   };
 }
 
 export class StateFeed {
   /** For each reader, the digest of the catalogue that it last got of each server. */
   readonly #readers = new Map<ServerResponse, Map<string, string | undefined>>();
-  readonly #servers: Map<string, Server>;
+  readonly #servers: Map<string, ServerBackend>;
   readonly #stale = new Set<string>();
   #table: string | undefined;
   #tableIsNew = false;
   #flushing = false;
 
-  constructor(servers: Map<string, Server>) {
+  constructor(servers: Map<string, ServerBackend>) {
     this.#servers = servers;
   }
 
@@ -73,7 +72,7 @@ export class StateFeed {
       this.#readers.delete(response);
     });
     this.#readers.set(response, new Map());
-    // All readers get the snapshot: a state is taken once, and what it says of activity is not said twice.
+    // All readers get the new reader's snapshot, because taking a server's state marks its activity as reported.
     for (const name of this.#servers.keys()) this.changed(name);
     if (this.#table !== undefined) this.tableChanged(this.#table);
   }
@@ -111,7 +110,7 @@ export class StateFeed {
         return {
           type: 'server',
           state,
-          catalogue: fresh ? packCatalogue(server.upstream.catalogue.store()) : undefined,
+          catalogue: fresh ? packCatalogue(server.catalogue.store()) : undefined,
         };
       });
       response.write([...lines, ...table].map((line) => `${JSON.stringify(line)}\n`).join(''));

@@ -4,6 +4,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import { CATALOGUE_STORE, GATEWAY } from '../../routes/state.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import type { Gateway } from '../gateway.ts';
+import { McpBackend } from '../backends/mcp/backend.ts';
 import type { Endpoints } from '../backends/mcp/endpoints.ts';
 
 const SERVICE_LABEL = 'kubernetes.io/service-name';
@@ -64,9 +65,10 @@ export class ClusterWatch {
     const moved = (service: string): boolean =>
       String(before.get(service)?.ready) !== String(this.#endpoints.get(service)?.ready);
     const replicasMoved = moved(GATEWAY.service);
-    for (const server of this.#gateway.servers.values()) {
-      const { target } = server.route;
-      if (replicasMoved || (target.kind === 'pods' && moved(target.service))) server.place();
+    for (const backend of this.#gateway.registry.backends.values()) {
+      const { target } = backend.route;
+      const stale = replicasMoved || (target.kind === 'pods' && moved(target.service));
+      if (stale && backend instanceof McpBackend) backend.followEndpoints();
     }
     for (const stored of this.#catalogues.list()) this.#restore(stored);
   }
@@ -77,9 +79,9 @@ export class ClusterWatch {
   }
 
   #restore({ metadata, binaryData }: ConfigMap): void {
-    const server = this.#gateway.servers.get(metadata.labels?.[CATALOGUE_STORE.label] ?? '');
+    const server = this.#gateway.registry.backends.get(metadata.labels?.[CATALOGUE_STORE.label] ?? '');
     const packed = binaryData?.[CATALOGUE_STORE.key];
-    if (!server || packed === undefined || this.#restored.get(server) === packed) return;
+    if (!(server instanceof McpBackend) || packed === undefined || this.#restored.get(server) === packed) return;
     try {
       if (server.restore(packed)) this.#restored.set(server, packed);
     } catch (error) {

@@ -4,7 +4,7 @@ import type { FastifyInstance } from 'fastify';
 import { SignJWT } from 'jose';
 import { CODE, Refusal } from '../../mcp/protocol/errors.ts';
 import { bearerToken } from '../../mcp/server/http/app.ts';
-import { WORKSPACE_HEADER } from '../../mcp/protocol/versions.ts';
+import { WORKSPACE_HEADER } from '../../routes/callers.ts';
 import { serverCredential } from '../../routes/credentials.ts';
 import type { WorkspaceRoute } from '../../routes/table.ts';
 import type { Gateway } from '../gateway.ts';
@@ -35,7 +35,7 @@ const challenge = (message: string): Refusal =>
 async function workspaceOf(gateway: Gateway, headers: IncomingHttpHeaders): Promise<WorkspaceRoute> {
   if (isCrossSite(headers)) throw new Refusal(403, CODE.denied, "Another site's page may not call this one");
   try {
-    return (await gateway.authenticator.identify(headers, tokenIn(headers.authorization))).workspace;
+    return (await gateway.authenticator.authenticate(headers, tokenIn(headers.authorization))).workspace;
   } catch (error) {
     throw error instanceof Refusal && error.status === 401
       ? challenge("Give a workspace's token as the password")
@@ -56,9 +56,9 @@ export function guardWebRoutes(app: FastifyInstance, gateway: Gateway): void {
   // A workspace can ask here too, so the answer is a pass for that workspace alone, and never the server's credential.
   app.get<Named>(`${WEB_GUARD_PATH}server/:name`, async ({ headers, params: { name } }, reply) => {
     const workspace = await workspaceOf(gateway, headers);
-    const view = gateway.servedTo(workspace, name)?.view;
-    if (!view || !gateway.table) throw challenge('This needs the token of a workspace that was granted the server');
-    const pass = await new SignJWT({ tools: view.entries('tools').map((tool) => tool.name) })
+    const granted = gateway.catalogueOf(workspace, name)?.granted;
+    if (!granted || !gateway.table) throw challenge('This needs the token of a workspace that was granted the server');
+    const pass = await new SignJWT({ tools: granted.entries('tools').map((tool) => tool.name) })
       .setProtectedHeader({ alg: 'HS256' })
       .setSubject(workspace.name)
       .setAudience(name)

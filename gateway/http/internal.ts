@@ -4,9 +4,11 @@ import { CODE, Refusal } from '../../mcp/protocol/errors.ts';
 import { PROBES, bearerToken, createApp } from '../../mcp/server/http/app.ts';
 import { HttpServer } from '../../mcp/server/server.ts';
 import { relayCaller } from '../../mcp/relay.ts';
+import { QUOTA_HOLDER, workspaceIn } from '../../routes/callers.ts';
 import { hashToken } from '../../routes/credentials.ts';
 import { GATEWAY } from '../../routes/state.ts';
 import { PROMETHEUS_CONTENT_TYPE, prometheusText } from '../../telemetry/metrics.ts';
+import { McpBackend } from '../backends/mcp/backend.ts';
 import type { Gateway } from '../gateway.ts';
 import { INTERNAL_HEADER, UPSTREAMS_PATH } from '../backends/mcp/endpoints.ts';
 import { MCP_PREFIXES } from './public.ts';
@@ -33,11 +35,14 @@ export function internalApp(gateway: Gateway, unready: () => string | undefined)
   app.get(GATEWAY.statePath, (_request, reply) => gateway.feed.serve(reply.hijack().raw));
 
   const relay = new HttpServer({
-    sessionKey: () => network.credential,
+    signingKey: () => network.credential,
+    quotaHolder: QUOTA_HOLDER,
     admit(headers, name = '') {
-      const server = gateway.servers.get(name);
-      if (!server?.upstream.catalogue.description) throw new Refusal(404, CODE.unavailable, 'No such server is here');
-      return relayCaller(server.upstream, headers, name);
+      const backend = gateway.registry.backends.get(name);
+      if (backend instanceof McpBackend && backend.catalogue.description) {
+        return relayCaller(backend.upstream, workspaceIn(headers), headers);
+      }
+      throw new Refusal(404, CODE.unavailable, 'No such server is here');
     },
   });
   relay.mount(app, { prefixes: [`${UPSTREAMS_PATH}/:server`] });

@@ -12,7 +12,7 @@ export function readiness(gateway: Gateway, patienceMs: number): () => string | 
     if (!gateway.table) return 'no route table yet';
     if (!gateway.guard.ready()) return 'the guardrails sidecar does not answer';
     routedAt ??= Date.now();
-    const untried = [...gateway.servers.values()].filter((server) => server.health === 'connecting').length;
+    const untried = [...gateway.registry.backends.values()].filter((server) => server.health === 'connecting').length;
     started ||= untried === 0 || Date.now() - routedAt > patienceMs;
     return started ? undefined : `${untried} servers have not been tried yet`;
   };

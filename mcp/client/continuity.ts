@@ -1,4 +1,4 @@
-// Whether a workspace's call meets the same process or session as its last one did. If not, the caller has to be told,
+// Whether an owner's call meets the same process or session as its last one did. If not, the caller has to be told,
 // because the server has then forgotten all that earlier calls left in its memory.
 //
 // The process that holds a session judges this. After a rollout that is a new adapter, which knows no past. So each
@@ -11,7 +11,7 @@ import { LIMITS } from '../protocol/limits.ts';
 import type { Log } from './log.ts';
 
 export interface SessionNews {
-  workspace: string;
+  owner: string;
   session: string;
   /** Whether it has taken the place of another. */
   lost: boolean;
@@ -40,32 +40,32 @@ export class Continuity {
     this.#log = log;
   }
 
-  lastSession(workspace: string): string | undefined {
-    return this.#histories.get(workspace)?.session;
+  lastSession(owner: string): string | undefined {
+    return this.#histories.get(owner)?.session;
   }
 
   /** A call goes to this session of our own. `named` is the last one that the call's gateway knew of. */
-  serving(workspace: string, session: string, named: string | undefined): void {
-    const history = this.#histories.get(workspace);
+  serving(owner: string, session: string, named: string | undefined): void {
+    const history = this.#histories.get(owner);
     const isNews = (id: string | undefined): id is string => id !== undefined && id !== session;
     const replaced = [history?.session, history?.earlier.includes(named ?? '') ? undefined : named].filter(isNews);
     if (history && replaced.length === 0) return;
     const lost = replaced.length > 0;
     const earlier = [...(history?.earlier ?? []), ...replaced].slice(-KEPT_EARLIER);
-    this.#record({ workspace, session, lost }, { session, earlier, untold: lost });
-    for (const watcher of this.#watchers) watcher({ workspace, session, lost });
+    this.#record({ owner, session, lost }, { session, earlier, untold: lost });
+    for (const watcher of this.#watchers) watcher({ owner, session, lost });
   }
 
   /** Takes news from a relay. What is no change only fills a gap, since each pod repeats its last word to a new listener. */
   heard(news: SessionNews): void {
-    const known = this.lastSession(news.workspace);
+    const known = this.lastSession(news.owner);
     if (known === news.session || (known !== undefined && !news.lost)) return;
     this.#record(news, { session: news.session, earlier: [], untold: false });
   }
 
-  /** Adds the note to a tool's result, if the workspace has a loss that it has not been told of. */
-  tell(workspace: string, result: RawObject): RawObject {
-    const history = this.#histories.get(workspace);
+  /** Adds the note to a tool's result, if the owner has a loss that it has not been told of. */
+  tell(owner: string, result: RawObject): RawObject {
+    const history = this.#histories.get(owner);
     const content = history?.untold ? result.bytes('content') : undefined;
     if (!history || !content || !isArray(content)) return result;
     history.untold = false;
@@ -74,19 +74,19 @@ export class Continuity {
     return result.with({ content: joinParts(['[', ...blocks, NOTE, ']']), _meta });
   }
 
-  forget(workspace: string): void {
-    this.#histories.delete(workspace);
+  forget(owner: string): void {
+    this.#histories.delete(owner);
   }
 
-  /** Gives the watcher each workspace's present session, and then every change. */
+  /** Gives the watcher each owner's present session, and then every change. */
   watch(watcher: (news: SessionNews) => void): () => void {
-    for (const [workspace, { session }] of this.#histories) watcher({ workspace, session, lost: false });
+    for (const [owner, { session }] of this.#histories) watcher({ owner, session, lost: false });
     this.#watchers.add(watcher);
     return () => this.#watchers.delete(watcher);
   }
 
-  #record({ workspace, lost }: SessionNews, history: History): void {
-    this.#histories.set(workspace, history);
-    if (lost) this.#log.warn({ workspace }, "the server's state was lost, and its caller is told");
+  #record({ owner, lost }: SessionNews, history: History): void {
+    this.#histories.set(owner, history);
+    if (lost) this.#log.warn({ owner }, "the server's state was lost, and its caller is told");
   }
 }

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RawObject } from '../../json/raw.ts';
 import type { Call } from '../protocol/call.ts';
+import { methodOf } from '../protocol/methods.ts';
 import type { Balancer, RoutingMode } from './pool/balancer.ts';
 import { backoffMs, failuresAfter } from '../../net/backoff.ts';
 import { UpstreamFailure } from './failure.ts';
@@ -24,7 +25,8 @@ export async function awaitEndpoints(balancer: Balancer): Promise<void> {
 function mayRepeat(call: Call, error: unknown): error is UpstreamFailure {
   if (!(error instanceof UpstreamFailure)) return false;
   return (
-    error.unexecuted || (call.method !== 'tools/call' && ['ConnectionLost', 'SessionExpired'].includes(error.reason))
+    error.unexecuted ||
+    (methodOf(call.method).repeatable === true && ['ConnectionLost', 'SessionExpired'].includes(error.reason))
   );
 }
 
@@ -42,11 +44,11 @@ export async function dispatch<T>(
   let failure: unknown;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     if (balancer.direct.size === 0) await call.cancellation.race(awaitEndpoints(balancer));
-    const pool = balancer.for(call.workspace ?? '', mode).find((one) => !avoided.includes(one));
+    const pool = balancer.for(call.owner ?? '', mode).find((one) => !avoided.includes(one));
     if (!pool) break;
     try {
       return await send(
-        pool.current(call.workspace) ?? (await call.cancellation.race(pool.acquire(call.workspace, call.workspaceUid))),
+        pool.current(call.owner) ?? (await call.cancellation.race(pool.acquire(call.owner, call.ownerUid))),
       );
     } catch (error) {
       if (!mayRepeat(call, error)) throw error;

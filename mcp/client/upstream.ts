@@ -14,11 +14,12 @@ import { Balancer, type EndpointSet } from './pool/balancer.ts';
 import { UpstreamFailure } from './failure.ts';
 import type { Session } from './session/session.ts';
 import type { PoolEvents } from './pool/session-pool.ts';
+import { isToolCall } from '../protocol/methods.ts';
 import { RELAY } from '../protocol/versions.ts';
 
 export interface UpstreamEvent {
   /** Undefined for what concerns everyone. */
-  workspace: string | undefined;
+  owner: string | undefined;
   notification: Notification;
   /** It came from another replica, which must not be told of it in turn. */
   fromPeer?: boolean;
@@ -26,13 +27,14 @@ export interface UpstreamEvent {
 
 const RELEASE_MS = 10_000;
 
-/** A uid starts with the time at which its workspace was made. */
+/** A uid starts with the time at which its owner was made. */
 const madeAt = (uid: string): string => uid.slice(0, uid.indexOf('/') + 1);
 
 export class Upstream {
-  readonly catalogue = new Catalogue((workspace, kind) =>
-    this.#emit({ workspace, notification: { method: changeMethodOf(kind), params: {} } }),
+  readonly catalogue = new Catalogue((owner, kind) =>
+    this.#emit({ owner, notification: { method: changeMethodOf(kind), params: {} } }),
   );
+  readonly name: string;
   readonly continuity: Continuity;
   health: 'connecting' | 'ready' | 'failing' = 'connecting';
   failure: UpstreamFailure | undefined;
@@ -44,20 +46,21 @@ export class Upstream {
   readonly #refresher: CatalogueRefresher;
   readonly #watchers = new Set<(event: UpstreamEvent) => void>();
   readonly #log: Log;
-  /** By name, the uid of each workspace that has called. */
+  /** By name, the uid of each owner that has called. */
   readonly #uids = new Map<string, string>();
   readonly #subscriptions = new Set<Call>();
   #over = false;
 
   constructor(name: string, log: Log) {
+    this.name = name;
     this.#log = log;
     this.continuity = new Continuity(log);
     this.#balancer = new Balancer(name, (fromPeer) => this.#poolEvents(fromPeer));
     this.#refresher = new CatalogueRefresher(this.catalogue, {
       log,
       common: () => this.#commonSession(),
-      own: (workspace) => this.#ownSession(workspace),
-      workspaces: () => [...this.#balancer.direct.values()].flatMap((pool) => pool.workspaces),
+      own: (owner) => this.#ownSession(owner),
+      owners: () => [...this.#balancer.direct.values()].flatMap((pool) => pool.owners),
       read: (failure) => this.#read(failure),
     });
   }
@@ -91,8 +94,8 @@ export class Upstream {
   }
 
   /** Resolves when changes that the server has announced are in the catalogue. */
-  settled(workspace: string | undefined): Promise<void> {
-    return this.#refresher.settled(workspace);
+  settled(owner: string | undefined): Promise<void> {
+    return this.#refresher.settled(owner);
   }
 
   watch(watcher: (event: UpstreamEvent) => void): () => void {
@@ -117,22 +120,21 @@ export class Upstream {
     }
   }
 
-  /** Ends all that the server holds for a workspace that was deleted. With a uid, a later one of that name is left alone. */
-  release(workspace: string, uid: string | undefined): void {
-    if (uid !== undefined && (this.#uids.get(workspace) ?? uid) !== uid) return;
-    const served = this.continuity.lastSession(workspace) !== undefined;
-    this.#uids.delete(workspace);
-    this.continuity.forget(workspace);
-    for (const call of this.#subscriptions) if (call.workspace === workspace) call.cancellation.cancel();
-    for (const kind of LIST_KINDS) this.catalogue.vary(workspace, kind);
+  /** Ends all that the server holds for an owner that was deleted. With a uid, a later one of that name is left alone. */
+  release(owner: string, uid: string | undefined): void {
+    if (uid !== undefined && (this.#uids.get(owner) ?? uid) !== uid) return;
+    const served = this.continuity.lastSession(owner) !== undefined;
+    this.#uids.delete(owner);
+    this.continuity.forget(owner);
+    for (const call of this.#subscriptions) if (call.owner === owner) call.cancellation.cancel();
+    for (const kind of LIST_KINDS) this.catalogue.vary(owner, kind);
     for (const pool of this.#balancer.direct.values()) {
       const session = pool.current(undefined);
-      if (served && session?.isRelay)
-        this.#releaseAt(session, ownCall(RELAY.release, {}, { workspace, workspaceUid: uid }));
+      if (served && session?.isRelay) this.#releaseAt(session, ownCall(RELAY.release, {}, { owner, ownerUid: uid }));
       try {
-        pool.release(workspace);
+        pool.release(owner);
       } catch (error) {
-        this.#log.warn({ workspace, error: String(error) }, "a deleted workspace's home cannot be removed");
+        this.#log.warn({ owner, error: String(error) }, "a deleted owner's home cannot be removed");
       }
     }
   }
@@ -150,20 +152,20 @@ export class Upstream {
     return this.#balancer.close();
   }
 
-  /** An adapter that does not hear this learns of the deletion from the next workspace's uid. */
+  /** An adapter that does not hear this learns of the deletion from the next owner's uid. */
   #releaseAt(relay: Session, call: Call): void {
     const deadline = { ms: RELEASE_MS, late: () => new UpstreamFailure('Timeout', 'the adapter did not answer') };
     withDeadline(call.cancellation, deadline, () => relay.call(call, { background: true })).catch(() => {});
   }
 
-  #checkUid({ workspace, workspaceUid: uid }: Call): void {
-    if (workspace === undefined || uid === undefined) return;
-    const known = this.#uids.get(workspace);
+  #checkUid({ owner, ownerUid: uid }: Call): void {
+    if (owner === undefined || uid === undefined) return;
+    const known = this.#uids.get(owner);
     if (known === uid) return;
-    // A gateway replica that is behind can still pass on a call of the earlier workspace.
-    if (known && madeAt(uid) < madeAt(known)) throw new RpcError(CODE.unauthorized, 'This workspace has been deleted');
-    if (known) this.release(workspace, known);
-    this.#uids.set(workspace, uid);
+    // A gateway replica that is behind can still pass on a call of the earlier owner.
+    if (known && madeAt(uid) < madeAt(known)) throw new RpcError(CODE.unauthorized, 'The caller has been deleted');
+    if (known) this.release(owner, known);
+    this.#uids.set(owner, uid);
   }
 
   #subscribe(routing: Routing, call: Call): Promise<RawObject> {
@@ -175,20 +177,20 @@ export class Upstream {
     });
   }
 
-  #toolOf({ method, workspace, params }: Call): Call['tool'] {
-    return method === 'tools/call'
-      ? this.catalogue.list('tools', workspace).entries.get(params.name as string)
+  #toolOf(call: Call): Call['tool'] {
+    return isToolCall(call)
+      ? this.catalogue.list('tools', call.owner).entries.get(call.params.name as string)
       : undefined;
   }
 
   #send(session: Session, call: Call, tool: Call['tool']): Promise<RawObject> {
-    const { workspace } = call;
-    if (workspace === undefined) return session.call({ ...call, tool });
-    if (session.isRelay) return session.call({ ...call, tool, lastSession: this.continuity.lastSession(workspace) });
+    const { owner } = call;
+    if (owner === undefined) return session.call({ ...call, tool });
+    if (session.isRelay) return session.call({ ...call, tool, lastSession: this.continuity.lastSession(owner) });
     const result = session.call({ ...call, tool });
     if (!session.connection.transport.stateful) return result;
-    this.continuity.serving(workspace, session.id, call.lastSession);
-    return call.method === 'tools/call' ? result.then((one) => this.continuity.tell(workspace, one)) : result;
+    this.continuity.serving(owner, session.id, call.lastSession);
+    return isToolCall(call) ? result.then((one) => this.continuity.tell(owner, one)) : result;
   }
 
   /**
@@ -218,25 +220,25 @@ export class Upstream {
 
   #poolEvents(fromPeer: boolean): PoolEvents {
     return {
-      notification: (workspace, notification) => {
+      notification: (owner, notification) => {
         const changed = kindsChangedBy(notification.method);
-        if (changed.length > 0) this.#refresher.refresh(workspace, changed);
-        else if (notification.method === RELAY.session && workspace !== undefined) {
+        if (changed.length > 0) this.#refresher.refresh(owner, changed);
+        else if (notification.method === RELAY.session && owner !== undefined) {
           this.continuity.heard({
-            workspace,
+            owner,
             session: String(notification.params.session),
             lost: notification.params.lost === true,
           });
         }
         // A log line of a session that all share could be about anyone's call.
-        else if (notification.method === 'notifications/message' && workspace !== undefined) {
-          this.#emit({ workspace, notification, fromPeer });
+        else if (notification.method === 'notifications/message' && owner !== undefined) {
+          this.#emit({ owner, notification, fromPeer });
         }
       },
-      gap: (workspace) => this.#refresher.refresh(workspace),
-      ended: (workspace, reason) => {
-        this.#log.info({ workspace, reason }, "a workspace's process or session has ended");
-        this.#refresher.refresh(workspace);
+      gap: (owner) => this.#refresher.refresh(owner),
+      ended: (owner, reason) => {
+        this.#log.info({ owner, reason }, "an owner's process or session has ended");
+        this.#refresher.refresh(owner);
       },
       tried: (failure) => {
         if (fromPeer) return;
@@ -256,14 +258,14 @@ export class Upstream {
     if (!pool) return this.#commonSession();
     return pool.acquire(undefined).catch((error: unknown) => {
       if (![...this.#balancer.direct.values()].includes(pool)) return this.#commonSession();
-      // Some programs cannot run twice. One that serves a workspace is not failing.
+      // Some programs cannot run twice. One that serves an owner is not failing.
       throw pool.connected ? new UpstreamFailure('AtCapacity', 'no further session could be opened') : error;
     });
   }
 
-  #ownSession(workspace: string): Session | undefined {
-    const session = this.#balancer.for(workspace, 'home')[0]?.current(workspace);
-    return session?.isRelay || session?.connection.owner === workspace ? session : undefined;
+  #ownSession(owner: string): Session | undefined {
+    const session = this.#balancer.for(owner, 'home')[0]?.current(owner);
+    return session?.isRelay || session?.connection.owner === owner ? session : undefined;
   }
 
   #read(failure: UpstreamFailure | undefined): void {

@@ -42,11 +42,16 @@ export interface Call {
   meta: JsonObject;
   /** The caller's request id, as JSON text. */
   id?: string;
-  /** None for Cortex's own reading of the catalogue. */
-  workspace: string | undefined;
-  /** Tells the workspace from an earlier or a later one of the same name. It starts with the time of its making. */
-  workspaceUid?: string;
-  /** The session that last served the workspace, as far as the gateway that passed this call on knows. */
+  /**
+   * An opaque key for whose state the call may see. Calls with different owners never share a process or a stateful
+   * session, unless the server is `shared`. Cortex's own reading of the shared catalogue has no owner.
+   */
+  owner?: string;
+  /** Tells the owner from an earlier or a later one with the same key. It starts with the time of its making. */
+  ownerUid?: string;
+  /** An opaque key for whose share of memory the reply takes. */
+  quotaKey?: string;
+  /** The session that last served the owner, as far as the gateway that passed this call on knows. */
   lastSession?: string;
   client: Client;
   /** The same for all calls of one legacy session. A modern client has none, so each of its calls may be anyone's. */
@@ -86,7 +91,7 @@ export const ALL_CLIENT_CAPABILITIES = { elicitation: { form: {}, url: {} }, sam
 export function ownCall(method: string, params: JsonObject, rest: Partial<Call> = {}): Call {
   const client = { version: MODERN_VERSION, capabilities: ALL_CLIENT_CAPABILITIES, info: CORTEX_INFO };
   const cancellation = new Cancellation();
-  return { method, params, meta: {}, workspace: undefined, client, cancellation, notify: () => {}, ...rest };
+  return { method, params, meta: {}, client, cancellation, notify: () => {}, ...rest };
 }
 
 export const objectAt = (value: unknown, key: string): JsonObject | undefined =>

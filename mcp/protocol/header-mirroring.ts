@@ -3,24 +3,17 @@ import { isUtf8 } from 'node:buffer';
 import type { IncomingHttpHeaders } from 'node:http';
 import { isObject, numberOf, type JsonObject } from '../../json/exact.ts';
 import { CODE, RpcError } from './errors.ts';
+import { mirroredName } from './methods.ts';
 
 interface MirroredArgument {
   header: string;
   path: string[];
 }
 
-const NAME_FIELD = new Map([
-  ['tools/call', 'name'],
-  ['prompts/get', 'name'],
-  ['resources/read', 'uri'],
-]);
 const TOKEN = /^[-!#$%&'*+.^_`|~0-9A-Za-z]+$/;
 const WRAPPED = /^=\?base64\?(.*)\?=$/;
 const PLAIN = /^(?:[!-~](?:[\t -~]*[!-~])?)?$/;
 const SCALARS = ['string', 'integer', 'boolean', 'null'];
-
-/** The tool, prompt or resource that a request names. */
-export const subjectOf = (method: string, params: JsonObject): unknown => params[NAME_FIELD.get(method) ?? ''];
 
 function annotated(schema: unknown, path: string[]): { name: unknown; path: string[]; type: unknown }[] {
   if (!isObject(schema)) return [];
@@ -51,7 +44,7 @@ export function mirroredArguments(tool: JsonObject): MirroredArgument[] | undefi
 
 function mirroredValues(method: string, params: JsonObject, tool: JsonObject | undefined): [string, unknown][] {
   const values: [string, unknown][] = [['mcp-method', method]];
-  const subject = subjectOf(method, params);
+  const subject = mirroredName(method, params);
   if (typeof subject === 'string') values.push(['mcp-name', subject]);
   for (const { header, path } of (tool && mirroredArguments(tool)) ?? []) {
     const value = path.reduce((at, key) => (isObject(at) ? at[key] : undefined), params.arguments);

@@ -9,13 +9,13 @@ export const LIMITS = {
   messageValues: 1_000_000,
   batchLength: 100,
   /** Requests being answered, parked ones included. */
-  calls: { workspace: 2048, total: 8192 },
+  calls: { each: 2048, total: 8192 },
   /** GET streams and `subscriptions/listen`. */
-  streams: { workspace: 10_000, total: 20_000 },
+  streams: { each: 10_000, total: 20_000 },
   /** Bodies of requests being answered, plus replies that their callers have not yet read. */
-  bytes: { workspace: 128 * MiB, total: 256 * MiB },
+  bytes: { each: 128 * MiB, total: 256 * MiB },
   /** What has been read of the replies that are still coming from servers over HTTP. */
-  replies: { workspace: 128 * MiB, total: 256 * MiB },
+  replies: { each: 128 * MiB, total: 256 * MiB },
   subscriptionsPerStream: 256,
   /** Sessions whose log level and subscriptions are remembered. An older one goes on without them. */
   rememberedSessions: 50_000,
@@ -25,7 +25,7 @@ export const LIMITS = {
   stalledReaderMs: 60_000,
   /** How long a call waits for a person or a model to answer the server's question. */
   answerMs: 15 * 60_000,
-  /** A workspace's own session or process at a server ends after this long unused, unless a setting says otherwise. */
+  /** An owner's own session or process at a server ends after this long unused, unless a setting says otherwise. */
   idleSessionMs: 15 * 60_000,
   /** For this long, a server is taken to be still running a call that was cancelled and that it has not answered. */
   cancelledCallMs: 30_000,

@@ -15,8 +15,5 @@ export const changeMethodOf = (kind: ListKind): string => `notifications/${LISTS
 /** The key of a `subscriptions/listen` filter that asks for changes of this list. */
 export const changeFilterOf = (kind: ListKind): string => `${LISTS[kind].capability}ListChanged`;
 
-export const kindListedBy = (method: string): ListKind | undefined =>
-  LIST_KINDS.find((kind) => LISTS[kind].method === method);
-
 export const kindsChangedBy = (method: string): ListKind[] =>
   LIST_KINDS.filter((kind) => changeMethodOf(kind) === method);

@@ -16,67 +16,70 @@ export const tryAgain = (excess: string): Refusal =>
 /** Unlike a refusal, this comes after the server has acted, so it must not invite another try. */
 export const dropped = (excess: string): string => `the call was run, but its reply was dropped. ${excess}`;
 
-/** A few busy workspaces can reach the limit for all, so this much more is kept for those that hold only a light share. */
+/** A few busy callers can reach the limit for all, so this much more is kept for those that hold only a light share. */
 const RESERVE = 1 / 8;
 const LIGHT_SHARE = 1 / 64;
 
-/** How much of one thing each workspace holds, so that none can take it all. */
+/** How much of one thing each quota key holds, so that none can take it all. */
 export class Quota {
   #total = 0;
   readonly #kind: Kind;
+  readonly #holder: string;
   readonly #held = new Map<string, number>();
 
-  constructor(kind: Kind) {
+  /** `holder` is how an error names whoever a key stands for. */
+  constructor(kind: Kind, holder: string) {
+    this.#holder = holder;
     this.#kind = kind;
   }
 
   /** Says which limit this much more would pass, if any. */
-  excess(workspace: string, amount: number): string | undefined {
+  excess(quotaKey: string, amount: number): string | undefined {
     const limits = LIMITS[this.#kind];
-    const wanted = (this.#held.get(workspace) ?? 0) + amount;
-    const own = wanted > limits.workspace;
+    const wanted = (this.#held.get(quotaKey) ?? 0) + amount;
+    const own = wanted > limits.each;
     const light = wanted <= limits.total * LIGHT_SHARE;
     if (!own && this.#total + amount <= limits.total * (light ? 1 + RESERVE : 1)) return undefined;
-    const limit = WORDS[this.#kind](own ? limits.workspace : limits.total);
-    return `${own ? 'This workspace' : 'Cortex'} is at its limit of ${limit}`;
+    const limit = WORDS[this.#kind](own ? limits.each : limits.total);
+    return `${own ? this.#holder : 'Cortex'} is at its limit of ${limit}`;
   }
 
-  check(workspace: string, amount: number): void {
-    const excess = this.excess(workspace, amount);
+  check(quotaKey: string, amount: number): void {
+    const excess = this.excess(quotaKey, amount);
     if (excess) throw tryAgain(excess);
   }
 
-  add(workspace: string, amount: number): void {
+  add(quotaKey: string, amount: number): void {
     this.#total += amount;
-    this.#held.set(workspace, (this.#held.get(workspace) ?? 0) + amount);
+    this.#held.set(quotaKey, (this.#held.get(quotaKey) ?? 0) + amount);
   }
 }
 
 /** The bytes of one message as they come in. A small one is never counted, and so never refused. */
 export class Reservation {
   readonly #quota: Quota;
-  readonly #workspace: string;
+  readonly #quotaKey: string;
   #bytes = 0;
   #counted = 0;
 
-  constructor(quota: Quota, workspace: string) {
+  constructor(quota: Quota, quotaKey: string) {
     this.#quota = quota;
-    this.#workspace = workspace;
+    this.#quotaKey = quotaKey;
   }
 
   /** Takes more, or says which limit that would pass. */
   grow(bytes: number): string | undefined {
     this.#bytes += bytes;
     if (this.#bytes < LIMITS.smallBytes) return undefined;
-    const excess = this.#quota.excess(this.#workspace, this.#bytes - this.#counted);
+    const excess = this.#quota.excess(this.#quotaKey, this.#bytes - this.#counted);
     if (excess) return excess;
-    this.#quota.add(this.#workspace, this.#bytes - this.#counted);
+    this.#quota.add(this.#quotaKey, this.#bytes - this.#counted);
     this.#counted = this.#bytes;
     return undefined;
   }
 
   release(): void {
-    if (this.#counted > 0) this.#quota.add(this.#workspace, -this.#counted);
+    if (this.#counted > 0) this.#quota.add(this.#quotaKey, -this.#counted);
     this.#bytes = this.#counted = 0;
   }
 }

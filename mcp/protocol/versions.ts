@@ -16,27 +16,25 @@ export const META = {
 
 /**
  * What Cortex adds between two of its own processes. A relay is a front over one server, which keeps a session for each
- * workspace: the adapter, or another gateway replica.
+ * owner: the adapter, or another gateway replica.
  */
 export const RELAY = {
   /** The experimental capability that marks a relay. It holds the revision of the server behind it. */
   capability: 'dev.cortex/relay',
-  /** The listen filter that asks for the events of every workspace. */
+  /** The listen filter that asks for the events of every owner. */
   everyone: 'dev.cortex/everyone',
   /** The `_meta` key that says whose event this is. */
-  workspace: 'dev.cortex/workspace',
+  owner: 'dev.cortex/owner',
   /** The `_meta` key of a cancellation that names a parked call by its state. */
   parked: 'dev.cortex/requestState',
-  /** The event that says which session serves a workspace now. */
+  /** The event that says which session serves an owner now. */
   session: 'notifications/dev.cortex/session',
-  /** The request that ends the session of a workspace that was deleted. */
+  /** The request that ends the session of an owner that was deleted. */
   release: 'dev.cortex/release',
   /** The headers that carry these fields of a call. */
   headers: {
-    workspaceUid: 'x-cortex-workspace-uid',
+    ownerUid: 'x-cortex-owner-uid',
     clientId: 'x-cortex-client',
     lastSession: 'x-cortex-last-session',
   },
 } as const;
-
-export const WORKSPACE_HEADER = 'x-cortex-workspace';

@@ -4,7 +4,8 @@ import type { ResponseWriter } from './http/response-writer.ts';
 
 /** Someone who was let in at one path. */
 export interface Caller {
-  workspace: string;
+  /** Callers with the same key share one quota. */
+  quotaKey: string;
   /** The credential and the path. Sessions and parked calls are of no use under another. */
   identity: string;
   service: Service;

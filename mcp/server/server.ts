@@ -19,7 +19,10 @@ import { meterUpload } from './http/uploads.ts';
 export interface ServerOptions {
   /** Throws a Refusal to turn a request away, before its body is read. `server` is from the path. */
   admit(headers: IncomingHttpHeaders, server: string | undefined): Caller | Promise<Caller>;
-  sessionKey(): string;
+  /** The key that session ids are signed with. */
+  signingKey(): string;
+  /** How an error names whoever a quota key stands for. */
+  quotaHolder: string;
   replicas?: Replicas;
 }
 
@@ -46,7 +49,7 @@ function single(message: ClientMessage | ClientMessage[]): ClientMessage {
 }
 
 export class HttpServer {
-  readonly inFlight = new InFlight();
+  readonly inFlight: InFlight;
   readonly #options: ServerOptions;
   readonly #modern: ModernHandler;
   readonly #streamable: StreamableHandler;
@@ -55,8 +58,9 @@ export class HttpServer {
   constructor(options: ServerOptions) {
     const newHandle = (): string => `${options.replicas?.self ?? 'cortex'}.${randomBytes(18).toString('base64url')}`;
     this.#options = options;
+    this.inFlight = new InFlight(options.quotaHolder);
     this.#modern = new ModernHandler(this.inFlight, newHandle);
-    this.#streamable = new StreamableHandler(this.inFlight, () => options.sessionKey());
+    this.#streamable = new StreamableHandler(this.inFlight, () => options.signingKey());
     this.#sse = new SseHandler(this.inFlight, newHandle);
   }
 
@@ -74,7 +78,7 @@ export class HttpServer {
       }
     };
     const body = ({ caller }: RequestContext, request: Request): ClientMessage | ClientMessage[] =>
-      readClientMessage(request.body ?? NO_BODY, (size) => this.inFlight.bytes.check(caller.workspace, size));
+      readClientMessage(request.body ?? NO_BODY, (size) => this.inFlight.bytes.check(caller.quotaKey, size));
     const mcp = ['/mcp', '/mcp/http'];
     route('POST', mcp, (context, request) => this.#post(context, body(context, request), false));
     route('GET', mcp, (context) => this.#streamable.get(context));
@@ -116,7 +120,7 @@ export class HttpServer {
 
   #meter(request: FastifyRequest, reply: FastifyReply, payload: Readable): Readable {
     const admission = request.getDecorator<Admission>('admission');
-    const { body, reservation } = meterUpload(payload, reply.raw, this.inFlight.bytes, admission.caller.workspace);
+    const { body, reservation } = meterUpload(payload, reply.raw, this.inFlight.bytes, admission.caller.quotaKey);
     admission.reservation = reservation;
     return body;
   }

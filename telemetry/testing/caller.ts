@@ -1,17 +1,17 @@
 // A process that records calls as the gateway does: `caller.ts COUNT [TRACEPARENT]`. It reports on standard error.
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { CallRecorder } from '../calls.ts';
+import { CallRecord } from '../calls.ts';
 import { createLogger } from '../log.ts';
 import { startTelemetry } from '../start.ts';
 
 const [count, traceparent] = process.argv.slice(2);
 const telemetry = await startTelemetry('gateway');
-const recorder = new CallRecorder({ log: createLogger('gateway'), audit: true });
+const options = { log: createLogger('gateway'), audit: true };
 let sent: string | undefined;
 
 async function heapAfterCalls(): Promise<number> {
   for (let requestId = 0; requestId < Number(count) / 2; requestId++) {
-    const record = recorder.begin({ method: 'tools/call', workspace: 'alice', traceparent, requestId });
+    const record = new CallRecord(options, { method: 'tools/call', workspace: 'alice', traceparent, requestId });
     record.resolved({ server: 'files', name: 'read' });
     record.decided('rewritten', 'rewriteLoopback');
     sent = record.dispatch('stdio');

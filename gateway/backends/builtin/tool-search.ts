@@ -2,56 +2,57 @@
 import MiniSearch from 'minisearch';
 import { isObject, numberOf, type JsonObject } from '../../../json/exact.ts';
 import { RawObject } from '../../../json/raw.ts';
-import { objectAt, type Call } from '../../../mcp/protocol/call.ts';
-import { toolError } from '../../pipeline/chain.ts';
-import { Unknown } from '../../pipeline/filters/resolve.ts';
+import { Catalogue } from '../../../mcp/client/catalogue/catalogue.ts';
+import { Listing } from '../../../mcp/client/catalogue/listing.ts';
+import { CORTEX_INFO, objectAt } from '../../../mcp/protocol/call.ts';
+import { quoted } from '../../../mcp/protocol/errors.ts';
+import { MODERN_VERSION } from '../../../mcp/protocol/versions.ts';
+import { toolError, type CallContext } from '../../pipeline/context.ts';
+import { NotFound } from '../../pipeline/subject.ts';
+import type { Backend } from '../backend.ts';
 
 const [SEARCH, CALL] = ['cortex_search_tools', 'cortex_call_tool'];
 const RESULTS = { usual: 5, most: 25 };
 const MAX_QUERY_LENGTH = 500;
 
-export const SEARCH_TOOLS = RawObject.of({
-  tools: [
-    {
-      name: SEARCH,
-      description: `Find the tools that fit a task. Returns their names, descriptions and input schemas, best first. Run one with ${CALL}.`,
-      inputSchema: {
-        type: 'object',
-        properties: {
-          query: { type: 'string', description: 'Words for what you want to do, such as "list pull requests".' },
-          limit: { type: 'integer', minimum: 1, maximum: RESULTS.most, default: RESULTS.usual },
-        },
-        required: ['query'],
+const TOOLS = [
+  {
+    name: 'search_tools',
+    description: `Find the tools that fit a task. Returns their names, descriptions and input schemas, best first. Run one with ${CALL}.`,
+    inputSchema: {
+      type: 'object',
+      properties: {
+        query: { type: 'string', description: 'Words for what you want to do, such as "list pull requests".' },
+        limit: { type: 'integer', minimum: 1, maximum: RESULTS.most, default: RESULTS.usual },
       },
-      annotations: { readOnlyHint: true, openWorldHint: false },
+      required: ['query'],
     },
-    {
-      name: CALL,
-      description: `Run a tool that ${SEARCH} has found.`,
-      inputSchema: {
-        type: 'object',
-        properties: {
-          name: { type: 'string', description: 'The name of the tool, exactly as the search gave it.' },
-          arguments: { type: 'object', description: 'Its arguments, as its input schema describes them.' },
-        },
-        required: ['name'],
+    annotations: { readOnlyHint: true, openWorldHint: false },
+  },
+  {
+    name: 'call_tool',
+    description: `Run a tool that ${SEARCH} has found.`,
+    inputSchema: {
+      type: 'object',
+      properties: {
+        name: { type: 'string', description: 'The name of the tool, exactly as the search gave it.' },
+        arguments: { type: 'object', description: 'Its arguments, as its input schema describes them.' },
       },
+      required: ['name'],
     },
-  ],
-});
+  },
+];
 
 const indexes = new WeakMap<RawObject, { index: MiniSearch; tools: Map<unknown, JsonObject> }>();
 
 function search(list: RawObject, query: string, limit: number): JsonObject[] {
-  let known = indexes.get(list);
-  if (!known) {
+  const { index, tools } = indexes.getOrInsertComputed(list, () => {
     const tools = list.get('tools') as JsonObject[];
     const tokenize = (text: string): string[] => text.split(/[^\p{L}\p{N}]+|(?<=\p{Ll})(?=\p{Lu})/u);
     const index = new MiniSearch({ idField: 'name', fields: ['name', 'title', 'description'], tokenize });
     index.addAll(tools);
-    indexes.set(list, (known = { index, tools: new Map(tools.map((tool) => [tool.name, tool])) }));
-  }
-  const { index, tools } = known;
+    return { index, tools: new Map(tools.map((tool) => [tool.name, tool])) };
+  });
   const found = index.search(query, { boost: { name: 3, title: 2 }, prefix: (term) => term.length > 2, fuzzy: 0.15 });
   return found
     .slice(0, limit)
@@ -59,25 +60,40 @@ function search(list: RawObject, query: string, limit: number): JsonObject[] {
     .filter(isObject);
 }
 
-export interface Searchable {
-  /** The tools that the workspace was granted. */
-  list(): RawObject;
-  call(call: Call): Promise<RawObject>;
-}
+export class ToolSearch implements Backend {
+  readonly name = 'cortex';
+  readonly catalogue = new Catalogue();
 
-export async function callWithSearch(granted: Searchable, call: Call): Promise<RawObject> {
-  const { query, limit, name, arguments: inner = {} } = objectAt(call.params, 'arguments') ?? {};
-  if (call.params.name === SEARCH) {
-    if (typeof query !== 'string' || query.length > MAX_QUERY_LENGTH) {
-      return toolError(`"query" must be text of at most ${MAX_QUERY_LENGTH} characters.`);
-    }
-    const tools = search(granted.list(), query, Math.min(Math.max(numberOf(limit) ?? RESULTS.usual, 1), RESULTS.most));
-    return RawObject.of({ content: [{ type: 'text', text: JSON.stringify({ tools }) }], structuredContent: { tools } });
+  constructor() {
+    this.catalogue.description = {
+      protocolVersion: MODERN_VERSION,
+      serverInfo: CORTEX_INFO,
+      capabilities: { tools: {} },
+    };
+    this.catalogue.share('tools', new Listing('tools', TOOLS));
   }
-  if (call.params.name !== CALL) return granted.call(call);
-  if (typeof name !== 'string' || !isObject(inner)) return toolError('"name" must be text, and "arguments" an object.');
-  return granted.call({ ...call, params: { ...call.params, name, arguments: inner } }).catch((error: unknown) => {
-    if (error instanceof Unknown) return toolError(`${error.message}. Use ${SEARCH} to find its name.`);
-    throw error;
-  });
+
+  async call({ call, granted, invoke }: CallContext): Promise<RawObject> {
+    const { query, limit, name, arguments: inner = {} } = objectAt(call.params, 'arguments') ?? {};
+    if (call.params.name === 'search_tools') {
+      if (typeof query !== 'string' || query.length > MAX_QUERY_LENGTH) {
+        return toolError(`"query" must be text of at most ${MAX_QUERY_LENGTH} characters.`);
+      }
+      const count = Math.min(Math.max(numberOf(limit) ?? RESULTS.usual, 1), RESULTS.most);
+      const tools = search(granted.list('tools'), query, count);
+      return RawObject.of({
+        content: [{ type: 'text', text: JSON.stringify({ tools }) }],
+        structuredContent: { tools },
+      });
+    }
+    if (typeof name !== 'string' || !isObject(inner))
+      return toolError('"name" must be text, and "arguments" an object.');
+    const unknown = (): RawObject => toolError(`Unknown tool: ${quoted(name)}. Use ${SEARCH} to find its name.`);
+    // A search does not find these two tools themselves, so calls of them cannot be nested.
+    if (granted.backendNamedBy(name) === this) return unknown();
+    return invoke({ ...call, params: { ...call.params, name, arguments: inner } }).catch((error: unknown) => {
+      if (error instanceof NotFound) return unknown();
+      throw error;
+    });
+  }
 }

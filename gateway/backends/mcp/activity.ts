@@ -1,11 +1,13 @@
 // Whether a server is in use, which decides when it may sleep, and the calls that wait for it to wake.
+import type { RawObject } from '../../../json/raw.ts';
+import type { Call } from '../../../mcp/protocol/call.ts';
 import type { Cancellation } from '../../../mcp/protocol/cancellation.ts';
 import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
 import { LIMITS } from '../../../mcp/protocol/limits.ts';
 
-/** Under steady calls a server would otherwise be reported idle and busy thousands of times a second. */
+/** Idleness is reported this late, or under steady calls a server would be idle and busy thousands of times a second. */
 const CALM_MS = 1000;
-/** Covers the handover from one operator to the next. */
+/** A held call waits this long for an operator, which covers the handover from one to the next. */
 const OPERATOR_PATIENCE_MS = 5000;
 
 export class Activity {
@@ -23,7 +25,7 @@ export class Activity {
     this.#changed = changed;
   }
 
-  /** The caller passes this on to the operator. */
+  /** Remembers what it returns as reported, so the result must reach the operator. */
   report(asleep: boolean): { busy: boolean; waiting: boolean; idleMs: number | undefined } {
     const lasting = this.#subscriptions > 0 || this.#questions.size > 0;
     this.#reportedBusy = lasting || this.#running > 0;
@@ -31,44 +33,30 @@ export class Activity {
     return { busy: this.#reportedBusy, waiting: this.#held > 0 || (asleep && lasting), idleMs };
   }
 
-  began(): void {
+  /** Counts the server as busy for the call, and after it for a subscription or a question that the call leaves open. */
+  async during({ method, params, cancellation }: Call, work: () => Promise<RawObject>): Promise<RawObject> {
     this.#running++;
-    if (this.#reportedBusy) return;
-    this.#reportedBusy = true;
-    this.#changed();
-  }
-
-  ended(): void {
-    this.#running--;
-    this.#calm();
-  }
-
-  subscribed(until: Cancellation): void {
-    this.#subscriptions++;
-    until.on(() => {
-      this.#subscriptions--;
+    if (!this.#reportedBusy) {
+      this.#reportedBusy = true;
+      this.#changed();
+    }
+    if (params.requestState !== undefined) this.#answered(params.requestState);
+    try {
+      const result = await work();
+      if (method === 'resources/subscribe') this.#subscribed(cancellation);
+      if (result.has('requestState')) this.#asked(result.get('requestState'), cancellation);
+      return result;
+    } finally {
+      this.#running--;
       this.#calm();
-    });
-  }
-
-  /** Between a question and its answer no call runs here, but the pod holds one. */
-  asked(state: unknown, until: Cancellation): void {
-    const over = (): void => this.answered(state);
-    clearTimeout(this.#questions.get(state));
-    this.#questions.set(state, setTimeout(over, LIMITS.answerMs).unref());
-    until.on(over);
-  }
-
-  answered(state: unknown): void {
-    clearTimeout(this.#questions.get(state));
-    if (this.#questions.delete(state)) this.#calm();
+    }
   }
 
   /** Waits until `wake`, for as long as an operator is there to bring that about. */
   async hold(cancellation: Cancellation, operatorPresent: () => boolean): Promise<void> {
     const alone = Promise.withResolvers<void>();
     let lastSeen = Date.now();
-    const check = setInterval(() => {
+    using _check = setInterval(() => {
       if (operatorPresent()) lastSeen = Date.now();
       if (Date.now() - lastSeen < OPERATOR_PATIENCE_MS) return;
       alone.reject(new RpcError(CODE.unavailable, 'it is asleep, and no Cortex operator is running to wake it'));
@@ -77,7 +65,6 @@ export class Activity {
     try {
       await cancellation.race(Promise.race([this.#woken.promise, alone.promise]));
     } finally {
-      clearInterval(check);
       this.#lastEnded = Date.now();
       if (--this.#held === 0) this.#changed();
     }
@@ -86,6 +73,27 @@ export class Activity {
   wake(): void {
     this.#woken.resolve();
     this.#woken = Promise.withResolvers();
+  }
+
+  #subscribed(until: Cancellation): void {
+    this.#subscriptions++;
+    until.on(() => {
+      this.#subscriptions--;
+      this.#calm();
+    });
+  }
+
+  /** No call runs in the gateway between a question and its answer, but the server's pod still holds one. */
+  #asked(state: unknown, until: Cancellation): void {
+    const over = (): void => this.#answered(state);
+    clearTimeout(this.#questions.get(state));
+    this.#questions.set(state, setTimeout(over, LIMITS.answerMs).unref());
+    until.on(over);
+  }
+
+  #answered(state: unknown): void {
+    clearTimeout(this.#questions.get(state));
+    if (this.#questions.delete(state)) this.#calm();
   }
 
   #calm(): void {

@@ -1,149 +1,137 @@
-// One entry of the route table, alive: its upstream, what it offers, and its sleep.
+// An MCP server as a backend. It follows its route and its pods, and holds calls while the server sleeps.
 import { parseExact } from '../../../json/exact.ts';
 import type { RawObject } from '../../../json/raw.ts';
-import type { Call } from '../../../mcp/protocol/call.ts';
-import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
-import type { Listing } from '../../../mcp/client/catalogue/listing.ts';
-import type { ListKind } from '../../../mcp/protocol/lists.ts';
-import { Upstream } from '../../../mcp/client/upstream.ts';
+import type { Catalogue } from '../../../mcp/client/catalogue/catalogue.ts';
 import type { UpstreamFailure } from '../../../mcp/client/failure.ts';
+import { Upstream } from '../../../mcp/client/upstream.ts';
+import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
+import { traced } from '../../../mcp/trace.ts';
 import { unpackCatalogue } from '../../../routes/state.ts';
 import type { ServerRoute } from '../../../routes/table.ts';
 import type { Logger } from '../../../telemetry/log.ts';
+import type { CallContext } from '../../pipeline/context.ts';
+import { naming, type BackendHost, type ServerBackend } from '../backend.ts';
 import { Activity } from './activity.ts';
+import { addressOf, type Network } from './endpoints.ts';
 import { LocalProgram, programOf } from './local-program.ts';
-import type { Network } from './endpoints.ts';
-import { ExposedList } from '../../catalogue/exposed-list.ts';
 
-export interface Dependencies {
-  log: Logger;
-  network: Network;
-  operatorPresent: () => boolean;
-  servers: Map<string, Server>;
-  uidOf: (workspace: string | undefined) => string | undefined;
-  /** Something that its state reports may have changed. */
-  changed: (server: Server) => void;
-}
-
-export class Server {
-  route: ServerRoute;
+export class McpBackend implements ServerBackend {
+  readonly name: string;
   readonly upstream: Upstream;
-  readonly activity: Activity;
-  readonly #around: Dependencies;
+  readonly catalogue: Catalogue;
+  route: ServerRoute;
+  readonly #host: BackendHost;
+  readonly #network: Network;
+  readonly #activity: Activity;
   readonly #log: Logger;
-  #offers = new WeakMap<Listing, ExposedList>();
   #program: LocalProgram | undefined;
-  /** The last revision under which the server was tried. */
+  /** The last revision of the route under which the server was tried. */
   #tried: string | undefined;
-  #over = false;
+  #retired = false;
 
-  constructor(route: ServerRoute, around: Dependencies) {
+  constructor(route: ServerRoute, host: BackendHost, network: Network) {
+    this.name = route.name;
     this.route = route;
-    this.#around = around;
-    this.#log = around.log.child({ server: route.name });
-    this.activity = new Activity(() => around.changed(this));
+    this.#host = host;
+    this.#network = network;
+    this.#log = host.log.child({ server: route.name });
+    this.#activity = new Activity(() => host.changed(this));
     this.upstream = new Upstream(route.name, this.#log);
-    this.upstream.onRead = () => around.changed(this);
+    this.catalogue = this.upstream.catalogue;
+    this.upstream.onRead = () => host.changed(this);
+    this.upstream.watch((event) => host.announce(this, event));
     this.#restartProgram();
-    this.place();
+    this.followEndpoints();
     void this.#check();
   }
 
-  get name(): string {
-    return this.route.name;
+  get failure(): UpstreamFailure | undefined {
+    return this.upstream.failure;
   }
 
-  get health(): Upstream['health'] {
-    if (this.route.asleep) return this.upstream.catalogue.description || this.route.instanceOf ? 'ready' : 'connecting';
+  get health(): ServerBackend['health'] {
+    if (this.route.asleep) return this.catalogue.description || this.route.instanceOf ? 'ready' : 'connecting';
     return this.#tried === this.route.revision ? this.upstream.health : 'connecting';
+  }
+
+  usage(): ReturnType<ServerBackend['usage']> {
+    const endpoints = this.upstream.connected.map(addressOf).sort();
+    return { endpoints, ...this.#activity.report(this.route.asleep ?? false) };
+  }
+
+  catalogueOf(owner: string): Catalogue {
+    return this.#instanceFor(owner).catalogue;
+  }
+
+  settled(owner: string): Promise<void> {
+    return this.#instanceFor(owner).upstream.settled(owner);
+  }
+
+  async call({ call, record }: CallContext): Promise<RawObject> {
+    const { isolation, target } = this.route;
+    const instance = this.#instanceFor(call.owner);
+    const activity = instance.#activity;
+    call.meta = traced(call, record.dispatch(target.kind === 'stdio' ? 'stdio' : target.transport));
+    try {
+      if (instance === this && isolation === 'pod' && target.kind === 'pods') {
+        throw new RpcError(CODE.unavailable, 'the operator has not yet made a pod of it for this workspace');
+      }
+      while (instance.route.asleep && !instance.#retired)
+        await activity.hold(call.cancellation, this.#host.operatorPresent);
+      return await activity.during(call, () => instance.upstream.call(call));
+    } catch (error) {
+      throw naming(this, error);
+    }
   }
 
   update(route: ServerRoute): void {
     const before = this.route;
     const differs = (key: keyof ServerRoute): boolean => JSON.stringify(before[key]) !== JSON.stringify(route[key]);
     this.route = route;
-    if (differs('tools')) this.#offers = new WeakMap();
     if (differs('target')) this.#restartProgram();
-    this.place();
-    if (before.asleep && !route.asleep) this.activity.wake();
+    this.followEndpoints();
+    if (before.asleep && !route.asleep) this.#activity.wake();
     if (differs('revision') || differs('headers')) void this.#check();
-    if (differs('revision') || differs('asleep')) this.#around.changed(this);
+    if (differs('revision') || differs('asleep')) this.#host.changed(this);
   }
 
-  /** Follows the endpoints. A server that falls asleep keeps its sessions until its pods go, for calls on their way. */
-  place(): void {
-    if (this.#over) return;
-    const placement = this.#around.network.placement(
-      () => this.route,
-      (line) => this.#log.debug(line),
-    );
-    const absent = this.#program ? !this.#program.listening : this.route.asleep && placement.direct.size === 0;
+  /** A server that falls asleep keeps its sessions until its pods go, because calls may still be on their way. */
+  followEndpoints(): void {
+    if (this.#retired) return;
+    const endpoints = this.#network.endpointSet(() => this.route, this.#log);
+    const absent = this.#program ? !this.#program.listening : this.route.asleep && endpoints.direct.size === 0;
     if (absent) this.upstream.rest();
-    else this.upstream.place(placement);
+    else this.upstream.place(endpoints);
   }
 
-  /** Takes the operator's copy of the catalogue, unless the server itself has spoken. Returns whether it did. */
+  /** Takes the operator's copy of the catalogue, unless the server itself has answered. Returns whether it did. */
   restore(packed: string): boolean {
-    const { health, catalogue } = this.upstream;
-    if (health !== 'connecting' && !(this.route.asleep && !catalogue.description)) return false;
-    catalogue.restore(parseExact(unpackCatalogue(packed)));
-    this.#around.changed(this);
+    if (this.upstream.health !== 'connecting' && !(this.route.asleep && !this.catalogue.description)) return false;
+    this.catalogue.restore(parseExact(unpackCatalogue(packed)));
+    this.#host.changed(this);
     return true;
   }
 
-  /** With `isolation: pod`, the workspace's own pod of this server, if it has a route. */
-  serving(workspace: string | undefined): Server {
-    return (this.route.isolation === 'pod' && this.#around.servers.get(`${this.name}.${workspace}`)) || this;
+  release(owner: string, uid: string | undefined): void {
+    this.upstream.release(owner, uid);
   }
 
-  /** Whether the workspace's own session has a list that differs from the shared one. */
-  varies(kind: ListKind, workspace: string | undefined): boolean {
-    return workspace !== undefined && this.serving(workspace).upstream.catalogue.varies(kind, workspace);
-  }
-
-  offer(kind: ListKind, workspace?: string): ExposedList {
-    const source = this.varies(kind, workspace) ? this.serving(workspace) : this;
-    const listing = source.upstream.catalogue.list(kind, workspace);
-    let offer = this.#offers.get(listing);
-    // The empty listing is one object for all kinds.
-    if (offer?.kind !== kind) this.#offers.set(listing, (offer = new ExposedList(this.route, kind, listing)));
-    return offer;
-  }
-
-  call(call: Call): Promise<RawObject> {
-    const { isolation, target } = this.route;
-    const serving = this.serving(call.workspace);
-    if (serving === this && isolation === 'pod' && target.kind === 'pods') {
-      throw new RpcError(CODE.unavailable, 'the operator has not yet made a pod of it for this workspace');
-    }
-    return serving.#call({ ...call, workspaceUid: this.#around.uidOf(call.workspace) });
-  }
-
-  async #call(call: Call): Promise<RawObject> {
-    while (this.route.asleep && !this.#over) await this.activity.hold(call.cancellation, this.#around.operatorPresent);
-    this.activity.began();
-    if (call.params.requestState !== undefined) this.activity.answered(call.params.requestState);
-    try {
-      const result = await this.upstream.call(call);
-      if (call.method === 'resources/subscribe') this.activity.subscribed(call.cancellation);
-      if (result.has('requestState')) this.activity.asked(result.get('requestState'), call.cancellation);
-      return result;
-    } finally {
-      this.activity.ended();
-    }
-  }
-
-  /** Lets running calls end first. */
   async retire(): Promise<void> {
-    this.#over = true;
-    this.activity.wake();
+    this.#retired = true;
+    this.#activity.wake();
     await this.upstream.retire();
     await this.#program?.stop();
   }
 
   async close(): Promise<void> {
-    this.#over = true;
+    this.#retired = true;
     await Promise.all([this.upstream.close(), this.#program?.stop()]);
+  }
+
+  /** With `isolation: pod`, each workspace's pod of this server has a route and a backend of its own. */
+  #instanceFor(owner: string | undefined): McpBackend {
+    const instance = this.route.isolation === 'pod' && this.#host.backends.get(`${this.name}.${owner}`);
+    return instance instanceof McpBackend ? instance : this;
   }
 
   async #check(): Promise<void> {
@@ -151,7 +139,7 @@ export class Server {
     await this.upstream.recheck();
     if (revision !== this.route.revision) return;
     this.#tried = revision;
-    this.#around.changed(this);
+    this.#host.changed(this);
   }
 
   #restartProgram(): void {
@@ -160,17 +148,14 @@ export class Server {
     this.#program = undefined;
     if (target.kind !== 'url' || !target.program) return;
     const events = {
-      listening: () => this.place(),
+      listening: () => this.followEndpoints(),
       output: (line: string) => this.#log.debug(line),
       failed: (failure: UpstreamFailure) => {
-        this.place();
+        this.followEndpoints();
         this.upstream.fail(failure);
       },
     };
-    this.#program = new LocalProgram(
-      { program: programOf(target.program), port: Number(new URL(target.url).port || 80) },
-      events,
-      earlier,
-    );
+    const listener = { program: programOf(target.program), port: Number(new URL(target.url).port || 80) };
+    this.#program = new LocalProgram(listener, events, earlier);
   }
 }

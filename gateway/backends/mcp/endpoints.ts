@@ -1,13 +1,18 @@
-// From a route and the cluster's endpoints to the sites at which a server is called.
+// Finds the endpoints of a server: its pods, its URL or its program, and the other replicas that may hold its sessions.
 import { homedir } from 'node:os';
 import { Agent, type Dispatcher } from 'undici';
 import type { EndpointSet } from '../../../mcp/client/pool/balancer.ts';
 import { Homes } from '../../../mcp/client/transport/stdio/homes.ts';
 import type { PoolOptions } from '../../../mcp/client/pool/session-pool.ts';
 import { originOf } from '../../../net/addresses.ts';
+import type { HttpEndpoint } from '../../../mcp/client/transport/http/exchange.ts';
+import type { Sender } from '../../../mcp/client/transport/transport.ts';
+import { Quota } from '../../../mcp/protocol/quota.ts';
+import { QUOTA_HOLDER, WORKSPACE_HEADER } from '../../../routes/callers.ts';
 import { internalCredential } from '../../../routes/credentials.ts';
 import { GATEWAY } from '../../../routes/state.ts';
 import type { RouteTable, ServerRoute } from '../../../routes/table.ts';
+import type { Logger } from '../../../telemetry/log.ts';
 import { checkedAgent } from './address-policy.ts';
 import { programOf } from './local-program.ts';
 
@@ -25,15 +30,16 @@ export interface Self {
 export const INTERNAL_HEADER = 'x-cortex-internal';
 export const UPSTREAMS_PATH = '/upstreams';
 
-/** A burst opens a connection for each call, and some servers would let all of them stay for minutes. */
+/** Idle connections are closed early, because a burst opens one for each call and some servers keep them for minutes. */
 const POOLING = { keepAliveMaxTimeout: 10_000 };
 
 export class Network {
-  /** For pods. One that does not answer a connection at once is gone. */
+  /** Connects to pods, with a short timeout because a pod that does not accept a connection at once is gone. */
   readonly agent = new Agent({ ...POOLING, connect: { timeout: 3000 } });
   readonly self: Self | undefined;
   credential = '';
   endpointsOf: (service: string) => Endpoints = () => ({ ready: [], all: [] });
+  readonly #replies = new Quota('replies', QUOTA_HOLDER);
   #remote: { ranges: string; agent: Dispatcher } | undefined;
 
   constructor(self: Self | undefined) {
@@ -56,50 +62,54 @@ export class Network {
     return this.endpointsOf(GATEWAY.service)[which].filter((address) => address !== this.self?.address);
   }
 
-  /** `current` gives the newest route, so that a site follows its headers. Any other change makes a new site. */
-  placement(current: () => ServerRoute, onOutput: (line: string) => void): EndpointSet {
+  /** `current` gives the newest route, so that an endpoint follows its headers. Any other change makes a new endpoint. */
+  endpointSet(current: () => ServerRoute, log: Logger): EndpointSet {
     const { name, isolation, target } = current();
-    const keyed = (place: string, site: Omit<PoolOptions, 'isolation'>): [string, PoolOptions] => [
-      `${place} ${JSON.stringify([target, isolation, target.kind === 'url' && this.#remote?.ranges])}`,
-      { ...site, isolation: isolation === 'shared' ? 'shared' : 'workspace' },
+    const keyed = (address: string, options: Omit<PoolOptions, 'shared'>): [string, PoolOptions] => [
+      `${address} ${JSON.stringify([target, isolation, target.kind === 'url' && this.#remote?.ranges])}`,
+      { ...options, shared: isolation === 'shared' },
     ];
     if (target.kind === 'stdio') {
-      const { program, maxProcesses, idleTimeoutMs } = target;
-      const realHome = program.env.HOME ?? homedir();
-      const homes = target.homes === undefined ? undefined : new Homes({ realHome, folder: target.homes });
-      const address = { transport: 'stdio', program: programOf(program), onOutput, homes } as const;
+      const { program, maxProcesses, idleTimeoutMs, homes: folder } = target;
+      const homes = folder === undefined ? undefined : new Homes({ realHome: program.env.HOME ?? homedir(), folder });
+      const address = {
+        transport: 'stdio',
+        program: programOf(program),
+        onOutput: log.debug.bind(log),
+        homes,
+      } as const;
       return { direct: new Map([keyed('local', { address, maxProcesses, idleTimeoutMs })]) };
     }
     const { transport } = target;
     if (target.kind === 'url') {
       const { origin, pathname, search } = new URL(target.url);
-      const dispatcher = this.#remote?.agent ?? this.agent;
-      const endpoint = { dispatcher, origin, path: pathname + search, headers: () => current().headers };
+      const endpoint = this.#endpoint(origin, pathname + search, () => current().headers, this.#remote?.agent);
       return { direct: new Map([keyed('url', { address: { transport, endpoint } })]), replicas: this.#replicas(name) };
     }
     const headers = (): Record<string, string> => ({ host: `${target.service}:${target.port}`, ...current().headers });
     const pods = this.endpointsOf(target.service).ready.map((pod) => {
-      const endpoint = { dispatcher: this.agent, origin: originOf(pod, target.port), path: target.path, headers };
+      const endpoint = this.#endpoint(originOf(pod, target.port), target.path, headers);
       return keyed(pod, { address: { transport, endpoint } });
     });
     return { direct: new Map(pods), replicas: this.#replicas(name) };
   }
 
+  #endpoint(origin: string, path: string, own: () => object, dispatcher: Dispatcher = this.agent): HttpEndpoint {
+    const headers = (owner?: string): Sender['headers'] => ({ ...own(), [WORKSPACE_HEADER]: owner || undefined });
+    return { dispatcher, origin, path, headers, replies: this.#replies };
+  }
+
   #replicas(server: string): EndpointSet['replicas'] {
     const { self } = this;
     if (!self) return undefined;
+    const headers = (): object => ({ [INTERNAL_HEADER]: this.credential });
     const relays = [self.address, ...this.otherReplicas('ready')].map((replica): [string, PoolOptions] => {
-      const endpoint = {
-        dispatcher: this.agent,
-        origin: originOf(replica, self.internalPort),
-        path: `${UPSTREAMS_PATH}/${server}/mcp`,
-        headers: () => ({ [INTERNAL_HEADER]: this.credential }),
-      };
-      return [replica, { address: { transport: 'http', endpoint }, isolation: 'shared' }];
+      const endpoint = this.#endpoint(originOf(replica, self.internalPort), `${UPSTREAMS_PATH}/${server}/mcp`, headers);
+      return [replica, { address: { transport: 'http', endpoint }, shared: true }];
     });
     return { self: self.address, relays: new Map(relays) };
   }
 }
 
-/** The pod's address, from the key that `placement` gave its site. */
-export const placeOf = (siteKey: string): string => siteKey.split(' ', 1)[0] ?? '';
+/** Reads a pod's address back from the key that `endpointSet` gave it. */
+export const addressOf = (key: string): string => key.split(' ', 1)[0] ?? '';

@@ -1,10 +1,8 @@
-// A read may answer with other resources than the one that it named, and so may a subscription's events.
+// Leaves out the resources that were not granted, since a read or a subscription can bring others than the one it named.
 import { joinParts } from '../../../json/parts.ts';
 import { RawObject } from '../../../json/raw.ts';
 import { OPEN_OBJECT, elementsOf, isArray } from '../../../json/scan.ts';
-import type { Call, Notification } from '../../../mcp/protocol/call.ts';
-import { splitUri } from '../../catalogue/names.ts';
-import type { GrantedCatalogue } from '../../catalogue/granted.ts';
+import type { Filter } from '../context.ts';
 
 function withContents(result: RawObject, passes: (uri: string) => boolean): RawObject {
   const list = result.bytes('contents');
@@ -15,28 +13,15 @@ function withContents(result: RawObject, passes: (uri: string) => boolean): RawO
   return result.with({ contents: joinParts(['[', ...kept.flatMap((one) => [',', one]).slice(1), ']']) });
 }
 
-/** Makes the call, and leaves the resources that the workspace was not granted out of what comes back. */
-export function withGrantedResources(
-  view: GrantedCatalogue,
-  call: Call,
-  next: (call: Call) => Promise<RawObject>,
-): Promise<RawObject> {
-  if (call.method !== 'resources/read' && call.method !== 'resources/subscribe') return next(call);
-  const { uri: asked } = call.params;
-  const server = typeof asked === 'string' ? view.server(view.only ?? splitUri(asked).server) : undefined;
-  if (!server) return next(call);
-  const own = (uri: string): string => (view.federated ? splitUri(uri).uri : uri);
-
-  if (call.method === 'resources/read') {
-    const uris = view.uris(server);
-    return uris?.open === false
-      ? next(call).then((result) => withContents(result, (uri) => uris.passes(own(uri))))
-      : next(call);
+export const grantedResources: Filter = ({ granted, backend, subject, call }, next) => {
+  const { method, notify } = call;
+  if (method === 'resources/subscribe') {
+    // A subscription outlives the grant that it began with, so each event is checked against the present one.
+    call.notify = (event) => {
+      const { uri = subject.name } = event.params;
+      if (granted.backend(backend.name) === backend && granted.reads(backend, String(uri))) notify(event);
+    };
   }
-  // A subscription outlives the grant that it began with, so each event is judged by the present one.
-  const notify = (notification: Notification): void => {
-    const { uri = asked } = notification.params;
-    if (view.reads(server, own(String(uri)))) call.notify(notification);
-  };
-  return next({ ...call, notify });
-}
+  const uris = method === 'resources/read' ? granted.filtersOf(backend)?.uris : undefined;
+  return uris?.open === false ? next().then((result) => withContents(result, (uri) => uris.passes(uri))) : next();
+};

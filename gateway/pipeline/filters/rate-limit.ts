@@ -1,16 +1,13 @@
+// Refuses a workspace's tool calls past its `rateLimit.callsPerMinute`.
 import { hash } from 'node:crypto';
 import { isObject, type JsonObject } from '../../../json/exact.ts';
-import type { RawObject } from '../../../json/raw.ts';
 import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
 import { LIMITS } from '../../../mcp/protocol/limits.ts';
-import type { WorkspaceRoute } from '../../../routes/table.ts';
+import { isToolCall } from '../../../mcp/protocol/methods.ts';
+import type { RouteTable } from '../../../routes/table.ts';
+import type { Filter } from '../context.ts';
 
 const MINUTE_MS = 60_000;
-
-/** One request of a tool call. */
-export interface Round {
-  ended(result: RawObject): void;
-}
 
 /** A call that ended with `input_required`, and has been counted already. */
 interface Unfinished {
@@ -27,51 +24,55 @@ function digestOf(server: string, params: JsonObject, state: unknown, questions:
   return hash('sha256', JSON.stringify([server, params.name, params.arguments ?? {}, link]));
 }
 
-/**
- * A bucket for each workspace that holds a minute's calls and refills evenly. The request that continues a call is no
- * new call. It is free once, and only here: another replica cannot know that it is the first, and counts it.
- */
+/** One workspace's bucket, which holds a minute's calls and refills evenly. */
+interface Bucket {
+  /** When the bucket will be full again. */
+  fullAt: number;
+  /** Oldest first. */
+  unfinished: Unfinished[];
+}
+
+function count(bucket: Bucket, workspace: string, callsPerMinute: number): void {
+  const now = performance.now();
+  const owed = Math.max(bucket.fullAt - now, 0) + MINUTE_MS / callsPerMinute;
+  if (owed <= MINUTE_MS) return void (bucket.fullAt = now + owed);
+  const retryAfterMs = Math.ceil(owed - MINUTE_MS);
+  const message = `Workspace "${workspace}" is over its limit of ${callsPerMinute} tool calls a minute; try again in ${Math.ceil(retryAfterMs / 1000)}s`;
+  throw new RpcError(CODE.rateLimited, message, { retryAfterMs });
+}
+
+/** Returns how many rounds the call has had, which is none for a new one. */
+function resume({ unfinished }: Bucket, digest: string | undefined): number {
+  const at = digest ? unfinished.findIndex((call) => call.digest === digest && call.expiresAt > performance.now()) : -1;
+  return at < 0 ? 0 : (unfinished.splice(at, 1)[0]?.rounds ?? 0);
+}
+
 export class RateLimits {
-  /** When each bucket will be full again. */
-  readonly #fullAt = new Map<string, number>();
-  /** Of each workspace, oldest first. */
-  readonly #unfinished = new Map<string, Unfinished[]>();
+  readonly #buckets = new Map<string, Bucket>();
 
-  /** Counts the call, or throws the refusal. `params` have the server's own name for the tool. */
-  take({ name, callsPerMinute }: WorkspaceRoute, server: string, params: JsonObject): Round | undefined {
-    if (callsPerMinute === undefined) return undefined;
-    const rounds = this.#resume(name, digestOf(server, params, params.requestState, params.inputResponses));
-    if (rounds === 0) this.#count(name, callsPerMinute);
-    return {
-      ended: (result) => {
-        // A server that never stops asking would otherwise be free to call for ever.
-        if (rounds >= LIMITS.questionRounds || result.get('resultType') !== 'input_required') return;
-        const digest = digestOf(server, params, result.get('requestState'), result.get('inputRequests'));
-        if (digest)
-          this.#remember(name, { digest, rounds: rounds + 1, expiresAt: performance.now() + LIMITS.answerMs });
-      },
-    };
-  }
+  /** The request that continues a call is free once, and only here, since another replica cannot know that it is the first. */
+  readonly filter: Filter = (context, next) => {
+    const { name, callsPerMinute } = context.granted.workspace;
+    const limited = callsPerMinute !== undefined && context.backend.route && isToolCall(context.call);
+    if (!limited) return next();
+    const [server, { params }] = [context.backend.name, context.call];
+    const bucket = this.#buckets.getOrInsert(name, { fullAt: 0, unfinished: [] });
+    const rounds = resume(bucket, digestOf(server, params, params.requestState, params.inputResponses));
+    if (rounds === 0) count(bucket, name, callsPerMinute);
+    return next().then((result) => {
+      // Rounds are limited, because a server that never stops asking would otherwise be free to call for ever.
+      if (rounds >= LIMITS.questionRounds || result.get('resultType') !== 'input_required') return result;
+      const digest = digestOf(server, params, result.get('requestState'), result.get('inputRequests'));
+      if (digest)
+        bucket.unfinished.push({ digest, rounds: rounds + 1, expiresAt: performance.now() + LIMITS.answerMs });
+      if (bucket.unfinished.length > LIMITS.calls.each) bucket.unfinished.shift();
+      return result;
+    });
+  };
 
-  #count(workspace: string, callsPerMinute: number): void {
-    const now = performance.now();
-    const owed = Math.max((this.#fullAt.get(workspace) ?? 0) - now, 0) + MINUTE_MS / callsPerMinute;
-    if (owed <= MINUTE_MS) return void this.#fullAt.set(workspace, now + owed);
-    const retryAfterMs = Math.ceil(owed - MINUTE_MS);
-    const message = `Workspace "${workspace}" is over its limit of ${callsPerMinute} tool calls a minute; try again in ${Math.ceil(retryAfterMs / 1000)}s`;
-    throw new RpcError(CODE.rateLimited, message, { retryAfterMs });
-  }
-
-  #remember(workspace: string, call: Unfinished): void {
-    const calls = this.#unfinished.getOrInsert(workspace, []);
-    if (calls.push(call) > LIMITS.calls.workspace) calls.shift();
-  }
-
-  /** Returns how many rounds the call has had, which is none for a new one. */
-  #resume(workspace: string, digest: string | undefined): number {
-    if (!digest) return 0;
-    const [calls, now] = [this.#unfinished.get(workspace) ?? [], performance.now()];
-    const at = calls.findIndex((call) => call.digest === digest && call.expiresAt > now);
-    return at < 0 ? 0 : (calls.splice(at, 1)[0]?.rounds ?? 0);
+  /** Drops the buckets of workspaces that were deleted. */
+  update({ workspaces, unrouted = [] }: RouteTable): void {
+    const existing = new Set([...workspaces.map(({ name }) => name), ...unrouted]);
+    for (const name of this.#buckets.keys()) if (!existing.has(name)) this.#buckets.delete(name);
   }
 }

@@ -1,4 +1,4 @@
-// What one server offers: the lists that all share, and those that a workspace's own session has changed.
+// What one server offers: the lists that all share, and those that an owner's own session has changed.
 import type { JsonObject } from '../../../json/exact.ts';
 import type { Description } from '../../protocol/call.ts';
 import { Listing } from './listing.ts';
@@ -16,25 +16,25 @@ export class Catalogue {
   description: Description | undefined;
   #shared: ListCache = {};
   readonly #own = new Map<string, ListCache>();
-  readonly #changed: (workspace: string | undefined, kind: ListKind) => void;
+  readonly #changed: (owner: string | undefined, kind: ListKind) => void;
 
-  constructor(changed: (workspace: string | undefined, kind: ListKind) => void) {
+  constructor(changed: (owner: string | undefined, kind: ListKind) => void = () => {}) {
     this.#changed = changed;
   }
 
-  list(kind: ListKind, workspace?: string): Listing {
-    const own = workspace === undefined ? undefined : this.#own.get(workspace)?.[kind];
+  list(kind: ListKind, owner?: string): Listing {
+    const own = owner === undefined ? undefined : this.#own.get(owner)?.[kind];
     return own ?? this.#shared[kind] ?? Listing.empty;
   }
 
-  varies(kind: ListKind, workspace: string): boolean {
-    return this.#own.get(workspace)?.[kind] !== undefined;
+  varies(kind: ListKind, owner: string): boolean {
+    return this.#own.get(owner)?.[kind] !== undefined;
   }
 
   /** The lists that differ from the shared ones. */
-  variations(): [workspace: string, kind: ListKind][] {
-    return [...this.#own].flatMap(([workspace, lists]) =>
-      LIST_KINDS.filter((kind) => lists[kind]).map((kind): [string, ListKind] => [workspace, kind]),
+  variations(): [owner: string, kind: ListKind][] {
+    return [...this.#own].flatMap(([owner, lists]) =>
+      LIST_KINDS.filter((kind) => lists[kind]).map((kind): [string, ListKind] => [owner, kind]),
     );
   }
 
@@ -44,19 +44,19 @@ export class Catalogue {
     this.#changed(undefined, kind);
   }
 
-  /** With no listing, the workspace goes back to the shared one. */
-  vary(workspace: string, kind: ListKind, listing = this.list(kind)): void {
-    const before = this.list(kind, workspace);
-    const lists = this.#own.get(workspace) ?? {};
+  /** With no listing, the owner goes back to the shared one. */
+  vary(owner: string, kind: ListKind, listing = this.list(kind)): void {
+    const before = this.list(kind, owner);
+    const lists = this.#own.get(owner) ?? {};
     if (listing.digest === this.list(kind).digest) delete lists[kind];
     else lists[kind] = listing.digest === before.digest ? before : listing;
-    if (Object.keys(lists).length > 0) this.#own.set(workspace, lists);
-    else this.#own.delete(workspace);
-    if (listing.digest !== before.digest) this.#changed(workspace, kind);
+    if (Object.keys(lists).length > 0) this.#own.set(owner, lists);
+    else this.#own.delete(owner);
+    if (listing.digest !== before.digest) this.#changed(owner, kind);
   }
 
   forgetVariations(): void {
-    for (const [workspace, kind] of this.variations()) this.vary(workspace, kind);
+    for (const [owner, kind] of this.variations()) this.vary(owner, kind);
   }
 
   clear(): void {

@@ -13,12 +13,12 @@ import { UpstreamFailure } from '../failure.ts';
 import type { Session } from '../session/session.ts';
 
 export interface Source {
-  /** A session that no workspace has touched. */
+  /** A session that no owner has touched. */
   common(): Promise<Session>;
-  /** The session that has this workspace's own view, if there is one. */
-  own(workspace: string): Session | undefined;
-  /** The workspaces that have sessions of their own. */
-  workspaces(): string[];
+  /** The session that has this owner's own view, if there is one. */
+  own(owner: string): Session | undefined;
+  /** The owners that have sessions of their own. */
+  owners(): string[];
   /** The shared lists have been read, or could not be. */
   read(failure: UpstreamFailure | undefined): void;
   log: Log;
@@ -49,18 +49,18 @@ export class CatalogueRefresher {
     this.#source = source;
   }
 
-  refresh(workspace?: string, kinds = LIST_KINDS): void {
+  refresh(owner?: string, kinds = LIST_KINDS): void {
     if (this.#stopped) return;
-    if (workspace === undefined) return void this.#shared.ask(kinds);
-    const own = this.#own.get(workspace) ?? new Coalescer<ListKind>((wanted) => this.#readOwn(workspace, wanted));
-    this.#own.set(workspace, own);
+    if (owner === undefined) return void this.#shared.ask(kinds);
+    const own = this.#own.get(owner) ?? new Coalescer<ListKind>((wanted) => this.#readOwn(owner, wanted));
+    this.#own.set(owner, own);
     void own.ask(kinds);
   }
 
-  /** Resolves when the readings that have been asked for, and that concern this workspace, have ended. */
-  async settled(workspace = ''): Promise<void> {
+  /** Resolves when the readings that have been asked for, and that concern this owner, have ended. */
+  async settled(owner = ''): Promise<void> {
     await this.#shared.settled;
-    await this.#own.get(workspace)?.settled;
+    await this.#own.get(owner)?.settled;
   }
 
   /** A session has opened. When a reading opened it, another would open the next, and so on without pause. */
@@ -101,17 +101,17 @@ export class CatalogueRefresher {
       const failure = error instanceof UpstreamFailure ? error : unlisted(error);
       if (again && ['SessionExpired', 'ConnectionLost'].includes(failure.reason)) return this.#readShared(kinds, false);
       if (failure.reason !== 'AtCapacity') return this.failed(failure);
-      // Every process belongs to a workspace, so each is read for its own.
-      for (const workspace of this.#source.workspaces()) this.refresh(workspace, kinds);
+      // Every process belongs to an owner, so each is read for its own.
+      for (const owner of this.#source.owners()) this.refresh(owner, kinds);
     }
     this.#failures = 0;
     this.#source.read(undefined);
     if (!whole) return;
-    for (const [workspace, kind] of this.#catalogue.variations()) this.refresh(workspace, [kind]);
+    for (const [owner, kind] of this.#catalogue.variations()) this.refresh(owner, [kind]);
     this.#schedule(Math.min(Math.max(this.#ttlMs, AGE_MS.least), AGE_MS.most) * (0.9 + Math.random() * 0.1));
   }
 
-  /** A workspace can claim the warm process in mid-read, and what its calls then add to the lists is its own. */
+  /** An owner can claim the warm process in mid-read, and what its calls then add to the lists is its own. */
   async #readUntouched(kinds: ListKind[]): Promise<{ session: Session; listings: Listing[] }> {
     for (;;) {
       const session = await this.#source.common();
@@ -121,23 +121,23 @@ export class CatalogueRefresher {
     }
   }
 
-  async #readOwn(workspace: string, kinds: ListKind[]): Promise<void> {
-    const session = this.#source.own(workspace);
+  async #readOwn(owner: string, kinds: ListKind[]): Promise<void> {
+    const session = this.#source.own(owner);
     this.#catalogue.description ??= session?.description;
     for (const kind of kinds) {
-      const listing = await (session && this.#read(session, kind, workspace).catch(() => undefined));
-      if (listing || !session?.usable) this.#catalogue.vary(workspace, kind, listing);
+      const listing = await (session && this.#read(session, kind, owner).catch(() => undefined));
+      if (listing || !session?.usable) this.#catalogue.vary(owner, kind, listing);
     }
   }
 
-  async #read(session: Session, kind: ListKind, workspace: string | undefined): Promise<Listing> {
+  async #read(session: Session, kind: ListKind, owner: string | undefined): Promise<Listing> {
     const { method, capability } = LISTS[kind];
     if (!objectAt(session.description.capabilities, capability)) return Listing.empty;
     const late = (): RpcError =>
       new UpstreamFailure('Timeout', `it did not answer ${method} within ${PAGE_MS / 1000}s`);
     try {
       const { entries, ttlMs } = await readPages(kind, (params) => {
-        const call = ownCall(method, params, { workspace });
+        const call = ownCall(method, params, { owner });
         return withDeadline(call.cancellation, { ms: PAGE_MS, late }, () => session.call(call, { background: true }));
       });
       this.#ttlMs = Math.min(this.#ttlMs, ttlMs);
@@ -152,7 +152,7 @@ export class CatalogueRefresher {
       // The server's own words could quote a credential, so only its code is logged.
       const cause = error instanceof UpstreamFailure ? error.message : `error ${RpcError.from(error).code}`;
       this.#source.log.warn({ method, cause }, 'a list could not be read');
-      return this.#catalogue.list(kind, workspace);
+      return this.#catalogue.list(kind, owner);
     }
   }
 

@@ -1,16 +1,16 @@
-// The places where one server can be reached, and which of them serves a workspace.
+// The places where one server can be reached, and which of them serves an owner.
 import { rank } from './rendezvous.ts';
 import { SessionPool, type PoolEvents, type PoolOptions } from './session-pool.ts';
 
 export interface EndpointSet {
   /** Pods, a URL or a program. A pool lives for as long as its key is here. */
   direct: Map<string, PoolOptions>;
-  /** The relays of all gateway replicas. Each holds some workspaces' sessions with a server that keeps state. */
+  /** The relays of all gateway replicas. Each holds some owners' sessions with a server that keeps state. */
   replicas?: { self: string; relays: Map<string, PoolOptions> };
 }
 
 /**
- * `here`: only this replica's own sessions. `home`: those of the workspace's home replica. `relay`: the same, through its
+ * `here`: only this replica's own sessions. `home`: those of the owner's home replica. `relay`: the same, through its
  * relay even when that is our own, since a call that another replica began is parked there.
  */
 export type RoutingMode = 'here' | 'home' | 'relay';
@@ -61,9 +61,9 @@ export class Balancer {
   }
 
   /** The pools to try, best first. */
-  for(workspace: string, mode: RoutingMode): SessionPool[] {
-    let ranked = this.#ranked.get(workspace);
-    if (!ranked) this.#ranked.set(workspace, (ranked = this.#rank(workspace)));
+  for(owner: string, mode: RoutingMode): SessionPool[] {
+    let ranked = this.#ranked.get(owner);
+    if (!ranked) this.#ranked.set(owner, (ranked = this.#rank(owner)));
     return ranked[mode];
   }
 
@@ -79,8 +79,8 @@ export class Balancer {
     await Promise.all(pools.map((pool) => pool.close()));
   }
 
-  #rank(workspace: string): Record<RoutingMode, SessionPool[]> {
-    const key = `${workspace} ${this.#name}`;
+  #rank(owner: string): Record<RoutingMode, SessionPool[]> {
+    const key = `${owner} ${this.#name}`;
     const direct = rank([...this.direct.keys()], key).flatMap((address) => this.direct.get(address) ?? []);
     const self = this.#endpoints.replicas?.self ?? '';
     const homes = rank([...new Set([self, ...this.#relays.keys()])], key);

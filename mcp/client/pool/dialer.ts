@@ -85,7 +85,7 @@ export class Dialer {
     const silent = new UpstreamFailure('Timeout', `the server did not answer the MCP handshake within ${ms / 1000}s`);
     const timer = setTimeout(() => connection.closed(silent), ms);
     try {
-      // On a stream that all workspaces share, nobody could tell whose question it is.
+      // On a stream that all owners share, nobody could tell whose question it is.
       const capabilities = this.#shared && connection.transport.kind !== 'http' ? {} : ALL_CLIENT_CAPABILITIES;
       const session = new Session(connection, await handshake(connection, { probe: strategy.probe, capabilities }));
       // An HTTP server can be replaced by one of the other era at any time, but a program stays what it is.

@@ -1,4 +1,4 @@
-// The sessions with one pod, URL or program: a common one, and one for each workspace where the server keeps state.
+// The sessions with one pod, URL or program: a common one, and one for each owner where the server keeps state.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '../../protocol/limits.ts';
 import { backoffMs, failuresAfter } from '../../../net/backoff.ts';
@@ -9,7 +9,8 @@ import type { Session, SessionEvents } from '../session/session.ts';
 
 export interface PoolOptions {
   address: Address;
-  isolation: 'shared' | 'workspace';
+  /** Whether one session serves every owner. */
+  shared: boolean;
   /** Counts the warm process too. */
   maxProcesses?: number;
   idleTimeoutMs?: number;
@@ -18,8 +19,8 @@ export interface PoolOptions {
 export interface PoolEvents extends SessionEvents {
   /** The common session has opened, or could not be opened. */
   tried(failure: UpstreamFailure | undefined): void;
-  /** A workspace's own session is over, and its state with it. */
-  ended(workspace: string, reason: string): void;
+  /** An owner's own session is over, and its state with it. */
+  ended(owner: string, reason: string): void;
 }
 
 interface Slot {
@@ -40,7 +41,7 @@ export class SessionPool {
   readonly #options: Required<PoolOptions>;
   readonly #events: PoolEvents;
   readonly #dialer: Dialer;
-  /** Over stdio it is the warm process: it serves the catalogue until a workspace claims it. */
+  /** Over stdio it is the warm process: it serves the catalogue until an owner claims it. */
   #common: Slot | undefined;
   readonly #own = new Map<string, Slot>();
   /** Every slot whose process may still run, those being ended included, with the promise of its end. */
@@ -52,12 +53,12 @@ export class SessionPool {
   #retired = false;
 
   constructor(
-    { address, isolation, maxProcesses = Infinity, idleTimeoutMs = LIMITS.idleSessionMs }: PoolOptions,
+    { address, shared, maxProcesses = Infinity, idleTimeoutMs = LIMITS.idleSessionMs }: PoolOptions,
     events: PoolEvents,
   ) {
-    this.#options = { address, isolation, maxProcesses, idleTimeoutMs };
+    this.#options = { address, shared, maxProcesses, idleTimeoutMs };
     this.#events = events;
-    this.#dialer = new Dialer(address, isolation === 'shared', events);
+    this.#dialer = new Dialer(address, shared, events);
     this.#sweeper = setInterval(() => this.#endIdle(), Math.min(idleTimeoutMs / 4, 5000)).unref();
     this.#keepWarm();
   }
@@ -66,41 +67,41 @@ export class SessionPool {
     return [this.#common, ...this.#own.values()].some((slot) => slot?.session?.usable);
   }
 
-  /** Whether each workspace has a session of its own here. Unknown, and so false, until the first handshake. */
+  /** Whether each owner has a session of its own here. Unknown, and so false, until the first handshake. */
   get separates(): boolean {
     const stateful = this.#own.size > 0 || this.#common?.session?.connection.transport.stateful === true;
-    return stateful && this.#options.isolation === 'workspace';
+    return stateful && !this.#options.shared;
   }
 
-  get workspaces(): string[] {
+  get owners(): string[] {
     return [...this.#own.keys()];
   }
 
-  /** The session that is open for this workspace now, if one is. */
-  current(workspace: string | undefined): Session | undefined {
-    const separate = workspace !== undefined && this.separates;
-    const session = (separate ? this.#own.get(workspace) : this.#common)?.session;
+  /** The session that is open for this owner now, if one is. */
+  current(owner: string | undefined): Session | undefined {
+    const separate = owner !== undefined && this.separates;
+    const session = (separate ? this.#own.get(owner) : this.#common)?.session;
     return session?.usable ? session : undefined;
   }
 
-  async acquire(workspace: string | undefined, uid?: string): Promise<Session> {
-    if (workspace === undefined || this.#options.isolation === 'shared') return this.#commonSlot().opening;
-    const own = this.#ownSlot(workspace);
+  async acquire(owner: string | undefined, uid?: string): Promise<Session> {
+    if (owner === undefined || this.#options.shared) return this.#commonSlot().opening;
+    const own = this.#ownSlot(owner);
     if (own) return own.opening;
-    if (this.#options.address.transport === 'stdio') return this.#claim(workspace, uid);
+    if (this.#options.address.transport === 'stdio') return this.#claim(owner, uid);
     const common = await this.#commonSlot().opening;
     if (!common.connection.transport.stateful) return common;
-    const slot = this.#ownSlot(workspace) ?? this.#open(workspace);
-    this.#own.set(workspace, slot);
+    const slot = this.#ownSlot(owner) ?? this.#open(owner);
+    this.#own.set(owner, slot);
     return slot.opening;
   }
 
-  /** Ends the session of a workspace that was deleted, so that a later one of the same name starts afresh. */
-  release(workspace: string): void {
-    const slot = this.#own.get(workspace);
-    this.#crashes.delete(workspace);
-    if (slot) this.#end(slot, 'its workspace was deleted');
-    this.#homes?.release(workspace, Promise.resolve(slot && this.#living.get(slot)));
+  /** Ends the session of an owner that was deleted, so that a later one of the same name starts afresh. */
+  release(owner: string): void {
+    const slot = this.#own.get(owner);
+    this.#crashes.delete(owner);
+    if (slot) this.#end(slot, 'its owner was deleted');
+    this.#homes?.release(owner, Promise.resolve(slot && this.#living.get(slot)));
   }
 
   /** Opens nothing more, and lets running calls end. */
@@ -123,8 +124,8 @@ export class SessionPool {
     clearInterval(this.#sweeper);
   }
 
-  #ownSlot(workspace: string): Slot | undefined {
-    const slot = this.#own.get(workspace);
+  #ownSlot(owner: string): Slot | undefined {
+    const slot = this.#own.get(owner);
     return slot?.session?.usable === false ? undefined : slot;
   }
 
@@ -148,37 +149,37 @@ export class SessionPool {
     return this.#warmSlot() ?? (this.#common = this.#open(undefined));
   }
 
-  async #claim(workspace: string, uid: string | undefined): Promise<Session> {
-    const wait = (this.#crashes.get(workspace)?.notBefore ?? 0) - Date.now();
+  async #claim(owner: string, uid: string | undefined): Promise<Session> {
+    const wait = (this.#crashes.get(owner)?.notBefore ?? 0) - Date.now();
     if (wait > 0) await sleep(wait);
-    const own = this.#ownSlot(workspace);
+    const own = this.#ownSlot(owner);
     if (own) return own.opening;
-    this.#own.delete(workspace);
+    this.#own.delete(owner);
     if (this.#own.size >= this.#options.maxProcesses) this.#endLongestIdle();
-    const slot = this.#slotFor(workspace, uid);
-    this.#own.set(workspace, slot);
+    const slot = this.#slotFor(owner, uid);
+    this.#own.set(owner, slot);
     const session = await slot.opening;
-    session.connection.owner = workspace;
+    session.connection.owner = owner;
     session.lastUsed = Date.now();
     this.#keepWarm();
     return session;
   }
 
-  /** The warm process, unless the workspace has a home from an earlier process, which needs one started there. */
-  #slotFor(workspace: string, uid: string | undefined): Slot {
+  /** The warm process, unless the owner has a home from an earlier process, which needs one started there. */
+  #slotFor(owner: string, uid: string | undefined): Slot {
     const warm = this.#warmSlot();
-    const home = this.#homes?.of(workspace, uid);
+    const home = this.#homes?.of(owner, uid);
     if (warm && warm.home === home) {
       this.#common = undefined;
-      warm.owner = workspace;
+      warm.owner = owner;
       return warm;
     }
     if (warm && this.#own.size + 1 >= this.#options.maxProcesses) this.#end(warm, 'its place was needed');
-    return this.#open(workspace, home);
+    return this.#open(owner, home);
   }
 
   #atCapacity(): UpstreamFailure {
-    const message = `all ${this.#options.maxProcesses} of its processes are in use by other workspaces; try again later, or raise spec.processes.max`;
+    const message = `all ${this.#options.maxProcesses} of its processes are in use by other callers; try again later, or raise spec.processes.max`;
     return new UpstreamFailure('AtCapacity', message);
   }
 

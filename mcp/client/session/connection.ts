@@ -4,13 +4,13 @@ import { objectAt, wantsLog, type Call, type Notification } from '../../protocol
 import { encodeNotification } from '../../protocol/encode.ts';
 import { CODE, RpcError } from '../../protocol/errors.ts';
 import { META, MODERN_VERSION } from '../../protocol/versions.ts';
-import { baseHeaders, writeCall } from './request-encoding.ts';
+import { writeCall } from './request-encoding.ts';
 import { UpstreamFailure } from '../failure.ts';
 import { outlineOf, type Outline } from '../transport/outline.ts';
 import { PendingRequests, type Pending } from './pending.ts';
 import { ServerRequests } from './server-requests.ts';
 import { malformed, ownIdOf, readServerMessages, type ServerMessage } from '../transport/parse.ts';
-import type { Dial, Outgoing, Receiver, Transport } from '../transport/transport.ts';
+import type { Dial, Receiver, Sender, Transport } from '../transport/transport.ts';
 
 /** A failure that follows a question the caller could not answer is reported as that. */
 function blameCapability({ lacked }: Pending, outcome: RawObject | RpcError): RawObject | RpcError {
@@ -23,7 +23,7 @@ export class Connection implements Receiver {
   readonly transport: Transport;
   /** The agreed revision; none until a legacy handshake has one. */
   version: string | undefined = MODERN_VERSION;
-  /** The one workspace whose calls it carries. With none, a message that names no call reaches no caller. */
+  /** The one owner whose calls it carries. With none, a message that names no call reaches no caller. */
   owner: string | undefined;
   /** Whether the other end is an adapter or another gateway replica. */
   isRelay = false;
@@ -32,7 +32,7 @@ export class Connection implements Receiver {
   failure: UpstreamFailure | undefined;
   readonly #ended = Promise.withResolvers<UpstreamFailure>();
   readonly #pending = new PendingRequests();
-  readonly #questions = new ServerRequests((body) => this.transport.send({ body, headers: this.headers }));
+  readonly #questions = new ServerRequests((body) => this.transport.send({ ...this.sender, body }));
   #closing: Promise<void> | undefined;
 
   constructor(dial: Dial, owner: string | undefined) {
@@ -44,8 +44,9 @@ export class Connection implements Receiver {
     return this.version === MODERN_VERSION;
   }
 
-  get headers(): Outgoing['headers'] {
-    return baseHeaders(this.version, this.owner);
+  /** For the messages that belong to the connection and to no call. */
+  get sender(): Sender {
+    return { headers: { 'mcp-protocol-version': this.version }, owner: this.owner };
   }
 
   get ended(): Promise<UpstreamFailure> {
@@ -71,10 +72,10 @@ export class Connection implements Receiver {
   }
 
   async notify(notification: Notification): Promise<void> {
-    const headers = { ...this.headers, 'mcp-method': this.modern ? notification.method : undefined };
-    return this.failure
-      ? undefined
-      : this.transport.send({ body: encodeNotification(notification), headers }).delivered;
+    if (this.failure) return;
+    const { sender } = this;
+    if (this.modern) sender.headers['mcp-method'] = notification.method;
+    await this.transport.send({ ...sender, body: encodeNotification(notification) }).delivered;
   }
 
   close(failure = new UpstreamFailure('ConnectionLost', 'the connection to the server was closed')): Promise<void> {
@@ -83,7 +84,7 @@ export class Connection implements Receiver {
       for (const { id } of this.#pending.values()) this.failed(id, failure);
       this.#ended.resolve(failure);
     }
-    return (this.#closing ??= this.transport.close(this.headers));
+    return (this.#closing ??= this.transport.close(this.sender));
   }
 
   message(bytes: Buffer, origin?: number): void {

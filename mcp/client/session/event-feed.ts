@@ -20,7 +20,7 @@ type Feed = (source: Source, opened: () => void) => Promise<boolean>;
 
 const legacyFeed: Feed = ({ connection }, opened) =>
   new Promise((ended) => {
-    if (connection.transport.listen) void connection.transport.listen(connection.headers, ended).then(opened);
+    if (connection.transport.listen) void connection.transport.listen(connection.sender, ended).then(opened);
     else ended(false);
   });
 

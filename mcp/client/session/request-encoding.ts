@@ -4,14 +4,10 @@ import { objectAt, type Call } from '../../protocol/call.ts';
 import { encodeRequest } from '../../protocol/encode.ts';
 import { invalidParams } from '../../protocol/errors.ts';
 import { mirrorHeaders } from '../../protocol/header-mirroring.ts';
-import { META, MODERN_VERSION, RELAY, WORKSPACE_HEADER } from '../../protocol/versions.ts';
-import type { Outgoing } from '../transport/transport.ts';
+import { META, MODERN_VERSION, RELAY } from '../../protocol/versions.ts';
+import type { Outgoing, Sender } from '../transport/transport.ts';
 
 const TASKS = 'io.modelcontextprotocol/tasks';
-
-export function baseHeaders(version: string | undefined, workspace: string | undefined): Outgoing['headers'] {
-  return { 'mcp-protocol-version': version, [WORKSPACE_HEADER]: workspace || undefined };
-}
 
 /** Cortex could not route the id of a task, so no server may start one. */
 function withoutTasks(capabilities: JsonObject): JsonObject {
@@ -31,9 +27,9 @@ export function writeCall(call: Call, id: number, { version, owner, isRelay }: P
   // Callers choose their tokens freely, but ids are unique on a connection.
   if (meta.progressToken !== undefined) meta.progressToken = id;
   const params: JsonObject = { ...call.params, task: undefined, _meta: meta };
-  const headers = baseHeaders(version, call.workspace ?? owner);
+  const headers: Sender['headers'] = { 'mcp-protocol-version': version };
   if (isRelay) {
-    headers[RELAY.headers.workspaceUid] = call.workspaceUid;
+    headers[RELAY.headers.ownerUid] = call.ownerUid;
     headers[RELAY.headers.clientId] = call.clientId;
     headers[RELAY.headers.lastSession] = call.lastSession;
   }
@@ -54,7 +50,8 @@ export function writeCall(call: Call, id: number, { version, owner, isRelay }: P
   }
 
   const body = encodeRequest(id, { method: call.method, params });
-  if (!call.headers) return { id, body, headers };
+  const outgoing = { id, body, headers, owner: call.owner ?? owner, quotaKey: call.quotaKey };
+  if (!call.headers) return outgoing;
   const removed = Object.fromEntries(call.headers.remove.map((name) => [name, undefined]));
-  return { id, body, headers: { ...call.headers.set, ...removed, ...headers } };
+  return { ...outgoing, headers: { ...call.headers.set, ...removed, ...headers } };
 }

@@ -12,10 +12,10 @@ import { Rejection } from '../transport/http/status.ts';
 import { LegacySubscriptions, listenForUpdates } from './subscriptions.ts';
 
 export interface SessionEvents {
-  /** `workspace` is undefined for what concerns everyone. */
-  notification(workspace: string | undefined, notification: Notification): void;
+  /** `owner` is undefined for what concerns everyone. */
+  notification(owner: string | undefined, notification: Notification): void;
   /** Events may have been missed. */
-  gap(workspace: string | undefined): void;
+  gap(owner: string | undefined): void;
 }
 
 export class Session {
@@ -59,7 +59,7 @@ export class Session {
     connection.onEvent = (notification) => {
       if (notification.method === 'notifications/resources/updated') return this.#subscriptions.updated(notification);
       if (notification.method === RELAY.session && !this.isRelay) return;
-      const tag = this.isRelay ? objectAt(notification.params, '_meta')?.[RELAY.workspace] : undefined;
+      const tag = this.isRelay ? objectAt(notification.params, '_meta')?.[RELAY.owner] : undefined;
       events.notification(typeof tag === 'string' ? tag : connection.owner, notification);
     };
     return followEvents(this, () => events.gap(connection.owner));
@@ -84,8 +84,8 @@ export class Session {
   /** Calls `standing` once the server has the subscription, and resolves when it no longer has. */
   async subscribe(call: Call, standing: () => void): Promise<void> {
     const own = ownCall(call.method, call.params, {
-      workspace: call.workspace,
-      workspaceUid: call.workspaceUid,
+      owner: call.owner,
+      ownerUid: call.ownerUid,
       notify: (notification) => call.notify(notification),
     });
     const stop = (): void => own.cancellation.cancel();
@@ -125,10 +125,10 @@ export class Session {
   }
 
   /** Sends a harmless request that has worked before, and says whether it gets the same rejection. */
-  async #rejectsEverything({ status, answer }: Rejection, { workspace, cancellation }: Call): Promise<boolean> {
+  async #rejectsEverything({ status, answer }: Rejection, { owner, cancellation }: Call): Promise<boolean> {
     const { capabilities } = this.description;
     const listed = Object.values(LISTS).find(({ capability }) => capabilities[capability]);
-    const probe = ownCall(listed?.method ?? 'ping', {}, { workspace, cancellation });
+    const probe = ownCall(listed?.method ?? 'ping', {}, { owner, cancellation });
     const outcome = await this.connection.request(probe).catch((error: unknown) => error);
     return outcome instanceof Rejection && outcome.status === status && outcome.answer.code === answer.code;
   }

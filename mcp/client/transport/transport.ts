@@ -17,12 +17,18 @@ export interface Receiver {
   closed(failure: UpstreamFailure): void;
 }
 
-export interface Outgoing {
+/** Whom a message is sent for. A transport without headers ignores all of it. */
+export interface Sender {
+  /** An undefined value removes the header. */
+  headers: Record<string, string | undefined>;
+  owner?: string;
+  quotaKey?: string;
+}
+
+export interface Outgoing extends Sender {
   body: Part;
   /** Set for a request. */
   id?: number;
-  /** An undefined value removes the header. Transports without headers ignore them. */
-  headers: Record<string, string | undefined>;
 }
 
 export interface Sending {
@@ -40,8 +46,8 @@ export interface Transport {
   readonly stateful: boolean;
   send(message: Outgoing): Sending;
   /** Opens the legacy stream of messages that answer no request. `ended` says whether the server has such a stream. */
-  listen?(headers: Outgoing['headers'], ended: (offered: boolean) => void): Promise<void>;
-  close(headers: Outgoing['headers']): Promise<void>;
+  listen?(sender: Sender, ended: (offered: boolean) => void): Promise<void>;
+  close(sender: Sender): Promise<void>;
 }
 
 /** One way to reach a server. A pool has one or more, and tries them in order. */

@@ -16,13 +16,19 @@ const LINGER_MS = 1000;
 
 export class InFlight implements WriterOwner {
   draining = false;
-  readonly bytes = new Quota('bytes');
-  readonly #calls = new Quota('calls');
-  readonly #streamQuota = new Quota('streams');
+  readonly bytes: Quota;
+  readonly #calls: Quota;
+  readonly #streamQuota: Quota;
   readonly #writers = new IdMap<ResponseWriter>();
   readonly #running = new IdMap<{ call: Call; caller: Caller }>();
   readonly #streams = new Map<ResponseWriter, { end(): void; carriesReplies: boolean }>();
   readonly #ticker = setInterval(() => this.#tick(), KEEP_ALIVE_MS / 3).unref();
+
+  constructor(quotaHolder: string) {
+    this.bytes = new Quota('bytes', quotaHolder);
+    this.#calls = new Quota('calls', quotaHolder);
+    this.#streamQuota = new Quota('streams', quotaHolder);
+  }
 
   writer(caller: Caller, response: ServerResponse, headers: OutgoingHttpHeaders): ResponseWriter {
     const writer = new ResponseWriter(caller, response, headers, this);
@@ -30,43 +36,43 @@ export class InFlight implements WriterOwner {
     const ticket = this.#writers.add(writer);
     response.on('close', () => {
       this.#writers.take(ticket);
-      if (this.#streams.size > 0 && this.#streams.delete(writer)) this.#streamQuota.add(caller.workspace, -1);
+      if (this.#streams.size > 0 && this.#streams.delete(writer)) this.#streamQuota.add(caller.quotaKey, -1);
     });
     return writer;
   }
 
   /** `size` is that of the request, which stays in memory until the call ends. */
   async run(caller: Caller, call: Call, size: number, work = () => caller.service.call(call)): Promise<RawObject> {
-    const { workspace } = caller;
-    this.#calls.check(workspace, 1);
-    this.bytes.check(workspace, size);
-    this.#calls.add(workspace, 1);
-    this.bytes.add(workspace, size);
+    const { quotaKey } = caller;
+    this.#calls.check(quotaKey, 1);
+    this.bytes.check(quotaKey, size);
+    this.#calls.add(quotaKey, 1);
+    this.bytes.add(quotaKey, size);
     const ticket = this.#running.add({ call, caller });
     try {
       const result = await work();
       // Calls that began before their caller stopped reading must not pile up their replies either.
-      const excess = this.bytes.excess(workspace, 0);
+      const excess = this.bytes.excess(quotaKey, 0);
       if (!excess || byteLengthOf(result.parts()) < LIMITS.smallBytes) return result;
       throw new RpcError(CODE.overloaded, `Overloaded: ${dropped(excess)}`);
     } finally {
       this.#running.take(ticket);
-      this.#calls.add(workspace, -1);
-      this.bytes.add(workspace, -size);
+      this.#calls.add(quotaKey, -1);
+      this.bytes.add(quotaKey, -size);
     }
   }
 
   /** Marks a response as one that stays open. `end` ends it gracefully. */
   keepOpen(writer: ResponseWriter, end: () => void, carriesReplies = false): void {
-    const { workspace } = writer.caller;
+    const { quotaKey } = writer.caller;
     if (writer.response.closed) throw new RpcError(CODE.cancelled, 'The caller has left');
-    this.#streamQuota.check(workspace, 1);
-    this.#streamQuota.add(workspace, 1);
+    this.#streamQuota.check(quotaKey, 1);
+    this.#streamQuota.add(quotaKey, 1);
     this.#streams.set(writer, { end, carriesReplies });
   }
 
   unread({ caller, response }: ResponseWriter, bytes: number): void {
-    if (bytes < 0 || !response.closed) this.bytes.add(caller.workspace, bytes);
+    if (bytes < 0 || !response.closed) this.bytes.add(caller.quotaKey, bytes);
   }
 
   /** Ends all that belongs to callers whose credentials have been revoked. */

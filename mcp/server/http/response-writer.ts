@@ -82,7 +82,7 @@ export class ResponseWriter {
     const parts = [`event: ${event}\ndata: `, ...message.map(onOneLine), '\n\n'];
     this.#write(parts, byteLengthOf(parts));
     this.#quietTicks = 0;
-    if (this.#unread > LIMITS.bytes.workspace) this.response.destroy();
+    if (this.#unread > LIMITS.bytes.each) this.response.destroy();
   }
 
   /** Ends the response, with a last message if there is one. The status counts only if nothing was sent before. */

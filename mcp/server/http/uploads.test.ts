@@ -7,7 +7,7 @@ import { Quota } from '../../protocol/quota.ts';
 import { meterUpload } from './uploads.ts';
 
 test('an upload that goes on after an early answer holds nothing afterwards', async () => {
-  const [quota, read] = [new Quota('bytes'), Promise.withResolvers()];
+  const [quota, read] = [new Quota('bytes', 'This caller'), Promise.withResolvers()];
   const server = createServer((request, response) => {
     meterUpload(request, response, quota, 'w').body.resume().on('end', read.resolve);
     response.writeHead(415).end();
@@ -20,5 +20,5 @@ test('an upload that goes on after an early answer holds nothing afterwards', as
   await once(socket, 'data');
   socket.write(`80000\r\n${' '.repeat(0x8_00_00)}\r\n0\r\n\r\n`);
   await read.promise;
-  expect(quota.excess('w', LIMITS.bytes.workspace)).toBeUndefined();
+  expect(quota.excess('w', LIMITS.bytes.each)).toBeUndefined();
 });

@@ -11,12 +11,12 @@ export interface Upload {
 }
 
 /** One that declares its length is refused before it is read, and any other once it has grown too large. */
-export function meterUpload(body: Readable, response: ServerResponse, quota: Quota, workspace: string): Upload {
+export function meterUpload(body: Readable, response: ServerResponse, quota: Quota, quotaKey: string): Upload {
   const { headers } = response.req;
   const declared = Number(headers['content-length'] ?? 0);
   const needless = !headers['transfer-encoding'] && (declared < LIMITS.smallBytes || declared > LIMITS.messageBytes);
   if (needless || response.closed) return { body };
-  const reservation = new Reservation(quota, workspace);
+  const reservation = new Reservation(quota, quotaKey);
   const excess = reservation.grow(declared);
   if (excess) throw tryAgain(excess);
   response.once('close', () => reservation.release());

@@ -74,7 +74,7 @@ async function answer(at: LegacyContext, request: ClientRequest): Promise<Part[]
     clientId: session.clientId,
     logLevel: session.logLevel,
     cancellation,
-    workspace: at.context.caller.workspace,
+    quotaKey: at.context.caller.quotaKey,
     notify: (notification) => writer.notify(notification),
     ask: (question, withdrawn) => session.ask(question, withdrawn, writer),
   };

@@ -95,7 +95,7 @@ export class LegacySession {
       this.#releaseSoon();
     });
     for (const [uri, live] of this.#subscriptions ?? []) {
-      const call = ownCall('resources/subscribe', { uri }, { workspace: caller.workspace, client: this.client });
+      const call = ownCall('resources/subscribe', { uri }, { quotaKey: caller.quotaKey, client: this.client });
       if (!live) this.#hold(caller, call, uri).catch(() => {});
     }
   }

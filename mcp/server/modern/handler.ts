@@ -4,7 +4,8 @@ import { RawObject } from '../../../json/raw.ts';
 import type { Call } from '../../protocol/call.ts';
 import { encodeError, encodeResult } from '../../protocol/encode.ts';
 import { CODE, Refusal, RpcError, invalidParams, methodNotFound } from '../../protocol/errors.ts';
-import { checkMirror, subjectOf } from '../../protocol/header-mirroring.ts';
+import { checkMirror } from '../../protocol/header-mirroring.ts';
+import { isToolCall, mirroredName } from '../../protocol/methods.ts';
 import { ALL_VERSIONS, RELAY } from '../../protocol/versions.ts';
 import type { RequestContext } from '../caller.ts';
 import type { ClientNotification, ClientRequest } from '../parse.ts';
@@ -40,8 +41,8 @@ function checkRetry({ inputResponses = {}, requestState = '' }: ClientRequest['p
   }
 }
 
-const ownerOf = ({ caller }: RequestContext, { method, params }: ClientRequest): string =>
-  `${caller.identity}\n${method}\n${String(subjectOf(method, params))}`;
+const bindingOf = ({ caller }: RequestContext, { method, params }: ClientRequest): string =>
+  `${caller.identity}\n${method}\n${String(mirroredName(method, params))}`;
 
 export class ModernHandler {
   readonly #inFlight: InFlight;
@@ -54,7 +55,7 @@ export class ModernHandler {
 
   notified({ caller, writer }: RequestContext, { meta }: ClientNotification): void {
     const state = meta[RELAY.parked];
-    const owns = (owner: string): boolean => owner.startsWith(`${caller.identity}\n`);
+    const owns = (binding: string): boolean => binding.startsWith(`${caller.identity}\n`);
     if (typeof state === 'string') this.suspended.take(state, owns)?.cancellation.cancel();
     writer.finish(undefined, 202);
   }
@@ -65,7 +66,7 @@ export class ModernHandler {
     const { service } = context.caller;
     try {
       const envelope = openEnvelope(context.headers, request.meta);
-      const tool = method === 'tools/call' && typeof params.name === 'string' ? service.tool(params.name) : undefined;
+      const tool = isToolCall(request) && typeof params.name === 'string' ? service.tool(params.name) : undefined;
       checkMirror(context.headers, method, params, tool);
       checkRetry(params);
       if (LEGACY_ONLY.includes(method)) throw methodNotFound(method);
@@ -82,7 +83,7 @@ export class ModernHandler {
   #resume(context: RequestContext, request: ClientRequest, exchange: Exchange): boolean {
     const { requestState, inputResponses } = request.params;
     if (typeof requestState !== 'string') return false;
-    const parked = this.suspended.take(requestState, (owner) => owner === ownerOf(context, request));
+    const parked = this.suspended.take(requestState, (binding) => binding === bindingOf(context, request));
     if (!parked) return context.forwardTo(requestState);
     context.writer.onAbandon = () => parked.cancellation.cancel();
     parked.resume(exchange, isObject(inputResponses) ? inputResponses : {});
@@ -97,7 +98,7 @@ export class ModernHandler {
   ): void {
     const { caller, writer } = context;
     const { id, method, params } = request;
-    const running = new ResumableCall(exchange, (parked) => this.suspended.park(parked, ownerOf(context, request)));
+    const running = new ResumableCall(exchange, (parked) => this.suspended.park(parked, bindingOf(context, request)));
     const { cancellation } = running;
     const call: Call = {
       id,
@@ -107,7 +108,7 @@ export class ModernHandler {
       client,
       logLevel,
       cancellation,
-      workspace: caller.workspace,
+      quotaKey: caller.quotaKey,
       notify: (notification) => running.notify(notification),
       ask: (question, withdrawn) => running.ask(question, withdrawn),
     };

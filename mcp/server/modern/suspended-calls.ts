@@ -76,19 +76,19 @@ export class ResumableCall {
 }
 
 export class SuspendedCalls {
-  readonly #parked = new Map<string, { call: ResumableCall; owner: string; expiry: NodeJS.Timeout }>();
+  readonly #parked = new Map<string, { call: ResumableCall; binding: string; expiry: NodeJS.Timeout }>();
   readonly #newHandle: () => string;
 
   constructor(newHandle: () => string) {
     this.#newHandle = newHandle;
   }
 
-  /** Returns a state that is random, works once, and only for the same `owner`: the caller and what it called. */
-  park(call: ResumableCall, owner: string): string {
+  /** Returns a state that is random, works once, and only for the same `binding`: the caller and what it called. */
+  park(call: ResumableCall, binding: string): string {
     const state = this.#newHandle();
     const unanswered = new RpcError(CODE.timeout, "Nobody answered the server's question");
     const expiry = setTimeout(() => this.take(state, () => true)?.cancellation.cancel(unanswered), LIMITS.answerMs);
-    this.#parked.set(state, { call, owner, expiry: expiry.unref() });
+    this.#parked.set(state, { call, binding, expiry: expiry.unref() });
     return state;
   }
 
@@ -96,9 +96,9 @@ export class SuspendedCalls {
     for (const state of this.#parked.keys()) this.take(state, () => true)?.cancellation.cancel();
   }
 
-  take(state: string, owns: (owner: string) => boolean): ResumableCall | undefined {
+  take(state: string, owns: (binding: string) => boolean): ResumableCall | undefined {
     const parked = this.#parked.get(state);
-    if (!parked || !owns(parked.owner)) return undefined;
+    if (!parked || !owns(parked.binding)) return undefined;
     this.#parked.delete(state);
     clearTimeout(parked.expiry);
     return parked.call;

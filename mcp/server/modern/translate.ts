@@ -3,10 +3,9 @@ import { isObject, type JsonObject } from '../../../json/exact.ts';
 import { RawObject } from '../../../json/raw.ts';
 import { lackedCapability, type Call } from '../../protocol/call.ts';
 import { CODE, Refusal, RpcError } from '../../protocol/errors.ts';
-import { LISTS } from '../../protocol/lists.ts';
+import { methodOf } from '../../protocol/methods.ts';
 import { META } from '../../protocol/versions.ts';
 
-const CACHEABLE = ['server/discover', 'resources/read', ...Object.values(LISTS).map(({ method }) => method)];
 const STATUS_OF = new Map<number, number>([
   [CODE.methodNotFound, 404],
   [CODE.headerMismatch, 400],
@@ -20,7 +19,7 @@ export const statusOf = (error: RpcError): number =>
 export function upgradeResult(result: RawObject, method: string, serverInfo: JsonObject): RawObject {
   const _meta = (result.object('_meta') ?? RawObject.empty).with({ [META.serverInfo]: serverInfo });
   const fields: JsonObject = result.has('resultType') ? { _meta } : { resultType: 'complete', _meta };
-  if (CACHEABLE.includes(method) && result.get('resultType') !== 'input_required') {
+  if (methodOf(method).cacheable && result.get('resultType') !== 'input_required') {
     // What a caller sees depends on its grants, so no cache may share it.
     Object.assign(fields, { ttlMs: result.get('ttlMs') ?? 0, cacheScope: 'private' });
   }

@@ -3,14 +3,14 @@ import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { Agent } from 'undici';
 import { expect, onTestFinished, test } from 'vitest';
-import { WORKSPACE_HEADER } from '../../../protocol/versions.ts';
+import { Quota } from '../../../protocol/quota.ts';
 import { UpstreamFailure } from '../../failure.ts';
 import { HttpExchange, type Response } from './exchange.ts';
 
 const PIECE = Buffer.alloc(40 * 1024 * 1024, 'x');
 
 test.each(['application/json', 'text/event-stream'])(
-  "unfinished %s replies are dropped past their workspace's limit, and others' are not",
+  "unfinished %s replies are dropped past their caller's limit, and others' are not",
   async (type) => {
     const unfinished: ServerResponse[] = [];
     const server = createServer((request, response) => {
@@ -22,11 +22,16 @@ test.each(['application/json', 'text/event-stream'])(
     await once(server.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => void server.close());
     const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-    const endpoint = { dispatcher: new Agent(), origin, path: '/', headers: () => ({}) };
-    const fetched = (workspace: string, path: string) =>
+    const endpoint = {
+      dispatcher: new Agent(),
+      origin,
+      path: '/',
+      headers: () => ({}),
+      replies: new Quota('replies', 'This caller'),
+    };
+    const fetched = (quotaKey: string, path: string) =>
       new Promise<Response | UpstreamFailure>(
-        (ended) =>
-          new HttpExchange(endpoint, { method: 'GET', path, headers: { [WORKSPACE_HEADER]: workspace } }, { ended }),
+        (ended) => new HttpExchange(endpoint, { method: 'GET', path, headers: {}, quotaKey }, { ended }),
       );
 
     const held = [1, 2, 3, 4].map(() => fetched('greedy', '/held'));

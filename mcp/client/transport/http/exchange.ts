@@ -3,25 +3,25 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Dispatcher } from 'undici';
 import { joinParts } from '../../../../json/parts.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
-import { Reservation, Quota, dropped } from '../../../protocol/quota.ts';
-import { WORKSPACE_HEADER } from '../../../protocol/versions.ts';
+import { Reservation, dropped, type Quota } from '../../../protocol/quota.ts';
 import { EventStream } from './event-stream.ts';
 import { UpstreamFailure } from '../../failure.ts';
 import { tooLarge } from '../parse.ts';
-import type { Outgoing } from '../transport.ts';
+import type { Outgoing, Sender } from '../transport.ts';
 
 export interface HttpEndpoint {
   dispatcher: Dispatcher;
   origin: string;
   path: string;
   /** Read for each request, so that a new credential needs no new session. */
-  headers(): Record<string, string>;
+  headers(owner?: string): Sender['headers'];
+  /** Counts the replies that are still arriving. All endpoints share one, since it protects the process's memory. */
+  replies: Quota;
 }
 
-export interface HttpRequest {
+export interface HttpRequest extends Sender {
   method: 'GET' | 'POST' | 'DELETE';
   path: string;
-  headers: Outgoing['headers'];
   body?: Outgoing['body'];
 }
 
@@ -38,9 +38,6 @@ export interface ResponseReader {
   /** Called once, unless the exchange is aborted. */
   ended(outcome: Response | UpstreamFailure): void;
 }
-
-/** For the whole process, since its memory is what this protects. */
-const ARRIVING = new Quota('replies');
 
 const NO_BODY = Buffer.alloc(0);
 const ABORTED = new Error('aborted');
@@ -59,12 +56,13 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   #over = false;
   #linger: NodeJS.Timeout | undefined;
 
-  constructor(endpoint: HttpEndpoint, { method, path, headers, body }: HttpRequest, reader: ResponseReader) {
+  constructor(endpoint: HttpEndpoint, request: HttpRequest, reader: ResponseReader) {
+    const { method, path, headers, body, owner, quotaKey = owner ?? '' } = request;
     this.#reader = reader;
-    this.#reservation = new Reservation(ARRIVING, headers[WORKSPACE_HEADER] ?? '');
+    this.#reservation = new Reservation(endpoint.replies, quotaKey);
     // The only deadline is the call's own.
     const options = { origin: endpoint.origin, path, method, body, headersTimeout: 0, bodyTimeout: 0 };
-    endpoint.dispatcher.dispatch({ ...options, headers: { ...endpoint.headers(), ...headers } }, this);
+    endpoint.dispatcher.dispatch({ ...options, headers: { ...endpoint.headers(owner), ...headers } }, this);
   }
 
   abort(): void {

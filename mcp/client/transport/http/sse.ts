@@ -25,7 +25,7 @@ export class SseTransport implements Transport {
   }
 
   send(message: Outgoing): Sending {
-    this.#stream ??= this.#open(message.headers);
+    this.#stream ??= this.#open(message);
     return { delivered: this.#postPath.promise.then((path) => this.#post(path, message)) };
   }
 
@@ -34,11 +34,11 @@ export class SseTransport implements Transport {
     return Promise.resolve();
   }
 
-  #open(own: Outgoing['headers']): HttpExchange {
+  #open({ headers: own, owner }: Outgoing): HttpExchange {
     const headers = { ...own, accept: 'text/event-stream' };
     return new HttpExchange(
       this.#endpoint,
-      { method: 'GET', path: this.#endpoint.path, headers },
+      { method: 'GET', path: this.#endpoint.path, headers, owner },
       {
         event: (data, name) => {
           if (name === 'message') this.#receiver.message(data);
@@ -59,7 +59,7 @@ export class SseTransport implements Transport {
     this.#receiver.closed(new UpstreamFailure('NotMcp', "the server's endpoint event names another host"));
   }
 
-  #post(path: string, { body, id, headers: own }: Outgoing): Promise<void> {
+  #post(path: string, { body, id, headers: own, owner }: Outgoing): Promise<void> {
     const headers = { ...own, 'content-type': 'application/json' };
     return new Promise((resolve) => {
       const ended = (outcome: Response | UpstreamFailure): void => {
@@ -68,7 +68,7 @@ export class SseTransport implements Transport {
         this.#posts.delete(exchange);
         resolve();
       };
-      const exchange = new HttpExchange(this.#endpoint, { method: 'POST', path, headers, body }, { ended });
+      const exchange = new HttpExchange(this.#endpoint, { method: 'POST', path, headers, body, owner }, { ended });
       this.#posts.add(exchange);
     });
   }

@@ -4,7 +4,7 @@ import type { RpcError } from '../../../protocol/errors.ts';
 import { UpstreamFailure } from '../../failure.ts';
 import { HttpExchange, type HttpEndpoint, type HttpRequest, type Response } from './exchange.ts';
 import { errorOfStatus, pathWithin, succeeded } from './status.ts';
-import type { Outgoing, Receiver, Sending, Transport } from '../transport.ts';
+import type { Outgoing, Receiver, Sender, Sending, Transport } from '../transport.ts';
 
 const SESSION_HEADER = 'mcp-session-id';
 const MAX_REDIRECTS = 3;
@@ -41,21 +41,21 @@ export class HttpTransport implements Transport {
     return this.session !== undefined;
   }
 
-  request(method: HttpRequest['method'], own: Outgoing['headers'], body?: Outgoing['body']): HttpRequest {
-    const headers: Outgoing['headers'] = { ...own, [SESSION_HEADER]: this.session };
+  request(method: HttpRequest['method'], sender: Sender, body?: Outgoing['body']): HttpRequest {
+    const headers: Sender['headers'] = { ...sender.headers, [SESSION_HEADER]: this.session };
     headers.accept = method === 'GET' ? 'text/event-stream' : 'application/json, text/event-stream';
     if (body !== undefined) headers['content-type'] = 'application/json';
-    return { method, path: this.path, headers, body };
+    return { method, path: this.path, headers, body, owner: sender.owner, quotaKey: sender.quotaKey };
   }
 
   send(message: Outgoing): Sending {
     if (message.id !== undefined) return new Post(this, message, message.id);
-    return { delivered: deliver(this.endpoint, this.request('POST', message.headers, message.body)) };
+    return { delivered: deliver(this.endpoint, this.request('POST', message, message.body)) };
   }
 
-  listen(headers: Outgoing['headers'], ended: (offered: boolean) => void): Promise<void> {
+  listen(sender: Sender, ended: (offered: boolean) => void): Promise<void> {
     const opened = Promise.withResolvers<void>();
-    this.#stream = new HttpExchange(this.endpoint, this.request('GET', headers), {
+    this.#stream = new HttpExchange(this.endpoint, this.request('GET', sender), {
       started: () => opened.resolve(),
       event: (data) => this.receiver.message(data),
       ended: (outcome) => {
@@ -67,9 +67,9 @@ export class HttpTransport implements Transport {
     return Promise.race([opened.promise, sleep(250)]);
   }
 
-  async close(headers: Outgoing['headers']): Promise<void> {
+  async close(sender: Sender): Promise<void> {
     this.#stream?.abort();
-    if (this.session !== undefined) await deliver(this.endpoint, this.request('DELETE', headers));
+    if (this.session !== undefined) await deliver(this.endpoint, this.request('DELETE', sender));
   }
 }
 
@@ -88,11 +88,7 @@ class Post implements Sending {
     this.#transport = transport;
     this.#message = message;
     this.#id = id;
-    this.#exchange = new HttpExchange(
-      transport.endpoint,
-      transport.request('POST', message.headers, message.body),
-      this,
-    );
+    this.#exchange = new HttpExchange(transport.endpoint, transport.request('POST', message, message.body), this);
   }
 
   abort(): void {
@@ -133,7 +129,7 @@ class Post implements Sending {
       return this.#fail(errorOfStatus(response, this.#id));
     }
     transport.path = path;
-    const request = transport.request('POST', this.#message.headers, this.#message.body);
+    const request = transport.request('POST', this.#message, this.#message.body);
     this.#exchange = new HttpExchange(transport.endpoint, request, this);
   }
 
@@ -145,7 +141,8 @@ class Post implements Sending {
     this.#resumed = true;
     this.#resuming = setTimeout(
       () => {
-        const request = transport.request('GET', { ...this.#message.headers, 'last-event-id': lastEventId });
+        const request = transport.request('GET', this.#message);
+        request.headers['last-event-id'] = lastEventId;
         this.#exchange = new HttpExchange(transport.endpoint, request, this);
       },
       Math.min(retryMs, 30_000),

@@ -1,4 +1,4 @@
-// A home folder for each workspace's process of one stdio server, so that what it saves there stays that workspace's.
+// A home folder for each owner's process of one stdio server, so that what it saves there stays that owner's.
 //
 // A process is started before it is known who will claim it, and its home cannot move while it runs. So each home has a
 // random name, and a link beside it says whose it is.
@@ -26,7 +26,7 @@ export interface HomesOptions {
   links?: string[];
   /** Whether processes start in their home, as they would have started in the real one. */
   isWorkingFolder?: boolean;
-  /** Whether the usual caller is the user, who names no workspace. The warm process then has the real home. */
+  /** Whether the usual caller is the user, who names no owner. The warm process then has the real home. */
   servesUser?: boolean;
 }
 
@@ -38,12 +38,11 @@ const TOOLCHAINS = [
   ['.asdf', '.tool-versions', '.volta', '.config/mise', '.local/share/mise'],
   ['.cache/ms-playwright', 'Library/Caches/ms-playwright', '.cache/puppeteer'],
 ].flat();
-/** The link to the home that no workspace has yet. No workspace's link starts with an underscore. */
+/** The link to the home that no owner has yet. No owner's link starts with an underscore. */
 const SPARE = '_spare';
 
 /** The name may come from a header, so it is used as it is only where it cannot lead anywhere else. */
-const stemOf = (workspace: string): string =>
-  `${/^[a-z][a-z0-9-]{0,62}$/.test(workspace) ? workspace : hash('sha256', workspace)}@`;
+const stemOf = (owner: string): string => `${/^[a-z][a-z0-9-]{0,62}$/.test(owner) ? owner : hash('sha256', owner)}@`;
 
 export class Homes {
   readonly #options: HomesOptions;
@@ -52,17 +51,17 @@ export class Homes {
     this.#options = options;
   }
 
-  /** The home for a process that no workspace has claimed. */
+  /** The home for a process that no owner has claimed. */
   spare(): string {
     const { folder, realHome, servesUser } = this.#options;
     return folder === undefined || servesUser ? realHome : this.#spareIn(folder);
   }
 
-  /** The workspace's home. One that has none yet gets the spare. */
-  of(workspace: string, uid = ''): string {
+  /** The owner's home. One that has none yet gets the spare. */
+  of(owner: string, uid = ''): string {
     const { folder, realHome } = this.#options;
-    if (folder === undefined || workspace === '') return realHome;
-    const link = join(folder, stemOf(workspace) + (uid && hash('sha256', uid).slice(0, 16)));
+    if (folder === undefined || owner === '') return realHome;
+    const link = join(folder, stemOf(owner) + (uid && hash('sha256', uid).slice(0, 16)));
     if (!existsSync(link)) {
       this.#spareIn(folder);
       renameSync(join(folder, SPARE), link);
@@ -71,12 +70,12 @@ export class Homes {
   }
 
   /**
-   * Takes its home from a workspace that was deleted. One with a uid can never return, so its home is erased once
+   * Takes its home from an owner that was deleted. One with a uid can never return, so its home is erased once
    * `ended` resolves. One without may only have been taken out of a file for a while, so its home is set aside.
    */
-  release(workspace: string, ended: Promise<unknown>): void {
+  release(owner: string, ended: Promise<unknown>): void {
     const { folder = '' } = this.#options;
-    const stem = stemOf(workspace);
+    const stem = stemOf(owner);
     for (const name of existsSync(folder) ? readdirSync(folder).filter((one) => one.startsWith(stem)) : []) {
       const link = join(folder, name);
       const home = join(folder, readlinkSync(link));

@@ -45,7 +45,7 @@ export class StdioTransport implements Transport {
 
   send({ body, id }: Outgoing): Sending {
     const { stdin } = this.#group.child;
-    if (id !== undefined && stdin.writableLength > LIMITS.bytes.workspace) {
+    if (id !== undefined && stdin.writableLength > LIMITS.bytes.each) {
       const failure = new UpstreamFailure('AtCapacity', "the server's process is not reading its input");
       queueMicrotask(() => this.#receiver.failed(id, failure));
       return SENT;

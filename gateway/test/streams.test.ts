@@ -1,19 +1,20 @@
 import { IncomingMessage, ServerResponse } from 'node:http';
 import { Socket } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { LIMITS } from '../../protocol/limits.ts';
-import type { Caller } from '../caller.ts';
-import { InFlight } from './in-flight.ts';
+import { LIMITS } from '../../mcp/protocol/limits.ts';
+import type { Caller } from '../../mcp/server/caller.ts';
+import { InFlight } from '../../mcp/server/http/in-flight.ts';
+import { QUOTA_HOLDER } from '../../routes/callers.ts';
 
 test('streams past the limit of a workspace, or of all, are refused until one closes', () => {
-  const [inFlight, socket] = [new InFlight(), new Socket()];
+  const [inFlight, socket] = [new InFlight(QUOTA_HOLDER), new Socket()];
   onTestFinished(() => inFlight.close());
   function open(workspace: string) {
     const response = new ServerResponse(new IncomingMessage(socket));
-    inFlight.keepOpen(inFlight.writer({ workspace } as Caller, response, {}), () => {});
+    inFlight.keepOpen(inFlight.writer({ quotaKey: workspace } as Caller, response, {}), () => {});
     return response;
   }
-  const fill = (workspace: string) => Array.from({ length: LIMITS.streams.workspace }, () => open(workspace));
+  const fill = (workspace: string) => Array.from({ length: LIMITS.streams.each }, () => open(workspace));
 
   const [first] = fill('a');
   expect(() => open('a')).toThrow('This workspace is at its limit of 10000 open streams');

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { RawObject } from '../../json/raw.ts';
-import { exposeResultUris } from './uris.ts';
+import { RawObject } from '../../../json/raw.ts';
+import { exposeResultUris } from './expose-uris.ts';
 
 test("each URI of a result gets the server's name, and nothing else changes", async () => {
   const text = fc.oneof(fc.string({ unit: 'grapheme' }), fc.constant('"uri":"a"'));

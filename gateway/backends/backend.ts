@@ -1,0 +1,58 @@
+// What stands behind the gateway: anything that has a catalogue and answers calls.
+import type { RawObject } from '../../json/raw.ts';
+import type { Catalogue } from '../../mcp/client/catalogue/catalogue.ts';
+import type { UpstreamFailure } from '../../mcp/client/failure.ts';
+import type { UpstreamEvent } from '../../mcp/client/upstream.ts';
+import { CODE, RpcError } from '../../mcp/protocol/errors.ts';
+import type { ServerState } from '../../routes/state.ts';
+import type { ServerRoute } from '../../routes/table.ts';
+import type { Logger } from '../../telemetry/log.ts';
+import type { CallContext } from '../pipeline/context.ts';
+
+export interface Backend {
+  /** Also the prefix of its names at the federated endpoint. */
+  readonly name: string;
+  /** Its filters, guardrails and timeout. Cortex's own tools have none, since each call that they make has its own. */
+  readonly route?: ServerRoute;
+  /** What it offers to every caller. */
+  readonly catalogue: Catalogue;
+  /** Why the last try to read its catalogue failed. */
+  readonly failure?: UpstreamFailure;
+  /** The catalogue that holds the lists which this owner's own session has changed, if that is another one. */
+  catalogueOf?(owner: string): Catalogue;
+  /** Resolves when the changes that it has announced to this owner are in the catalogue. */
+  settled?(owner: string): Promise<void>;
+  /** By now the call has passed every filter, and uses the backend's own names. */
+  call(context: CallContext): Promise<RawObject>;
+}
+
+/** A backend that an McpServer describes. The registry keeps it in step with its route. */
+export interface ServerBackend extends Backend {
+  readonly route: ServerRoute;
+  readonly health: ServerState['health'];
+  update(route: ServerRoute): void;
+  /** The part of its state that the operator needs to put it to sleep and to wake it. */
+  usage(): Pick<ServerState, 'endpoints' | 'busy' | 'waiting' | 'idleMs'>;
+  /** Ends all that it holds for an owner that was deleted. */
+  release(owner: string, uid: string | undefined): void;
+  /** Takes no more calls, and resolves when the running ones have ended. */
+  retire(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** What the registry gives to each backend that it makes. */
+export interface BackendHost {
+  log: Logger;
+  backends: ReadonlyMap<string, ServerBackend>;
+  operatorPresent: () => boolean;
+  /** The backend's health, catalogue or usage may have changed. */
+  changed: (backend: ServerBackend) => void;
+  /** The backend has a list change or a log line that belongs to no call. */
+  announce: (backend: ServerBackend, event: UpstreamEvent) => void;
+}
+
+/** Puts the backend's name into an error of Cortex's own, since a caller of the federated endpoint reaches many. */
+export function naming({ name }: Backend, error: unknown): unknown {
+  if (!(error instanceof RpcError) || (error.code !== CODE.unavailable && error.code !== CODE.overloaded)) return error;
+  return new RpcError(error.code, `Server "${name}" is unavailable: ${error.message}`, error.data);
+}

@@ -1,0 +1,41 @@
+// Withholds a list whose text differs from what `tools.pin` approves, and works out the digests that make up a pin.
+import { hash } from 'node:crypto';
+import { isObject, type JsonObject } from '../../../json/exact.ts';
+import type { Description } from '../../../mcp/protocol/call.ts';
+import { LIST_KINDS, type ListKind } from '../../../mcp/protocol/lists.ts';
+import { approves, joinPin } from '../../../routes/grants/pin.ts';
+import type { Draft, Transform } from './transform.ts';
+
+const sortKeys = (_key: string, value: unknown): unknown =>
+  isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+
+/** The digest depends on neither the order of the entries nor that of their keys. */
+export function digestOf(kind: ListKind, entries: JsonObject[]): string {
+  const definitions = entries.map((entry) => JSON.stringify(entry, sortKeys)).sort();
+  return `${kind === 'tools' ? 'sha256' : kind}:${hash('sha256', definitions.join('\n'))}`;
+}
+
+/** Cached, because a modern client is told the server's description with every result. */
+const instructionsDigests = new WeakMap<Description, string>();
+
+export function instructionsDigest(description: Description | undefined): string | undefined {
+  if (!description?.instructions) return undefined;
+  return instructionsDigests.getOrInsertComputed(
+    description,
+    ({ instructions }) => `instructions:${hash('sha256', JSON.stringify(instructions))}`,
+  );
+}
+
+export const checkPin: Transform = (draft) => {
+  const covered = draft.items.map(({ entry }) => entry);
+  // An empty list has no part in a pin, unless it is that of the tools.
+  const part = draft.kind === 'tools' || covered.length > 0 ? digestOf(draft.kind, covered) : undefined;
+  draft.pin = { covered, part, withheld: !approves(draft.rules, part) };
+  if (draft.pin.withheld) draft.items = [];
+};
+
+/** The pin that approves all of a server's present text. */
+export function pinOf(description: Description | undefined, listOf: (kind: ListKind) => Pick<Draft, 'pin'>): string {
+  const [tools, ...others] = LIST_KINDS.map((kind) => listOf(kind).pin?.part);
+  return joinPin([tools, instructionsDigest(description), ...others]);
+}

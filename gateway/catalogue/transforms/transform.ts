@@ -1,0 +1,24 @@
+// A transform changes one backend's list before any workspace sees it.
+import type { JsonObject } from '../../../json/exact.ts';
+import type { ListKind } from '../../../mcp/protocol/lists.ts';
+import type { ServerRoute } from '../../../routes/table.ts';
+
+export interface Item {
+  /** The backend's own name or URI. */
+  name: string;
+  /** The name or URI at the federated endpoint. */
+  exposed: string;
+  entry: JsonObject;
+}
+
+/** A list on its way through the transforms. */
+export interface Draft {
+  readonly kind: ListKind;
+  readonly server: string;
+  readonly rules: ServerRoute['tools'];
+  items: Item[];
+  /** The entries that a pin covers, their part of a pin, and whether the server's pin disapproves of them. */
+  pin?: { covered: JsonObject[]; part: string | undefined; withheld: boolean };
+}
+
+export type Transform = (draft: Draft) => void;

@@ -1,0 +1,31 @@
+// What every filter and backend is given for one call.
+import { RawObject } from '../../json/raw.ts';
+import type { Call } from '../../mcp/protocol/call.ts';
+import type { CallRecord } from '../../telemetry/calls.ts';
+import type { Principal } from '../auth/principal.ts';
+import type { Backend } from '../backends/backend.ts';
+import type { GrantedCatalogue } from '../catalogue/granted.ts';
+import type { Subject } from './subject.ts';
+
+export interface CallContext {
+  readonly principal: Principal;
+  /** What the principal may see and use at the endpoint that was called. */
+  readonly granted: GrantedCatalogue;
+  /** This copy is the chain's own, so a filter may set its fields for those that follow. */
+  readonly call: Call;
+  /** Sends another call through the whole chain, as the same principal. */
+  readonly invoke: (call: Call) => Promise<RawObject>;
+  /** Set by the filter `audit`. */
+  record: CallRecord;
+  /** Set by the filter `route`. */
+  backend: Backend;
+  /** Set by the filter `route`. The filter `resolve` gives it the backend's own name. */
+  subject: Subject;
+}
+
+/** A filter answers the call itself, or calls `next` once and may change what that gives. It throws an RpcError to refuse. */
+export type Filter = (context: CallContext, next: () => Promise<RawObject>) => Promise<RawObject>;
+
+/** A tool's failure as a result, which a model can read and act on. */
+export const toolError = (text: string): RawObject =>
+  RawObject.of({ content: [{ type: 'text', text }], isError: true });
