@@ -7,7 +7,7 @@ import { MODERN_VERSION } from './versions.ts';
 
 export const CORTEX_INFO = { name: 'cortex', version: manifest.version };
 
-const LOG_LEVELS = ['debug', 'info', 'notification', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;
+const LOG_LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
 export const isLogLevel = (level: unknown): level is LogLevel => LOG_LEVELS.includes(level as LogLevel);
