@@ -24,7 +24,7 @@ export interface GatewayArguments {
 /** A server that does not answer must not keep a new replica from serving the others. */
 const FIRST_TRY_MS = 5000;
 /** The other replicas pass answers on to this one while it drains. */
-const PARKED_PATIENCE_MS = 60_000;
+const ANSWER_PATIENCE_MS = 60_000;
 
 export async function runGateway({ host, port, internalPort, guardrails, namespace }: GatewayArguments): Promise<void> {
   tuneHeap();
@@ -45,7 +45,7 @@ export async function runGateway({ host, port, internalPort, guardrails, namespa
   log.info({ port, internalPort }, 'listening');
 
   onShutdown(async () => {
-    await Promise.all([gateway.mcp.drain(PARKED_PATIENCE_MS), internal.relay.drain(PARKED_PATIENCE_MS)]);
+    await Promise.all([gateway.mcp.drain(ANSWER_PATIENCE_MS), internal.relay.drain(ANSWER_PATIENCE_MS)]);
     await Promise.all([gateway.close(), app.close(), internal.app.close()]);
     await telemetry.shutdown();
   });

@@ -5,6 +5,7 @@ import { hasDuplicateKeys } from '../json/duplicate-keys.ts';
 import { isObject, parseExact, type JsonObject } from '../json/exact.ts';
 import { countGarbage } from '../json/parts.ts';
 import { scanStats } from '../json/scan.ts';
+import { NOT_UNDERSTOOD } from '../routes/version.ts';
 import { meter } from '../telemetry/metrics.ts';
 import { endSpan, isTracing, parseTraceparent, startSpan } from '../telemetry/spans.ts';
 import { MAX_PAYLOAD_BYTES, type CheckRequest, type Verdict } from './grpc/contract.ts';
@@ -31,11 +32,7 @@ const TOO_LARGE: Verdict = {
   message: "This call's parameters are too large for the server's guardrails to judge. Send less in one call.",
 };
 
-const UPGRADE_UNFINISHED: Verdict = {
-  kind: 'denied',
-  by: 'sidecar',
-  message: 'This call is under a restriction that this release of Cortex does not know. Finish the upgrade of Cortex.',
-};
+const UPGRADE_UNFINISHED: Verdict = { kind: 'denied', by: 'sidecar', message: NOT_UNDERSTOOD };
 
 const verdicts = meter.createCounter('cortex.guardrail.checks', { description: 'Checks that the sidecar answered.' });
 

@@ -59,5 +59,8 @@ export const versionedServer = (route: ServerRoute): ServerRoute => withMinVersi
 export const versionedWorkspace = (route: WorkspaceRoute): WorkspaceRoute => withMinVersion(route, WORKSPACE);
 export const versionedTable = (table: RouteTable): RouteTable => withMinVersion(table, TABLE);
 
+export const NOT_UNDERSTOOD =
+  'This call is under a restriction that this release of Cortex does not know. Finish the upgrade of Cortex.';
+
 /** Whether this release knows every restriction of a server's route, a workspace's route, or the table itself. */
 export const isUnderstood = ({ minVersion = 1 }: Versioned): boolean => minVersion <= TABLE_VERSION;

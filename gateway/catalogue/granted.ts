@@ -8,6 +8,7 @@ import { grantedFilters, nameFilter } from '../../routes/grants/grants.ts';
 import { approves } from '../../routes/grants/pin.ts';
 import { UriFilter, mayClimb } from '../../routes/grants/uri-filter.ts';
 import type { WorkspaceRoute } from '../../routes/table.ts';
+import { isUnderstood } from '../../routes/version.ts';
 import type { Backend } from '../backends/backend.ts';
 import { exposedList, varies, type ExposedList } from './exposed-list.ts';
 import type { ListCache } from './list-cache.ts';
@@ -38,7 +39,9 @@ export interface Backends {
   toolSearch: Backend;
 }
 
-export const isPinned = ({ route }: Backend): boolean => route?.tools.pin !== undefined;
+/** A restriction of a newer release counts as a pin that approves nothing. */
+export const isPinned = ({ route }: Backend): boolean =>
+  !!route && (route.tools.pin !== undefined || !isUnderstood(route));
 
 export class GrantedCatalogue {
   workspace: WorkspaceRoute;
@@ -67,7 +70,7 @@ export class GrantedCatalogue {
   }
 
   update(workspace: WorkspaceRoute): void {
-    const shape = hash('sha256', JSON.stringify([this.only, workspace.grants]));
+    const shape = hash('sha256', JSON.stringify([this.only, workspace.grants, workspace.minVersion]));
     this.workspace = workspace;
     if (shape !== this.shape) [this.shape, this.#filters, this.#digests] = [shape, new WeakMap(), new WeakMap()];
   }
@@ -165,6 +168,7 @@ export class GrantedCatalogue {
 
   /** A server whose tools are not the pinned ones is not the server that was reviewed, so nothing of it passes. */
   #usable(backend: Backend): Filters | undefined {
+    if (!isUnderstood(backend.route ?? {}) || !isUnderstood(this.workspace)) return undefined;
     if (isPinned(backend) && exposedList(backend, 'tools', this.workspace.name).pin?.withheld) return undefined;
     return this.filtersOf(backend);
   }

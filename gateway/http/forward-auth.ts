@@ -9,7 +9,7 @@ import { serverCredential } from '../../routes/credentials.ts';
 import type { WorkspaceRoute } from '../../routes/table.ts';
 import type { Gateway } from '../gateway.ts';
 
-export const WEB_GUARD_PATH = '/_auth/';
+export const FORWARD_AUTH_PATH = '/_auth/';
 
 /** A browser asks its user for a Basic password, and the token is that password. */
 function tokenIn(authorization: string | undefined): string | undefined {
@@ -43,18 +43,18 @@ async function workspaceOf(gateway: Gateway, headers: IncomingHttpHeaders): Prom
   }
 }
 
-export function guardWebRoutes(app: FastifyInstance, gateway: Gateway): void {
+export function serveForwardAuth(app: FastifyInstance, gateway: Gateway): void {
   type Named = { Params: { name: string } };
 
   // Traefik replaces Authorization with the answer's, so an answer with none keeps the token from the app.
-  app.get<Named>(`${WEB_GUARD_PATH}workspace/:name`, async ({ headers, params }, reply) => {
+  app.get<Named>(`${FORWARD_AUTH_PATH}workspace/:name`, async ({ headers, params }, reply) => {
     const workspace = await workspaceOf(gateway, headers);
     if (workspace.name !== params.name) throw challenge("This needs another workspace's token");
     return reply.header(WORKSPACE_HEADER, workspace.name).send();
   });
 
   // A workspace can ask here too, so the answer is a pass for that workspace alone, and never the server's credential.
-  app.get<Named>(`${WEB_GUARD_PATH}server/:name`, async ({ headers, params: { name } }, reply) => {
+  app.get<Named>(`${FORWARD_AUTH_PATH}server/:name`, async ({ headers, params: { name } }, reply) => {
     const workspace = await workspaceOf(gateway, headers);
     const granted = gateway.catalogueOf(workspace, name)?.granted;
     if (!granted || !gateway.table) throw challenge('This needs the token of a workspace that was granted the server');

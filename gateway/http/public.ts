@@ -4,7 +4,7 @@ import { createApp } from '../../mcp/server/http/app.ts';
 import { guardOrigins } from '../../mcp/server/http/origins.ts';
 import type { Gateway } from '../gateway.ts';
 import { requestOrigin } from '../auth/authenticate.ts';
-import { WEB_GUARD_PATH, guardWebRoutes } from './forward-auth.ts';
+import { FORWARD_AUTH_PATH, serveForwardAuth } from './forward-auth.ts';
 
 export const MCP_PREFIXES = ['', '/:server'];
 
@@ -17,7 +17,7 @@ export interface PublicPort {
 export async function publicApp(gateway: Gateway, { ownHosts, unready }: PublicPort): Promise<FastifyInstance> {
   const app = createApp(unready);
   await guardOrigins(app, {
-    exempt: WEB_GUARD_PATH,
+    exempt: FORWARD_AUTH_PATH,
     allowsHost: (name) => ownHosts.includes(name) || (gateway.table?.access.hosts.includes(name) ?? false),
     allowsOrigin: (origin) => gateway.table?.access.origins.includes(origin) ?? false,
   });
@@ -25,7 +25,7 @@ export async function publicApp(gateway: Gateway, { ownHosts, unready }: PublicP
     const { oidc } = gateway.authenticator;
     return oidc ? oidc.metadata(requestOrigin(headers)).document : reply.callNotFound();
   });
-  guardWebRoutes(app, gateway);
+  serveForwardAuth(app, gateway);
   gateway.mcp.mount(app, { prefixes: MCP_PREFIXES });
   return app;
 }

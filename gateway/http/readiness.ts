@@ -1,3 +1,4 @@
+// When a gateway replica is ready for traffic.
 import type { Gateway } from '../gateway.ts';
 
 /**

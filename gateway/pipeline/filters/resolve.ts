@@ -1,5 +1,6 @@
 // Finds the backend that a call is for, and the backend's own name for its subject. Both have to be granted.
 import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
+import { NOT_UNDERSTOOD, isUnderstood } from '../../../routes/version.ts';
 import { naming } from '../../backends/backend.ts';
 import { splitUri } from '../../catalogue/names.ts';
 import type { CallContext, Filter } from '../context.ts';
@@ -13,6 +14,7 @@ export const route: Filter = (context, next) => {
     kind === 'resources' ? granted.backend(granted.only ?? splitUri(name).server) : granted.backendNamedBy(name);
   if (!backend) throw new NotFound(subject);
   record.resolved({ server: backend.name });
+  if (!isUnderstood(backend.route ?? {})) throw new RpcError(CODE.unavailable, NOT_UNDERSTOOD);
   context.backend = backend;
   context.subject = subject;
   return next();
