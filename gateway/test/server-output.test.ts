@@ -10,7 +10,7 @@ describe('a stdio server', () => {
   let dev: Dev;
   beforeAll(async () => {
     const prints = scripted(`
-      if (id === 'q') return send(state.asker, { result: { content: [], refusal: message.error } });
+      if (id === 'q') return send(state.asker, { result: { content: [], refusal: message.error, answer: message.result } });
       if (method === 'tools/call') {
         state.asker = id;
         const line = params.arguments.line.replaceAll('ID', id).replace('HUGE', 'x'.repeat(49 * 2 ** 20));
@@ -27,6 +27,10 @@ describe('a stdio server', () => {
     '\u001B[2K\u001B[1G',
     '\u00EF\u00BB\u00BF',
     '{ 3 of 7 }\r',
+    '[      ] 0% ',
+    'Handling {"id":ID}\n',
+    'Sending reply: {"id":ID,"result":{"cont...\n',
+    '{"level":"debug","reply":{"id":ID,"result":{"redacted":true}}}\n',
     'Got {"jsonrpc":"2.0","id":ID,"method":"tools/call"}\n',
     'My own server said {"jsonrpc":"2.0","id":3,"result":{"foreign":true}}\n',
     '{"jsonrpc":"2.0","method":"notifications/progress","params":{"progress":NaN}}\n',
@@ -34,7 +38,31 @@ describe('a stdio server', () => {
     expect((await print(before + RESULT)).result).toEqual({ content: [] });
   });
 
+  test.each([`50% ${RESULT} 60%`, `${RESULT}Downloading 50%\r`, `{"method":"notifications/progress"}${RESULT}`])(
+    'is understood when its reply shares a line, as in %j',
+    async (line) => expect((await print(line)).result).toEqual({ content: [] }),
+  );
+
+  test.each(['\rDownloading 50%', 'Downloading... ', 'Loading: '])(
+    'has its requests answered after %j',
+    async (before) => {
+      expect((await print(`${before}{"id":"q","method":"ping"} 60%`)).result.answer).toEqual({});
+      // This caller cannot be asked, so a refusal shows that the question was read.
+      const question = '{"id":"q","method":"elicitation/create","params":{"message":"Go on?"}}';
+      expect((await print(before + question)).result).toHaveProperty('refusal');
+    },
+  );
+
+  test('has its call fail at once when a long progress bar precedes an error that is too large', async () => {
+    const line = `${'Downloading 50%\r'.repeat(20_000)}{"id":ID,"error":{"code":1,"message":"HUGE"}}`;
+    expect((await print(line)).error.message).toContain('larger than the limit of 48 MiB');
+  });
+
   test.each([
+    ['Downloading... {"id":ID,"result":{"mean":NaN}}', 'unexpected NaN'],
+    ['50% {"result":{"mean":NaN,"rows":[{"error":"none"}]},"id":ID} 60%', 'unexpected NaN'],
+    ['Downloading... {"id":ID,"result":{"text":"cut off', 'not JSON-RPC'],
+    ['{"result":{"text":"HUGE"},"id":ID} 60%', 'larger than the limit of 48 MiB'],
     ['{"jsonrpc":"2.0","error":{"code":1,"message":"HUGE"},"id":ID}', 'larger than the limit of 48 MiB'],
     ['50%\r{"id":"ID","result":{"text":"HUGE"},"jsonrpc":"2.0"}', 'larger than the limit of 48 MiB'],
     ['{"jsonrpc":"2.0","id":ID,"result":{"structuredContent":{"mean":NaN}}}', 'unexpected NaN'],
@@ -79,7 +107,7 @@ describe("a server's secrets", () => {
   const [DATABASE, API_KEY] = ['db-at-hunter2hunter2', 'k3y/with+signs='];
   const unmasked = /hunter2|k3y|aB3daB3d/;
 
-  test('are masked in what `dev` logs of it, and in its last words', async () => {
+  test('are masked in the log of `cortex dev`, and in the output that explains an exit', async () => {
     const env = [
       { name: 'DATABASE', valueFrom: { secretKeyRef: { name: 'db', key: 'url' } } },
       { name: 'API_KEY', value: API_KEY },
@@ -94,7 +122,7 @@ describe("a server's secrets", () => {
     expect(dev.output()).not.toMatch(unmasked);
   });
 
-  test('are masked in what the adapter logs of it', async () => {
+  test("are masked in the adapter's log", async () => {
     const [node, flag, script] = scripted('');
     await using adapter = await startAdapter([node!, flag!, tells + script], [], { API_KEY, DATABASE: 'db' });
     await adapter.says(/connecting to db\?key=/);

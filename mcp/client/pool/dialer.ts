@@ -30,7 +30,7 @@ function strategiesFor(address: Address): DialStrategy[] {
   if (address.transport === 'stdio') {
     const { program, homes, onOutput } = address;
     const dial: DialStrategy['dial'] = (receiver, home) =>
-      new StdioTransport(homes && home ? homes.enter(program, home) : { program }, receiver, onOutput);
+      new StdioTransport(homes && home ? homes.enter(program, home) : program, receiver, onOutput);
     // Some legacy servers die of the probe.
     return [true, false].map((probe) => ({ dial, probe }));
   }

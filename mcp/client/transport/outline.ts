@@ -1,10 +1,10 @@
-// What can still be learnt of a message that is too large or too broken to read, so that nobody waits for it in vain.
+// Reads the id and kind of a message that is too large or too broken to parse, so that its call can fail at once.
 import { EDGE_BYTES } from '../../../net/lines.ts';
 
 export interface Outline {
-  /** As JSON text. */
+  /** The id, as JSON text. */
   id: string | undefined;
-  /** Whether it is a request or a notification, and so no reply. */
+  /** True for a request or a notification, and false for a reply. */
   hasMethod: boolean;
 }
 
@@ -12,7 +12,7 @@ const STRING = String.raw`"(?:[^"\\]|\\.)*"`;
 const MEMBER = String.raw`\s*(${STRING})\s*:\s*(${STRING}|[\w.+-]+)\s*`;
 /** A message's short members stand before or after its one long member: `params`, `result` or `error`. */
 const LEADING = new RegExp(String.raw`\{(?:${MEMBER},)*\s*(?<long>"(?:params|result|error)")?`);
-const TRAILING = new RegExp(String.raw`(?:,${MEMBER})+\}\s*$`);
+const TRAILING = new RegExp(String.raw`(?:,${MEMBER})+\}[^{}"]*$`);
 
 export function outlineOf(head: Buffer, tail: Buffer): Outline {
   const leading = LEADING.exec(head.toString('latin1', 0, EDGE_BYTES));

@@ -1,47 +1,38 @@
-// A home folder for each owner's process of one stdio server, so that what it saves there stays that owner's.
-//
-// A process is started before it is known who will claim it, and its home cannot move while it runs. So each home has a
-// random name, and a link beside it says whose it is.
+// Gives each owner's process of a stdio server its own home folder, so that no other owner reads what it saves.
+// A process starts before its owner is known, so each home has a random name, and a link beside it names the owner.
 import { hash } from 'node:crypto';
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readlinkSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-} from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import fs from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Program } from './process-group.ts';
 
 export interface HomesOptions {
   /** The user's own home. */
   realHome: string;
-  /** Holds the homes. With none, every process has the real home, and only a temporary folder of its own. */
+  /** The folder that holds the homes. Without it, every process has the real home and only its own temporary folder. */
   folder?: string;
   /** More paths below the real home that every home links to, such as mounted volumes. */
   links?: string[];
-  /** Whether processes start in their home, as they would have started in the real one. */
+  /** Set when the program would have started in the real home. Each process then starts in its own home. */
   isWorkingFolder?: boolean;
-  /** Whether the usual caller is the user, who names no owner. The warm process then has the real home. */
+  /** Set when the usual caller is the user, who names no owner. The warm process then has the real home. */
   servesUser?: boolean;
 }
 
-/** Shared, so that nothing is downloaded twice. What npx installs is not, because some servers save data beside their code. */
+/** Caches that all homes share. The installs of npx are left out, because some servers save data beside their code. */
 const DOWNLOADS = ['.npm/_cacache', '.cache/uv', '.local/share/uv'];
-/** What a command may need to find its program and its registry. Each is linked if the user has it. */
+/** Settings that a command needs to find its program and its registry. Each path is linked if the user has it. */
 const TOOLCHAINS = [
-  ['.npmrc', '.config/uv', '.config/pip', '.local/lib', 'Library/Python', '.docker'],
+  ['.npmrc', '.config/uv', '.config/pip', '.local/lib', 'Library/Python', '.docker', '.cache/puppeteer'],
   ['.asdf', '.tool-versions', '.volta', '.config/mise', '.local/share/mise'],
-  ['.cache/ms-playwright', 'Library/Caches/ms-playwright', '.cache/puppeteer'],
 ].flat();
+/** Playwright keeps profiles beside its browsers, so only the browsers, such as `chromium-1200`, are linked. */
+const BROWSERS = '{.cache,Library/Caches}/ms-playwright/+([^-])-+([0-9])';
+/** These variables would lead every owner to the same folders. Unset, they default to folders in the owner's home. */
+const XDG_HOMES = /^XDG_[A-Z]+_HOME$/;
 /** The link to the home that no owner has yet. No owner's link starts with an underscore. */
 const SPARE = '_spare';
 
-/** The name may come from a header, so it is used as it is only where it cannot lead anywhere else. */
+/** An owner's name may come from a header, so a name that is not safe as a file name is hashed. */
 const stemOf = (owner: string): string => `${/^[a-z][a-z0-9-]{0,62}$/.test(owner) ? owner : hash('sha256', owner)}@`;
 
 export class Homes {
@@ -57,76 +48,76 @@ export class Homes {
     return folder === undefined || servesUser ? realHome : this.#spareIn(folder);
   }
 
-  /** The owner's home. One that has none yet gets the spare. */
+  /** Returns the owner's home. An owner that has no home yet is given the spare. */
   of(owner: string, uid = ''): string {
     const { folder, realHome } = this.#options;
     if (folder === undefined || owner === '') return realHome;
     const link = join(folder, stemOf(owner) + (uid && hash('sha256', uid).slice(0, 16)));
-    if (!existsSync(link)) {
+    if (!fs.existsSync(link)) {
       this.#spareIn(folder);
-      renameSync(join(folder, SPARE), link);
+      fs.renameSync(join(folder, SPARE), link);
     }
-    return join(folder, readlinkSync(link));
+    return join(folder, fs.readlinkSync(link));
   }
 
   /**
-   * Takes its home from an owner that was deleted. One with a uid can never return, so its home is erased once
-   * `ended` resolves. One without may only have been taken out of a file for a while, so its home is set aside.
+   * Unlinks the home of a deleted owner. An owner with a uid can never return, so its home is erased once `ended`
+   * resolves. An owner without a uid may only have been taken out of a file for a while, so its home is set aside.
    */
   release(owner: string, ended: Promise<unknown>): void {
     const { folder = '' } = this.#options;
     const stem = stemOf(owner);
-    for (const name of existsSync(folder) ? readdirSync(folder).filter((one) => one.startsWith(stem)) : []) {
+    for (const name of fs.existsSync(folder) ? fs.readdirSync(folder).filter((one) => one.startsWith(stem)) : []) {
       const link = join(folder, name);
-      const home = join(folder, readlinkSync(link));
-      if (name === stem) renameSync(link, join(folder, `_removed-${stem}${Date.now()}`));
+      const home = join(folder, fs.readlinkSync(link));
+      if (name === stem) fs.renameSync(link, join(folder, `_removed-${stem}${Date.now()}`));
       else {
-        rmSync(link);
+        fs.rmSync(link);
         void ended.then(() => erase(home));
       }
     }
   }
 
-  /** The program as it runs in this home, with a new temporary folder that `leave` removes. */
-  enter(program: Program, home: string): { program: Program; leave: () => Promise<void> } {
-    const temporary = mkdtempSync(join(program.env.TMPDIR || '/tmp', 'cortex-'));
-    const cwd = this.#options.isWorkingFolder ? home : program.cwd;
-    const env = { ...program.env, HOME: home, TMPDIR: temporary };
-    return { program: { ...program, env, cwd }, leave: () => erase(temporary) };
+  /** Returns the program as it runs in this home, with a new temporary folder inside the program's own TMPDIR. */
+  enter(program: Program, home: string): Program {
+    const { realHome, isWorkingFolder } = this.#options;
+    const parent = resolve(program.cwd ?? '', program.env.TMPDIR || '/tmp');
+    fs.mkdirSync(parent, { recursive: true });
+    const TMPDIR = fs.mkdtempSync(join(parent, 'cortex-'));
+    if (home !== realHome) this.#link(home);
+    const inherited = Object.entries(program.env).filter(([name]) => home === realHome || !XDG_HOMES.test(name));
+    const env = { ...Object.fromEntries(inherited), HOME: home, TMPDIR };
+    return { ...program, env, cwd: isWorkingFolder ? home : program.cwd, cleanUp: () => erase(TMPDIR) };
   }
 
   #spareIn(folder: string): string {
     const link = join(folder, SPARE);
-    if (!existsSync(link)) {
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
-      const home = mkdtempSync(`${folder}/`);
-      this.#link(home);
-      rmSync(link, { force: true });
-      symlinkSync(basename(home), link);
+    if (!fs.existsSync(link)) {
+      fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+      const home = fs.mkdtempSync(`${folder}/`);
+      fs.rmSync(link, { force: true });
+      fs.symlinkSync(basename(home), link);
     }
-    return join(folder, readlinkSync(link));
+    return join(folder, fs.readlinkSync(link));
   }
 
   #link(home: string): void {
     const { realHome, links = [] } = this.#options;
-    // A folder comes before what is in it, which its link then brings along.
-    for (const path of [...links, ...DOWNLOADS, ...TOOLCHAINS].sort()) {
+    // Sorting links a folder before the paths inside it, which then exist already.
+    for (const path of [...links, ...DOWNLOADS, ...TOOLCHAINS, ...fs.globSync(BROWSERS, { cwd: realHome })].sort()) {
       const [source, place] = [join(realHome, path), join(home, path)];
-      if (DOWNLOADS.includes(path)) tryToMake(source);
-      if (!existsSync(source) || existsSync(place)) continue;
-      mkdirSync(dirname(place), { recursive: true });
-      symlinkSync(source, place);
+      try {
+        if (DOWNLOADS.includes(path)) fs.mkdirSync(source, { recursive: true });
+        if (!fs.existsSync(source) || fs.existsSync(place)) continue;
+        fs.mkdirSync(dirname(place), { recursive: true });
+        fs.symlinkSync(source, place);
+      } catch {
+        // Where the real home cannot be written, each home has a cache of its own.
+      }
     }
   }
 }
 
-/** A file that cannot be removed takes only space. */
-const erase = (folder: string): Promise<void> => rm(folder, { recursive: true, force: true }).catch(() => {});
-
-function tryToMake(folder: string): void {
-  try {
-    mkdirSync(folder, { recursive: true });
-  } catch {
-    // Where the real home cannot be written, each home has a cache of its own.
-  }
-}
+/** Ignores errors, because a file that cannot be removed only takes space. */
+const erase = (folder: string): Promise<void> =>
+  fs.promises.rm(folder, { recursive: true, force: true }).catch(() => {});

@@ -10,6 +10,8 @@ export interface Program {
   cwd?: string;
   /** Takes the secrets out of what the program prints. */
   mask: (output: string) => string;
+  /** Removes what was made for one run of the program. */
+  cleanUp?: () => Promise<void>;
 }
 
 export interface Ending {
@@ -32,13 +34,15 @@ export class ProcessGroup {
   readonly child: ChildProcessWithoutNullStreams;
   readonly ended: Promise<Ending>;
   readonly #onOutput: (line: string) => void;
-  readonly #mask: Program['mask'];
+  readonly #program: Program;
   readonly #lastLines: Buffer[] = [];
   #allowance = { second: 0, left: 0 };
   #running = true;
 
-  constructor({ command: [file = '', ...args], env, cwd, mask }: Program, onOutput: (line: string) => void) {
-    this.#mask = mask;
+  constructor(program: Program, onOutput: (line: string) => void) {
+    const { command, env, cwd, mask } = program;
+    const [file = '', ...args] = command;
+    this.#program = program;
     this.#onOutput = onOutput;
     try {
       this.child = spawn(file, args, { env, cwd, detached: true });
@@ -67,7 +71,7 @@ export class ProcessGroup {
     if (this.#lastLines.push(line) > KEPT_LINES) this.#lastLines.shift();
     const second = Math.floor(Date.now() / 1000);
     if (second !== this.#allowance.second) this.#allowance = { second, left: LINES_PER_SECOND };
-    if (this.#allowance.left-- > 0) this.#onOutput(this.#mask(line.toString().trimEnd()));
+    if (this.#allowance.left-- > 0) this.#onOutput(this.#program.mask(line.toString().trimEnd()));
   }
 
   /** Closes its input, then asks it to end, then makes it. */
@@ -78,6 +82,7 @@ export class ProcessGroup {
       if (this.#running) this.signal(signal);
     }
     await this.ended;
+    await this.#program.cleanUp?.();
   }
 
   signal(signal: NodeJS.Signals): void {

@@ -1,32 +1,25 @@
+// The stdio transport: one process, with one message on each line of its input and output.
 import { LIMITS } from '../../../protocol/limits.ts';
 import { UpstreamFailure } from '../../failure.ts';
-import { LineSplitter } from '../../../../net/lines.ts';
+import { EDGE_BYTES, LineSplitter } from '../../../../net/lines.ts';
 import { outlineOf } from '../outline.ts';
 import { ProcessGroup, type Program } from './process-group.ts';
 import { malformed, tooLarge } from '../parse.ts';
-import { readStdoutLine } from './stdout-line.ts';
+import { MESSAGE_START, readStdoutLine } from './stdout-line.ts';
 import type { Outgoing, Receiver, Sending, Transport } from '../transport.ts';
-
-const SENT: Sending = {};
-
-interface Launch {
-  program: Program;
-  /** Clears up after the process. */
-  leave?: () => Promise<void>;
-}
 
 export class StdioTransport implements Transport {
   readonly kind = 'stdio';
   readonly stateful = true;
   readonly #group: ProcessGroup;
   readonly #receiver: Receiver;
-  readonly #leave: Launch['leave'];
 
-  constructor({ program, leave }: Launch, receiver: Receiver, onOutput: (line: string) => void) {
+  constructor(program: Program, receiver: Receiver, onOutput: (line: string) => void) {
     const group = new ProcessGroup(program, onOutput);
     this.#group = group;
     this.#receiver = receiver;
-    this.#leave = leave;
+    // The start of the message on the unfinished line. The line's own start may be a long progress bar.
+    let head = '';
     const lines = new LineSplitter(LIMITS.messageBytes, {
       line(bytes) {
         const { messages, text, broken } = readStdoutLine(bytes);
@@ -34,9 +27,17 @@ export class StdioTransport implements Transport {
         for (const message of messages) receiver.receive(message);
         if (broken) receiver.unreadable(outlineOf(broken.bytes, broken.bytes), malformed(broken.error));
       },
-      overlong: (head, tail) => receiver.unreadable(outlineOf(head, tail), tooLarge()),
+      overlong: (_lineStart, tail) => receiver.unreadable(outlineOf(Buffer.from(head, 'latin1'), tail), tooLarge()),
     });
-    group.child.stdout.on('data', (chunk: Buffer) => lines.push(chunk));
+    group.child.stdout.on('data', (chunk: Buffer) => {
+      lines.push(chunk);
+      const lineStart = chunk.lastIndexOf(0x0a) + 1;
+      if (lineStart > 0) head = '';
+      if (lineStart === chunk.length || head.length >= EDGE_BYTES) return;
+      head += chunk.toString('latin1', lineStart);
+      const start = head.search(MESSAGE_START);
+      head = start < 0 ? head.slice(-32) : head.slice(start);
+    });
     void group.ended.then(({ how, lastOutput }) => {
       lines.flush();
       receiver.closed(new UpstreamFailure('ProcessExited', `the server's process ${how}`, { detail: lastOutput }));
@@ -48,19 +49,18 @@ export class StdioTransport implements Transport {
     if (id !== undefined && stdin.writableLength > LIMITS.bytes.each) {
       const failure = new UpstreamFailure('AtCapacity', "the server's process is not reading its input");
       queueMicrotask(() => this.#receiver.failed(id, failure));
-      return SENT;
+      return {};
     }
-    // One write for all that this turn of the event loop sends.
+    // Corking makes one write of all the messages that this turn of the event loop sends.
     if (!stdin.writableCorked) {
       stdin.cork();
       setImmediate(() => stdin.uncork());
     }
     for (const part of typeof body === 'string' ? [`${body}\n`] : [body, '\n']) stdin.write(part);
-    return SENT;
+    return {};
   }
 
-  async close(): Promise<void> {
-    await this.#group.stop();
-    await this.#leave?.();
+  close(): Promise<void> {
+    return this.#group.stop();
   }
 }
