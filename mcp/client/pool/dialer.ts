@@ -88,6 +88,9 @@ export class Dialer {
       // On a stream that all owners share, nobody could tell whose question it is.
       const capabilities = this.#shared && connection.transport.kind !== 'http' ? {} : ALL_CLIENT_CAPABILITIES;
       const session = new Session(connection, await handshake(connection, { probe: strategy.probe, capabilities }));
+      // A relay that missed the probe was still starting. In a legacy session it could not resume a suspended call.
+      if (strategy.probe && session.isRelay && !connection.modern)
+        throw new UpstreamFailure('Unreachable', 'it is still starting');
       // An HTTP server can be replaced by one of the other era at any time, but a program stays what it is.
       this.#proven = {
         ...strategy,
