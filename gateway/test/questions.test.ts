@@ -15,6 +15,7 @@ const ASKING = scripted(`
   if (method === 'tools/call') {
     state.waiting.push(id);
     send(undefined, { method: 'notifications/progress', params: { progressToken: id, progress: 0 } });
+    if (params.arguments.sample) return send('s' + id, { method: 'sampling/createMessage', params: { messages: [], maxTokens: 1 } });
     const question = { message: 'Drop the table?', requestedSchema: { type: 'object', properties: {} } };
     return params.arguments.now && send('q' + id, { method: 'elicitation/create', params: question });
   }`);
@@ -69,10 +70,19 @@ describe.each(Object.keys(SPECS))('a process of %s', (path) => {
 
   test('asks a second client while the first has yet to answer', async () => {
     await using dev = await startDev([server('s', await SPECS[path]!())]);
-    const parked = await post(dev.url, ...modern(toolCall('s_act', { now: true }), { elicitation: {} }));
-    expect(parked.result.resultType).toBe('input_required');
+    const suspended = await post(dev.url, ...modern(toolCall('s_act', { now: true }), { elicitation: {} }));
+    expect(suspended.result.resultType).toBe('input_required');
     await using second = await client('v1', dev.url);
     expect(await second.text('s_act', { now: true })).toContain('accept');
+  });
+
+  test("asks no second client while the first one's model is sampled, since a tool may go on meanwhile", async () => {
+    await using dev = await startDev([server('s', await SPECS[path]!())]);
+    const suspended = await post(dev.url, ...modern(toolCall('s_act', { sample: true }), { sampling: {} }));
+    expect(suspended.result.resultType).toBe('input_required');
+    await using second = await client('v1', dev.url);
+    expect(await second.text('s_act', { now: true })).toContain('cannot tell which client');
+    expect(second.asked).toEqual([]);
   });
 
   test('asks the one client that has several calls running', async () => {

@@ -13,7 +13,7 @@ export interface Pending {
   call: Call;
   sending: Sending;
   openQuestions: number;
-  /** When the server last asked something for this call, unless it has had an answer of any kind since. */
+  /** When the server last asked this call's user for input, unless it has had an answer of any kind since. */
   waitingSince: number | undefined;
   /** Set when the server asked for something that this caller cannot give. */
   lacked?: JsonObject;
@@ -69,7 +69,7 @@ export class PendingRequests extends IdMap<Pending> {
     return isOneClient(calls.map(({ call }) => call)) ? calls.at(-1) : undefined;
   }
 
-  /** A call that waits for its caller's answer stands still, once it has sent the questions that it asks together. */
+  /** A call that waits for its user's answer counts as stopped, once it has sent the questions that it asks together. */
   #working(): Pending[] {
     const calls = this.values().filter(({ call }) => call.ask);
     const running = calls.filter(({ waitingSince }) => waitingSince === undefined);

@@ -16,7 +16,7 @@ function withoutTasks(capabilities: JsonObject): JsonObject {
 }
 
 interface Peer {
-  /** Undefined for `initialize`, which is where a legacy one is agreed. */
+  /** Undefined for `initialize`, which agrees a legacy version. */
   version: string | undefined;
   owner: string | undefined;
   isRelay: boolean;
@@ -41,7 +41,7 @@ export function writeCall(call: Call, id: number, { version, owner, isRelay }: P
     meta[META.logLevel] = call.logLevel;
     Object.assign(headers, mirrorHeaders(call.method, call.params, call.tool));
   } else {
-    // A legacy server made no such state. It names a parked call that is gone, and sending it would run that call again.
+    // A legacy server makes no state, so this one names a suspended call that is gone. Sending it would run the call again.
     if (params.requestState !== undefined) {
       throw invalidParams('The requestState is unknown or has expired; the call that it belonged to was cancelled');
     }

@@ -27,7 +27,7 @@ async function putToCaller(
   }
   if (cause.openQuestions >= LIMITS.questionsAtOnce) throw new RpcError(CODE.overloaded, 'Too many open questions');
   cause.openQuestions++;
-  cause.waitingSince = performance.now();
+  if (question.method === 'elicitation/create') cause.waitingSince = performance.now();
   try {
     return await withdrawn.race(cause.call.ask(question, withdrawn));
   } finally {
