@@ -102,6 +102,28 @@ test(
   },
 );
 
+test(
+  'a clone of another name, or with a new remote, replaces documents only with a prefix',
+  slow,
+  async ({ memory }) => {
+    const root = folderWith({ 'shop/docs/a.md': A, 'blog/docs/a.md': B, 'shop-main/docs/a.md': TUESDAY });
+    const git = (folder: string, ...args: string[]) => execFileSync('git', ['-C', join(root, folder), ...args]);
+    for (const folder of ['shop', 'blog', 'shop-main']) {
+      git(folder, 'init', '--quiet');
+      git(folder, 'remote', 'add', 'origin', 'https://git.example/acme/template');
+    }
+    await memory.load(`${root}/shop/docs`);
+    expect(await memory.load(`${root}/blog/docs`)).toBe('created blog/docs/a.md');
+    expect(await memory.load(`${root}/shop-main/docs`, '--prefix=shop/docs')).toBe('replaced shop/docs/a.md');
+
+    git('shop', 'remote', 'set-url', 'origin', 'https://git.example/acme/shop');
+    await memory.load(`${root}/shop/docs`, '--prefix=shop/docs');
+    await edit(`${root}/shop/docs/a.md`, 'Rewritten.');
+    await memory.load(`${root}/shop/docs`);
+    expect(await memory.texts()).toEqual({ 'blog/docs/a.md': B, 'shop/docs/a.md': 'Rewritten.' });
+  },
+);
+
 test('a prefix names the project, wherever its folder is', slow, async ({ memory }) => {
   const root = folderWith({ 'build-1/docs/a.md': A, 'build-2/docs/a.md': B });
   await memory.load(`${root}/build-1/docs`);
@@ -136,24 +158,52 @@ test('a backup keeps which file a document came from, and its correction', slow,
   expect(await memory.texts()).toEqual({ 'docs/a.md': TUESDAY, 'docs/a.md (projB)': A });
 });
 
-test("release 0.1.0's documents are matched to their folder, and keep their corrections", slow, async ({ memory }) => {
-  const names = ['corrected', 'edited', 'rewritten', 'same', 'then-corrected'];
-  const root = folderWith(Object.fromEntries(names.map((name) => [`projA/docs/${name}.md`, A])));
-  await memory.inherit('docs/corrected.md', 'The shop', TUESDAY, 2);
-  await memory.inherit('docs/edited.md', 'Shop', A, 3);
-  await memory.inherit('docs/rewritten.md', 'Shop', 'Ask Ada.', 2);
-  await memory.inherit('docs/same.md', 'Shop', A);
-  await memory.inherit('docs/then-corrected.md', 'Shop', A);
-  await memory.edit((await memory.documents()).at(-1)!._id, { revision: 1, title: 'Who knows', content: 'Ask Bob.' });
-  await edit(`${root}/projA/docs/edited.md`, TUESDAY);
-  await edit(`${root}/projA/docs/then-corrected.md`, A);
-  const expected = [TUESDAY, TUESDAY, 'Ask Ada.', A, 'Ask Bob.'];
-  await memory.load(`${root}/projA/docs`);
-  expect(Object.values(await memory.texts())).toEqual(expected);
+test(
+  "release 0.1.0's documents are taken up by the same text, and keep their corrections",
+  slow,
+  async ({ memory }) => {
+    const names = ['retitled', 'same', 'then-corrected'];
+    const root = folderWith(Object.fromEntries(names.map((name) => [`projA/docs/${name}.md`, A])));
+    await memory.inherit('docs/retitled.md', 'The shop', A, 2);
+    await memory.inherit('docs/same.md', 'Shop', A);
+    await memory.inherit('docs/then-corrected.md', 'Shop', A);
+    await memory.edit((await memory.documents()).at(-1)!._id, { revision: 1, title: 'Who knows', content: 'Ask Bob.' });
+    for (const name of names) await edit(`${root}/projA/docs/${name}.md`, A);
+    await memory.load(`${root}/projA/docs`);
+    await edit(`${root}/projA/docs/same.md`, TUESDAY);
+    await memory.load(`${root}/projA/docs`);
+    expect(await memory.documents()).toMatchObject([
+      { title: 'The shop', content: A },
+      { title: 'Shop', content: TUESDAY },
+      { title: 'Who knows', content: 'Ask Bob.' },
+    ]);
+  },
+);
 
-  await edit(`${root}/projA/docs/corrected.md`, A);
-  await memory.load(`${root}/projA/docs`);
-  expect(Object.values(await memory.texts())).toEqual(expected);
+test("release 0.1.0's documents stay beside a file that is only like them", slow, async ({ memory }) => {
+  const docs = join(folderWith({ 'projB/docs/newer.md': A, 'projB/docs/older.md': TUESDAY }), 'projB/docs');
+  await memory.inherit('docs/newer.md', 'Shop', A);
+  await memory.inherit('docs/older.md', 'Shop', A, 2);
+  await edit(`${docs}/newer.md`, TUESDAY);
+  await memory.load(docs);
+  await edit(`${docs}/older.md`, B);
+  await memory.load(docs);
+  expect(await memory.texts()).toEqual({
+    'docs/newer.md': A,
+    'docs/newer.md (projB)': TUESDAY,
+    'docs/older.md': A,
+    'docs/older.md (projB)': B,
+  });
+});
+
+test("a prefix takes up release 0.1.0's documents, and keeps a later correction", slow, async ({ memory }) => {
+  const docs = join(folderWith({ 'docs/corrected.md': A, 'docs/edited.md': A }), 'docs');
+  await memory.inherit('docs/corrected.md', 'Shop', TUESDAY, 2);
+  await memory.inherit('docs/edited.md', 'Shop', A, 3);
+  await edit(`${docs}/edited.md`, B);
+  await memory.load(docs, '--prefix=docs');
+  await memory.load(docs);
+  expect(await memory.texts()).toEqual({ 'docs/corrected.md': TUESDAY, 'docs/edited.md': B });
 });
 
 test("release 0.1.0's documents are not replaced by another folder", slow, async ({ memory }) => {

@@ -45,8 +45,6 @@ export async function projectOf(directory: string): Promise<Project> {
   const common = {
     repository: remote && hash('sha256', remote),
     project: remote ?? (basename(parent).trim() || '/'),
-    // A repository can be cloned again, so the age of its folder says nothing.
-    folderCreatedAt: checkout ? undefined : (await stat(real)).birthtime.toISOString(),
   };
   return {
     prefix: slashed(relative(parent, directory)),

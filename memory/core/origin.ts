@@ -11,7 +11,6 @@ export const origin = z
     repository: digest.describe("A digest of its repository's address, which every clone has in common."),
     project: source.describe("What to add to a source that another folder's file has. Unset, that file is replaced."),
     modifiedAt: time.describe('When the file last changed.'),
-    folderCreatedAt: time.describe('When its folder was made, unless that is in a repository.'),
   })
   .partial();
 

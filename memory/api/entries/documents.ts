@@ -3,16 +3,16 @@ import type { Filed, Filing, Origin } from '../../core/origin.ts';
 import type { Entry, NewDocument } from '../../core/schemas.ts';
 import { firstRevision, nextRevision, writeEntry, type Scope } from './entries.ts';
 import { digestOf, entryOf, ingestionOf, type EntryRecord, type Ingestion } from '../storage/records.ts';
-import { matchSource, predates } from './sources.ts';
+import { matchSource } from './sources.ts';
 
 const FIELDS = ['title', 'content', 'shared'] as const;
 
 /** Returns what the document's source held when it was last ingested. */
-function lastIngestion(stored: EntryRecord, given: Ingestion, origin: Origin): Ingestion {
+function lastIngestion(stored: EntryRecord, given: Ingestion, { modifiedAt }: Origin): Ingestion {
   const last = stored.ingestion ?? ingestionOf(stored);
   // With no record of its file, a document may hold a correction that is older than any digest.
-  const fileIsUnchanged = !last.file && stored.revision > 1 && predates(origin, stored);
-  return fileIsUnchanged ? { ...given, shared: last.shared } : last;
+  const fileIsUnchanged = modifiedAt && (modifiedAt < stored.updatedAt || given.content === last.content);
+  return !last.file && stored.revision > 1 && fileIsUnchanged ? { ...given, shared: last.shared } : last;
 }
 
 function changesIn({ title, content, shared }: NewDocument, given: Ingestion, last: Ingestion): Partial<Entry> {

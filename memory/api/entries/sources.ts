@@ -3,7 +3,6 @@ import { MAX } from '../../core/limits.ts';
 import type { Origin } from '../../core/origin.ts';
 import { ApiError } from '../../core/api-error.ts';
 import type { NewDocument } from '../../core/schemas.ts';
-import { queryTerms } from '../../core/terms.ts';
 import type { Scope } from './entries.ts';
 import { digestOf, type EntryRecord } from '../storage/records.ts';
 
@@ -18,23 +17,9 @@ type Candidate = Pick<EntryRecord, '_id' | 'source' | 'ingestion'>;
 const isFrom = ({ ingestion }: Candidate, { file, repository }: Origin): boolean =>
   ingestion?.repository && repository ? ingestion.repository === repository : ingestion?.file === file;
 
-/** Whether the file is as it was when the document was last written. */
-export const predates = ({ modifiedAt }: Origin, { updatedAt }: EntryRecord): boolean =>
-  modifiedAt !== undefined && modifiedAt < updatedAt;
-
-function shareHalfTheirWords(one: string, other: string): boolean {
-  const [ones, others] = [new Set(queryTerms(one)), new Set(queryTerms(other))];
-  return 2 * ones.intersection(others).size >= (ones.size + others.size) / 2;
-}
-
-/** Guesses for a document with no record of its file. In doubt it says no, since a second document loses nothing. */
-function couldBeFrom(stored: EntryRecord, { title, content }: NewDocument, origin: Origin): boolean {
-  if (stored.content === content || stored.ingestion?.content === digestOf(content)) return true;
-  if (origin.folderCreatedAt !== undefined && origin.folderCreatedAt > stored.updatedAt) return false;
-  if (!predates(origin, stored)) return shareHalfTheirWords(stored.content, content);
-  // The file has not changed since, so only a correction can explain the difference.
-  return stored.revision > 1 && (stored.title === title || shareHalfTheirWords(stored.content, content));
-}
+/** A document with no record of its file needs the very same text, since projects made from one template differ little. */
+const cameWith = (stored: EntryRecord, content: string): boolean =>
+  stored.content === content || stored.ingestion?.content === digestOf(content);
 
 function freeSource(source: string, project: string, candidates: Candidate[]): string {
   const taken = new Set(candidates.map((one) => one.source));
@@ -59,6 +44,6 @@ export async function matchSource(scope: Scope, fields: NewDocument, origin: Ori
     .toArray();
   const own = candidates.find((one) => isFrom(one, origin));
   const stored = await read(own?.source);
-  const isOwn = stored && (own || (!stored.ingestion?.file && couldBeFrom(stored, fields, origin)));
+  const isOwn = stored && (own || (!stored.ingestion?.file && cameWith(stored, fields.content)));
   return isOwn ? { source: stored.source, stored } : { source: freeSource(source, origin.project, candidates) };
 }
