@@ -40,6 +40,12 @@ test.for([
   '[docs](https://example.com:8443)<ops@example.com>',
   'http://localhost:3000?email=me@example.com',
   'http://localhost:${PORT}?email=me@example.com',
+  'https://example.de:8443,ops@example.de',
+  'https://example.de,owner:ops@example.de',
+  'http://${HOST}:3000?email=me@example.com',
+  "['http://localhost:3000','@scope']",
+  "postgres://app:{quote(env['PW'])}@db",
+  'postgres://app:<your-password>@db',
   'docker://alpine:3.22@sha256:0123',
   'postgres://${USER}:${PASSWORD}@db',
   'postgres://${USER:-app}:${PASSWORD:-app}@db',
@@ -57,6 +63,13 @@ test('a prefix that a file in base64 holds by chance is left alone', () => {
   }
 });
 
+test('a key in a long path is masked', () => {
+  const key = `AKIA${'B'.repeat(16)}`;
+  for (const path of [`/${'a/'.repeat(130)}KEY`, `/${'a/'.repeat(130)}KEY/b`, `/${'a'.repeat(300)}/KEY`]) {
+    expect(redactText(path.replace('KEY', key))).toBe(path.replace('KEY', MASK));
+  }
+});
+
 test.for([
   'a&b',
   'p@ss',
@@ -67,11 +80,19 @@ test.for([
   'a<b>c',
   '1234',
   '2024!x',
+  '1234;Xy9',
+  '2024#winter',
+  '9?kLm2xx',
+  '{aB3$x9}',
+  '<k9Zq!x>',
+  'p@ss.word#1',
+  'p@ss.word;X1',
   '$ecret',
   'é+=',
   'aB3'.repeat(700),
 ])('the password %j is masked as a whole', (password) => {
-  for (const user of ['app', '', 'me@example.com', '${USER}']) {
+  for (const user of ['app', '', 'me@example.com', '${USER}', "o'neil", "ada.o'neil", 'CORP;ada']) {
+    expectRedacted(`mysql://${user}:${password}@db`, `mysql://${user}:${MASK}@db`);
     const url = (secret: string) => `see postgres://${user}:${secret}@db.example.com:5432,ops@example.com`;
     expectRedacted(url(password), url(MASK));
   }

@@ -40,11 +40,11 @@ const IN_WORD = Uint8Array.from({ length: 256 }, (_, byte) =>
   Number(String.fromCharCode(byte).search(NOT_IN_WORD) < 0),
 );
 
+/** Tells base64 from a path, whose parts are seldom longer than a SHA-256 in hex. */
+const LONG_RUN = /(?<![A-Za-z0-9])[A-Za-z0-9]{65}/;
 /** Megabytes of base64 hold a short prefix such as `hf_` by chance, and a mask would corrupt the file. */
 const isEncodedFile = (word: string): boolean =>
-  word.length >= 256 && (!/[^A-Za-z0-9+/]/.test(word) || !/[^\w-]/.test(word));
-/** A word begins with the rest of any escape before it, such as `u001b`. */
-const LEADING_TOKEN = new RegExp(`^.{0,5}?(${TOKEN.source})`);
+  word.length >= 256 && (!/[^A-Za-z0-9+/]/.test(word) || !/[^\w-]/.test(word)) && LONG_RUN.test(word);
 
 /** Whether `at` follows something other than a letter or digit. The n of `\n` and the digits of `\u001b` are neither. */
 function startsWord(json: string, at: number): boolean {
@@ -68,15 +68,13 @@ function nextLongWord(bytes: Buffer, after: number): number {
 const tokenLength = (match: string): number | undefined =>
   match.startsWith(JWT_START) ? JWT.exec(match)?.[0].length : match.length;
 
-/** Yields each possible token with its offset in the word. In an encoded file, only the start is searched. */
+/** Yields each possible token with its offset in the word. In an encoded file, only a token at either end counts. */
 function* candidatesIn(word: string): Generator<[number, string]> {
-  if (isEncodedFile(word)) {
-    const [whole, text] = LEADING_TOKEN.exec(word) ?? [];
-    if (whole && text) yield [whole.length - text.length, text];
-    return;
-  }
-  for (let from = 0, found; (found = matchAt(TOKEN, word, from)); from = found.index + found[0].length) {
-    yield [found.index, found[0]];
+  for (let end = 0, encoded, found; (found = matchAt(TOKEN, word, end));) {
+    end = found.index + found[0].length;
+    // A word begins with the rest of any escape before it, such as `u001b`.
+    const atAnEnd = found.index <= 5 || (end === word.length && found[0].length < 256);
+    if (atAnEnd || !(encoded ??= isEncodedFile(word))) yield [found.index, found[0]];
   }
 }
 
