@@ -5,7 +5,7 @@ import { credentialsIn } from '../telemetry/mask.ts';
 
 /** The operator repeats each Secret that the container reads under this prefix, since a variable does not show its source. */
 const SECRET_PREFIX = 'CORTEX_SECRET_';
-/** A larger file is a bundle of certificates or the like, and would make every line slow to mask. */
+/** A larger file is a bundle of certificates or the like, and its pieces would take much memory. */
 const MAX_FILE_BYTES = 16_384;
 
 function isSmallFile(path: string): boolean {

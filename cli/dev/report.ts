@@ -2,14 +2,29 @@
 import type { ServerBackend } from '../../gateway/backends/backend.ts';
 import { exposedList } from '../../gateway/catalogue/exposed-list.ts';
 import { pinOf } from '../../gateway/catalogue/transforms/pin.ts';
+import { outputMask } from '../../guardrails-sidecar/redaction/redact.ts';
+import type { UpstreamFailure } from '../../mcp/client/failure.ts';
 import { LIST_KINDS, type ListKind } from '../../mcp/protocol/lists.ts';
 import { unapproved } from '../../routes/grants/pin.ts';
 import { unmatchedOfGrants, unmatchedOfServer, type Listed } from '../../routes/grants/unmatched.ts';
+import { credentialsIn } from '../../telemetry/mask.ts';
 import type { DevPlan } from './plan.ts';
+
+/** Remembered, because a failure can outlast the secret that it quotes. */
+const failureLines = new WeakMap<UpstreamFailure, string>();
+
+function failureLine({ message, detail }: UpstreamFailure, { route: { headers, target } }: ServerBackend): string {
+  const { secrets = [], env = {} } = (target.kind !== 'pods' && target.program) || {};
+  // A server may quote a header's value without its prefix, such as "Bearer ".
+  const sent = Object.values(headers).flatMap((value) => [value, value.replace(/^\S+ /, '')]);
+  const cause = detail ? `: ${outputMask([...sent, ...secrets, ...credentialsIn(env)])(detail)}` : '';
+  return `failing: ${message}${cause}`.replaceAll('\n', '\n    ');
+}
 
 function stateLine(server: ServerBackend): string | undefined {
   if (server.health === 'connecting') return undefined;
-  if (server.health === 'failing') return `failing: ${server.failure?.fullMessage.replaceAll('\n', '\n    ')}`;
+  if (server.health === 'failing')
+    return server.failure && failureLines.getOrInsertComputed(server.failure, (one) => failureLine(one, server));
   const { items, pin } = exposedList(server, 'tools');
   const digest = pinOf(server.catalogue.description, (kind) => exposedList(server, kind));
   if (pin?.withheld) return `tools withheld: their digest is now ${digest}, which is not spec.tools.pin`;

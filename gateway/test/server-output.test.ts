@@ -122,6 +122,26 @@ describe("a server's secrets", () => {
     expect(dev.output()).not.toMatch(unmasked);
   });
 
+  test('are masked in a refusal that `dev` quotes', async () => {
+    const upstream = await mock((_, response, { headers }) =>
+      response.writeHead(401).end(`Invalid keys: ${[headers['x-api-key'], headers.authorization?.slice(7)].join(',')}`),
+    );
+    const from = (key: string) => ({ secretKeyRef: { name: 'keys', key } });
+    const headers = [
+      { name: 'X-Api-Key', valueFrom: from('long') },
+      { name: 'Authorization', prefix: 'Bearer ', valueFrom: from('short') },
+    ];
+    const command = scripted(`return send(id, { error: { code: 1, message: 'Cannot open ' + process.env.DATABASE } })`);
+    await using dev = await startDev([
+      server('h', { url: upstream.url, headers }),
+      server('s', { command, env: [{ name: 'DATABASE', valueFrom: from('db') }] }),
+      secret('keys', { long: API_KEY, short: 'hunter2', db: DATABASE }),
+    ]);
+    await dev.says(/Invalid keys: \*\*\*,\*\*\*/);
+    await dev.says(/Cannot open \*\*\*/);
+    expect(dev.output()).not.toMatch(unmasked);
+  });
+
   test("are masked in the adapter's log", async () => {
     const [node, flag, script] = scripted('');
     await using adapter = await startAdapter([node!, flag!, tells + script], [], { API_KEY, DATABASE: 'db' });

@@ -9,5 +9,6 @@ export type Quote = (words: string) => string;
 /** Shortens the text, and masks every Secret's value in it. */
 export function quote(words: string, secrets: Iterable<string>): string {
   const half = QUOTED_CHARACTERS / 2;
-  return maskOf(secrets)(words.length > QUOTED_CHARACTERS ? `${words.slice(0, half)} … ${words.slice(-half)}` : words);
+  const mask = maskOf(secrets, { once: true });
+  return mask(words.length > QUOTED_CHARACTERS ? `${words.slice(0, half)} … ${words.slice(-half)}` : words);
 }
