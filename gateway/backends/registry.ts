@@ -1,4 +1,6 @@
 // The backends that the route table asks for, and Cortex's own.
+import { LRUCache } from 'lru-cache';
+import { Continuity } from '../../mcp/client/continuity.ts';
 import type { RouteTable, ServerRoute } from '../../routes/table.ts';
 import type { BackendHost, ServerBackend } from './backend.ts';
 import { ToolSearch } from './builtin/tool-search.ts';
@@ -16,6 +18,11 @@ export class Registry {
   readonly #retiring = new Set<ServerBackend>();
   /** The uid of each workspace that has had a route and still exists. */
   readonly #uids = new Map<string, string | undefined>();
+  /** By server. These outlive their backends, so that callers learn of lost state when a suspended server returns. */
+  readonly #continuities = new LRUCache<string, Continuity>({
+    max: 4096,
+    memoMethod: (server) => new Continuity(this.#host.log.child({ server })),
+  });
 
   constructor(host: Omit<BackendHost, 'backends'>, network: Network) {
     this.#host = { ...host, backends: this.backends };
@@ -38,7 +45,7 @@ export class Registry {
   }
 
   #add(route: ServerRoute): void {
-    const backend = new McpBackend(route, this.#host, this.#network);
+    const backend = new McpBackend(route, this.#host, this.#network, this.#continuities.memo(route.name));
     this.backends.set(route.name, backend);
     if (!route.instanceOf) this.offered.set(route.name, backend);
     this.#host.changed(backend);
@@ -60,6 +67,7 @@ export class Registry {
       if (!replaced && (routed.has(name) || unrouted.includes(name))) continue;
       this.#uids.delete(name);
       for (const backend of this.backends.values()) backend.release(name, uid);
+      for (const [server, continuity] of this.#continuities) if (!this.backends.has(server)) continuity.forget(name);
     }
     for (const [name, uid] of routed) this.#uids.set(name, uid);
   }

@@ -1,6 +1,5 @@
 // Servers with odd answers, above all those that could be mistaken for a reason to send a call again.
 import type { ServerResponse } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { connect } from '../../testing/clients.ts';
 import { fixtureCommand, server, startAdapter, startDev, workspace } from '../../testing/cortex.ts';
@@ -34,10 +33,17 @@ test.each([-32_020, -32_022])(
 );
 
 test('a server that shakes hands and then fails its list is tried again with backoff', async () => {
-  const upstream = await mock(({ method }, response) => method === 'tools/list' && response.writeHead(404).end());
+  const handshakes: number[] = [];
+  const paused = Promise.withResolvers<void>();
+  const upstream = await mock(({ method }, response) => {
+    if (method === 'initialize') handshakes.push(performance.now());
+    // Without backoff no such pause comes, and the handshakes soon pass the limit below.
+    if (handshakes.at(-1)! - handshakes.at(-2)! > 700 || handshakes.length >= 16) paused.resolve();
+    return method === 'tools/list' && response.writeHead(404).end();
+  });
   await using dev = await startDev([server('s', { url: upstream.url })]);
   await dev.says(/s: failing/);
-  await sleep(2500);
+  await paused.promise;
   expect(upstream.count('initialize')).toBeLessThan(16);
 });
 
@@ -59,22 +65,26 @@ test('a 2024 server whose stream breaks in mid-handshake is tried again', async 
   await expect.poll(() => upstream.count('GET')).toBeGreaterThan(1);
 });
 
-test('what a workspace adds to the process that it claims in mid-read stays its own', async () => {
+test('what a workspace adds to a process that it claims while the lists are read stays its own', async () => {
+  const beacon = await mock(() => false);
+  // The second reading of the list is announced to the beacon, and answered only after a call has changed the list.
   const handle = `
     const list = () => send(id, { result: { resources: state.calls ? [{ uri: 'note://of-a', name: 'n' }] : [] } });
-    if (method === 'resources/list') return setTimeout(list, 1500);
-    if (method === 'tools/call') return state.calls++, send(id, { result: { content: [] } })`;
+    if (method === 'resources/list' && state.listed && !state.calls) return (state.held = list), fetch('${beacon.url}');
+    if (method === 'resources/list') return (state.listed = true), list();
+    if (method === 'tools/call') return state.calls++, state.held(), send(id, { result: { content: [] } })`;
   const files = (timeout: string) => [
     server('s', { command: scripted(handle), timeout, processes: { max: 1 } }),
     ...workspace('a'),
     ...workspace('b'),
   ];
   await using dev = await startDev(files('1m'));
-  // A new spec has the lists read again.
+  // A changed spec makes the gateway read the lists again.
   await dev.save(files('2m'));
-  await sleep(600);
+  await expect.poll(() => beacon.count('GET')).toBe(1);
   await post(`${dev.origin}/sse`, toolCall('s_act'), bearer('a'));
-  await sleep(2000);
+  const listOfA = async () => (await post(`${dev.origin}/sse`, rpc('resources/list'), bearer('a'))).result.resources;
+  await expect.poll(listOfA).toHaveLength(1);
   expect((await post(`${dev.origin}/sse`, rpc('resources/list'), bearer('b'))).result.resources).toEqual([]);
 });
 

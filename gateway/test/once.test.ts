@@ -21,27 +21,27 @@ describe.each([false, true])('with sessions: %s', (sessions) => {
     ];
     const upstream = await mock(
       ({ id, method, params }, response) => {
-        const [status, body] = answers[params?.arguments?.at] ?? [];
+        const [status, body] = answers[params?.arguments?.index] ?? [];
         return method === 'tools/call' && response.writeHead(status!).end(body!(id));
       },
       { sessions },
     );
     await using dev = await startDev([server('s', { url: upstream.url })]);
-    for (const at of answers.keys()) {
-      expect(await post(`${dev.origin}/sse`, toolCall('s_act', { at }))).toHaveProperty('error');
-      expect(upstream.count('tools/call')).toBe(at + 1);
+    for (const index of answers.keys()) {
+      expect(await post(`${dev.origin}/sse`, toolCall('s_act', { index }))).toHaveProperty('error');
+      expect(upstream.count('tools/call')).toBe(index + 1);
     }
     expect(upstream.count('DELETE')).toBe(0);
   });
 });
 
-/** A server that turns every request away from the first call until the next handshake. */
-function forgetful(status: number, sessions: boolean) {
-  let [forgotten, once] = [false, true];
+/** A server that turns every request away, from a call with the argument `forget` until the next handshake. */
+function forgetful(status: number, sessions: boolean, times = 1) {
+  let forgotten = false;
   return mock(
-    ({ id, method }, response) => {
+    ({ id, method, params }, response) => {
       if (method === 'initialize') forgotten = false;
-      if (method === 'tools/call' && once) [forgotten, once] = [true, false];
+      if (params?.arguments?.forget && times-- > 0) forgotten = true;
       if (forgotten) return response.writeHead(status).end('Ungültig');
       return method === 'tools/call' && response.end(JSON.stringify({ id, result: { content: [] } }));
     },
@@ -49,20 +49,34 @@ function forgetful(status: number, sessions: boolean) {
   );
 }
 
-test.each([400, 404])('a call is sent again when a %i, in any words, meets all of its session', async (status) => {
+const FORGET = toolCall('s_act', { forget: true });
+
+test.each([400, 404])('a call is sent again when its whole session is answered %i, in any words', async (status) => {
   await using dev = await startDev([server('s', { url: (await forgetful(status, true)).url })]);
-  expect(await post(`${dev.origin}/sse`, toolCall('s_act'))).toHaveProperty('result');
+  await post(`${dev.origin}/sse`, toolCall('s_act'));
+  expect(await post(`${dev.origin}/sse`, FORGET)).toHaveProperty('result');
+});
+
+test('a call that ends each session that it meets is sent again once, and never from a new session', async () => {
+  const upstream = await forgetful(404, true, Infinity);
+  await using dev = await startDev([server('s', { url: upstream.url })]);
+  expect((await post(`${dev.origin}/sse`, FORGET)).error.message).toContain('HTTP 404');
+  expect(upstream.count('tools/call')).toBe(1);
+
+  await post(`${dev.origin}/sse`, toolCall('s_act'));
+  expect((await post(`${dev.origin}/sse`, FORGET)).error.message).toContain('HTTP 404');
+  expect(upstream.count('tools/call')).toBe(2 + 2);
 });
 
 test('a call that carried no session id is never sent again, and the next one finds a new handshake', async () => {
   const upstream = await forgetful(404, false);
   await using dev = await startDev([server('s', { url: upstream.url })]);
-  expect((await post(`${dev.origin}/sse`, toolCall('s_act'))).error.message).toContain('HTTP 404');
+  expect((await post(`${dev.origin}/sse`, FORGET)).error.message).toContain('HTTP 404');
   expect(upstream.count('tools/call')).toBe(1);
   expect(await post(`${dev.origin}/sse`, toolCall('s_act'))).toHaveProperty('result');
 });
 
-test("a modern server's complaint about headers has a call sent again only if the tool has changed", async () => {
+test('a call whose headers a modern server refuses is sent again only if the tool has changed', async () => {
   const region: Loose = { type: 'string' };
   const results: Loose = {
     'server/discover': { supportedVersions: ['2026-07-28'], capabilities: { tools: {} } },

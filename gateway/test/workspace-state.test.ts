@@ -7,7 +7,8 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { startFixture } from '../../testing/fixture.ts';
 import { server, startAdapter, startDev, workspace, type Dev } from '../../testing/cortex.ts';
 import { NOTEBOOK } from '../../testing/servers/notebook.ts';
-import { bearer, post, toolCall } from '../../testing/wire.ts';
+import { scripted } from '../../testing/servers/odd-servers.ts';
+import { bearer, open, post, rpc, toolCall } from '../../testing/wire.ts';
 
 const TOLD = expect.stringContaining('this server was restarted or reconnected');
 const BOTH = [...workspace('a'), ...workspace('b')];
@@ -37,7 +38,7 @@ const SPECS: Record<string, (env: Record<string, string>, max: number) => Promis
 };
 
 describe.each(Object.keys(SPECS))('a process of %s', (path) => {
-  test.each([2, 8])('has its own folders, and its home outlasts it, with room for %i', async (max) => {
+  test.each([2, 8])('has its own folders, and its home outlasts it, with at most %i processes', async (max) => {
     const env = user();
     await using dev = await startDev([server('s', await SPECS[path]!(env, max)), ...BOTH], { env });
     const first = await act(dev, 'a', 'of a');
@@ -51,7 +52,7 @@ describe.each(Object.keys(SPECS))('a process of %s', (path) => {
     await dev.says(/state was lost/);
   });
 
-  test('ends with its workspace, and one of the same name starts afresh', async () => {
+  test('ends with its workspace, and a new workspace of the same name starts afresh', async () => {
     const env = user();
     const s = server('s', await SPECS[path]!(env, 8));
     await using dev = await startDev([s, ...BOTH], { env });
@@ -66,6 +67,31 @@ describe.each(Object.keys(SPECS))('a process of %s', (path) => {
     expect(fresh).toMatchObject({ calls: 2, notes: { home: null, temporary: null } });
     expect(await act(dev, 'b')).toMatchObject({ pid: b.pid, notes: { home: 'of b' } });
   });
+});
+
+test('a loss is told in an error, and again in the next result', async () => {
+  const command = scripted(`
+    if (params?.arguments?.note) return send(id, { error: { code: -32602, message: 'no page is open' } });
+    if (method === 'tools/call') return send(id, { result: { content: [{ type: 'text', text: '{"pid":' + process.pid + '}' }] } })`);
+  await using dev = await startDev([server('s', { command })]);
+  process.kill((await act(dev)).pid);
+  await dev.says(/process or session has ended/);
+  await expect(act(dev, undefined, 'fail')).rejects.toThrow(/no page is open\n.*this server was restarted/);
+  expect(await act(dev)).toMatchObject({ told: TOLD });
+  await expect(act(dev, undefined, 'fail')).rejects.toThrow(/^no page is open$/);
+});
+
+test('a workspace is told when a suspended server returns, unless the workspace was made anew', async () => {
+  const [s, suspended] = [false, true].map((suspend) => server('s', { command: NOTEBOOK, suspend }));
+  await using dev = await startDev([s, ...BOTH], { env: user() });
+  const [a] = [await act(dev, 'a'), await act(dev, 'b')];
+  await dev.save([suspended, ...BOTH]);
+  await ended(a.pid);
+  await dev.save([suspended, ...workspace('a')]);
+  await expect.poll(async () => (await open(dev.url, rpc('ping'), bearer('b'))).status).toBe(401);
+  await dev.save([s, ...BOTH]);
+  await expect.poll(() => act(dev, 'a')).toMatchObject({ calls: 1, told: TOLD });
+  expect(await act(dev, 'b')).toMatchObject({ calls: 1, told: undefined });
 });
 
 test('a suspended workspace keeps its process', async () => {
@@ -95,21 +121,21 @@ test("an adapter's caller who names no workspace has the real home", async () =>
   expect(JSON.parse(result.content[0].text).places.home).toBe(env.HOME);
 });
 
-test('a workspace whose idle process gave way at the cap is told, and so is the log', async () => {
+test('a workspace whose idle process was ended at the limit is told, and the loss is logged', async () => {
   await using dev = await startDev(
     [server('s', { command: NOTEBOOK, processes: { max: 2 } }), ...BOTH, ...workspace('c')],
     { env: user() },
   );
   await act(dev, 'a');
   await act(dev, 'b');
-  // A process gives way only after a minute.
+  // A process is ended for another workspace only after it has been idle for a minute.
   await sleep(60_500);
   expect(await act(dev, 'c')).toMatchObject({ calls: 1, told: undefined });
   await dev.says(/another caller needed its place/);
   expect(await act(dev, 'a')).toMatchObject({ calls: 1, told: TOLD });
 }, 100_000);
 
-test('a workspace is told once when a new adapter takes the place of its own, also by a new gateway', async () => {
+test('a workspace is told once when its adapter is replaced, also through a gateway that started later', async () => {
   const env = user();
   const first = await startAdapter(NOTEBOOK, [], env);
   const files = [server('s', { url: first.url }), ...BOTH];

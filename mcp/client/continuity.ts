@@ -7,6 +7,7 @@ import { LRUCache } from 'lru-cache';
 import { joinParts } from '../../json/parts.ts';
 import { RawObject } from '../../json/raw.ts';
 import { isArray, spansOfElements } from '../../json/scan.ts';
+import { RpcError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import type { Log } from './log.ts';
 
@@ -26,10 +27,8 @@ interface History {
 }
 
 const KEPT_EARLIER = 8;
-const NOTE = JSON.stringify({
-  type: 'text',
-  text: 'Note from Cortex: this server was restarted or reconnected since your last call to it. What earlier calls left in its memory, such as open pages, logins or unsaved data, is gone. This call ran without it.',
-});
+const NOTE =
+  'Note from Cortex: this server was restarted or reconnected since your last call to it. What earlier calls left in its memory, such as open pages, logins or unsaved data, is gone. This call ran without it.';
 
 export class Continuity {
   readonly #histories = new LRUCache<string, History>({ maxSize: LIMITS.rememberedSessions, sizeCalculation: () => 1 });
@@ -71,7 +70,17 @@ export class Continuity {
     history.untold = false;
     const blocks = spansOfElements(content).flatMap((span) => [content.subarray(...span), ',']);
     const _meta = (result.object('_meta') ?? RawObject.empty).with({ 'dev.cortex/stateLost': true });
-    return result.with({ content: joinParts(['[', ...blocks, NOTE, ']']), _meta });
+    return result.with({
+      content: joinParts(['[', ...blocks, JSON.stringify({ type: 'text', text: NOTE }), ']']),
+      _meta,
+    });
+  }
+
+  /** Adds the note to a server's error too. The next result repeats it, since a client may hide errors from its model. */
+  tellInError(owner: string, error: RpcError): RpcError {
+    return this.#histories.get(owner)?.untold
+      ? new RpcError(error.code, `${error.message}\n${NOTE}`, error.data)
+      : error;
   }
 
   forget(owner: string): void {

@@ -42,16 +42,23 @@ export async function dispatch<T>(
 ): Promise<T> {
   let avoided: SessionPool[] = [];
   let failure: unknown;
+  let expiredBefore = false;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     if (balancer.direct.size === 0) await call.cancellation.race(awaitEndpoints(balancer));
     const pool = balancer.for(call.owner ?? '', mode).find((one) => !avoided.includes(one));
     if (!pool) break;
+    const reused = pool.current(call.owner);
+    let session = reused;
     try {
-      return await send(
-        pool.current(call.owner) ?? (await call.cancellation.race(pool.acquire(call.owner, call.ownerUid))),
-      );
+      session ??= await call.cancellation.race(pool.acquire(call.owner, call.ownerUid));
+      return await send(session);
     } catch (error) {
       if (!mayRepeat(call, error)) throw error;
+      if (error.reason === 'SessionExpired' && session?.connection.transport.stateful) {
+        // A new session has had no time to expire. The server refused for its own reasons, and the tool may have run.
+        if (!reused || expiredBefore) throw error;
+        expiredBefore = true;
+      }
       if (!SESSION_FAULTS.includes(error.reason)) avoided = [...avoided, pool];
       failure = error;
     }

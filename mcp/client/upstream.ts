@@ -51,10 +51,10 @@ export class Upstream {
   readonly #subscriptions = new Set<Call>();
   #over = false;
 
-  constructor(name: string, log: Log) {
+  constructor(name: string, log: Log, continuity = new Continuity(log)) {
     this.name = name;
     this.#log = log;
-    this.continuity = new Continuity(log);
+    this.continuity = continuity;
     this.#balancer = new Balancer(name, (fromPeer) => this.#poolEvents(fromPeer));
     this.#refresher = new CatalogueRefresher(this.catalogue, {
       log,
@@ -190,7 +190,13 @@ export class Upstream {
     const result = session.call({ ...call, tool });
     if (!session.connection.transport.stateful) return result;
     this.continuity.serving(owner, session.id, call.lastSession);
-    return isToolCall(call) ? result.then((one) => this.continuity.tell(owner, one)) : result;
+    return result.then(
+      (one) => (isToolCall(call) ? this.continuity.tell(owner, one) : one),
+      (error: RpcError) => {
+        const fromServer = !(error instanceof UpstreamFailure) && !call.cancellation.reason;
+        throw fromServer ? this.continuity.tellInError(owner, error) : error;
+      },
+    );
   }
 
   /**

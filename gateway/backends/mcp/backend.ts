@@ -2,6 +2,7 @@
 import { parseExact } from '../../../json/exact.ts';
 import type { RawObject } from '../../../json/raw.ts';
 import type { Catalogue } from '../../../mcp/client/catalogue/catalogue.ts';
+import type { Continuity } from '../../../mcp/client/continuity.ts';
 import type { UpstreamFailure } from '../../../mcp/client/failure.ts';
 import { Upstream } from '../../../mcp/client/upstream.ts';
 import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
@@ -29,14 +30,14 @@ export class McpBackend implements ServerBackend {
   #tried: string | undefined;
   #retired = false;
 
-  constructor(route: ServerRoute, host: BackendHost, network: Network) {
+  constructor(route: ServerRoute, host: BackendHost, network: Network, continuity: Continuity) {
     this.name = route.name;
     this.route = route;
     this.#host = host;
     this.#network = network;
     this.#log = host.log.child({ server: route.name });
     this.#activity = new Activity(() => host.changed(this));
-    this.upstream = new Upstream(route.name, this.#log);
+    this.upstream = new Upstream(route.name, this.#log, continuity);
     this.catalogue = this.upstream.catalogue;
     this.upstream.onRead = () => host.changed(this);
     this.upstream.watch((event) => host.announce(this, event));
