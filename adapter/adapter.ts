@@ -79,7 +79,7 @@ export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
         throw new Refusal(401, CODE.unauthorized, "Send the adapter's token", { 'www-authenticate': 'Bearer' });
       }
       return upstream.health === 'connecting'
-        ? upstream.settled(undefined).then(() => callerOf(headers))
+        ? upstream.refresher.settled().then(() => callerOf(headers))
         : callerOf(headers);
     },
   });
@@ -98,7 +98,7 @@ export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
     onOutput: (line: string) => log.info({ stream: 'server' }, line),
   } as const;
   const shared = options.isolation === 'shared';
-  upstream.place({ direct: new Map([['local', { address, shared, maxProcesses, idleTimeoutMs }]]) });
+  upstream.setEndpoints({ direct: new Map([['local', { address, shared, maxProcesses, idleTimeoutMs }]]) });
 
   return {
     fatal: fatalFailure(upstream),

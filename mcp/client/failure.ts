@@ -1,3 +1,4 @@
+// The error for a server that did not answer, as opposed to a server that answered with an error.
 import { CODE, RpcError } from '../protocol/errors.ts';
 
 export type FailureReason =
@@ -22,32 +23,34 @@ interface FailureOptions {
   detail?: string;
 }
 
-/** The server did not answer, as opposed to answering with an error. */
 export class UpstreamFailure extends RpcError {
   readonly reason: FailureReason;
   readonly unexecuted: boolean;
   readonly detail: string | undefined;
 
   constructor(reason: FailureReason, message: string, { unexecuted = false, detail }: FailureOptions = {}) {
-    super(reason === 'AtCapacity' || reason === 'ReplyDropped' ? CODE.overloaded : CODE.unavailable, message, {
-      reason,
-    });
+    const overloaded = reason === 'AtCapacity' || reason === 'ReplyDropped';
+    super(overloaded ? CODE.overloaded : CODE.unavailable, message, { reason });
     this.reason = reason;
     this.unexecuted = unexecuted;
     this.detail = detail;
   }
 
-  /** Any error on the way to a working connection. The caller's request has not been sent. */
+  /** Wraps an error that came before there was a working connection, when the caller's request had not been sent. */
   static whileConnecting(error: unknown): UpstreamFailure {
     if (error instanceof UpstreamFailure) {
       return new UpstreamFailure(error.reason, error.message, { unexecuted: true, detail: error.detail });
     }
     const detail = RpcError.from(error).message;
-    // An error of the system's, such as a full disk, can only come from making a process's folders.
+    // A system error, such as a full disk, can only come from making a process's folders.
     if (error instanceof Error && 'syscall' in error) {
       return new UpstreamFailure('ProcessExited', "the server's folders cannot be made", { unexecuted: true, detail });
     }
     return new UpstreamFailure('NotMcp', 'the server refused the MCP handshake', { unexecuted: true, detail });
+  }
+
+  get sessionLost(): boolean {
+    return this.reason === 'SessionExpired' || this.reason === 'ConnectionLost';
   }
 
   get fullMessage(): string {

@@ -1,3 +1,4 @@
+// What the MCP client logs about a server's health, and the logger that it needs.
 import type { UpstreamFailure } from './failure.ts';
 
 /** The part of a logger that the protocol layer uses. */
@@ -6,7 +7,7 @@ export interface Log {
   warn(fields: object, message: string): void;
 }
 
-/** Logs when an upstream starts failing, fails in another way, or recovers. */
+/** Logs when an upstream starts failing, fails for another reason, or recovers. */
 export function healthLogger(log: Log): (upstream: { failure?: UpstreamFailure }, server?: string) => void {
   const logged = new WeakMap<object, string | undefined>();
   return (upstream, server) => {

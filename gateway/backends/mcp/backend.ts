@@ -65,7 +65,7 @@ export class McpBackend implements ServerBackend {
   }
 
   settled(owner: string): Promise<void> {
-    return this.#instanceFor(owner).upstream.settled(owner);
+    return this.#instanceFor(owner).upstream.refresher.settled(owner);
   }
 
   async call({ call, record }: CallContext): Promise<RawObject> {
@@ -101,8 +101,8 @@ export class McpBackend implements ServerBackend {
     if (this.#retired) return;
     const endpoints = this.#network.endpointSet(() => this.route, this.#log);
     const absent = this.#program ? !this.#program.listening : this.route.asleep && endpoints.direct.size === 0;
-    if (absent) this.upstream.rest();
-    else this.upstream.place(endpoints);
+    if (absent) this.upstream.disconnect();
+    else this.upstream.setEndpoints(endpoints);
   }
 
   /** Takes the operator's copy of the catalogue, unless the server itself has answered. Returns whether it did. */
@@ -137,7 +137,7 @@ export class McpBackend implements ServerBackend {
 
   async #check(): Promise<void> {
     const { revision } = this.route;
-    await this.upstream.recheck();
+    await this.upstream.refresher.refreshAndWait();
     if (revision !== this.route.revision) return;
     this.#tried = revision;
     this.#host.changed(this);
@@ -153,7 +153,7 @@ export class McpBackend implements ServerBackend {
       output: (line: string) => this.#log.debug(line),
       failed: (failure: UpstreamFailure) => {
         this.followEndpoints();
-        this.upstream.fail(failure);
+        this.upstream.setHealth(failure);
       },
     };
     const listener = { program: programOf(target.program), port: Number(new URL(target.url).port || 80) };

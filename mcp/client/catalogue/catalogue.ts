@@ -1,10 +1,10 @@
-// What one server offers: the lists that all share, and those that an owner's own session has changed.
+// What one server offers: the lists that all owners share, and those that an owner's own session has changed.
 import type { JsonObject } from '../../../json/exact.ts';
 import type { Description } from '../../protocol/call.ts';
 import { Listing } from './listing.ts';
 import { LIST_KINDS, type ListKind } from '../../protocol/lists.ts';
 
-type ListCache = Partial<Record<ListKind, Listing>>;
+type Listings = Partial<Record<ListKind, Listing>>;
 
 interface Stored {
   description: Description;
@@ -14,8 +14,8 @@ interface Stored {
 export class Catalogue {
   /** Undefined until the server has been read, and after a long outage. */
   description: Description | undefined;
-  #shared: ListCache = {};
-  readonly #own = new Map<string, ListCache>();
+  #shared: Listings = {};
+  readonly #own = new Map<string, Listings>();
   readonly #changed: (owner: string | undefined, kind: ListKind) => void;
 
   constructor(changed: (owner: string | undefined, kind: ListKind) => void = () => {}) {
@@ -44,14 +44,13 @@ export class Catalogue {
     this.#changed(undefined, kind);
   }
 
-  /** With no listing, the owner goes back to the shared one. */
+  /** Sets an owner's own list. With no listing, the owner goes back to the shared list. */
   vary(owner: string, kind: ListKind, listing = this.list(kind)): void {
     const before = this.list(kind, owner);
-    const lists = this.#own.get(owner) ?? {};
+    const lists = this.#own.getOrInsert(owner, {});
     if (listing.digest === this.list(kind).digest) delete lists[kind];
     else lists[kind] = listing.digest === before.digest ? before : listing;
-    if (Object.keys(lists).length > 0) this.#own.set(owner, lists);
-    else this.#own.delete(owner);
+    if (Object.keys(lists).length === 0) this.#own.delete(owner);
     if (listing.digest !== before.digest) this.#changed(owner, kind);
   }
 
@@ -65,7 +64,7 @@ export class Catalogue {
     for (const kind of LIST_KINDS) this.share(kind, Listing.empty);
   }
 
-  /** The shared part, as JSON. */
+  /** Returns the description and the shared lists as JSON. */
   store(): string {
     const lists = Object.fromEntries(LIST_KINDS.map((kind) => [kind, this.list(kind)]));
     return JSON.stringify({ description: this.description, lists });

@@ -39,7 +39,7 @@ function mend(kind: ListKind, entry: JsonObject): JsonObject {
 
 export interface Pages {
   entries: JsonObject[];
-  /** The shortest time for which the server vouches for a page, if it names one. */
+  /** The shortest time for which the server allows any page to be cached. */
   ttlMs: number;
 }
 
@@ -59,7 +59,7 @@ export async function readPages(kind: ListKind, readPage: (params: JsonObject) =
       if (isObject(entry)) pages.entries.push(mend(kind, entry));
     pages.ttlMs = Math.min(pages.ttlMs, numberOf(page.get('ttlMs')) || Infinity);
     cursor = page.get('nextCursor');
-    // A cursor that comes again would lead round in a circle.
+    // An empty cursor ends the list, and so does a repeated cursor, which would loop for ever.
     if (cursors.has(cursor)) return pages;
     cursors.add(cursor);
   }

@@ -1,6 +1,5 @@
-// Keeps a catalogue fresh: on the server's word, after a gap in its events, and by age.
+// Keeps a catalogue fresh: when the server announces a change, after a gap in its events, and by age.
 import { objectAt, ownCall } from '../../protocol/call.ts';
-import { withDeadline } from '../../protocol/cancellation.ts';
 import type { Catalogue } from './catalogue.ts';
 import { Coalescer } from './coalescer.ts';
 import { CODE, RpcError } from '../../protocol/errors.ts';
@@ -10,83 +9,80 @@ import type { Log } from '../log.ts';
 import { mirroredArguments } from '../../protocol/header-mirroring.ts';
 import { backoffMs } from '../../../net/backoff.ts';
 import { UpstreamFailure } from '../failure.ts';
+import type { Balancer } from '../pool/balancer.ts';
 import type { Session } from '../session/session.ts';
 
-export interface Source {
-  /** A session that no owner has touched. */
-  common(): Promise<Session>;
-  /** The session that has this owner's own view, if there is one. */
-  own(owner: string): Session | undefined;
-  /** The owners that have sessions of their own. */
-  owners(): string[];
-  /** The shared lists have been read, or could not be. */
-  read(failure: UpstreamFailure | undefined): void;
-  log: Log;
-}
+type Sessions = Pick<Balancer, 'commonSession' | 'ownSession' | 'direct'>;
 
 const AGE_MS = { least: 5000, most: 60_000 };
 const PAGE_MS = 15_000;
 const OUTAGE_MS = 5 * 60_000;
 
+const listRefused = ({ message }: RpcError): UpstreamFailure =>
+  new UpstreamFailure('BadReply', 'it answered tools/list with an error', { detail: message });
+
 export class CatalogueRefresher {
   readonly #catalogue: Catalogue;
-  readonly #source: Source;
-  readonly #shared = new Coalescer<ListKind>(async (kinds) => {
-    this.#reading = true;
-    await this.#readShared(kinds);
-    this.#reading = false;
-  });
-  #reading = false;
-  readonly #own = new Map<string, Coalescer<ListKind>>();
+  readonly #sessions: Sessions;
+  readonly #log: Log;
+  readonly #onRead: (failure?: UpstreamFailure) => void;
+  /** By owner. The shared lists have none. */
+  readonly #readings = new Coalescer<string | undefined, ListKind>((owner, kinds) =>
+    owner === undefined ? this.#readShared(kinds) : this.#readOwn(owner, kinds),
+  );
   #timer: NodeJS.Timeout | undefined;
   #ttlMs = Infinity;
   #failures = 0;
   #failingSince = 0;
-  #stopped = true;
+  #paused = true;
 
-  constructor(catalogue: Catalogue, source: Source) {
+  /** `onRead` is called when the shared lists have been read, or could not be. */
+  constructor(catalogue: Catalogue, sessions: Sessions, log: Log, onRead: (failure?: UpstreamFailure) => void) {
     this.#catalogue = catalogue;
-    this.#source = source;
+    this.#sessions = sessions;
+    this.#log = log;
+    this.#onRead = onRead;
   }
 
   refresh(owner?: string, kinds = LIST_KINDS): void {
-    if (this.#stopped) return;
-    if (owner === undefined) return void this.#shared.ask(kinds);
-    const own = this.#own.get(owner) ?? new Coalescer<ListKind>((wanted) => this.#readOwn(owner, wanted));
-    this.#own.set(owner, own);
-    void own.ask(kinds);
+    if (!this.#paused) this.#readings.ask(owner, kinds);
+  }
+
+  refreshAndWait(): Promise<void> {
+    this.refresh();
+    return this.settled();
   }
 
   /** Resolves when the readings that have been asked for, and that concern this owner, have ended. */
   async settled(owner = ''): Promise<void> {
-    await this.#shared.settled;
-    await this.#own.get(owner)?.settled;
+    await this.#readings.settled(undefined);
+    await this.#readings.settled(owner);
   }
 
-  /** A session has opened. When a reading opened it, another would open the next, and so on without pause. */
-  opened(): void {
-    if (!this.#reading) this.refresh();
+  /** A session that a reading opened starts no further reading, which could open another session, and so on for ever. */
+  sessionOpened(): void {
+    if (!this.#readings.isRunning(undefined)) this.refresh();
   }
 
-  /** The server is known to be down, so there is no need to ask it. */
+  /** Reports that the server is down, and reads it again after a backoff. */
   failed(failure: UpstreamFailure): void {
-    if (this.#stopped) return;
+    if (this.#paused) return;
     if (this.#failures++ === 0) this.#failingSince = Date.now();
     if (Date.now() - this.#failingSince > OUTAGE_MS) this.#catalogue.clear();
-    this.#source.read(failure);
+    this.#onRead(failure);
     this.#schedule(backoffMs(this.#failures + 2, 10_000));
   }
 
   pause(): void {
-    this.#stopped = true;
+    this.#paused = true;
     this.#failures = 0;
     clearTimeout(this.#timer);
   }
 
-  /** Returns whether it was paused, as it is at first. */
+  /** Returns whether the refresher was paused, as it is at first. */
   resume(): boolean {
-    const paused = this.#stopped;
-    this.#stopped = false;
+    const paused = this.#paused;
+    this.#paused = false;
     return paused;
   }
 
@@ -96,25 +92,25 @@ export class CatalogueRefresher {
     try {
       const { session, listings } = await this.#readUntouched(kinds);
       this.#catalogue.description = session.description;
-      for (const [at, kind] of kinds.entries()) this.#catalogue.share(kind, listings[at] as Listing);
+      for (const [index, kind] of kinds.entries()) this.#catalogue.share(kind, listings[index] as Listing);
     } catch (error) {
-      const failure = error instanceof UpstreamFailure ? error : unlisted(error);
-      if (again && ['SessionExpired', 'ConnectionLost'].includes(failure.reason)) return this.#readShared(kinds, false);
+      const failure = error instanceof UpstreamFailure ? error : listRefused(RpcError.from(error));
+      if (again && failure.sessionLost) return this.#readShared(kinds, false);
       if (failure.reason !== 'AtCapacity') return this.failed(failure);
-      // Every process belongs to an owner, so each is read for its own.
-      for (const owner of this.#source.owners()) this.refresh(owner, kinds);
+      // Every process belongs to an owner, so only the owners' own lists can be read.
+      for (const pool of this.#sessions.direct.values()) for (const owner of pool.owners) this.refresh(owner, kinds);
     }
     this.#failures = 0;
-    this.#source.read(undefined);
+    this.#onRead();
     if (!whole) return;
     for (const [owner, kind] of this.#catalogue.variations()) this.refresh(owner, [kind]);
     this.#schedule(Math.min(Math.max(this.#ttlMs, AGE_MS.least), AGE_MS.most) * (0.9 + Math.random() * 0.1));
   }
 
-  /** An owner can claim the warm process in mid-read, and what its calls then add to the lists is its own. */
+  /** Reads again if an owner claims the warm process meanwhile, because that owner's calls may have changed the lists. */
   async #readUntouched(kinds: ListKind[]): Promise<{ session: Session; listings: Listing[] }> {
     for (;;) {
-      const session = await this.#source.common();
+      const session = await this.#sessions.commonSession();
       const reading = Promise.all(kinds.map((kind) => this.#read(session, kind, undefined)));
       await reading.catch(() => {});
       if (session.connection.owner === undefined) return { session, listings: await reading };
@@ -122,7 +118,7 @@ export class CatalogueRefresher {
   }
 
   async #readOwn(owner: string, kinds: ListKind[]): Promise<void> {
-    const session = this.#source.own(owner);
+    const session = this.#sessions.ownSession(owner);
     this.#catalogue.description ??= session?.description;
     for (const kind of kinds) {
       const listing = await (session && this.#read(session, kind, owner).catch(() => undefined));
@@ -132,45 +128,34 @@ export class CatalogueRefresher {
 
   async #read(session: Session, kind: ListKind, owner: string | undefined): Promise<Listing> {
     const { method, capability } = LISTS[kind];
+    const { modern, transport } = session.connection;
     if (!objectAt(session.description.capabilities, capability)) return Listing.empty;
-    const late = (): RpcError =>
-      new UpstreamFailure('Timeout', `it did not answer ${method} within ${PAGE_MS / 1000}s`);
     try {
-      const { entries, ttlMs } = await readPages(kind, (params) => {
-        const call = ownCall(method, params, { owner });
-        return withDeadline(call.cancellation, { ms: PAGE_MS, late }, () => session.call(call, { background: true }));
-      });
+      const { entries, ttlMs } = await readPages(kind, (params) =>
+        session.callInBackground(ownCall(method, params, { owner }), PAGE_MS),
+      );
       this.#ttlMs = Math.min(this.#ttlMs, ttlMs);
-      const { modern, transport } = session.connection;
-      // The specification has an HTTP client leave out a tool whose headers it could not build.
+      // The specification tells an HTTP client to leave out a tool whose headers it could not build.
       const strict = kind === 'tools' && modern && transport.kind === 'http' && !session.isRelay;
       return new Listing(kind, strict ? entries.filter((tool) => mirroredArguments(tool)) : entries);
     } catch (error) {
       if (error instanceof RpcError && error.code === CODE.methodNotFound) return Listing.empty;
-      if (kind === 'tools') throw replacingIfWedged(session, error);
+      if (kind === 'tools') {
+        // A process that has no call to run and still does not answer will not recover.
+        const silent = error instanceof UpstreamFailure && error.reason === 'Timeout';
+        if (silent && transport.kind === 'stdio' && !session.hasCalls) session.retire();
+        throw error;
+      }
       // Tools are what a server is for, and a fault in another list does not take them away.
       // The server's own words could quote a credential, so only its code is logged.
       const cause = error instanceof UpstreamFailure ? error.message : `error ${RpcError.from(error).code}`;
-      this.#source.log.warn({ method, cause }, 'a list could not be read');
+      this.#log.warn({ method, cause }, 'a list could not be read');
       return this.#catalogue.list(kind, owner);
     }
   }
 
   #schedule(ms: number): void {
     clearTimeout(this.#timer);
-    if (!this.#stopped) this.#timer = setTimeout(() => this.refresh(), ms).unref();
+    if (!this.#paused) this.#timer = setTimeout(() => this.refresh(), ms).unref();
   }
-}
-
-/** A process that has no call to run and still does not answer will not recover. */
-function replacingIfWedged(session: Session, error: unknown): unknown {
-  const silent = error instanceof UpstreamFailure && error.reason === 'Timeout';
-  if (silent && session.connection.transport.kind === 'stdio' && !session.hasCalls) session.retire();
-  return error;
-}
-
-function unlisted(error: unknown): UpstreamFailure {
-  return new UpstreamFailure('BadReply', 'it answered tools/list with an error', {
-    detail: RpcError.from(error).message,
-  });
 }

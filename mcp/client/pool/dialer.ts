@@ -2,7 +2,7 @@
 import { ALL_CLIENT_CAPABILITIES } from '../../protocol/call.ts';
 import { Connection } from '../session/connection.ts';
 import { UpstreamFailure } from '../failure.ts';
-import { handshake, isConclusive } from '../session/handshake.ts';
+import { initialize, isConclusive, negotiate } from '../session/handshake.ts';
 import type { Homes } from '../transport/stdio/homes.ts';
 import { HttpTransport } from '../transport/http/streamable-http.ts';
 import type { HttpEndpoint } from '../transport/http/exchange.ts';
@@ -18,10 +18,11 @@ export type Address =
 
 interface DialStrategy {
   dial: (receiver: Receiver, home: string | undefined) => Transport;
+  /** Whether to try `server/discover` before `initialize`. */
   probe: boolean;
 }
 
-/** A first `npx` or `uvx` has packages to download. */
+/** A program gets longer, because the first run of `npx` or `uvx` has packages to download. */
 const HANDSHAKE_MS = { stdio: 60_000, http: 10_000, sse: 10_000 };
 
 const NOT_MCP = ['SessionExpired', 'BadReply', 'Timeout'];
@@ -31,7 +32,7 @@ function strategiesFor(address: Address): DialStrategy[] {
     const { program, homes, onOutput } = address;
     const dial: DialStrategy['dial'] = (receiver, home) =>
       new StdioTransport(homes && home ? homes.enter(program, home) : program, receiver, onOutput);
-    // Some legacy servers die of the probe.
+    // Some legacy servers exit when they get the probe.
     return [true, false].map((probe) => ({ dial, probe }));
   }
   const sse: DialStrategy = { dial: (receiver) => new SseTransport(address.endpoint, receiver), probe: false };
@@ -56,8 +57,7 @@ export class Dialer {
   /** Rejects only with an UpstreamFailure. */
   async open(owner: string | undefined, home?: string): Promise<Session> {
     let first: UpstreamFailure | undefined;
-    const proven = this.#proven;
-    for (const strategy of proven ? [proven] : strategiesFor(this.#address)) {
+    for (const strategy of this.#proven ? [this.#proven] : strategiesFor(this.#address)) {
       try {
         return await this.#openBy(strategy, owner, home);
       } catch (error) {
@@ -83,26 +83,23 @@ export class Dialer {
 
     const ms = HANDSHAKE_MS[this.#address.transport];
     const silent = new UpstreamFailure('Timeout', `the server did not answer the MCP handshake within ${ms / 1000}s`);
-    const timer = setTimeout(() => connection.closed(silent), ms);
+    using _timer = setTimeout(() => connection.closed(silent), ms);
     try {
-      // On a stream that all owners share, nobody could tell whose question it is.
+      // On a stream that all owners share, a question cannot be traced to a caller, so the server must ask none.
       const capabilities = this.#shared && connection.transport.kind !== 'http' ? {} : ALL_CLIENT_CAPABILITIES;
-      const session = new Session(connection, await handshake(connection, { probe: strategy.probe, capabilities }));
+      const handshake = strategy.probe ? negotiate : initialize;
+      const session = new Session(connection, await handshake(connection, capabilities));
       // A relay that missed the probe was still starting. In a legacy session it could not resume a suspended call.
       if (strategy.probe && session.isRelay && !connection.modern)
         throw new UpstreamFailure('Unreachable', 'it is still starting');
-      // An HTTP server can be replaced by one of the other era at any time, but a program stays what it is.
-      this.#proven = {
-        ...strategy,
-        probe: strategy.probe && (connection.modern || connection.transport.kind === 'http'),
-      };
+      // An HTTP server can be replaced by a server of the other era at any time, but a program keeps its era.
+      const probe = strategy.probe && (connection.modern || connection.transport.kind === 'http');
+      this.#proven = { ...strategy, probe };
       await session.follow(this.#events);
       return session;
     } catch (error) {
       await connection.close();
       throw error;
-    } finally {
-      clearTimeout(timer);
     }
   }
 }

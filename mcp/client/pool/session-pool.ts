@@ -1,4 +1,4 @@
-// The sessions with one pod, URL or program: a common one, and one for each owner where the server keeps state.
+// Keeps the sessions with one pod, URL or program: a common session, and one for each owner if the server keeps state.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '../../protocol/limits.ts';
 import { backoffMs, failuresAfter } from '../../../net/backoff.ts';
@@ -11,7 +11,7 @@ export interface PoolOptions {
   address: Address;
   /** Whether one session serves every owner. */
   shared: boolean;
-  /** Counts the warm process too. */
+  /** The limit includes the warm process. */
   maxProcesses?: number;
   idleTimeoutMs?: number;
 }
@@ -23,30 +23,33 @@ export interface PoolEvents extends SessionEvents {
   ended(owner: string, reason: string): void;
 }
 
-interface Slot {
+/** A session of the pool, from the moment at which it starts to open. */
+interface Member {
   owner: string | undefined;
   opening: Promise<Session>;
   session?: Session;
   home?: string;
-  /** Set when Cortex ends the session, to say why. */
+  /** Why Cortex ended the session, if it did. */
   endedFor?: string;
 }
 
-/** At the cap, a process that has been idle this long gives way. */
+/** At the limit, a process that has been idle this long is ended to make room for another owner. */
 const LONG_IDLE_MS = 60_000;
 
 export class SessionPool {
-  /** Why the last try to open the common session failed. */
-  failure: UpstreamFailure | undefined;
   readonly #options: Required<PoolOptions>;
   readonly #events: PoolEvents;
   readonly #dialer: Dialer;
-  /** Over stdio it is the warm process: it serves the catalogue until an owner claims it. */
-  #common: Slot | undefined;
-  readonly #own = new Map<string, Slot>();
-  /** Every slot whose process may still run, those being ended included, with the promise of its end. */
-  readonly #living = new Map<Slot, Promise<void>>();
+  readonly #homes: Homes | undefined;
+  /** Over stdio the common session is the warm process, which serves the catalogue until an owner claims it. */
+  #common: Member | undefined;
+  readonly #own = new Map<string, Member>();
+  /** Every member whose process may still run, even while it is being ended, with the promise of its end. */
+  readonly #living = new Map<Member, Promise<void>>();
+  /** By owner. A process that keeps crashing is restarted with a backoff. */
   readonly #crashes = new Map<string, { count: number; notBefore: number }>();
+  /** Why the last try to open a session failed. */
+  #failure: UpstreamFailure | undefined;
   #failures = 0;
   #retry: NodeJS.Timeout | undefined;
   readonly #sweeper: NodeJS.Timeout;
@@ -59,17 +62,18 @@ export class SessionPool {
     this.#options = { address, shared, maxProcesses, idleTimeoutMs };
     this.#events = events;
     this.#dialer = new Dialer(address, shared, events);
-    this.#sweeper = setInterval(() => this.#endIdle(), Math.min(idleTimeoutMs / 4, 5000)).unref();
+    this.#homes = address.transport === 'stdio' ? address.homes : undefined;
+    this.#sweeper = setInterval(() => this.#sweep(), Math.min(idleTimeoutMs / 4, 5000)).unref();
     this.#keepWarm();
   }
 
   get connected(): boolean {
-    return [this.#common, ...this.#own.values()].some((slot) => slot?.session?.usable);
+    return [this.#common, ...this.#own.values()].some((member) => member?.session?.usable);
   }
 
-  /** Whether each owner has a session of its own here. Unknown, and so false, until the first handshake. */
-  get separates(): boolean {
-    const stateful = this.#own.size > 0 || this.#common?.session?.connection.transport.stateful === true;
+  /** Whether each owner has a session of its own here. False until the first handshake shows it. */
+  get separatesOwners(): boolean {
+    const stateful = this.#own.size > 0 || this.#common?.session?.stateful === true;
     return stateful && !this.#options.shared;
   }
 
@@ -77,31 +81,31 @@ export class SessionPool {
     return [...this.#own.keys()];
   }
 
-  /** The session that is open for this owner now, if one is. */
+  /** The session that is open for this owner now, if any. */
   current(owner: string | undefined): Session | undefined {
-    const separate = owner !== undefined && this.separates;
+    const separate = owner !== undefined && this.separatesOwners;
     const session = (separate ? this.#own.get(owner) : this.#common)?.session;
     return session?.usable ? session : undefined;
   }
 
   async acquire(owner: string | undefined, uid?: string): Promise<Session> {
-    if (owner === undefined || this.#options.shared) return this.#commonSlot().opening;
-    const own = this.#ownSlot(owner);
+    if (owner === undefined || this.#options.shared) return this.#commonMember().opening;
+    const own = this.#ownMember(owner);
     if (own) return own.opening;
     if (this.#options.address.transport === 'stdio') return this.#claim(owner, uid);
-    const common = await this.#commonSlot().opening;
-    if (!common.connection.transport.stateful) return common;
-    const slot = this.#ownSlot(owner) ?? this.#open(owner);
-    this.#own.set(owner, slot);
-    return slot.opening;
+    const common = await this.#commonMember().opening;
+    if (!common.stateful) return common;
+    const member = this.#ownMember(owner) ?? this.#open(owner);
+    this.#own.set(owner, member);
+    return member.opening;
   }
 
-  /** Ends the session of an owner that was deleted, so that a later one of the same name starts afresh. */
+  /** Ends the session of an owner that was deleted, so that a later owner of the same name starts afresh. */
   release(owner: string): void {
-    const slot = this.#own.get(owner);
+    const member = this.#own.get(owner);
     this.#crashes.delete(owner);
-    if (slot) this.#end(slot, 'its owner was deleted');
-    this.#homes?.release(owner, Promise.resolve(slot && this.#living.get(slot)));
+    if (member) this.#end(member, 'its owner was deleted');
+    this.#homes?.release(owner, Promise.resolve(member && this.#living.get(member)));
   }
 
   /** Opens nothing more, and lets running calls end. */
@@ -124,50 +128,51 @@ export class SessionPool {
     clearInterval(this.#sweeper);
   }
 
-  #ownSlot(owner: string): Slot | undefined {
-    const slot = this.#own.get(owner);
-    return slot?.session?.usable === false ? undefined : slot;
+  #ownMember(owner: string): Member | undefined {
+    const member = this.#own.get(owner);
+    return member?.session?.usable === false ? undefined : member;
   }
 
-  get #homes(): Homes | undefined {
-    const { address } = this.#options;
-    return address.transport === 'stdio' ? address.homes : undefined;
+  get #full(): boolean {
+    return this.#own.size >= this.#options.maxProcesses;
   }
 
-  /** The common slot if it is open or opening. With none, this throws unless another can be opened. */
-  #warmSlot(): Slot | undefined {
+  /** Returns the common member if it is open or opening, and undefined if there is room to open one. Otherwise throws. */
+  #warmMember(): Member | undefined {
     if (this.#common && this.#common.session?.usable !== false) return this.#common;
     if (this.#retired) throw new UpstreamFailure('Unreachable', 'the server is being replaced', { unexecuted: true });
     // An address costs little to try again, so it is tried for each call. A program waits out its backoff.
-    if (this.failure && this.#retry && this.#options.address.transport === 'stdio') throw this.failure;
+    if (this.#failure && this.#retry && this.#options.address.transport === 'stdio') throw this.#failure;
     this.#common = undefined;
-    if (this.#own.size >= this.#options.maxProcesses) throw this.#atCapacity();
-    return undefined;
+    if (!this.#full) return undefined;
+    const message = `all ${this.#options.maxProcesses} of its processes are in use by other callers; try again later, or raise spec.processes.max`;
+    throw new UpstreamFailure('AtCapacity', message);
   }
 
-  #commonSlot(): Slot {
-    return this.#warmSlot() ?? (this.#common = this.#open(undefined));
+  #commonMember(): Member {
+    return this.#warmMember() ?? (this.#common = this.#open(undefined));
   }
 
   async #claim(owner: string, uid: string | undefined): Promise<Session> {
     const wait = (this.#crashes.get(owner)?.notBefore ?? 0) - Date.now();
     if (wait > 0) await sleep(wait);
-    const own = this.#ownSlot(owner);
+    const own = this.#ownMember(owner);
     if (own) return own.opening;
     this.#own.delete(owner);
-    if (this.#own.size >= this.#options.maxProcesses) this.#endLongestIdle();
-    const slot = this.#slotFor(owner, uid);
-    this.#own.set(owner, slot);
-    const session = await slot.opening;
+    const [idlest] = this.#full ? this.#idleMembers(LONG_IDLE_MS) : [];
+    if (idlest) this.#end(idlest, 'it was idle, and another caller needed its place');
+    const member = this.#memberFor(owner, uid);
+    this.#own.set(owner, member);
+    const session = await member.opening;
     session.connection.owner = owner;
     session.lastUsed = Date.now();
     this.#keepWarm();
     return session;
   }
 
-  /** The warm process, unless the owner has a home from an earlier process, which needs one started there. */
-  #slotFor(owner: string, uid: string | undefined): Slot {
-    const warm = this.#warmSlot();
+  /** Gives the owner the warm process, unless the owner already has another home folder, where a new one must start. */
+  #memberFor(owner: string, uid: string | undefined): Member {
+    const warm = this.#warmMember();
     const home = this.#homes?.of(owner, uid);
     if (warm && warm.home === home) {
       this.#common = undefined;
@@ -178,101 +183,91 @@ export class SessionPool {
     return this.#open(owner, home);
   }
 
-  #atCapacity(): UpstreamFailure {
-    const message = `all ${this.#options.maxProcesses} of its processes are in use by other callers; try again later, or raise spec.processes.max`;
-    return new UpstreamFailure('AtCapacity', message);
+  /** The owners' members that have been idle for this long, longest idle first. */
+  #idleMembers(forMs: number): Member[] {
+    const idleMs = ({ session }: Member): number => (session?.active === 0 ? Date.now() - session.lastUsed : -1);
+    return [...this.#own.values()].filter((member) => idleMs(member) >= forMs).sort((a, b) => idleMs(b) - idleMs(a));
   }
 
-  /** Longest idle first. */
-  #idleSlots(forMs: number): Slot[] {
-    const idleMs = ({ session }: Slot): number => (session?.active === 0 ? Date.now() - session.lastUsed : -1);
-    return [...this.#own.values()].filter((slot) => idleMs(slot) >= forMs).sort((a, b) => idleMs(b) - idleMs(a));
+  #sweep(): void {
+    for (const [owner, { notBefore }] of this.#crashes)
+      if (Date.now() - notBefore > LONG_IDLE_MS) this.#crashes.delete(owner);
+    for (const member of this.#idleMembers(this.#options.idleTimeoutMs))
+      this.#end(member, 'it reached its idle timeout');
   }
 
-  #endLongestIdle(): void {
-    const [longest] = this.#idleSlots(LONG_IDLE_MS);
-    if (longest) this.#end(longest, 'it was idle, and another caller needed its place');
-  }
-
-  #endIdle(): void {
-    for (const slot of this.#idleSlots(this.#options.idleTimeoutMs)) this.#end(slot, 'it reached its idle timeout');
-  }
-
-  #end(slot: Slot, reason: string): void {
-    slot.endedFor = reason;
-    this.#vacate(slot);
-    slot.opening.then((session) => session.retire()).catch(() => {});
+  #end(member: Member, reason: string): void {
+    member.endedFor = reason;
+    this.#detach(member);
+    member.opening.then((session) => session.retire()).catch(() => {});
   }
 
   #keepWarm(): void {
-    if (this.#retired || this.#retry || this.#common || this.#own.size >= this.#options.maxProcesses) return;
-    this.#common = this.#open(undefined);
+    if (!this.#retired && !this.#retry && !this.#full) this.#common ??= this.#open(undefined);
   }
 
-  #open(owner: string | undefined, home?: string): Slot {
+  #open(owner: string | undefined, home?: string): Member {
     const { promise: opening, resolve } = Promise.withResolvers<Session>();
-    const slot: Slot = { owner, home, opening };
-    resolve(this.#dial(slot));
-    this.#living.set(slot, this.#live(slot));
-    return slot;
+    const member: Member = { owner, home, opening };
+    resolve(this.#dial(member));
+    this.#living.set(member, this.#watch(member));
+    return member;
   }
 
-  async #dial(slot: Slot): Promise<Session> {
-    const { owner } = slot;
-    slot.home ??= this.#homes?.spare();
-    // A process that is being ended still holds its memory.
+  async #dial(member: Member): Promise<Session> {
+    const { owner } = member;
+    member.home ??= this.#homes?.spare();
+    // A process that is being ended still holds its memory, so at the limit a new process waits for it.
     const ending = [...this.#living].filter(([{ session, endedFor }]) => endedFor ?? session?.usable === false);
     await Promise.all(this.#living.size < this.#options.maxProcesses ? [] : ending.map(([, ended]) => ended));
-    return this.#dialer.open(owner, slot.home);
+    return this.#dialer.open(owner, member.home);
   }
 
-  async #live(slot: Slot): Promise<void> {
+  async #watch(member: Member): Promise<void> {
     try {
-      const session = (slot.session = await slot.opening);
+      const session = (member.session = await member.opening);
       const openedAt = Date.now();
-      this.failure = undefined;
-      if (slot === this.#common) this.#events.tried(undefined);
-      this.#lost(slot, await session.connection.ended, openedAt);
+      this.#failure = undefined;
+      if (member === this.#common) this.#events.tried(undefined);
+      this.#onEnded(member, await session.connection.ended, openedAt);
       await session.connection.close();
     } catch (error) {
-      this.#vacate(slot);
-      this.failure = UpstreamFailure.whileConnecting(error);
+      this.#detach(member);
+      this.#failure = UpstreamFailure.whileConnecting(error);
       this.#retryAfter(++this.#failures);
-      if (!this.#retired) this.#events.tried(this.failure);
+      if (!this.#retired) this.#events.tried(this.#failure);
     }
-    this.#living.delete(slot);
+    this.#living.delete(member);
   }
 
-  #lost(slot: Slot, failure: UpstreamFailure, openedAt: number): void {
-    const wasCommon = slot === this.#common;
-    this.#vacate(slot);
+  #onEnded(member: Member, failure: UpstreamFailure, openedAt: number): void {
+    const wasCommon = member === this.#common;
+    this.#detach(member);
     if (this.#retired) return;
     if (wasCommon) this.#retryAfter((this.#failures = failuresAfter(this.#failures, openedAt)));
-    if (wasCommon && this.#failures > 1) this.failure = UpstreamFailure.whileConnecting(failure);
-    if (slot.owner === undefined) return;
+    if (wasCommon && this.#failures > 1) this.#failure = UpstreamFailure.whileConnecting(failure);
+    if (member.owner === undefined) return;
     if (failure.reason === 'ProcessExited') {
-      const count = failuresAfter(this.#crashes.get(slot.owner)?.count ?? 0, openedAt);
-      this.#crashes.set(slot.owner, { count, notBefore: count > 1 ? Date.now() + backoffMs(count - 1) : 0 });
+      const count = failuresAfter(this.#crashes.get(member.owner)?.count ?? 0, openedAt);
+      this.#crashes.set(member.owner, { count, notBefore: Date.now() + (count > 1 ? backoffMs(count - 1) : 0) });
     }
-    this.#events.ended(slot.owner, slot.endedFor ?? failure.message);
+    this.#events.ended(member.owner, member.endedFor ?? failure.message);
     this.#keepWarm();
   }
 
-  #vacate(slot: Slot): void {
-    if (slot === this.#common) this.#common = undefined;
-    if (slot.owner !== undefined && this.#own.get(slot.owner) === slot) this.#own.delete(slot.owner);
+  #detach(member: Member): void {
+    if (member === this.#common) this.#common = undefined;
+    if (member.owner !== undefined && this.#own.get(member.owner) === member) this.#own.delete(member.owner);
   }
 
   #retryAfter(failures: number): void {
     clearTimeout(this.#retry);
     if (this.#retired) return;
     const longestMs = this.#options.address.transport === 'stdio' ? 30_000 : 5000;
-    this.#retry = setTimeout(
-      () => {
-        this.#retry = undefined;
-        this.#keepWarm();
-      },
-      backoffMs(failures, longestMs),
-    );
+    const delay = backoffMs(failures, longestMs);
+    this.#retry = setTimeout(() => {
+      this.#retry = undefined;
+      this.#keepWarm();
+    }, delay);
   }
 }

@@ -1,4 +1,4 @@
-// One JSON-RPC conversation with a server. It gives requests ids of its own, and matches what comes back to them.
+// One JSON-RPC conversation with a server. It gives each request an id, and matches the server's messages to them.
 import { RawObject } from '../../../json/raw.ts';
 import { objectAt, wantsLog, type Call, type Notification } from '../../protocol/call.ts';
 import { encodeNotification } from '../../protocol/encode.ts';
@@ -12,7 +12,7 @@ import { ServerRequests } from './server-requests.ts';
 import { malformed, ownIdOf, readServerMessages, type ServerMessage } from '../transport/parse.ts';
 import type { Dial, Receiver, Sender, Transport } from '../transport/transport.ts';
 
-/** A failure that follows a question the caller could not answer is reported as that. */
+/** When a call fails after a question that its client could not answer, the missing capability is given as the cause. */
 function blameCapability({ lacked }: Pending, outcome: RawObject | RpcError): RawObject | RpcError {
   if (!lacked || (outcome instanceof RawObject && outcome.get('isError') !== true)) return outcome;
   const message = `The server needs a client with the ${Object.keys(lacked).join()} capability for this`;
@@ -21,18 +21,19 @@ function blameCapability({ lacked }: Pending, outcome: RawObject | RpcError): Ra
 
 export class Connection implements Receiver {
   readonly transport: Transport;
-  /** The agreed revision; none until a legacy handshake has one. */
+  /** The agreed revision of the protocol. Undefined during a legacy handshake. */
   version: string | undefined = MODERN_VERSION;
-  /** The one owner whose calls it carries. With none, a message that names no call reaches no caller. */
+  /** The only owner whose calls the connection carries. Without an owner, a message that names no call reaches no caller. */
   owner: string | undefined;
   /** Whether the other end is an adapter or another gateway replica. */
   isRelay = false;
-  /** Notifications that belong to no request. */
+  /** Receives the notifications that belong to no request. */
   onEvent: (notification: Notification) => void = () => {};
   failure: UpstreamFailure | undefined;
   readonly #ended = Promise.withResolvers<UpstreamFailure>();
+  readonly ended = this.#ended.promise;
   readonly #pending = new PendingRequests();
-  readonly #questions = new ServerRequests((body) => this.transport.send({ ...this.sender, body }));
+  readonly #serverRequests = new ServerRequests((body) => this.transport.send({ ...this.sender, body }));
   #closing: Promise<void> | undefined;
 
   constructor(dial: Dial, owner: string | undefined) {
@@ -44,13 +45,9 @@ export class Connection implements Receiver {
     return this.version === MODERN_VERSION;
   }
 
-  /** For the messages that belong to the connection and to no call. */
+  /** The sender of the messages that belong to the connection and to no call. */
   get sender(): Sender {
     return { headers: { 'mcp-protocol-version': this.version }, owner: this.owner };
-  }
-
-  get ended(): Promise<UpstreamFailure> {
-    return this.#ended.promise;
   }
 
   request(call: Call): Promise<RawObject> {
@@ -98,13 +95,10 @@ export class Connection implements Receiver {
   receive(message: ServerMessage, origin?: number): void {
     if (message.type === 'notification') return this.#notified(message.notification, origin);
     if (message.type === 'question') {
-      return void this.#questions.answer(
-        message.id,
-        message.notification,
-        this.#causeOf(origin, () => this.#pending.asker()),
-      );
+      const cause = this.#causeOf(origin, () => this.#pending.asker());
+      return void this.#serverRequests.answer(message.id, message.notification, cause);
     }
-    // A reply on a request's own response belongs to it, also when a server could not read the id and says null.
+    // A reply on a request's own HTTP response answers that request, even if the server gives its id as null.
     const id = message.id ?? origin ?? NaN;
     if (origin !== undefined && id !== origin) {
       return this.failed(origin, new UpstreamFailure('BadReply', "the server answered with another request's id"));
@@ -117,7 +111,8 @@ export class Connection implements Receiver {
 
   unreadable({ id, hasMethod }: Outline, failure: UpstreamFailure, origin?: number): void {
     if (!hasMethod) this.failed(origin ?? Number(id?.replaceAll('"', '')), failure);
-    else if (id !== undefined) this.#questions.refuse(id, new RpcError(CODE.parse, 'Cortex cannot read this request'));
+    else if (id !== undefined)
+      this.#serverRequests.refuse(id, new RpcError(CODE.parse, 'Cortex cannot read this request'));
   }
 
   failed(id: number, error: RpcError): void {
@@ -129,12 +124,13 @@ export class Connection implements Receiver {
     void this.close(failure);
   }
 
+  /** `origin` is the request on whose HTTP response a message came. Without one, the call has to be deduced. */
   #causeOf<T>(origin: number | undefined, deduce: () => T): Pending | T | undefined {
     if (origin !== undefined) return this.#pending.get(origin);
     return this.owner === undefined ? undefined : deduce();
   }
 
-  /** What comes on one request's own response must not reach the caller of another. */
+  /** Finds the request that a message names. A message on one request's HTTP response must not reach another's caller. */
   #named(ownId: unknown, origin: number | undefined): Pending | undefined {
     const id = ownIdOf(ownId) ?? NaN;
     return origin === undefined || id === origin ? this.#pending.get(id) : undefined;
@@ -162,7 +158,7 @@ export class Connection implements Receiver {
   }
 
   #withdrawn(requestId: unknown, origin: number | undefined): void {
-    if (!this.modern) return this.#questions.withdraw(JSON.stringify(requestId));
+    if (!this.modern) return this.#serverRequests.withdraw(JSON.stringify(requestId));
     // The only request that a modern server cancels is a subscription.
     const pending = this.#named(requestId, origin);
     if (pending?.call.method === 'subscriptions/listen') this.#settle(pending.id, RawObject.empty);
@@ -182,12 +178,12 @@ export class Connection implements Receiver {
   #settle(id: number, outcome: RawObject | RpcError): void {
     const pending = this.#pending.take(id);
     if (!pending) return;
-    if (pending.openQuestions > 0) this.#questions.endFor(pending);
-    pending.settle(outcome instanceof RpcError ? this.inEra(outcome) : outcome);
+    if (pending.openQuestions > 0) this.#serverRequests.endFor(pending);
+    pending.settle(outcome instanceof RpcError ? this.maskReservedCode(outcome) : outcome);
   }
 
-  /** The modern era's codes mean that a request was refused unread. Anywhere else they are a server's own. */
-  inEra(error: RpcError): RpcError {
+  /** Two codes mean "refused unread" on modern HTTP. From any other server they are wrapped, so nothing is sent again. */
+  maskReservedCode(error: RpcError): RpcError {
     const reserved = error.code === CODE.headerMismatch || error.code === CODE.unsupportedVersion;
     if (!reserved || (this.modern && this.transport.kind === 'http')) return error;
     return new RpcError(CODE.internal, error.message, { code: error.code, data: error.data });

@@ -1,22 +1,16 @@
 // Keeps open the stream on which a server announces changes: `subscriptions/listen`, or the legacy GET.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { objectAt, ownCall, type Description } from '../../protocol/call.ts';
+import { objectAt, ownCall } from '../../protocol/call.ts';
 import { CODE, type RpcError } from '../../protocol/errors.ts';
 import { LISTS, LIST_KINDS, changeFilterOf } from '../../protocol/lists.ts';
 import { RELAY } from '../../protocol/versions.ts';
 import { backoffMs, failuresAfter } from '../../../net/backoff.ts';
-import type { Connection } from './connection.ts';
+import type { Session } from './session.ts';
 import { Rejection } from '../transport/http/status.ts';
 import { ACKNOWLEDGED } from './subscriptions.ts';
 
-interface Source {
-  connection: Connection;
-  description: Description;
-  isRelay: boolean;
-}
-
-/** Each resolves when the stream ends, with whether it is worth opening again. */
-type Feed = (source: Source, opened: () => void) => Promise<boolean>;
+/** Opens the stream, and resolves when it ends, with whether it is worth opening again. */
+type Feed = (session: Session, opened: () => void) => Promise<boolean>;
 
 const legacyFeed: Feed = ({ connection }, opened) =>
   new Promise((ended) => {
@@ -40,15 +34,15 @@ const modernFeed: Feed = async ({ connection, description, isRelay }, opened) =>
 };
 
 /** Resolves once the stream is open, or known not to exist. `gap` is called when it breaks, and when it is back. */
-export function followEvents(source: Source, gap: () => void): Promise<void> {
+export function followEvents(session: Session, gap: () => void): Promise<void> {
   const first = Promise.withResolvers<void>();
-  const feed = source.connection.modern ? modernFeed : legacyFeed;
+  const feed = session.connection.modern ? modernFeed : legacyFeed;
   const run = async (): Promise<void> => {
-    for (let failures = 0; !source.connection.failure;) {
+    for (let failures = 0; !session.connection.failure;) {
       const startedAt = Date.now();
-      const again = await feed(source, failures === 0 ? first.resolve : gap);
+      const again = await feed(session, failures === 0 ? first.resolve : gap);
       first.resolve();
-      if (!again || source.connection.failure) return;
+      if (!again || session.connection.failure) return;
       gap();
       failures = failuresAfter(failures, startedAt);
       await sleep(backoffMs(failures), undefined, { ref: false });

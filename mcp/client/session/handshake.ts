@@ -1,4 +1,5 @@
-// Finding out which era a server speaks, and what it offers.
+// Finds out which era of the protocol a server speaks, and what it offers.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isObject, type JsonObject } from '../../../json/exact.ts';
 import { CORTEX_INFO, objectAt, ownCall, type Description } from '../../protocol/call.ts';
 import { CODE, RpcError, quoted } from '../../protocol/errors.ts';
@@ -6,17 +7,10 @@ import { LEGACY_VERSIONS, META, MODERN_VERSION, NEWEST_LEGACY_VERSION } from '..
 import type { Connection } from './connection.ts';
 import { UpstreamFailure } from '../failure.ts';
 
-export interface Greeting {
-  /** Whether to try `server/discover` first. */
-  probe: boolean;
-  /** What to declare to a legacy server. */
-  capabilities: JsonObject;
-}
-
-/** Some legacy servers ignore the probe. One that is merely slow to start gets both greetings, and may take either. */
+/** Some legacy servers ignore the probe. A server that is merely slow to start gets both handshakes, and may take either. */
 const SILENCE_MS = 3000;
 
-/** These say nothing about a server's era, and `initialize` would meet them too. */
+/** These failures say nothing about a server's era, and `initialize` would fail in the same manner. */
 export const isConclusive = (error: unknown): boolean =>
   error instanceof UpstreamFailure && ['Unauthorized', 'Unreachable', 'AddressRefused'].includes(error.reason);
 
@@ -29,12 +23,12 @@ function describe(protocolVersion: string, result: JsonObject, serverInfo: unkno
   };
 }
 
-/** Undefined for a server that is not modern. */
+/** Probes with `server/discover`. Gives undefined for a server that is not modern. */
 async function discover(connection: Connection): Promise<Description | undefined> {
   try {
     const result = (await connection.request(ownCall('server/discover', {}))).parse();
-    if (!Array.isArray(result.supportedVersions) || !result.supportedVersions.includes(MODERN_VERSION))
-      return undefined;
+    const versions = result.supportedVersions;
+    if (!Array.isArray(versions) || !versions.includes(MODERN_VERSION)) return undefined;
     return describe(MODERN_VERSION, result, objectAt(result, '_meta')?.[META.serverInfo] ?? result.serverInfo);
   } catch (error) {
     if (isConclusive(error) || connection.failure) throw error;
@@ -42,7 +36,8 @@ async function discover(connection: Connection): Promise<Description | undefined
   }
 }
 
-async function initialize(connection: Connection, capabilities: JsonObject): Promise<Description> {
+/** The legacy handshake, which declares the client's capabilities once for the whole session. */
+export async function initialize(connection: Connection, capabilities: JsonObject): Promise<Description> {
   connection.version = undefined;
   const params = { protocolVersion: NEWEST_LEGACY_VERSION, capabilities, clientInfo: CORTEX_INFO };
   const result = (await connection.request(ownCall('initialize', params))).parse();
@@ -56,13 +51,10 @@ async function initialize(connection: Connection, capabilities: JsonObject): Pro
   return describe(version, result, result.serverInfo);
 }
 
-export async function handshake(connection: Connection, { probe, capabilities }: Greeting): Promise<Description> {
-  if (!probe || connection.transport.kind === 'sse') return initialize(connection, capabilities);
-
+/** Tries the modern handshake, and then the legacy one. */
+export async function negotiate(connection: Connection, capabilities: JsonObject): Promise<Description> {
   const discovered = discover(connection);
-  const silence = Promise.withResolvers<undefined>();
-  const timer = setTimeout(() => silence.resolve(undefined), SILENCE_MS);
-  const modern = await Promise.race([discovered, silence.promise]).finally(() => clearTimeout(timer));
+  const modern = await Promise.race([discovered, sleep(SILENCE_MS, undefined, { ref: false })]);
   if (modern) return modern;
   try {
     return await initialize(connection, capabilities);

@@ -1,4 +1,4 @@
-// Requests from a legacy server to its client, which Cortex answers or passes to the caller.
+// Answers the requests that a legacy server sends to its client, or passes them to the caller.
 import { isObject } from '../../../json/exact.ts';
 import { joinParts } from '../../../json/parts.ts';
 import { RawObject } from '../../../json/raw.ts';
@@ -41,7 +41,7 @@ async function answerOf(question: ServerRequest, cause: Cause, withdrawn: Cancel
   if (!QUESTIONS.includes(question.method)) throw methodNotFound(question.method);
   if (cause instanceof RpcError) throw cause;
   const answer = putToCaller(question, cause, withdrawn);
-  // Cortex declared roots on every caller's behalf, so a caller that has none must not break the server.
+  // Cortex declared roots on every caller's behalf, so a caller without roots must not break the server.
   return question.method === 'roots/list' ? answer.catch(() => ({ roots: [] })) : answer;
 }
 

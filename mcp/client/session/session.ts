@@ -1,8 +1,8 @@
-// A connection that has shaken hands: a process, a legacy session, or a stateless server. It hides the era.
+// Carries calls and subscriptions on a connection that has finished its handshake, in either era of the protocol.
 import { randomUUID } from 'node:crypto';
 import type { RawObject } from '../../../json/raw.ts';
 import { objectAt, ownCall, type Call, type Description, type Notification } from '../../protocol/call.ts';
-import { withDeadline } from '../../protocol/cancellation.ts';
+import { Cancellation, withDeadline } from '../../protocol/cancellation.ts';
 import { LISTS } from '../../protocol/lists.ts';
 import { RELAY } from '../../protocol/versions.ts';
 import type { Connection } from './connection.ts';
@@ -12,7 +12,7 @@ import { Rejection } from '../transport/http/status.ts';
 import { LegacySubscriptions, listenForUpdates } from './subscriptions.ts';
 
 export interface SessionEvents {
-  /** `owner` is undefined for what concerns everyone. */
+  /** `owner` is undefined for a notification that concerns everyone. */
   notification(owner: string | undefined, notification: Notification): void;
   /** Events may have been missed. */
   gap(owner: string | undefined): void;
@@ -23,37 +23,40 @@ export class Session {
   readonly id = randomUUID();
   readonly connection: Connection;
   readonly description: Description;
-  /** Calls and subscriptions. */
+  readonly isRelay: boolean;
+  /** The number of running calls and subscriptions. */
   active = 0;
   lastUsed = Date.now();
   readonly #subscriptions: LegacySubscriptions;
-  readonly #listening = new Set<() => void>();
+  /** Cancelled when the session is retired, which ends its subscriptions. */
+  readonly #retirement = new Cancellation();
+  /** True once the server sends all of its log lines, and a promise while it is being asked to. */
   #verbose: Promise<unknown> | true | undefined;
-  #retired = false;
   #inBackground = 0;
 
   constructor(connection: Connection, description: Description) {
     this.connection = connection;
     this.description = description;
-    connection.isRelay = objectAt(description.capabilities, 'experimental')?.[RELAY.capability] !== undefined;
+    this.isRelay = objectAt(description.capabilities, 'experimental')?.[RELAY.capability] !== undefined;
+    connection.isRelay = this.isRelay;
     this.#subscriptions = new LegacySubscriptions(connection);
     if (connection.modern || !description.capabilities.logging) this.#verbose = true;
   }
 
-  get isRelay(): boolean {
-    return this.connection.isRelay;
+  get stateful(): boolean {
+    return this.connection.transport.stateful;
   }
 
-  /** Callers' own, as opposed to Cortex's reading of lists. */
+  /** Whether any caller's call is running. Cortex's own requests do not count. */
   get hasCalls(): boolean {
     return this.active > this.#inBackground;
   }
 
   get usable(): boolean {
-    return !this.#retired && !this.connection.failure;
+    return !this.#retirement.reason && !this.connection.failure;
   }
 
-  /** Resolves once the server can send what belongs to no request. */
+  /** Passes on the notifications that belong to no request, and resolves once the server can send them. */
   follow(events: SessionEvents): Promise<void> {
     const { connection } = this;
     connection.onEvent = (notification) => {
@@ -65,14 +68,20 @@ export class Session {
     return followEvents(this, () => events.gap(connection.owner));
   }
 
-  /** A `background` call does not count as use, so that reading lists keeps no process alive. */
-  async call(call: Call, { background } = { background: false }): Promise<RawObject> {
+  /** Sends a request of Cortex's own. It does not count as use, so that reading lists keeps no process alive. */
+  callInBackground(call: Call, ms: number): Promise<RawObject> {
+    const late = (): UpstreamFailure =>
+      new UpstreamFailure('Timeout', `it did not answer ${call.method} within ${ms / 1000}s`);
+    return withDeadline(call.cancellation, { ms, late }, () => this.call(call, true));
+  }
+
+  async call(call: Call, background = false): Promise<RawObject> {
     this.active++;
     if (background) this.#inBackground++;
     try {
       if (call.logLevel && this.#verbose !== true) await call.cancellation.race(this.#askForLogs());
       const result = await this.connection.request(call);
-      if (this.connection.modern && result.has('requestState') && this.isRelay) this.#unparkOnCancel(call, result);
+      if (this.connection.modern && result.has('requestState') && this.isRelay) this.#cancelSuspended(call, result);
       return result;
     } catch (error) {
       throw await this.#explain(error, call);
@@ -81,46 +90,41 @@ export class Session {
     }
   }
 
-  /** Calls `standing` once the server has the subscription, and resolves when it no longer has. */
-  async subscribe(call: Call, standing: () => void): Promise<void> {
-    const own = ownCall(call.method, call.params, {
-      owner: call.owner,
-      ownerUid: call.ownerUid,
-      notify: (notification) => call.notify(notification),
-    });
+  /** Calls `onAcknowledged` once the server has the subscription, and resolves when the subscription ends. */
+  async subscribe(call: Call, onAcknowledged: () => void): Promise<void> {
+    const own = ownCall(call.method, call.params, { owner: call.owner, ownerUid: call.ownerUid });
+    own.notify = (notification) => call.notify(notification);
     const stop = (): void => own.cancellation.cancel();
     call.cancellation.on(stop);
-    this.#listening.add(stop);
+    this.#retirement.on(stop);
     this.active++;
     try {
-      if (this.connection.modern) await listenForUpdates(this.connection, own, standing);
-      else await this.#subscriptions.hold(own, standing);
+      if (this.connection.modern) await listenForUpdates(this.connection, own, onAcknowledged);
+      else await this.#subscriptions.hold(own, onAcknowledged);
     } catch (error) {
       if (error !== own.cancellation.reason) throw await this.#explain(error, own);
     } finally {
       call.cancellation.off(stop);
-      this.#listening.delete(stop);
+      this.#retirement.off(stop);
       this.#release(false);
     }
   }
 
   /** Takes no more work, and closes once its calls have ended. */
   retire(): void {
-    this.#retired = true;
-    for (const stop of this.#listening) stop();
+    this.#retirement.cancel();
     if (this.active === 0) void this.connection.close();
   }
 
   /** Gives the error for a request that failed, and retires the session if the fault is the session's. */
   async #explain(error: unknown, call: Call): Promise<unknown> {
-    const { stateful } = this.connection.transport;
-    // A server with no sessions that was gone may come back in the other era, so it gets a new handshake.
-    if (error instanceof UpstreamFailure && error.reason === 'Unreachable' && !stateful) this.retire();
+    // A stateless server that was unreachable may come back in the other era, so it gets a new handshake.
+    if (error instanceof UpstreamFailure && error.reason === 'Unreachable' && !this.stateful) this.retire();
     if (!(error instanceof Rejection)) return error;
-    if (!(await this.#rejectsEverything(error, call))) return this.connection.inEra(error.answer);
+    if (!(await this.#rejectsEverything(error, call))) return this.connection.maskReservedCode(error.answer);
     this.retire();
-    // With no session id there was nothing to turn away, so only Cortex's own relay is known not to have acted.
-    const unexecuted = stateful || this.isRelay;
+    // Without a session id, a rejection proves that the request did not run only if it comes from Cortex's own relay.
+    const unexecuted = this.stateful || this.isRelay;
     return new UpstreamFailure('SessionExpired', error.message, { unexecuted, detail: error.detail });
   }
 
@@ -136,21 +140,19 @@ export class Session {
   #release(background: boolean): void {
     if (background) this.#inBackground--;
     else this.lastUsed = Date.now();
-    if (--this.active === 0 && this.#retired) void this.connection.close();
+    if (--this.active === 0 && this.#retirement.reason) void this.connection.close();
   }
 
-  /** A session has one level, and its calls may want different ones. So it gets all lines, and each call is filtered. */
+  /** A legacy session has one log level for all calls, so Cortex asks for every line and filters them for each call. */
   #askForLogs(): Promise<unknown> {
-    const request = ownCall('logging/setLevel', { level: 'debug' });
     const settled = (): true => (this.#verbose = true);
-    const deadline = { ms: 1000, late: () => new UpstreamFailure('Timeout', 'logging/setLevel was not answered') };
-    const send = (): Promise<unknown> => this.connection.request(request);
-    this.#verbose ??= withDeadline(request.cancellation, deadline, send).then(settled, settled);
+    const request = ownCall('logging/setLevel', { level: 'debug' });
+    this.#verbose ??= this.callInBackground(request, 1000).then(settled, settled);
     return Promise.resolve(this.#verbose);
   }
 
-  /** The relay has parked the call, and holds it until the answer comes or we say that none will. */
-  #unparkOnCancel(call: Call, result: RawObject): void {
+  /** The relay holds a suspended call until its answer comes, so the relay must hear when the caller gives up. */
+  #cancelSuspended(call: Call, result: RawObject): void {
     const params = { requestId: 0, _meta: { [RELAY.parked]: result.get('requestState') } };
     call.cancellation.on(() => void this.connection.notify({ method: 'notifications/cancelled', params }));
   }

@@ -1,11 +1,11 @@
-// Subscribing to one resource, in each era.
+// Subscribes to the updates of one resource, in each era of the protocol.
 import { objectAt, ownCall, type Call, type Notification } from '../../protocol/call.ts';
 import { methodNotFound } from '../../protocol/errors.ts';
 import type { Connection } from './connection.ts';
 
 export const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged';
 
-export async function listenForUpdates(connection: Connection, call: Call, standing: () => void): Promise<void> {
+export async function listenForUpdates(connection: Connection, call: Call, onAcknowledged: () => void): Promise<void> {
   const params = { notifications: { resourceSubscriptions: [call.params.uri] } };
   let refused = false;
   const notify = (notification: Notification): void => {
@@ -13,14 +13,14 @@ export async function listenForUpdates(connection: Connection, call: Call, stand
     const honoured = objectAt(notification.params, 'notifications')?.resourceSubscriptions;
     refused = !Array.isArray(honoured) || honoured.length === 0;
     if (refused) call.cancellation.cancel();
-    else standing();
+    else onAcknowledged();
   };
   await connection.request({ ...call, method: 'subscriptions/listen', params, notify }).catch((error: unknown) => {
     throw refused ? methodNotFound('resources/subscribe') : error;
   });
 }
 
-/** A legacy session has one subscription for each URI, however many callers want it. */
+/** A legacy session has one subscription for each URI, however many callers want that URI. */
 export class LegacySubscriptions {
   readonly #connection: Connection;
   readonly #byUri = new Map<string, { subscribed: Promise<unknown>; calls: Set<Call> }>();
@@ -33,15 +33,17 @@ export class LegacySubscriptions {
   }
 
   /** Holds the subscription until the call is cancelled. */
-  async hold(call: Call, standing: () => void): Promise<void> {
+  async hold(call: Call, onAcknowledged: () => void): Promise<void> {
     const uri = String(call.params.uri);
     const send = (method: string): Promise<unknown> => this.#connection.request(ownCall(method, { uri }));
-    const shared = this.#byUri.get(uri) ?? { subscribed: send('resources/subscribe'), calls: new Set() };
-    this.#byUri.set(uri, shared);
+    const shared = this.#byUri.getOrInsertComputed(uri, () => ({
+      subscribed: send('resources/subscribe'),
+      calls: new Set(),
+    }));
     shared.calls.add(call);
     try {
       await call.cancellation.race(shared.subscribed);
-      standing();
+      onAcknowledged();
       await new Promise((resolve) => call.cancellation.on(resolve));
     } finally {
       shared.calls.delete(call);
