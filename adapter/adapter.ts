@@ -40,8 +40,8 @@ export interface Adapter {
   stop(): Promise<void>;
 }
 
-/** The gateway sends nothing more to a pod that is ending, so a parked call is not worth a long wait. */
-const PARKED_PATIENCE_MS = 2000;
+/** The gateway sends nothing more to a pod that is ending, so a suspended call is not worth a long wait. */
+const ANSWER_PATIENCE_MS = 2000;
 const STARTS_BEFORE_GIVING_UP = 3;
 
 function fatalFailure(upstream: Upstream): Promise<UpstreamFailure> {
@@ -66,9 +66,9 @@ export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
     upstream.health === 'ready' ? undefined : (upstream.failure?.message ?? 'the server is starting');
 
   const callerOf = (headers: IncomingHttpHeaders): Caller => {
-    if (!upstream.catalogue.description) throw new Refusal(503, CODE.unavailable, `Not ready: ${problem()}`);
-    const workspace = workspaceIn(headers);
-    return recorded(relayCaller(upstream, workspace, headers), workspace, log);
+    const caller = relayCaller(upstream, workspaceIn(headers), headers);
+    if (!caller) throw new Refusal(503, CODE.unavailable, `Not ready: ${problem()}`);
+    return recorded(caller, log);
   };
   const mcp = new HttpServer({
     // With no token, a session id proves nothing that `initialize` would not give anyone.
@@ -85,18 +85,14 @@ export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
   });
 
   const app = createApp(() => (mcp.inFlight.draining ? 'stopping' : problem()));
-  // A rebound name is of no use to a page that lacks the token.
+  // With a token any Host is allowed, because a page that rebinds its DNS name still lacks the token.
   await guardOrigins(app, {
     allowsHost: () => tokenHash !== undefined,
     allowsOrigin: (one) => options.origins.includes(one),
   });
   mcp.mount(app, { prefixes: [''] });
-  const address = {
-    transport: 'stdio',
-    program,
-    homes,
-    onOutput: (line: string) => log.info({ stream: 'server' }, line),
-  } as const;
+  const onOutput = (line: string): void => log.info({ stream: 'server' }, line);
+  const address = { transport: 'stdio', program, homes, onOutput } as const;
   const shared = options.isolation === 'shared';
   upstream.setEndpoints({ direct: new Map([['local', { address, shared, maxProcesses, idleTimeoutMs }]]) });
 
@@ -104,7 +100,7 @@ export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
     fatal: fatalFailure(upstream),
     port: await listen(app, options),
     async stop() {
-      await mcp.drain(PARKED_PATIENCE_MS);
+      await mcp.drain(ANSWER_PATIENCE_MS);
       await Promise.all([upstream.close(), app.close()]);
     },
   };

@@ -8,8 +8,8 @@ import { endOf, startOf, traced } from '../mcp/trace.ts';
 import { CallRecord } from '../telemetry/calls.ts';
 import type { Logger } from '../telemetry/log.ts';
 
-export function recorded(caller: Caller, workspace: string, log: Logger): Caller {
-  const { service } = caller;
+export function recorded(caller: Caller, log: Logger): Caller {
+  const { service, quotaKey: workspace } = caller;
   const call = async (one: Call): Promise<RawObject> => {
     const record = new CallRecord({ log, audit: false }, { ...startOf(one), workspace });
     const { name } = one.params;

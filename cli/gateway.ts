@@ -1,4 +1,4 @@
-import { ClusterWatch } from '../gateway/cluster/watch.ts';
+import { followCluster } from '../gateway/cluster/watch.ts';
 import { Gateway } from '../gateway/gateway.ts';
 import { internalApp } from '../gateway/http/internal.ts';
 import { publicApp } from '../gateway/http/public.ts';
@@ -11,7 +11,6 @@ import { createLogger } from '../telemetry/log.ts';
 import { startTelemetry } from '../telemetry/start.ts';
 import { tuneHeap } from './heap.ts';
 import { onShutdown } from './shutdown.ts';
-import { watchTable } from '../gateway/cluster/table-watch.ts';
 
 export interface GatewayArguments {
   host: string;
@@ -35,7 +34,6 @@ export async function runGateway({ host, port, internalPort, guardrails, namespa
   const gateway = new Gateway({ log, sidecar: guardrails, self: address ? { address, internalPort } : undefined });
   const logHealth = healthLogger(log);
   gateway.onChange = (backend) => logHealth(backend, backend.name);
-  const cluster = new ClusterWatch(client, gateway, log);
 
   const unready = readiness(gateway, FIRST_TRY_MS);
   const labels = [GATEWAY.service, client.namespace, 'svc', 'cluster.local'];
@@ -49,11 +47,5 @@ export async function runGateway({ host, port, internalPort, guardrails, namespa
     await Promise.all([gateway.close(), app.close(), internal.app.close()]);
     await telemetry.shutdown();
   });
-
-  // With routes but no endpoints yet, every server would look as if it had no pods.
-  await cluster.synced;
-  watchTable(client, log, (table) => {
-    gateway.update(table);
-    cluster.apply();
-  });
+  await followCluster(client, gateway, log);
 }

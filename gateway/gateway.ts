@@ -7,7 +7,6 @@ import { HttpServer } from '../mcp/server/server.ts';
 import { QUOTA_HOLDER } from '../routes/callers.ts';
 import { sessionKey } from '../routes/credentials.ts';
 import { tableDigest, type RouteTable, type WorkspaceRoute } from '../routes/table.ts';
-import { NOT_UNDERSTOOD, isUnderstood } from '../routes/version.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { Authenticator } from './auth/authenticate.ts';
 import { keysOf, type Principal } from './auth/principal.ts';
@@ -111,8 +110,6 @@ export class Gateway {
 
   #caller(principal: Principal, only: string | undefined): Caller {
     const { workspace, person, credentialId, isValid } = principal;
-    if (!isUnderstood(workspace) || !isUnderstood(this.table ?? {}))
-      throw new Refusal(503, CODE.unavailable, NOT_UNDERSTOOD, { 'retry-after': '5' });
     const watchers = this.catalogueOf(workspace, only);
     if (!watchers)
       throw new Refusal(404, CODE.invalidRequest, `There is no server ${quoted(only ?? '')} for this workspace`);
@@ -124,7 +121,7 @@ export class Gateway {
       expiresAt: person?.expiresAt,
       service: {
         describe: () => describe(granted),
-        watch: (deliver) => watchers.add(deliver),
+        watch: (deliver, until) => until.on(watchers.add(deliver)),
         call: (call) => this.#chain(principal, granted, call),
         tool(name) {
           const backend = granted.backendNamedBy(name);

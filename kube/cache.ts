@@ -21,8 +21,6 @@ const versionOf = (object: unknown): number => (object ? Number(metadataOf(objec
 
 export class WatchCache<T> {
   readonly #firstList = Promise.withResolvers<void>();
-  /** Resolves after the first whole list. Before that, an empty cache says nothing about the cluster. */
-  readonly synced = this.#firstList.promise;
   readonly type: ResourceType;
   /** Whether the API server knows the kind. */
   served = true;
@@ -42,8 +40,10 @@ export class WatchCache<T> {
     this.#selectors = { labelSelector: options.labelSelector, fieldSelector: options.fieldSelector };
   }
 
-  start(): void {
+  /** Resolves after the first whole list. Before that, an empty cache says nothing about the cluster. */
+  start(): Promise<void> {
     void this.#run(this.#stopped.signal);
+    return this.#firstList.promise;
   }
 
   stop(): void {

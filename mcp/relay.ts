@@ -2,7 +2,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { JsonObject } from '../json/exact.ts';
 import { RawObject } from '../json/raw.ts';
-import { CORTEX_INFO, objectAt, type Description, type Notification, type Service } from './protocol/call.ts';
+import { objectAt, type Description, type Notification, type Service } from './protocol/call.ts';
 import { invalidParams, methodNotFound } from './protocol/errors.ts';
 import type { Caller } from './server/caller.ts';
 import type { Listing } from './client/catalogue/listing.ts';
@@ -11,17 +11,18 @@ import type { Upstream } from './client/upstream.ts';
 import { kindListedBy } from './protocol/methods.ts';
 import { RELAY } from './protocol/versions.ts';
 
-/** What a front can offer of a server's capabilities. Cortex notices changes itself, and routes no tasks. */
-export function offeredCapabilities(all: JsonObject[]): JsonObject {
-  const any = (name: string): boolean => all.some((capabilities) => objectAt(capabilities, name));
-  const subscribe = all.some((capabilities) => objectAt(capabilities, 'resources')?.subscribe === true);
-  return {
-    tools: any('tools') ? { listChanged: true } : undefined,
-    prompts: any('prompts') ? { listChanged: true } : undefined,
-    resources: any('resources') ? { listChanged: true, subscribe } : undefined,
-    completions: any('completions') ? {} : undefined,
-    logging: any('logging') ? {} : undefined,
+/** What Cortex can offer of a server's capabilities. It notices changes itself, and routes no tasks. */
+export function offeredCapabilities(own: JsonObject): JsonObject {
+  const subscribe = objectAt(own, 'resources')?.subscribe === true;
+  const changing = { listChanged: true };
+  const offered = {
+    tools: changing,
+    prompts: changing,
+    resources: { ...changing, subscribe },
+    completions: {},
+    logging: {},
   };
+  return Object.fromEntries(Object.entries(offered).filter(([name]) => objectAt(own, name)));
 }
 
 /** Cortex gives every list whole, so no cursor can be one of its own. */
@@ -33,76 +34,56 @@ const results = new WeakMap<Listing, RawObject>();
 
 function listResult(kind: ListKind, listing: Listing): RawObject {
   if (listing.entries.size === 0) return RawObject.of({ [kind]: [] });
-  const result = results.get(listing) ?? RawObject.of({ [kind]: Buffer.from(JSON.stringify(listing)) });
-  results.set(listing, result);
-  return result;
+  return results.getOrInsertComputed(listing, () => RawObject.of({ [kind]: Buffer.from(JSON.stringify(listing)) }));
 }
 
 const descriptions = new WeakMap<Description, Description>();
 
-function describeRelay(own: Description | undefined): Description {
-  if (!own) return { protocolVersion: '', serverInfo: CORTEX_INFO, capabilities: {} };
-  if (descriptions.has(own)) return descriptions.get(own) as Description;
+function describeRelay(own: Description): Description {
   const experimental = { [RELAY.capability]: { protocolVersion: own.protocolVersion } };
-  const description = { ...own, capabilities: { ...offeredCapabilities([own.capabilities]), experimental } };
-  descriptions.set(own, description);
-  return description;
+  return { ...own, capabilities: { ...offeredCapabilities(own.capabilities), experimental } };
 }
 
-function tagged({ method, params }: Notification, owner: string | undefined): Notification {
-  return { method, params: { ...params, _meta: { ...objectAt(params, '_meta'), [RELAY.owner]: owner } } };
-}
-
-function relayService(upstream: Upstream, owner: string, headers: IncomingHttpHeaders): Service {
+/** For a caller that has shown the credential, and may therefore say whom it calls for. */
+export function relayCaller(upstream: Upstream, owner: string, headers: IncomingHttpHeaders): Caller | undefined {
   const header = (name: string): string | undefined => headers[name]?.toString().slice(0, 128);
   const { catalogue } = upstream;
-  return {
-    describe: () => describeRelay(catalogue.description),
+  const { description } = catalogue;
+  if (!description) return undefined;
+  const service: Service = {
+    describe: () => descriptions.getOrInsertComputed(description, describeRelay),
     tool: (name) => catalogue.list('tools', owner).entries.get(name),
 
     async call(call) {
       const kind = kindListedBy(call.method);
       if (call.method.startsWith('tasks/')) throw methodNotFound(call.method);
-      const ownerUid = header(RELAY.headers.ownerUid);
+      const [ownerUid, lastSession] = [header(RELAY.headers.ownerUid), header(RELAY.headers.lastSession)];
       if (call.method === RELAY.release) {
         upstream.release(owner, ownerUid);
         return RawObject.empty;
       }
-      if (!kind) {
-        const clientId = header(RELAY.headers.clientId) ?? call.clientId;
-        return upstream.call(
-          { ...call, owner, ownerUid, clientId, lastSession: header(RELAY.headers.lastSession) },
-          true,
-        );
-      }
+      const clientId = header(RELAY.headers.clientId) ?? call.clientId;
+      if (!kind) return upstream.call({ ...call, owner, ownerUid, clientId, lastSession }, true);
       refuseCursor(call.params);
       return listResult(kind, catalogue.list(kind, owner));
     },
 
-    watch(deliver, everyone) {
-      // A gateway that has only now begun to listen has missed these.
-      for (const [other, kind] of everyone ? catalogue.variations() : []) {
-        deliver(tagged({ method: changeMethodOf(kind), params: {} }, other));
-      }
+    watch(deliver, until, everyone) {
+      const tell = (concerned: string | undefined, { method, params }: Notification): void =>
+        deliver({ method, params: { ...params, _meta: { ...objectAt(params, '_meta'), [RELAY.owner]: concerned } } });
       const unwatch = upstream.watch(({ owner: concerned, notification, fromPeer }) => {
         if (fromPeer) return;
-        if (everyone) deliver(tagged(notification, concerned));
+        if (everyone) tell(concerned, notification);
         else if (concerned === undefined || concerned === owner) deliver(notification);
       });
-      if (!everyone) return unwatch;
-      const unwatchSessions = upstream.continuity.watch(({ owner: concerned, ...params }) =>
-        deliver(tagged({ method: RELAY.session, params }, concerned)),
+      until.on(unwatch);
+      if (!everyone) return;
+      // A gateway that has only now begun to listen has missed the changes to owners' own lists.
+      for (const [other, kind] of catalogue.variations()) tell(other, { method: changeMethodOf(kind), params: {} });
+      until.on(
+        upstream.continuity.watch(({ owner: other, ...params }) => tell(other, { method: RELAY.session, params })),
       );
-      return () => {
-        unwatch();
-        unwatchSessions();
-      };
     },
   };
-}
-
-/** For a caller that has shown the credential, and may therefore say whom it calls for. */
-export function relayCaller(upstream: Upstream, owner: string, headers: IncomingHttpHeaders): Caller {
-  const service = relayService(upstream, owner, headers);
   return { quotaKey: owner, identity: `${upstream.name} ${owner}`, service, admitted: () => true };
 }

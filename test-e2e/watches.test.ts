@@ -56,8 +56,7 @@ describe('the watch cache', () => {
     using cleanUp = new DisposableStack();
     cleanUp.defer(() => client.close());
     cleanUp.defer(() => cache.stop());
-    cache.start();
-    await cache.synced;
+    await cache.start();
     await expect.poll(relay.openWatches).toBe(1);
     changed.clear();
 
@@ -80,7 +79,7 @@ describe('the watch cache', () => {
     using cleanUp = new DisposableStack();
     cleanUp.defer(() => client.close());
     cleanUp.defer(() => cache.stop());
-    cache.start();
+    void cache.start();
     await expect.poll(relay.openWatches).toBe(1);
     expect(announced.splice(0)).toEqual(expect.arrayContaining(['edited', 'untouched']));
 

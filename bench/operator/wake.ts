@@ -24,7 +24,7 @@ function watchServers() {
   const onChange = (): void => void changes.emit('change');
   const servers = new WatchCache<McpServer>(client, TYPES.McpServer, { onChange });
   const pods = new WatchCache<Pod>(client, TYPES.Pod, { onChange });
-  for (const cache of [servers, pods]) cache.start();
+  for (const cache of [servers, pods]) void cache.start();
   return {
     scaleUp: (name: string) =>
       client.patch(TYPES.Deployment, `${serverChildName(name)}/scale`, { spec: { replicas: 1 } }),

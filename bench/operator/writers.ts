@@ -81,8 +81,7 @@ export async function operatorWriter({ kubeconfig }: ApiOnlyCluster, namespace: 
   const caches = new Map<string, WatchCache<Child>>(
     KINDS.map((kind) => [kind, new WatchCache(reader, TYPES[kind], { labelSelector: LABEL.server, onChange })]),
   );
-  for (const cache of caches.values()) cache.start();
-  await Promise.all(caches.values().map((cache) => cache.synced));
+  await Promise.all(caches.values().map((cache) => cache.start()));
 
   return {
     async add(count) {

@@ -5,6 +5,7 @@ import { CODE, Refusal } from '../../mcp/protocol/errors.ts';
 import { bearerToken } from '../../mcp/server/http/app.ts';
 import { hashToken } from '../../routes/credentials.ts';
 import type { RouteTable, WorkspaceRoute } from '../../routes/table.ts';
+import { NOT_UNDERSTOOD, isUnderstood } from '../../routes/version.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { InvalidJwt, Oidc, looksLikeJwt, matchesClaims } from './oidc.ts';
 import type { Principal } from './principal.ts';
@@ -21,6 +22,7 @@ export class Authenticator {
   #byHash = new Map<string, WorkspaceRoute>();
   #anonymous: WorkspaceRoute | undefined;
   #byClaims: WorkspaceRoute[] = [];
+  #tableUnderstood = true;
   /** The workspaces that a JWT's claims match are cached until the table changes, because each one has to be tried. */
   #matches = new WeakMap<JWTPayload, WorkspaceRoute[]>();
 
@@ -28,7 +30,8 @@ export class Authenticator {
     this.#log = log;
   }
 
-  update({ workspaces, access: { oidc } }: RouteTable): void {
+  update({ workspaces, access: { oidc }, minVersion }: RouteTable): void {
+    this.#tableUnderstood = isUnderstood({ minVersion });
     this.#byHash = new Map(workspaces.map((workspace) => [workspace.tokenHash, workspace]));
     this.#anonymous = workspaces.find((workspace) => workspace.anonymous);
     this.#byClaims = workspaces.filter((workspace) => workspace.oidc);
@@ -40,14 +43,15 @@ export class Authenticator {
     headers: IncomingHttpHeaders,
     token = bearerToken(headers.authorization),
   ): Principal | Promise<Principal> {
-    if (this.#anonymous) return { workspace: this.#anonymous, credentialId: '', isValid: () => !!this.#anonymous };
+    if (this.#anonymous)
+      return this.#admit({ workspace: this.#anonymous, credentialId: '', isValid: () => !!this.#anonymous });
     if (token === undefined) {
       throw this.#unauthorized(headers, "Send your workspace's token, as Authorization: Bearer <token>");
     }
     const hash = hashToken(token);
     const workspace = this.#byHash.get(hash);
-    if (workspace)
-      return { workspace, credentialId: hash, isValid: () => this.#byHash.get(hash)?.name === workspace.name };
+    const isValid = (): boolean => this.#byHash.get(hash)?.name === workspace?.name;
+    if (workspace) return this.#admit({ workspace, credentialId: hash, isValid });
     const { oidc } = this;
     if (!oidc || !looksLikeJwt(token)) throw this.#unauthorized(headers, 'This token belongs to no workspace', INVALID);
     return this.#byJwt(oidc, headers, token, hash);
@@ -78,16 +82,18 @@ export class Authenticator {
     }
     if (others.length > 0) {
       const names = [workspace, ...others].map(({ name }) => name).join(', ');
-      throw new Refusal(
-        403,
-        CODE.unauthorized,
-        `The JWT's claims match several workspaces (${names}), and must match one`,
-      );
+      const message = `The JWT's claims match several workspaces (${names}), and must match one`;
+      throw new Refusal(403, CODE.unauthorized, message);
     }
     const isValid = (): boolean =>
       this.oidc === oidc && String(this.#matching(claims).map(({ name }) => name)) === workspace.name;
     const person = { subject: String(claims.sub), expiresAt: (claims.exp ?? 0) * 1000 };
-    return { workspace, person, credentialId: hashToken(`oidc ${person.subject}`), isValid };
+    return this.#admit({ workspace, person, credentialId: hashToken(`oidc ${person.subject}`), isValid });
+  }
+
+  #admit(principal: Principal): Principal {
+    if (this.#tableUnderstood && isUnderstood(principal.workspace)) return principal;
+    throw new Refusal(503, CODE.unavailable, NOT_UNDERSTOOD, { 'retry-after': '5' });
   }
 
   #refuse(headers: IncomingHttpHeaders, error: unknown): never {

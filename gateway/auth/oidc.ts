@@ -72,14 +72,8 @@ export class Oidc {
   metadata(origin: string): { url: string; document: object } {
     const { issuer, audience } = this.settings;
     const resource = /^https?:\/\//.test(audience) ? audience : origin;
-    return {
-      url: new URL('/.well-known/oauth-protected-resource', resource).href,
-      document: {
-        resource,
-        authorization_servers: [issuer],
-        bearer_methods_supported: ['header'],
-        resource_name: 'Cortex',
-      },
-    };
+    const document = { resource, authorization_servers: [issuer], bearer_methods_supported: ['header'] };
+    const url = new URL('/.well-known/oauth-protected-resource', resource).href;
+    return { url, document: { ...document, resource_name: 'Cortex' } };
   }
 }

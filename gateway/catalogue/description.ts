@@ -5,9 +5,8 @@ import { offeredCapabilities } from '../../mcp/relay.ts';
 import type { GrantedCatalogue } from './granted.ts';
 
 /** The gateway declares every capability, because a client hears them only once and a server may be added later. */
-const EVERY_CAPABILITY = offeredCapabilities([
-  { tools: {}, prompts: {}, resources: { subscribe: true }, completions: {}, logging: {} },
-]);
+const ALL = { tools: {}, prompts: {}, resources: { subscribe: true }, completions: {}, logging: {} };
+const EVERY_CAPABILITY = offeredCapabilities(ALL);
 
 function instructionsOf(granted: GrantedCatalogue): string | undefined {
   const sections = granted.backends().flatMap((backend) => {
@@ -20,7 +19,7 @@ function instructionsOf(granted: GrantedCatalogue): string | undefined {
 export function describe(granted: GrantedCatalogue): Description {
   const backend = granted.only === undefined ? undefined : granted.backend(granted.only);
   const own = backend && granted.description(backend);
-  if (own) return { ...own, capabilities: offeredCapabilities([own.capabilities]) };
+  if (own) return { ...own, capabilities: offeredCapabilities(own.capabilities) };
   return {
     protocolVersion: MODERN_VERSION,
     serverInfo: CORTEX_INFO,

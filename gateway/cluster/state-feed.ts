@@ -17,6 +17,7 @@ function catalogueState(server: ServerBackend): Partial<ServerState> {
   if (!description) return {};
   const behindRelay = objectAt(objectAt(description.capabilities, 'experimental'), RELAY.capability)?.protocolVersion;
   const { items, pin } = exposedList(server, 'tools');
+  const listDigests = LIST_KINDS.map((kind) => catalogue.list(kind).digest);
   const short = (text: unknown): string => (typeof text === 'string' ? text.slice(0, 128) : '');
   return {
     protocolVersion: short(behindRelay ?? description.protocolVersion),
@@ -24,27 +25,15 @@ function catalogueState(server: ServerBackend): Partial<ServerState> {
     tools: items.length,
     toolsDigest: pin?.part,
     pin: pinOf(description, (kind) => exposedList(server, kind)),
-    catalogueDigest: hash(
-      'sha256',
-      JSON.stringify([description, LIST_KINDS.map((kind) => catalogue.list(kind).digest)]),
-    ),
+    catalogueDigest: hash('sha256', JSON.stringify([description, listDigests])),
   };
 }
 
 function stateOf(server: ServerBackend): ServerState {
   const { name, revision, asleep = false } = server.route;
   const { health } = server;
-  const failure = health === 'failing' ? server.failure : undefined;
-  return {
-    name,
-    revision,
-    asleep,
-    health,
-    reason: failure?.reason,
-    message: failure?.fullMessage,
-    ...catalogueState(server),
-    ...server.usage(),
-  };
+  const { reason, fullMessage: message } = (health === 'failing' ? server.failure : undefined) ?? {};
+  return { name, revision, asleep, health, reason, message, ...catalogueState(server), ...server.usage() };
 }
 
 export class StateFeed {
@@ -89,9 +78,8 @@ export class StateFeed {
   }
 
   #flushSoon(): void {
-    if (this.#flushing) return;
+    if (!this.#flushing) setImmediate(() => this.#flush());
     this.#flushing = true;
-    setImmediate(() => this.#flush());
   }
 
   #flush(): void {
@@ -107,11 +95,7 @@ export class StateFeed {
         const fresh = state?.catalogueDigest !== undefined && state.catalogueDigest !== sent.get(name);
         sent.set(name, state?.catalogueDigest);
         if (!server || !state) return { type: 'removed', name };
-        return {
-          type: 'server',
-          state,
-          catalogue: fresh ? packCatalogue(server.catalogue.store()) : undefined,
-        };
+        return { type: 'server', state, catalogue: fresh ? packCatalogue(server.catalogue.store()) : undefined };
       });
       response.write([...lines, ...table].map((line) => `${JSON.stringify(line)}\n`).join(''));
       if (response.writableLength > MAX_BACKLOG_BYTES) response.destroy();

@@ -9,7 +9,7 @@ interface Secret {
 }
 
 /** While the Secret is missing or unreadable, the last table stands. */
-export function watchTable(client: KubeClient, log: Logger, onTable: (table: RouteTable) => void): { stop(): void } {
+export function watchTable(client: KubeClient, log: Logger, onTable: (table: RouteTable) => void): void {
   let last: string | undefined;
   const onChange = (_name: string, secret?: Secret): void => {
     const encoded = secret?.data?.[TABLE_SECRET.key];
@@ -22,15 +22,8 @@ export function watchTable(client: KubeClient, log: Logger, onTable: (table: Rou
       log.error({ error: (error as Error).name }, `Secret ${TABLE_SECRET.name} holds no usable route table`);
     }
   };
-  const cache = new WatchCache<Secret>(
-    client,
-    { apiVersion: 'v1', plural: 'secrets' },
-    {
-      fieldSelector: `metadata.name=${TABLE_SECRET.name}`,
-      onChange,
-      onError: (error) => log.warn({ error: error.message }, `cannot watch Secret ${TABLE_SECRET.name}`),
-    },
-  );
-  cache.start();
-  return cache;
+  const onError = (error: Error): void =>
+    log.warn({ error: error.message }, `cannot watch Secret ${TABLE_SECRET.name}`);
+  const options = { fieldSelector: `metadata.name=${TABLE_SECRET.name}`, onChange, onError };
+  void new WatchCache<Secret>(client, { apiVersion: 'v1', plural: 'secrets' }, options).start();
 }

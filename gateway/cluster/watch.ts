@@ -1,4 +1,4 @@
-// What the gateway reads from the cluster besides its table: pod addresses, and the catalogues of sleeping servers.
+// What the gateway reads from the cluster: its table, pod addresses, and the catalogues of sleeping servers.
 import { WatchCache } from '../../kube/cache.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { CATALOGUE_STORE, GATEWAY } from '../../routes/state.ts';
@@ -6,6 +6,7 @@ import type { Logger } from '../../telemetry/log.ts';
 import type { Gateway } from '../gateway.ts';
 import { McpBackend } from '../backends/mcp/backend.ts';
 import type { Endpoints } from '../backends/mcp/endpoints.ts';
+import { watchTable } from './table-watch.ts';
 
 const SERVICE_LABEL = 'kubernetes.io/service-name';
 
@@ -32,61 +33,50 @@ function endpointsByService(slices: EndpointSlice[]): Map<string | undefined, En
   );
 }
 
-export class ClusterWatch {
-  readonly synced: Promise<unknown>;
-  readonly #gateway: Gateway;
-  readonly #log: Logger;
-  readonly #slices: WatchCache<EndpointSlice>;
-  readonly #catalogues: WatchCache<ConfigMap>;
-  readonly #restored = new WeakMap<object, string>();
-  #endpoints = new Map<string | undefined, Endpoints>();
-  #due: NodeJS.Immediate | undefined;
+/** Resolves once the cluster has been read, and then keeps the gateway in step with it. */
+export async function followCluster(client: KubeClient, gateway: Gateway, log: Logger): Promise<void> {
+  const { backends } = gateway.registry;
+  const restored = new WeakMap<McpBackend, string>();
+  let endpoints = new Map<string | undefined, Endpoints>();
+  let due: NodeJS.Immediate | undefined;
+  const watch = <T>(apiVersion: string, plural: string, labelSelector: string): WatchCache<T> =>
+    new WatchCache<T>(client, { apiVersion, plural }, { labelSelector, onChange, onError });
+  const onError = (error: Error): void => log.warn({ error: error.message }, 'cannot watch the cluster');
+  const onChange = (): void => void (due ??= setImmediate(apply));
+  const slices = watch<EndpointSlice>('discovery.k8s.io/v1', 'endpointslices', SERVICE_LABEL);
+  const catalogues = watch<ConfigMap>('v1', 'configmaps', CATALOGUE_STORE.label);
 
-  constructor(client: KubeClient, gateway: Gateway, log: Logger) {
-    const onError = (error: Error): void => log.warn({ error: error.message }, 'cannot watch the cluster');
-    const onChange = (): void => void (this.#due ??= setImmediate(() => this.apply()));
-    const slices = { apiVersion: 'discovery.k8s.io/v1', plural: 'endpointslices' };
-    const configMaps = { apiVersion: 'v1', plural: 'configmaps' };
-    this.#gateway = gateway;
-    this.#log = log;
-    this.#slices = new WatchCache(client, slices, { labelSelector: SERVICE_LABEL, onChange, onError });
-    this.#catalogues = new WatchCache(client, configMaps, { labelSelector: CATALOGUE_STORE.label, onChange, onError });
-    gateway.network.endpointsOf = (service) => this.#endpoints.get(service) ?? { ready: [], all: [] };
-    this.#slices.start();
-    this.#catalogues.start();
-    this.synced = Promise.all([this.#slices.synced, this.#catalogues.synced]).then(() => this.apply());
+  function restore({ metadata, binaryData }: ConfigMap): void {
+    const server = backends.get(metadata.labels?.[CATALOGUE_STORE.label] ?? '');
+    const packed = binaryData?.[CATALOGUE_STORE.key];
+    if (!(server instanceof McpBackend) || packed === undefined || restored.get(server) === packed) return;
+    try {
+      if (!server.restore(packed)) return;
+    } catch (error) {
+      log.warn({ server: server.name, error: String(error) }, 'the stored catalogue cannot be read');
+    }
+    restored.set(server, packed);
   }
 
-  /** Brings the servers in line with what the caches hold. */
-  apply(): void {
-    const before = this.#endpoints;
-    this.#due = undefined;
-    this.#endpoints = endpointsByService(this.#slices.list());
+  function apply(): void {
+    const before = endpoints;
+    [due, endpoints] = [undefined, endpointsByService(slices.list())];
     const moved = (service: string): boolean =>
-      String(before.get(service)?.ready) !== String(this.#endpoints.get(service)?.ready);
-    const replicasMoved = moved(GATEWAY.service);
-    for (const backend of this.#gateway.registry.backends.values()) {
+      String(before.get(service)?.ready) !== String(endpoints.get(service)?.ready);
+    for (const backend of backends.values()) {
       const { target } = backend.route;
-      const stale = replicasMoved || (target.kind === 'pods' && moved(target.service));
+      const stale = moved(GATEWAY.service) || (target.kind === 'pods' && moved(target.service));
       if (stale && backend instanceof McpBackend) backend.followEndpoints();
     }
-    for (const stored of this.#catalogues.list()) this.#restore(stored);
+    for (const stored of catalogues.list()) restore(stored);
   }
 
-  stop(): void {
-    this.#slices.stop();
-    this.#catalogues.stop();
-  }
-
-  #restore({ metadata, binaryData }: ConfigMap): void {
-    const server = this.#gateway.registry.backends.get(metadata.labels?.[CATALOGUE_STORE.label] ?? '');
-    const packed = binaryData?.[CATALOGUE_STORE.key];
-    if (!(server instanceof McpBackend) || packed === undefined || this.#restored.get(server) === packed) return;
-    try {
-      if (server.restore(packed)) this.#restored.set(server, packed);
-    } catch (error) {
-      this.#restored.set(server, packed);
-      this.#log.warn({ server: server.name, error: String(error) }, 'the stored catalogue cannot be read');
-    }
-  }
+  gateway.network.endpointsOf = (service) => endpoints.get(service) ?? { ready: [], all: [] };
+  // The table comes last, because with routes but no endpoints every server would look as if it had no pods.
+  await Promise.all([slices.start(), catalogues.start()]);
+  apply();
+  watchTable(client, log, (table) => {
+    gateway.update(table);
+    apply();
+  });
 }

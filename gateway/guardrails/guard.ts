@@ -3,14 +3,13 @@ import { parseExact, type JsonObject } from '../../json/exact.ts';
 import { bytesOf } from '../../json/parts.ts';
 import type { Notification } from '../../mcp/protocol/call.ts';
 import { encodeParams } from '../../mcp/protocol/encode.ts';
+import { isToolCall } from '../../mcp/protocol/methods.ts';
 import { policyKey } from '../../routes/policy-key.ts';
 import type { RouteTable, ServerRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { Processors, processorsFor } from './processors.ts';
 import { SidecarLink, type LinkReply } from './sidecar-link.ts';
-import type { Check, Refusal, RequestVerdict, ResponseVerdict, Source } from './verdicts.ts';
-
-export type { Check, HeaderChanges, Refusal, RequestVerdict, ResponseVerdict } from './verdicts.ts';
+import type { Check, Denial, RequestVerdict, ResponseVerdict, Source } from './verdicts.ts';
 
 const PASS = { kind: 'pass' } as const;
 
@@ -19,11 +18,11 @@ const REFUSED = 'this call is refused';
 const WITHHELD = 'the result is withheld, although the call was run';
 const UNSHOWN = "the server's message is withheld";
 
-function failed(reason: string, outcome: string): Refusal {
+function failed(reason: string, outcome: string): Denial {
   return { kind: 'failed', by: 'sidecar', message: `The guardrails ${reason}, so ${outcome}.` };
 }
 
-function refusalOf(reply: Exclude<LinkReply, { kind: 'pass' | 'mutated' }>, outcome: string): Refusal {
+function refusalOf(reply: Exclude<LinkReply, { kind: 'pass' | 'mutated' }>, outcome: string): Denial {
   if (reply.kind === 'denied') return { kind: 'denied', by: reply.by, message: reply.message };
   return failed(reply.kind === 'failed' ? reply.reason : "do not have this server's current rules yet", outcome);
 }
@@ -58,7 +57,7 @@ export class Guard {
   async request(check: Check): Promise<RequestVerdict> {
     try {
       const earlier: RequestVerdict = check.route.guardrails.processors ? await this.#processors.request(check) : PASS;
-      if (earlier.kind !== 'pass' || check.method !== 'tools/call') return earlier;
+      if (earlier.kind !== 'pass' || !isToolCall(check)) return earlier;
       const reply = await this.#ask(check, earlier.params ?? check.params);
       if (reply.kind === 'pass') return earlier;
       if (reply.kind !== 'mutated') return refusalOf(reply, REFUSED);

@@ -9,13 +9,14 @@ import {
   type Struct,
 } from '../../guardrails-sidecar/grpc/contract.ts';
 import { isObject, parseExact, type JsonObject } from '../../json/exact.ts';
+import { isToolCall } from '../../mcp/protocol/methods.ts';
 import { durationMs, type ProcessorSpec, type ServerRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { meter } from '../../telemetry/metrics.ts';
 import { openChannel } from './channel.ts';
 import { FairQueue } from './fair-queue.ts';
 import { editHeaders, headerChanges, type HeaderEdits } from './headers.ts';
-import type { Check, Refusal, RequestVerdict, ResponseVerdict } from './verdicts.ts';
+import type { Check, Denial, RequestVerdict, ResponseVerdict } from './verdicts.ts';
 
 type Phase = 'request' | 'response';
 
@@ -51,7 +52,7 @@ function parsed(bytes: Buffer | undefined): unknown {
   }
 }
 
-function readAnswer(result: McpResult, by: string): Passed | Refusal {
+function readAnswer(result: McpResult, by: string): Passed | Denial {
   if (result.error) {
     const message = result.error.reason || 'This call is denied by a guardrail.';
     return { kind: 'denied', by, message, data: parsed(result.error.mcpError) };
@@ -115,7 +116,7 @@ export class Processors {
     return verdict;
   }
 
-  async #ask(processor: ProcessorSpec, check: Check, payload: McpMessage): Promise<Passed | Refusal> {
+  async #ask(processor: ProcessorSpec, check: Check, payload: McpMessage): Promise<Passed | Denial> {
     const { address, failureMode } = processor;
     const message = { serviceNames: [check.route.name], method: check.method, metadataContext: this.#context(check) };
     try {
@@ -140,9 +141,9 @@ export class Processors {
 
   /** The check of a result carries no params, so only this context ties the result to its request. */
   #context(check: Check): Struct {
-    const { workspace, method, params, traceparent } = check;
+    const { workspace, params, traceparent } = check;
     const fields: Struct['fields'] = { workspace: { stringValue: workspace.name } };
-    if (method === 'tools/call' && typeof params.name === 'string') fields.tool = { stringValue: params.name };
+    if (isToolCall(check) && typeof params.name === 'string') fields.tool = { stringValue: params.name };
     if (traceparent) fields.traceparent = { stringValue: traceparent };
     const earlier = this.#metadata.get(check);
     if (earlier) fields.mcpGuardrails = { structValue: { fields: earlier } };

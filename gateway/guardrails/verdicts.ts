@@ -26,9 +26,9 @@ export interface HeaderChanges {
 }
 
 /** `by` names the rule or the processor, for the audit line. `message` may quote arguments, so it is not for logs. */
-export type Refusal =
+export type Denial =
   { kind: 'denied'; by: string; message: string; data?: unknown } | { kind: 'failed'; by: string; message: string };
 
 /** `params` and `result` are set only when they were changed, and `by` says what changed them. */
-export type RequestVerdict = { kind: 'pass'; params?: JsonObject; headers?: HeaderChanges; by?: string } | Refusal;
-export type ResponseVerdict = { kind: 'pass'; result?: Buffer; by?: string } | Refusal;
+export type RequestVerdict = { kind: 'pass'; params?: JsonObject; headers?: HeaderChanges; by?: string } | Denial;
+export type ResponseVerdict = { kind: 'pass'; result?: Buffer; by?: string } | Denial;

@@ -39,9 +39,8 @@ export function internalApp(gateway: Gateway, unready: () => string | undefined)
     quotaHolder: QUOTA_HOLDER,
     admit(headers, name = '') {
       const backend = gateway.registry.backends.get(name);
-      if (backend instanceof McpBackend && backend.catalogue.description) {
-        return relayCaller(backend.upstream, workspaceIn(headers), headers);
-      }
+      const caller = backend instanceof McpBackend && relayCaller(backend.upstream, workspaceIn(headers), headers);
+      if (caller) return caller;
       throw new Refusal(404, CODE.unavailable, 'No such server is here');
     },
   });

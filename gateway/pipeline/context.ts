@@ -23,8 +23,10 @@ export interface CallContext {
   subject: Subject;
 }
 
+export type Next = () => Promise<RawObject>;
+
 /** A filter answers the call itself, or calls `next` once and may change what that gives. It throws an RpcError to refuse. */
-export type Filter = (context: CallContext, next: () => Promise<RawObject>) => Promise<RawObject>;
+export type Filter = (context: CallContext, next: Next) => Promise<RawObject>;
 
 /** A tool's failure as a result, which a model can read and act on. */
 export const toolError = (text: string): RawObject =>

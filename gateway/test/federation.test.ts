@@ -139,6 +139,16 @@ test('tool search lists two tools, and finds and calls only what was granted', a
     expect(await client.call('cortex_call_tool', { name })).toMatchObject({ isError: true });
 });
 
+test('a list, a search, and the tool that a search found each get an audit line', async () => {
+  await using client = await connect('v1', dev.url, { as: 'searching' });
+  const from = dev.output().length;
+  await client.tools();
+  await client.call('cortex_search_tools', { query: 'text' });
+  await client.call('cortex_call_tool', { name: 'two_test_simple_text' });
+  for (const line of ['tools/list', 'cortex search_tools', 'two test_simple_text', 'cortex call_tool'])
+    expect((await dev.says(new RegExp(`searching → ${line} (\\w+)`), from))[1]).toBe('ok');
+});
+
 test('clients of both eras hear when a server comes, changes and goes, unless they were not granted it', async () => {
   await using legacy = await connect('v1', dev.url, { as: 'all' });
   await using ungranted = await connect('v1 over sse', dev.url, { as: 'few' });

@@ -16,6 +16,9 @@ const SESSION_FAULTS = ['SessionExpired', 'ConnectionLost', 'ProcessExited'];
 const mayRepeat = (call: Call, error: unknown): error is UpstreamFailure =>
   error instanceof UpstreamFailure && (error.unexecuted || (error.sessionLost && !!methodOf(call.method).repeatable));
 
+const expired = (error: unknown, session: Session | undefined): boolean =>
+  error instanceof UpstreamFailure && error.reason === 'SessionExpired' && session?.stateful === true;
+
 export async function sendWithRetries<T>(
   balancer: Balancer,
   mode: RoutingMode,
@@ -24,7 +27,6 @@ export async function sendWithRetries<T>(
 ): Promise<T> {
   const avoided: SessionPool[] = [];
   let failure: unknown;
-  let expiredBefore = false;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     if (balancer.direct.size === 0) await call.cancellation.race(balancer.awaitEndpoints());
     const pool = balancer.poolsFor(call.owner ?? '', mode).find((one) => !avoided.includes(one));
@@ -36,11 +38,8 @@ export async function sendWithRetries<T>(
       return await send(session);
     } catch (error) {
       if (!mayRepeat(call, error)) throw error;
-      if (error.reason === 'SessionExpired' && session?.stateful) {
-        // A new session has had no time to expire. The server refused for its own reasons, and the tool may have run.
-        if (!reused || expiredBefore) throw error;
-        expiredBefore = true;
-      }
+      // A new session has had no time to expire. The server refused for its own reasons, and the tool may have run.
+      if (expired(error, session) && (!reused || expired(failure, session))) throw error;
       if (!SESSION_FAULTS.includes(error.reason)) avoided.push(pool);
       failure = error;
     }

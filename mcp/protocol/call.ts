@@ -1,4 +1,4 @@
-// A request as it travels between a front and an upstream. It belongs to neither era.
+// A request as it travels from a client to an upstream. It belongs to neither era.
 import { isObject, type JsonObject } from '../../json/exact.ts';
 import type { RawObject } from '../../json/raw.ts';
 import manifest from '../../package.json' with { type: 'json' };
@@ -74,14 +74,14 @@ export interface Description {
   instructions?: string;
 }
 
-/** What a front serves to one caller at one path. */
+/** What the HTTP server serves to one caller at one path. */
 export interface Service {
   describe(): Description;
-  /** `resources/subscribe` answers once it stands, and then notifies until its call is cancelled. */
+  /** `resources/subscribe` answers once the server has the subscription, and then notifies until its call is cancelled. */
   call(call: Call): Promise<RawObject>;
   tool(name: string): JsonObject | undefined;
-  /** Delivers list changes and log lines that belong to no call, until the returned function is called. */
-  watch(deliver: (notification: Notification) => void, everyone: boolean): () => void;
+  /** Delivers list changes and log lines that belong to no call, until `until` is cancelled. */
+  watch(deliver: (notification: Notification) => void, until: Cancellation, everyone?: boolean): void;
 }
 
 /** All that a client can be asked. Lists depend on this, so every session declares the same. */

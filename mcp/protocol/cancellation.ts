@@ -1,8 +1,8 @@
+// An AbortController without the EventTarget, which would be a tenth of the cost of a call.
 import { CODE, RpcError } from './errors.ts';
 
 type Listener = (reason: RpcError) => void;
 
-/** An AbortController without the EventTarget, which would be a tenth of the cost of a call. */
 export class Cancellation {
   reason: RpcError | undefined;
   #listeners: Listener[] = [];
@@ -34,21 +34,7 @@ export class Cancellation {
 
   async sleep(ms: number): Promise<void> {
     const { promise, resolve } = Promise.withResolvers<void>();
-    const timer = setTimeout(resolve, ms);
-    await this.race(promise).finally(() => clearTimeout(timer));
-  }
-}
-
-/** Runs work that is cancelled with `late()` after `ms`. */
-export async function withDeadline<T>(
-  cancellation: Cancellation,
-  { ms, late }: { ms: number; late: () => RpcError },
-  work: () => Promise<T>,
-): Promise<T> {
-  const timer = setTimeout(() => cancellation.cancel(late()), ms);
-  try {
-    return await work();
-  } finally {
-    clearTimeout(timer);
+    using _timer = setTimeout(resolve, ms);
+    await this.race(promise);
   }
 }

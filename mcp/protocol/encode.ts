@@ -17,7 +17,7 @@ export function encodeNotification({ method, params }: Notification): string {
   return JSON.stringify({ jsonrpc: '2.0', method, params });
 }
 
-/** The text in which large arguments came. Nothing changes arguments in place, so it stays true of them. */
+/** The text in which large arguments came. It stays valid, because nothing changes arguments in place. */
 const sources = new WeakMap<JsonObject, Buffer>();
 
 /** `text` must be on one line, and read the same to every parser. */
@@ -34,9 +34,6 @@ export function encodeParams(params: JsonObject, before = '', after = ''): Part 
 }
 
 export function encodeRequest(id: string | number, { method, params }: Notification): Part {
-  return encodeParams(
-    params,
-    `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"method":${JSON.stringify(method)},"params":`,
-    '}',
-  );
+  const envelope = `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"method":${JSON.stringify(method)},"params":`;
+  return encodeParams(params, envelope, '}');
 }

@@ -1,3 +1,4 @@
+// JSON-RPC's error codes, MCP's and Cortex's own.
 import { isObject, type JsonObject } from '../../json/exact.ts';
 
 export const CODE = {
@@ -61,7 +62,7 @@ export class Refusal extends RpcError {
   }
 }
 
-/** Callers' text in a message stays short. */
+/** Quotes a caller's text for an error message, and cuts it short if it is long. */
 export const quoted = (text: string): string => JSON.stringify(text.length > 200 ? `${text.slice(0, 200)}…` : text);
 
 export const invalidParams = (message: string, data?: unknown): RpcError =>

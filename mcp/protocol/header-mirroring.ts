@@ -37,10 +37,8 @@ function findMirrored({ inputSchema }: JsonObject): MirroredArgument[] | undefin
 const known = new WeakMap<JsonObject, MirroredArgument[] | undefined>();
 
 /** Undefined when the tool's `x-mcp-header` annotations break the rules. */
-export function mirroredArguments(tool: JsonObject): MirroredArgument[] | undefined {
-  if (!known.has(tool)) known.set(tool, findMirrored(tool));
-  return known.get(tool);
-}
+export const mirroredArguments = (tool: JsonObject): MirroredArgument[] | undefined =>
+  known.getOrInsertComputed(tool, findMirrored);
 
 function mirroredValues(method: string, params: JsonObject, tool: JsonObject | undefined): [string, unknown][] {
   const values: [string, unknown][] = [['mcp-method', method]];
@@ -57,7 +55,7 @@ export function encodeHeaderValue(text: string): string {
   return PLAIN.test(text) && !WRAPPED.test(text) ? text : `=?base64?${Buffer.from(text).toString('base64')}?=`;
 }
 
-/** Undefined when it is malformed. */
+/** Returns undefined for a malformed value. */
 export function decodeHeaderValue(value: string): string | undefined {
   const base64 = WRAPPED.exec(value)?.[1];
   if (base64 === undefined) return PLAIN.test(value) ? value : undefined;

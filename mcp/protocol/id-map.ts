@@ -1,13 +1,13 @@
 /** The largest index that V8 keeps as a small integer on every platform. */
-const LAST_TICKET = 2 ** 30 - 1;
+const MAX_ID = 2 ** 30 - 1;
 
 /**
- * What is in flight, by a number that counts up. It is no Map, because a Map that is filled and emptied all the time
+ * Holds what is in flight, by an id that counts up. This is not a Map, because a Map that is filled and emptied all the time
  * keeps a chain of its earlier tables, and with them every finished call, until the next full collection.
  */
 export class IdMap<T> {
   size = 0;
-  readonly #held: Record<number, T> = {};
+  readonly #values: Record<number, T> = {};
   #last: number;
 
   constructor(last = 0) {
@@ -16,31 +16,31 @@ export class IdMap<T> {
 
   /** A number that nothing in flight has. */
   next(): number {
-    do this.#last = (this.#last % LAST_TICKET) + 1;
-    while (this.#held[this.#last] !== undefined);
+    do this.#last = (this.#last % MAX_ID) + 1;
+    while (this.#values[this.#last] !== undefined);
     return this.#last;
   }
 
-  add(value: T, ticket = this.next()): number {
-    this.#held[ticket] = value;
+  add(value: T, id = this.next()): number {
+    this.#values[id] = value;
     this.size++;
-    return ticket;
+    return id;
   }
 
-  get(ticket: number): T | undefined {
-    return this.#held[ticket];
+  get(id: number): T | undefined {
+    return this.#values[id];
   }
 
-  take(ticket: number): T | undefined {
-    const value = this.#held[ticket];
+  take(id: number): T | undefined {
+    const value = this.#values[id];
     if (value === undefined) return undefined;
-    delete this.#held[ticket];
+    delete this.#values[id];
     this.size--;
     return value;
   }
 
-  /** A copy, lowest ticket first. */
+  /** A copy, lowest id first. */
   values(): T[] {
-    return Object.values(this.#held);
+    return Object.values(this.#values);
   }
 }

@@ -8,7 +8,7 @@ export const LIMITS = {
   /** In what a client sends. Parsed, a value can take thirty times the memory of its text. */
   messageValues: 1_000_000,
   batchLength: 100,
-  /** Requests being answered, parked ones included. */
+  /** Requests being answered, suspended ones included. */
   calls: { each: 2048, total: 8192 },
   /** GET streams and `subscriptions/listen`. */
   streams: { each: 10_000, total: 20_000 },

@@ -1,3 +1,4 @@
+// Counts how much of a limited thing each quota key holds, so that no caller can take all of it.
 import { CODE, Refusal } from './errors.ts';
 import { LIMITS, mebibytes } from './limits.ts';
 
@@ -20,7 +21,6 @@ export const dropped = (excess: string): string => `the call was run, but its re
 const RESERVE = 1 / 8;
 const LIGHT_SHARE = 1 / 64;
 
-/** How much of one thing each quota key holds, so that none can take it all. */
 export class Quota {
   #total = 0;
   readonly #kind: Kind;
@@ -51,7 +51,9 @@ export class Quota {
 
   add(quotaKey: string, amount: number): void {
     this.#total += amount;
-    this.#held.set(quotaKey, (this.#held.get(quotaKey) ?? 0) + amount);
+    const held = (this.#held.get(quotaKey) ?? 0) + amount;
+    if (held > 0) this.#held.set(quotaKey, held);
+    else this.#held.delete(quotaKey);
   }
 }
 

@@ -15,7 +15,7 @@ export const META = {
 } as const;
 
 /**
- * What Cortex adds between two of its own processes. A relay is a front over one server, which keeps a session for each
+ * What Cortex adds between two of its own processes. A relay serves one upstream, and keeps a session for each
  * owner: the adapter, or another gateway replica.
  */
 export const RELAY = {
@@ -25,16 +25,12 @@ export const RELAY = {
   everyone: 'dev.cortex/everyone',
   /** The `_meta` key that says whose event this is. */
   owner: 'dev.cortex/owner',
-  /** The `_meta` key of a cancellation that names a parked call by its state. */
-  parked: 'dev.cortex/requestState',
+  /** The `_meta` key of a cancellation that names a suspended call by its state. */
+  suspended: 'dev.cortex/requestState',
   /** The event that says which session serves an owner now. */
   session: 'notifications/dev.cortex/session',
   /** The request that ends the session of an owner that was deleted. */
   release: 'dev.cortex/release',
   /** The headers that carry these fields of a call. */
-  headers: {
-    ownerUid: 'x-cortex-owner-uid',
-    clientId: 'x-cortex-client',
-    lastSession: 'x-cortex-last-session',
-  },
+  headers: { ownerUid: 'x-cortex-owner-uid', clientId: 'x-cortex-client', lastSession: 'x-cortex-last-session' },
 } as const;

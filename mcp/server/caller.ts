@@ -1,17 +1,19 @@
+// Who is being served, and what each handler is given for one HTTP request.
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Service } from '../protocol/call.ts';
+import type { InFlight } from './http/in-flight.ts';
 import type { ResponseWriter } from './http/response-writer.ts';
 
 /** Someone who was let in at one path. */
 export interface Caller {
   /** Callers with the same key share one quota. */
   quotaKey: string;
-  /** The credential and the path. Sessions and parked calls are of no use under another. */
+  /** Names the credential and the path. A session or a suspended call works only under the identity that began it. */
   identity: string;
   service: Service;
   /** False once the credential has been revoked. */
   admitted: () => boolean;
-  /** When its streams end, so that it has to come back with a fresh credential. */
+  /** When the caller's streams end, so that it has to come back with a fresh credential. */
   expiresAt?: number;
 }
 
@@ -36,9 +38,12 @@ export interface RequestContext {
   caller: Caller;
   headers: IncomingHttpHeaders;
   writer: ResponseWriter;
-  /** Another replica sent it, and has answered the caller or will. */
+  inFlight: InFlight;
+  /** Whether another replica sent the request, and has answered the caller or will. */
   forwarded: boolean;
-  /** Hands it to the replica whose name begins `handle`. False when that is this one, or none. */
+  /** Makes a random id that begins with this replica's name. */
+  newHandle: () => string;
+  /** Hands the request to the replica that made `handle`. Returns false when that is this replica, or none. */
   forwardTo(handle: string): boolean;
   broadcast(body?: Buffer): Promise<void>;
 }

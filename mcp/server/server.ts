@@ -51,17 +51,15 @@ function single(message: ClientMessage | ClientMessage[]): ClientMessage {
 export class HttpServer {
   readonly inFlight: InFlight;
   readonly #options: ServerOptions;
-  readonly #modern: ModernHandler;
-  readonly #streamable: StreamableHandler;
-  readonly #sse: SseHandler;
+  readonly #modern = new ModernHandler();
+  readonly #streamable = new StreamableHandler(() => this.#options.signingKey());
+  readonly #sse = new SseHandler();
+  readonly #newHandle = (): string =>
+    `${this.#options.replicas?.self ?? 'cortex'}.${randomBytes(18).toString('base64url')}`;
 
   constructor(options: ServerOptions) {
-    const newHandle = (): string => `${options.replicas?.self ?? 'cortex'}.${randomBytes(18).toString('base64url')}`;
     this.#options = options;
     this.inFlight = new InFlight(options.quotaHolder);
-    this.#modern = new ModernHandler(this.inFlight, newHandle);
-    this.#streamable = new StreamableHandler(this.inFlight, () => options.signingKey());
-    this.#sse = new SseHandler(this.inFlight, newHandle);
   }
 
   mount(app: FastifyInstance, { prefixes, forwardedAt }: Mount): void {
@@ -92,11 +90,10 @@ export class HttpServer {
     );
   }
 
-  /** Lets running calls end. One that is parked for an answer gets `patienceMs`, as its caller may never return. */
+  /** Lets running calls end. A suspended call gets only `patienceMs`, because its caller may never return. */
   async drain(patienceMs: number): Promise<void> {
-    const impatience = setInterval(() => this.#modern.suspended.cancelAll(), patienceMs);
+    using _impatience = setInterval(() => this.#modern.suspended.cancelAll(), patienceMs);
     await this.inFlight.drain();
-    clearInterval(impatience);
   }
 
   #post(context: RequestContext, message: ClientMessage | ClientMessage[], sessionless: boolean): void | Promise<void> {
@@ -131,16 +128,15 @@ export class HttpServer {
     const replicas = forwarded ? undefined : this.#options.replicas;
     reservation?.release();
     reply.hijack();
-    const writer = this.inFlight.writer(
-      caller,
-      reply.raw,
-      headers.origin ? (reply.getHeaders() as OutgoingHttpHeaders) : {},
-    );
+    const corsHeaders = headers.origin ? (reply.getHeaders() as OutgoingHttpHeaders) : {};
+    const writer = this.inFlight.writer(caller, reply.raw, corsHeaders);
     const context: RequestContext = {
       caller,
       headers,
       writer,
+      inFlight: this.inFlight,
       forwarded,
+      newHandle: this.#newHandle,
       forwardTo: (handle) =>
         replicas?.forward(handle.split('.', 1)[0] ?? '', { method, url, headers, body }, writer) ?? false,
       broadcast: (part) => replicas?.broadcast({ method, url, headers, body: part }) ?? Promise.resolve(),

@@ -74,7 +74,7 @@ export class Cache {
   readonly stopped = this.#stopping.signal;
   readonly #client: KubeClient;
   readonly #listeners: Listeners;
-  readonly #caches: Pick<WatchCache<never>, 'start' | 'stop' | 'synced'>[] = [];
+  readonly #caches: Pick<WatchCache<never>, 'start' | 'stop'>[] = [];
 
   constructor(client: KubeClient, listeners: Listeners) {
     this.namespace = client.namespace;
@@ -99,8 +99,7 @@ export class Cache {
 
   /** Resolves when every kind has been listed. */
   async start(): Promise<void> {
-    for (const cache of this.#caches) cache.start();
-    await Promise.all(this.#caches.map((cache) => cache.synced));
+    await Promise.all(this.#caches.map((cache) => cache.start()));
   }
 
   stop(): void {

@@ -72,12 +72,8 @@ export class Network {
     if (target.kind === 'stdio') {
       const { program, maxProcesses, idleTimeoutMs, homes: folder } = target;
       const homes = folder === undefined ? undefined : new Homes({ realHome: program.env.HOME ?? homedir(), folder });
-      const address = {
-        transport: 'stdio',
-        program: programOf(program),
-        onOutput: log.debug.bind(log),
-        homes,
-      } as const;
+      const onOutput = log.debug.bind(log);
+      const address = { transport: 'stdio', program: programOf(program), onOutput, homes } as const;
       return { direct: new Map([keyed('local', { address, maxProcesses, idleTimeoutMs })]) };
     }
     const { transport } = target;

@@ -22,12 +22,9 @@ export const programOf = ({ secrets, ...program }: ProgramRoute): Program => ({
 
 async function accepts(port: number): Promise<boolean> {
   const socket = connect(port, 'localhost');
-  return once(socket, 'connect')
-    .then(
-      () => true,
-      () => false,
-    )
-    .finally(() => socket.destroy());
+  const [attempt] = await Promise.allSettled([once(socket, 'connect')]);
+  socket.destroy();
+  return attempt.status === 'fulfilled';
 }
 
 export class LocalProgram {
@@ -68,7 +65,7 @@ export class LocalProgram {
       void group.stop();
     };
     this.#stopped.on(stop);
-    const poll = setInterval(() => {
+    using poll = setInterval(() => {
       void accepts(port).then((open) => {
         if (!open || this.listening || group.child.exitCode !== null) return;
         clearInterval(poll);
@@ -77,7 +74,6 @@ export class LocalProgram {
       });
     }, 50);
     const { how, lastOutput } = await group.ended;
-    clearInterval(poll);
     this.#stopped.off(stop);
     return new UpstreamFailure('ProcessExited', `the server's process ${how}`, { detail: lastOutput });
   }

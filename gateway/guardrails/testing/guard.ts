@@ -1,7 +1,8 @@
 import { onTestFinished } from 'vitest';
 import { silent, table, workspace } from '../../../guardrails-sidecar/testing/tables.ts';
 import type { ServerRoute } from '../../../routes/table.ts';
-import { Guard, type Check } from '../guard.ts';
+import { Guard } from '../guard.ts';
+import type { Check } from '../verdicts.ts';
 
 export function testGuard(port: number, routes: ServerRoute[]): Guard {
   const guard = new Guard({ sidecar: `127.0.0.1:${port}`, log: silent });

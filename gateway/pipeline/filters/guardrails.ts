@@ -2,18 +2,19 @@
 import { RawObject } from '../../../json/raw.ts';
 import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
 import { isToolCall } from '../../../mcp/protocol/methods.ts';
-import type { Guard, Refusal } from '../../guardrails/guard.ts';
+import type { Guard } from '../../guardrails/guard.ts';
+import type { Denial } from '../../guardrails/verdicts.ts';
 import { toolError, type CallContext, type Filter } from '../context.ts';
 import { isGranted, subjectOf } from '../subject.ts';
 
-const NOT_GRANTED: Refusal = {
+const NOT_GRANTED: Denial = {
   kind: 'denied',
   by: 'grant',
   message: 'A guardrail turned this call into one that the workspace was not granted.',
 };
 
 /** A denied tool call is a result, so that the model reads the reason and can change course. */
-function refuse({ call, record }: CallContext, refusal: Refusal): RawObject {
+function refuse({ call, record }: CallContext, refusal: Denial): RawObject {
   record.decided(refusal.kind, refusal.by);
   record.end({ outcome: refusal.kind === 'denied' ? 'denied' : 'error' });
   if (refusal.kind === 'failed') throw new RpcError(CODE.unavailable, refusal.message);
@@ -27,14 +28,8 @@ export const guardrails =
     const { granted, backend, call, record } = context;
     const [{ route }, { method, params, cancellation }] = [backend, call];
     if (!route) return next();
-    const check = {
-      route,
-      workspace: granted.workspace,
-      method,
-      params,
-      traceparent: record.traceparent,
-      cancellation,
-    };
+    const { workspace } = granted;
+    const check = { route, workspace, method, params, traceparent: record.traceparent, cancellation };
 
     const request = await cancellation.race(guard.request(check));
     if (request.kind !== 'pass') return refuse(context, request);

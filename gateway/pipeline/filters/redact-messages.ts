@@ -4,14 +4,10 @@ import { RpcError } from '../../../mcp/protocol/errors.ts';
 import type { ServerRoute } from '../../../routes/table.ts';
 import type { Guard } from '../../guardrails/guard.ts';
 import { Masking } from '../../guardrails/masking.ts';
-import type { CallContext, Filter } from '../context.ts';
+import type { CallContext, Filter, Next } from '../context.ts';
 
-async function redacted(
-  context: CallContext,
-  route: ServerRoute,
-  masking: Masking,
-  next: () => Promise<RawObject>,
-): Promise<RawObject> {
+async function redacted(context: CallContext, route: ServerRoute, guard: Guard, next: Next): Promise<RawObject> {
+  const masking = new Masking(guard);
   const { granted, backend, call, record } = context;
   const { notify, ask, cancellation } = call;
   const source = { route, workspace: granted.workspace, traceparent: record.traceparent, cancellation };
@@ -35,5 +31,5 @@ export const redactMessages =
     const { route } = context.backend;
     // A subscription is always watched, because it may outlive the spec that had no redaction.
     const needed = route && (route.guardrails.redactSecrets || context.call.method === 'resources/subscribe');
-    return needed ? redacted(context, route, new Masking(guard), next) : next();
+    return needed ? redacted(context, route, guard, next) : next();
   };

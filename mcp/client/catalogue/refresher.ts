@@ -1,5 +1,6 @@
 // Keeps a catalogue fresh: when the server announces a change, after a gap in its events, and by age.
-import { objectAt, ownCall } from '../../protocol/call.ts';
+import type { RawObject } from '../../../json/raw.ts';
+import { objectAt, ownCall, type Call } from '../../protocol/call.ts';
 import type { Catalogue } from './catalogue.ts';
 import { Coalescer } from './coalescer.ts';
 import { CODE, RpcError } from '../../protocol/errors.ts';
@@ -20,6 +21,15 @@ const OUTAGE_MS = 5 * 60_000;
 
 const listRefused = ({ message }: RpcError): UpstreamFailure =>
   new UpstreamFailure('BadReply', 'it answered tools/list with an error', { detail: message });
+
+function readPage(session: Session, call: Call): Promise<RawObject> {
+  return session.callInBackground(call, PAGE_MS).catch((error: unknown) => {
+    // A process that has no call to run and still does not list its tools will not recover.
+    const silent = error instanceof UpstreamFailure && error.reason === 'Timeout' && call.method === LISTS.tools.method;
+    if (silent && session.connection.transport.kind === 'stdio' && !session.hasCalls) session.retire();
+    throw error;
+  });
+}
 
 export class CatalogueRefresher {
   readonly #catalogue: Catalogue;
@@ -98,7 +108,7 @@ export class CatalogueRefresher {
       if (again && failure.sessionLost) return this.#readShared(kinds, false);
       if (failure.reason !== 'AtCapacity') return this.failed(failure);
       // Every process belongs to an owner, so only the owners' own lists can be read.
-      for (const pool of this.#sessions.direct.values()) for (const owner of pool.owners) this.refresh(owner, kinds);
+      for (const owner of this.#sessions.direct.values().flatMap((pool) => pool.owners)) this.refresh(owner, kinds);
     }
     this.#failures = 0;
     this.#onRead();
@@ -132,7 +142,7 @@ export class CatalogueRefresher {
     if (!objectAt(session.description.capabilities, capability)) return Listing.empty;
     try {
       const { entries, ttlMs } = await readPages(kind, (params) =>
-        session.callInBackground(ownCall(method, params, { owner }), PAGE_MS),
+        readPage(session, ownCall(method, params, { owner })),
       );
       this.#ttlMs = Math.min(this.#ttlMs, ttlMs);
       // The specification tells an HTTP client to leave out a tool whose headers it could not build.
@@ -140,12 +150,7 @@ export class CatalogueRefresher {
       return new Listing(kind, strict ? entries.filter((tool) => mirroredArguments(tool)) : entries);
     } catch (error) {
       if (error instanceof RpcError && error.code === CODE.methodNotFound) return Listing.empty;
-      if (kind === 'tools') {
-        // A process that has no call to run and still does not answer will not recover.
-        const silent = error instanceof UpstreamFailure && error.reason === 'Timeout';
-        if (silent && transport.kind === 'stdio' && !session.hasCalls) session.retire();
-        throw error;
-      }
+      if (kind === 'tools') throw error;
       // Tools are what a server is for, and a fault in another list does not take them away.
       // The server's own words could quote a credential, so only its code is logged.
       const cause = error instanceof UpstreamFailure ? error.message : `error ${RpcError.from(error).code}`;

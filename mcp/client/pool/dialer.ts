@@ -83,7 +83,7 @@ export class Dialer {
 
     const ms = HANDSHAKE_MS[this.#address.transport];
     const silent = new UpstreamFailure('Timeout', `the server did not answer the MCP handshake within ${ms / 1000}s`);
-    using _timer = setTimeout(() => connection.closed(silent), ms);
+    using _timer = setTimeout(() => void connection.close(silent), ms);
     try {
       // On a stream that all owners share, a question cannot be traced to a caller, so the server must ask none.
       const capabilities = this.#shared && connection.transport.kind !== 'http' ? {} : ALL_CLIENT_CAPABILITIES;

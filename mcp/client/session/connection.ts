@@ -10,7 +10,7 @@ import { outlineOf, type Outline } from '../transport/outline.ts';
 import { PendingRequests, type Pending } from './pending.ts';
 import { ServerRequests } from './server-requests.ts';
 import { malformed, ownIdOf, readServerMessages, type ServerMessage } from '../transport/parse.ts';
-import type { Dial, Receiver, Sender, Transport } from '../transport/transport.ts';
+import type { Receiver, Sender, Transport } from '../transport/transport.ts';
 
 /** When a call fails after a question that its client could not answer, the missing capability is given as the cause. */
 function blameCapability({ lacked }: Pending, outcome: RawObject | RpcError): RawObject | RpcError {
@@ -36,7 +36,7 @@ export class Connection implements Receiver {
   readonly #serverRequests = new ServerRequests((body) => this.transport.send({ ...this.sender, body }));
   #closing: Promise<void> | undefined;
 
-  constructor(dial: Dial, owner: string | undefined) {
+  constructor(dial: (receiver: Receiver) => Transport, owner: string | undefined) {
     this.owner = owner;
     this.transport = dial(this);
   }
@@ -118,10 +118,6 @@ export class Connection implements Receiver {
   failed(id: number, error: RpcError): void {
     this.#pending.get(id)?.sending.abort?.();
     this.#settle(id, error);
-  }
-
-  closed(failure: UpstreamFailure): void {
-    void this.close(failure);
   }
 
   /** `origin` is the request on whose HTTP response a message came. Without one, the call has to be deduced. */

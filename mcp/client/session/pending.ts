@@ -23,11 +23,8 @@ export interface Pending {
 /** The longest gap between questions that one call sends without waiting for their answers. */
 const TOGETHER_MS = 250;
 
-const unknownCaller = (): RpcError =>
-  new RpcError(
-    CODE.invalidRequest,
-    'Cortex cannot tell which client this is for, because calls of several clients were running on this server at once. Try again when the others have ended',
-  );
+const UNKNOWN_CALLER =
+  'Cortex cannot tell which client this is for, because calls of several clients were running on this server at once. Try again when the others have ended';
 
 const isOneClient = (calls: { clientId?: string }[]): boolean =>
   calls.length === 1 || calls.every(({ clientId }) => clientId !== undefined && clientId === calls[0]?.clientId);
@@ -58,9 +55,8 @@ export class PendingRequests extends IdMap<Pending> {
   asker(): Pending | RpcError | undefined {
     this.#forgetExpired();
     const calls = this.#working();
-    return calls.length === 0 || isOneClient([...calls.map(({ call }) => call), ...this.#cancelled.values()])
-      ? calls.at(-1)
-      : unknownCaller();
+    const known = calls.length === 0 || isOneClient([...calls.map(({ call }) => call), ...this.#cancelled.values()]);
+    return known ? calls.at(-1) : new RpcError(CODE.invalidRequest, UNKNOWN_CALLER);
   }
 
   /** Finds the call for a log line that does not name one. A line that could be several clients' is no call's. */

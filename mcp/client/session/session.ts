@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { RawObject } from '../../../json/raw.ts';
 import { objectAt, ownCall, type Call, type Description, type Notification } from '../../protocol/call.ts';
-import { Cancellation, withDeadline } from '../../protocol/cancellation.ts';
+import { Cancellation } from '../../protocol/cancellation.ts';
 import { LISTS } from '../../protocol/lists.ts';
 import { RELAY } from '../../protocol/versions.ts';
 import type { Connection } from './connection.ts';
@@ -69,10 +69,10 @@ export class Session {
   }
 
   /** Sends a request of Cortex's own. It does not count as use, so that reading lists keeps no process alive. */
-  callInBackground(call: Call, ms: number): Promise<RawObject> {
-    const late = (): UpstreamFailure =>
-      new UpstreamFailure('Timeout', `it did not answer ${call.method} within ${ms / 1000}s`);
-    return withDeadline(call.cancellation, { ms, late }, () => this.call(call, true));
+  async callInBackground(call: Call, ms: number): Promise<RawObject> {
+    const late = `it did not answer ${call.method} within ${ms / 1000}s`;
+    using _timer = setTimeout(() => call.cancellation.cancel(new UpstreamFailure('Timeout', late)), ms);
+    return await this.call(call, true);
   }
 
   async call(call: Call, background = false): Promise<RawObject> {
@@ -153,7 +153,7 @@ export class Session {
 
   /** The relay holds a suspended call until its answer comes, so the relay must hear when the caller gives up. */
   #cancelSuspended(call: Call, result: RawObject): void {
-    const params = { requestId: 0, _meta: { [RELAY.parked]: result.get('requestState') } };
+    const params = { requestId: 0, _meta: { [RELAY.suspended]: result.get('requestState') } };
     call.cancellation.on(() => void this.connection.notify({ method: 'notifications/cancelled', params }));
   }
 }

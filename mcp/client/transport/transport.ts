@@ -1,3 +1,4 @@
+// What a connection needs of stdio, Streamable HTTP or SSE.
 import type { Part } from '../../../json/parts.ts';
 import type { RpcError } from '../../protocol/errors.ts';
 import type { UpstreamFailure } from '../failure.ts';
@@ -14,7 +15,7 @@ export interface Receiver {
   /** This request will get no reply. */
   failed(id: number, error: RpcError): void;
   /** No request will get a reply. */
-  closed(failure: UpstreamFailure): void;
+  close(failure: UpstreamFailure): Promise<void>;
 }
 
 /** Whom a message is sent for. A transport without headers ignores all of it. */
@@ -49,6 +50,3 @@ export interface Transport {
   listen?(sender: Sender, ended: (offered: boolean) => void): Promise<void>;
   close(sender: Sender): Promise<void>;
 }
-
-/** One way to reach a server. A pool has one or more, and tries them in order. */
-export type Dial = (receiver: Receiver) => Transport;

@@ -1,4 +1,4 @@
-// The HTTP server under a front: bodies as bytes, errors as JSON-RPC, and probes.
+// Sets up Fastify to read bodies as bytes, to answer errors as JSON-RPC, and to serve the probes.
 import type { AddressInfo } from 'node:net';
 import Fastify, { type FastifyInstance } from 'fastify';
 import { encodeError } from '../../protocol/encode.ts';
@@ -36,18 +36,12 @@ export function createApp(unready: () => string | undefined): FastifyInstance {
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
   app.setErrorHandler((error, _request, reply) => {
     const refusal = refusalOf(error);
-    return reply
-      .code(refusal.status)
-      .headers(refusal.headers)
-      .type('application/json')
-      .send(encodeError(undefined, refusal));
+    const headers = { ...refusal.headers, 'content-type': 'application/json; charset=utf-8' };
+    return reply.code(refusal.status).headers(headers).send(encodeError(undefined, refusal));
   });
   app.setNotFoundHandler(({ method, url }) => {
-    throw new Refusal(
-      404,
-      CODE.invalidRequest,
-      `Nothing is served at ${method} ${quoted(url)}; the MCP endpoint is /mcp`,
-    );
+    const message = `Nothing is served at ${method} ${quoted(url)}; the MCP endpoint is /mcp`;
+    throw new Refusal(404, CODE.invalidRequest, message);
   });
   app.get('/healthz', () => 'ok\n');
   app.get('/readyz', (_request, reply) => {
@@ -60,9 +54,8 @@ export function createApp(unready: () => string | undefined): FastifyInstance {
 /** Returns the port. */
 export async function listen(app: FastifyInstance, { host, port }: { host: string; port: number }): Promise<number> {
   await app.listen({ host, port }).catch((error: NodeJS.ErrnoException) => {
-    throw error.code === 'EADDRINUSE'
-      ? new Error(`port ${port} on ${host} is in use; choose another with --port`)
-      : error;
+    if (error.code !== 'EADDRINUSE') throw error;
+    throw new Error(`port ${port} on ${host} is in use; choose another with --port`);
   });
   return (app.server.address() as AddressInfo).port;
 }

@@ -1,4 +1,4 @@
-// All that a front has open: responses, calls and streams. It keeps them within limits, alive, and ends them.
+// Tracks the open responses, calls and streams, to keep them within their limits, keep them alive, and end them.
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { byteLengthOf } from '../../../json/parts.ts';
@@ -9,12 +9,12 @@ import { LIMITS } from '../../protocol/limits.ts';
 import { Quota, dropped } from '../../protocol/quota.ts';
 import { IdMap } from '../../protocol/id-map.ts';
 import type { Caller } from '../caller.ts';
-import { KEEP_ALIVE_MS, ResponseWriter, type WriterOwner } from './response-writer.ts';
+import { KEEP_ALIVE_MS, ResponseWriter } from './response-writer.ts';
 
 /** Time for a caller with a kept-alive connection to send one more request, and be told to close it. */
 const LINGER_MS = 1000;
 
-export class InFlight implements WriterOwner {
+export class InFlight {
   draining = false;
   readonly bytes: Quota;
   readonly #calls: Quota;
@@ -33,9 +33,9 @@ export class InFlight implements WriterOwner {
   writer(caller: Caller, response: ServerResponse, headers: OutgoingHttpHeaders): ResponseWriter {
     const writer = new ResponseWriter(caller, response, headers, this);
     if (response.closed) return writer;
-    const ticket = this.#writers.add(writer);
+    const id = this.#writers.add(writer);
     response.on('close', () => {
-      this.#writers.take(ticket);
+      this.#writers.take(id);
       if (this.#streams.size > 0 && this.#streams.delete(writer)) this.#streamQuota.add(caller.quotaKey, -1);
     });
     return writer;
@@ -48,7 +48,7 @@ export class InFlight implements WriterOwner {
     this.bytes.check(quotaKey, size);
     this.#calls.add(quotaKey, 1);
     this.bytes.add(quotaKey, size);
-    const ticket = this.#running.add({ call, caller });
+    const id = this.#running.add({ call, caller });
     try {
       const result = await work();
       // Calls that began before their caller stopped reading must not pile up their replies either.
@@ -56,7 +56,7 @@ export class InFlight implements WriterOwner {
       if (!excess || byteLengthOf(result.parts()) < LIMITS.smallBytes) return result;
       throw new RpcError(CODE.overloaded, `Overloaded: ${dropped(excess)}`);
     } finally {
-      this.#running.take(ticket);
+      this.#running.take(id);
       this.#calls.add(quotaKey, -1);
       this.bytes.add(quotaKey, -size);
     }
@@ -69,10 +69,6 @@ export class InFlight implements WriterOwner {
     this.#streamQuota.check(quotaKey, 1);
     this.#streamQuota.add(quotaKey, 1);
     this.#streams.set(writer, { end, carriesReplies });
-  }
-
-  unread({ caller, response }: ResponseWriter, bytes: number): void {
-    if (bytes < 0 || !response.closed) this.bytes.add(caller.quotaKey, bytes);
   }
 
   /** Ends all that belongs to callers whose credentials have been revoked. */

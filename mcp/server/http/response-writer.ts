@@ -5,6 +5,7 @@ import type { Notification } from '../../protocol/call.ts';
 import { encodeNotification } from '../../protocol/encode.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Caller } from '../caller.ts';
+import type { InFlight } from './in-flight.ts';
 
 export const KEEP_ALIVE_MS = 15_000;
 /** Parts this large go to the socket as they are; below it, one copy costs less than several writes. */
@@ -24,12 +25,6 @@ function onOneLine(part: Part): Part {
   return line;
 }
 
-export interface WriterOwner {
-  draining: boolean;
-  /** Bytes that the caller has not yet read, as a change since the last report. */
-  unread(writer: ResponseWriter, bytes: number): void;
-}
-
 export class ResponseWriter {
   readonly caller: Caller;
   readonly response: ServerResponse;
@@ -38,18 +33,18 @@ export class ResponseWriter {
   mustStream: boolean;
   /** Called when the connection closes before the response has ended. */
   onAbandon: (() => void) | undefined;
-  readonly #owner: WriterOwner;
+  readonly #inFlight: InFlight;
   #streaming = false;
   #over = false;
   #quietTicks = 0;
   #unread = 0;
 
-  constructor(caller: Caller, response: ServerResponse, headers: OutgoingHttpHeaders, owner: WriterOwner) {
+  constructor(caller: Caller, response: ServerResponse, headers: OutgoingHttpHeaders, inFlight: InFlight) {
     const accept = response.req.headers.accept ?? '*/*';
     this.caller = caller;
     this.response = response;
     this.headers = headers;
-    this.#owner = owner;
+    this.#inFlight = inFlight;
     this.canStream = accept.includes('text/event-stream') || accept.includes('*/*');
     this.mustStream = this.canStream && !accept.includes('application/json') && !accept.includes('*/*');
     response.on('close', () => {
@@ -118,7 +113,7 @@ export class ResponseWriter {
 
   #head(status: number, headers: OutgoingHttpHeaders): ServerResponse {
     // The caller's next request then goes to a replica that is staying.
-    return this.response.writeHead(status, this.#owner.draining ? { ...headers, connection: 'close' } : headers);
+    return this.response.writeHead(status, this.#inFlight.draining ? { ...headers, connection: 'close' } : headers);
   }
 
   #write(parts: Part[], length: number): void {
@@ -128,6 +123,7 @@ export class ResponseWriter {
     if (this.#unread > 0 || response.writableLength >= COPY_BELOW_BYTES * 4) this.#account(response.writableLength);
   }
 
+  /** Counts the bytes that the caller has not yet read against its quota, and cuts off a caller that has stopped reading. */
   #account(unread: number): void {
     if (unread === this.#unread) return;
     const { response } = this;
@@ -135,7 +131,8 @@ export class ResponseWriter {
       if (response.listenerCount('timeout') === 0) response.on('timeout', () => response.destroy());
       response.setTimeout(LIMITS.stalledReaderMs);
     }
-    this.#owner.unread(this, unread - this.#unread);
+    if (unread < this.#unread || !response.closed)
+      this.#inFlight.bytes.add(this.caller.quotaKey, unread - this.#unread);
     this.#unread = unread;
   }
 }

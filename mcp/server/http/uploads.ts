@@ -10,7 +10,7 @@ export interface Upload {
   reservation?: Reservation;
 }
 
-/** One that declares its length is refused before it is read, and any other once it has grown too large. */
+/** A body that declares its length is refused before it is read, and any other body once it has grown too large. */
 export function meterUpload(body: Readable, response: ServerResponse, quota: Quota, quotaKey: string): Upload {
   const { headers } = response.req;
   const declared = Number(headers['content-length'] ?? 0);
@@ -29,6 +29,6 @@ export function meterUpload(body: Readable, response: ServerResponse, quota: Quo
       next(passed ? tryAgain(passed) : null, chunk);
     },
   });
-  // Its reader stops listening at a fault of its own, such as a body past the limit.
+  // Fastify stops listening for errors after one of its own, such as a body past the limit.
   return { body: body.pipe(meter.on('error', () => {})), reservation };
 }

@@ -10,43 +10,36 @@ import { idTextOf, type ClientMessage, type ClientRequest } from '../parse.ts';
 import { downgradeError, downgradeResult } from './translate.ts';
 import { ownMeta } from '../modern/envelope.ts';
 import type { LegacySession } from './session.ts';
-import type { ResponseWriter } from '../http/response-writer.ts';
 import { runInputLoop } from './input-loop.ts';
 import { clientOf } from './ids.ts';
-import type { InFlight } from '../http/in-flight.ts';
 
-export interface LegacyContext {
-  context: RequestContext;
+export interface LegacyContext extends RequestContext {
   session: LegacySession;
-  inFlight: InFlight;
-  /** Where progress, log lines and questions go. */
-  writer: ResponseWriter;
-  /** Tells the other replicas, when they may hold a part of this session. */
-  share: (body: Buffer) => Promise<void>;
 }
 
-function initialize({ context, session }: LegacyContext, { params }: ClientRequest): RawObject {
+function initialize({ caller, session }: LegacyContext, { params }: ClientRequest): RawObject {
   if (typeof params.protocolVersion !== 'string') throw invalidParams('initialize needs a "protocolVersion"');
   session.client = clientOf(params);
-  const { capabilities, serverInfo, instructions } = context.caller.service.describe();
+  const { capabilities, serverInfo, instructions } = caller.service.describe();
   return RawObject.of({ protocolVersion: session.client.version, capabilities, serverInfo, instructions });
 }
 
-/** These change the session and nothing else, and every replica has to know. */
-async function configure({ context, session, share }: LegacyContext, call: Call, bytes: Buffer): Promise<RawObject> {
+/** These methods change only the session, and every replica has to learn of the change. */
+async function configure(context: LegacyContext, call: Call, bytes: Buffer): Promise<RawObject> {
+  const { session } = context;
   if (call.method === 'resources/subscribe') await session.subscribe(context.caller, call, context.forwarded);
   else if (call.method === 'resources/unsubscribe') session.unsubscribe(call.params.uri);
   else if (isLogLevel(call.params.level)) session.logLevel = call.params.level;
   else throw invalidParams('"level" is not a log level');
-  await share(bytes);
+  await context.broadcast(bytes);
   return RawObject.empty;
 }
 
-function resultOf(at: LegacyContext, request: ClientRequest, call: Call): RawObject | Promise<RawObject> {
-  const { caller } = at.context;
+function resultOf(context: LegacyContext, request: ClientRequest, call: Call): RawObject | Promise<RawObject> {
+  const { caller, inFlight } = context;
   switch (request.method) {
     case 'initialize':
-      return initialize(at, request);
+      return initialize(context, request);
     case 'ping':
       return RawObject.empty;
     case 'server/discover':
@@ -55,50 +48,50 @@ function resultOf(at: LegacyContext, request: ClientRequest, call: Call): RawObj
     case 'logging/setLevel':
     case 'resources/subscribe':
     case 'resources/unsubscribe':
-      return at.inFlight.run(caller, call, request.size, () => configure(at, call, request.bytes));
+      return inFlight.run(caller, call, request.size, () => configure(context, call, request.bytes));
     default:
-      return at.inFlight.run(caller, call, request.size, () => runInputLoop(caller.service, call));
+      return inFlight.run(caller, call, request.size, () => runInputLoop(caller.service, call));
   }
 }
 
-async function answer(at: LegacyContext, request: ClientRequest): Promise<Part[] | undefined> {
-  const { session, writer } = at;
+async function answer(context: LegacyContext, request: ClientRequest): Promise<Part[] | undefined> {
+  const { session, writer } = context;
   const { id, method, params } = request;
   const cancellation = new Cancellation();
   const call: Call = {
     id,
     method,
     params,
-    meta: ownMeta(request.meta, at.context.headers),
+    meta: ownMeta(request.meta, context.headers),
     client: session.client,
     clientId: session.clientId,
     logLevel: session.logLevel,
     cancellation,
-    quotaKey: at.context.caller.quotaKey,
+    quotaKey: context.caller.quotaKey,
     notify: (notification) => writer.notify(notification),
     ask: (question, withdrawn) => session.ask(question, withdrawn, writer),
   };
-  const ticket = session.started(call);
+  const key = session.started(call);
   try {
-    return encodeResult(id, downgradeResult(await resultOf(at, request, call), method, session.client.version));
+    return encodeResult(id, downgradeResult(await resultOf(context, request, call), method, session.client.version));
   } catch (error) {
     const unwanted = cancellation.reason?.code === CODE.cancelled;
-    // Lets go of whatever still waits on this call: open questions, and a call parked upstream.
+    // Lets go of whatever still waits on this call: open questions, and a call that is suspended upstream.
     cancellation.cancel();
     return unwanted ? undefined : [encodeError(id, downgradeError(RpcError.from(error), method))];
   } finally {
-    session.finished(ticket);
+    session.finished(key);
   }
 }
 
 /** Resolves with the reply, if the message gets one. Never rejects. */
-export async function serveLegacy(at: LegacyContext, message: ClientMessage): Promise<Part[] | undefined> {
-  if (message.type === 'request') return answer(at, message);
-  const { session } = at;
+export async function serveLegacy(context: LegacyContext, message: ClientMessage): Promise<Part[] | undefined> {
+  if (message.type === 'request') return answer(context, message);
+  const { session } = context;
   const here =
     message.type === 'answer'
       ? session.answer(message.id, message.outcome)
       : message.method !== 'notifications/cancelled' || session.cancel(idTextOf(message.params.requestId));
-  if (!here) await at.share(message.bytes);
+  if (!here) await context.broadcast(message.bytes);
   return undefined;
 }

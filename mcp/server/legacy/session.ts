@@ -37,13 +37,13 @@ export class LegacySession {
     return !this.stream && !this.#running;
   }
 
-  /** Returns the ticket for `finished`. */
+  /** Returns the key for `finished`. */
   started(call: Call): number {
     return (this.#running ??= new IdMap()).add(call);
   }
 
-  finished(ticket: number): void {
-    this.#running?.take(ticket);
+  finished(key: number): void {
+    this.#running?.take(key);
     if (this.#running?.size === 0) this.#running = undefined;
   }
 
@@ -60,7 +60,7 @@ export class LegacySession {
     if (!writer) throw new RpcError(CODE.unavailable, 'The client has no stream open to be asked on');
     const id = randomUUID();
     const { promise, resolve } = Promise.withResolvers<unknown>();
-    const timer = setTimeout(() => resolve(new RpcError(CODE.timeout, 'The client did not answer')), LIMITS.answerMs);
+    using _timer = setTimeout(() => resolve(new RpcError(CODE.timeout, 'The client did not answer')), LIMITS.answerMs);
     (this.#questions ??= new Map()).set(id, resolve);
     writer.send([encodeRequest(id, question)]);
     try {
@@ -68,7 +68,6 @@ export class LegacySession {
       if (outcome instanceof RpcError) throw outcome;
       return outcome;
     } finally {
-      clearTimeout(timer);
       if (this.#questions.delete(id)) writer.notify({ method: 'notifications/cancelled', params: { requestId: id } });
     }
   }
@@ -84,12 +83,13 @@ export class LegacySession {
     this.stream?.finish();
     this.stream = writer;
     clearTimeout(this.#linger);
-    const unwatch = caller.service.watch((notification) => {
+    const closed = new Cancellation();
+    caller.service.watch((notification) => {
       if (notification.method !== 'notifications/message' || wantsLog(this.logLevel, notification.params.level))
         writer.notify(notification);
-    }, false);
+    }, closed);
     writer.response.once('close', () => {
-      unwatch();
+      closed.cancel();
       if (this.stream !== writer) return;
       this.stream = undefined;
       this.#releaseSoon();
@@ -106,12 +106,9 @@ export class LegacySession {
     const subscriptions = (this.#subscriptions ??= new Map());
     if (typeof uri !== 'string') throw invalidParams('"uri" must be a string');
     if (subscriptions.get(uri)) return;
-    if (subscriptions.size >= LIMITS.subscriptionsPerStream) {
-      throw new RpcError(
-        CODE.overloaded,
-        `A session can subscribe to at most ${LIMITS.subscriptionsPerStream} resources`,
-      );
-    }
+    const most = LIMITS.subscriptionsPerStream;
+    if (subscriptions.size >= most)
+      throw new RpcError(CODE.overloaded, `A session can subscribe to at most ${most} resources`);
     if (remembered && !this.stream) return void subscriptions.set(uri, undefined);
     await this.#hold(caller, call, uri).catch((error: unknown) => {
       subscriptions.delete(uri);
@@ -136,12 +133,8 @@ export class LegacySession {
     const cancellation = new Cancellation();
     this.#subscriptions?.set(uri, cancellation);
     call.cancellation.on((reason) => cancellation.cancel(reason));
-    await caller.service.call({
-      ...call,
-      cancellation,
-      ask: undefined,
-      notify: (notification) => this.stream?.notify(notification),
-    });
+    const notify: Call['notify'] = (notification) => this.stream?.notify(notification);
+    await caller.service.call({ ...call, cancellation, ask: undefined, notify });
   }
 
   #releaseSoon(): void {

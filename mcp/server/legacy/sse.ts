@@ -5,25 +5,17 @@ import type { ClientMessage } from '../parse.ts';
 import { serveLegacy } from './handler.ts';
 import { LegacySession } from './session.ts';
 import { clientOf } from './ids.ts';
-import type { InFlight } from '../http/in-flight.ts';
 
-/** Such a session lives in one replica, so there is nobody to tell. */
-const share = (): Promise<void> => Promise.resolve();
+/** These sessions live in one replica, so there is no other replica to tell. */
+const broadcast = (): Promise<void> => Promise.resolve();
 
 export class SseHandler {
-  readonly #inFlight: InFlight;
-  readonly #newHandle: () => string;
   readonly #sessions = new Map<string, LegacySession>();
 
-  constructor(inFlight: InFlight, newHandle: () => string) {
-    this.#inFlight = inFlight;
-    this.#newHandle = newHandle;
-  }
-
-  open({ caller, writer }: RequestContext, messagesPath: string): void {
-    const id = this.#newHandle();
+  open({ caller, writer, inFlight, newHandle }: RequestContext, messagesPath: string): void {
+    const id = newHandle();
     const session = new LegacySession(caller.identity, clientOf({}));
-    this.#inFlight.keepOpen(writer, () => writer.finish(), true);
+    inFlight.keepOpen(writer, () => writer.finish(), true);
     this.#sessions.set(id, session);
     writer.response.once('close', () => {
       this.#sessions.delete(id);
@@ -42,7 +34,7 @@ export class SseHandler {
       throw new Refusal(404, CODE.noSession, 'Session not found: open the event stream again');
     }
     context.writer.finish(undefined, 202);
-    const reply = await serveLegacy({ context, session, inFlight: this.#inFlight, writer, share }, message);
+    const reply = await serveLegacy({ ...context, session, writer, broadcast }, message);
     if (reply) writer.send(reply);
   }
 
@@ -51,7 +43,7 @@ export class SseHandler {
     const session = new LegacySession(caller.identity, clientOf({}));
     writer.canStream = writer.mustStream = false;
     writer.onAbandon = () => session.end();
-    const reply = await serveLegacy({ context, session, inFlight: this.#inFlight, writer, share }, message);
+    const reply = await serveLegacy({ ...context, session, writer, broadcast }, message);
     writer.finish(reply, reply ? 200 : 204);
     session.end();
   }

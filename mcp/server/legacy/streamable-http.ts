@@ -10,12 +10,10 @@ import { VERSION_HEADER } from '../modern/envelope.ts';
 import { serveLegacy, type LegacyContext } from './handler.ts';
 import { LegacySession } from './session.ts';
 import { clientOf, mintSessionId, nonceOf, readSessionId } from './ids.ts';
-import type { InFlight } from '../http/in-flight.ts';
 
 export const SESSION_HEADER = 'mcp-session-id';
 
 export class StreamableHandler {
-  readonly #inFlight: InFlight;
   readonly #key: () => string;
   /** Sessions that fell out of the cache while in use. */
   readonly #evicted = new Map<string, WeakRef<LegacySession>>();
@@ -30,18 +28,17 @@ export class StreamableHandler {
     },
   });
 
-  constructor(inFlight: InFlight, key: () => string) {
-    this.#inFlight = inFlight;
+  constructor(key: () => string) {
     this.#key = key;
   }
 
   async post(context: RequestContext, message: ClientMessage | ClientMessage[]): Promise<void> {
     const { caller, writer } = context;
-    if (Array.isArray(message)) return this.#batch(this.#at(context, this.#sessionOf(context)), message);
+    if (Array.isArray(message)) return this.#batch({ ...context, session: this.#sessionOf(context) }, message);
     const opening = message.type === 'request' && message.method === 'initialize';
     const session = opening ? new LegacySession(caller.identity, clientOf(message.params)) : this.#sessionOf(context);
     if (opening) writer.headers[SESSION_HEADER] = mintSessionId(this.#key(), caller.identity, session.client);
-    writer.finish(await serveLegacy(this.#at(context, session), message), message.type === 'request' ? 200 : 202);
+    writer.finish(await serveLegacy({ ...context, session }, message), message.type === 'request' ? 200 : 202);
   }
 
   get(context: RequestContext): void {
@@ -49,7 +46,7 @@ export class StreamableHandler {
     if (!headers[SESSION_HEADER]) throw sessionless('GET');
     const session = this.#sessionOf(context);
     if (!writer.canStream) throw new Refusal(406, CODE.invalidRequest, 'A GET must accept text/event-stream');
-    this.#inFlight.keepOpen(writer, () => writer.finish());
+    context.inFlight.keepOpen(writer, () => writer.finish());
     writer.stream();
     session.attach(caller, writer);
   }
@@ -61,24 +58,14 @@ export class StreamableHandler {
     context.writer.finish(undefined, 204);
   }
 
-  #at(context: RequestContext, session: LegacySession): LegacyContext {
-    return {
-      context,
-      session,
-      inFlight: this.#inFlight,
-      writer: context.writer,
-      share: (body) => context.broadcast(body),
-    };
-  }
-
-  async #batch(at: LegacyContext, messages: ClientMessage[]): Promise<void> {
-    if (at.session.client.version !== '2025-03-26') {
+  async #batch(context: LegacyContext, messages: ClientMessage[]): Promise<void> {
+    if (context.session.client.version !== '2025-03-26') {
       throw new Refusal(400, CODE.invalidRequest, 'Only revision 2025-03-26 has batches; send one message at a time');
     }
-    const replies = await Promise.all(messages.map((message) => serveLegacy(at, message)));
+    const replies = await Promise.all(messages.map((message) => serveLegacy(context, message)));
     const parts = replies.flatMap((reply): Part[] => (reply ? [',', ...reply] : [])).slice(1);
-    if (parts.length > 0) at.writer.finish(['[', ...parts, ']']);
-    else at.writer.finish(undefined, 202);
+    if (parts.length > 0) context.writer.finish(['[', ...parts, ']']);
+    else context.writer.finish(undefined, 202);
   }
 
   #sessionOf({ headers, caller }: RequestContext): LegacySession {

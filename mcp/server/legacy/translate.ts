@@ -33,18 +33,14 @@ const legacyLists = new WeakMap<RawObject, RawObject>();
 
 /** In the legacy era structured output is always an object, so a schema for anything else has to go. */
 function legacyTools(result: RawObject): RawObject {
-  const known = legacyLists.get(result);
-  if (known) return known;
   const tools = result.mentions('tools', '"outputSchema"') ? (result.get('tools') as JsonObject[]) : [];
   const unfit = tools.filter((tool) => tool.outputSchema && objectAt(tool, 'outputSchema')?.type !== 'object');
   for (const tool of unfit) delete tool.outputSchema;
-  const list = unfit.length > 0 ? result.with({ tools: Buffer.from(JSON.stringify(tools)) }) : result;
-  legacyLists.set(result, list);
-  return list;
+  return unfit.length > 0 ? result.with({ tools: Buffer.from(JSON.stringify(tools)) }) : result;
 }
 
 export function downgradeResult(result: RawObject, method: string, version: string): RawObject {
-  if (method === 'tools/list') return legacyTools(result);
+  if (method === 'tools/list') return legacyLists.getOrInsertComputed(result, legacyTools);
   const fields: JsonObject = version < '2025-06-18' ? olderContent(result, version) : {};
   if (result.has('resultType')) {
     const meta = result.object('_meta')?.with({ [META.serverInfo]: undefined });

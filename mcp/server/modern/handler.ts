@@ -3,7 +3,7 @@ import { isObject } from '../../../json/exact.ts';
 import { RawObject } from '../../../json/raw.ts';
 import type { Call } from '../../protocol/call.ts';
 import { encodeError, encodeResult } from '../../protocol/encode.ts';
-import { CODE, Refusal, RpcError, invalidParams, methodNotFound } from '../../protocol/errors.ts';
+import { Refusal, RpcError, invalidParams, methodNotFound } from '../../protocol/errors.ts';
 import { checkMirror } from '../../protocol/header-mirroring.ts';
 import { isToolCall, mirroredName } from '../../protocol/methods.ts';
 import { ALL_VERSIONS, RELAY } from '../../protocol/versions.ts';
@@ -12,7 +12,6 @@ import type { ClientNotification, ClientRequest } from '../parse.ts';
 import { openEnvelope, type Envelope } from './envelope.ts';
 import { listen } from './listen.ts';
 import { ResumableCall, SuspendedCalls, type Exchange } from './suspended-calls.ts';
-import type { InFlight } from '../http/in-flight.ts';
 import { statusOf, upgradeError, upgradeResult } from './translate.ts';
 
 const LEGACY_ONLY = ['initialize', 'ping', 'logging/setLevel', 'resources/subscribe', 'resources/unsubscribe'];
@@ -21,7 +20,7 @@ function exchangeOf({ caller, writer }: RequestContext, { id, method, meta }: Cl
   return {
     notify(notification) {
       if (notification.method !== 'notifications/progress') return writer.notify(notification);
-      // A parked call goes on under the token of whichever request resumed it.
+      // A suspended call goes on under the token of whichever request resumed it.
       const { progressToken } = meta;
       if (progressToken !== undefined)
         writer.notify({ ...notification, params: { ...notification.params, progressToken } });
@@ -45,16 +44,10 @@ const bindingOf = ({ caller }: RequestContext, { method, params }: ClientRequest
   `${caller.identity}\n${method}\n${String(mirroredName(method, params))}`;
 
 export class ModernHandler {
-  readonly #inFlight: InFlight;
-  readonly suspended: SuspendedCalls;
-
-  constructor(inFlight: InFlight, newHandle: () => string) {
-    this.#inFlight = inFlight;
-    this.suspended = new SuspendedCalls(newHandle);
-  }
+  readonly suspended = new SuspendedCalls();
 
   notified({ caller, writer }: RequestContext, { meta }: ClientNotification): void {
-    const state = meta[RELAY.parked];
+    const state = meta[RELAY.suspended];
     const owns = (binding: string): boolean => binding.startsWith(`${caller.identity}\n`);
     if (typeof state === 'string') this.suspended.take(state, owns)?.cancellation.cancel();
     writer.finish(undefined, 202);
@@ -83,30 +76,27 @@ export class ModernHandler {
   #resume(context: RequestContext, request: ClientRequest, exchange: Exchange): boolean {
     const { requestState, inputResponses } = request.params;
     if (typeof requestState !== 'string') return false;
-    const parked = this.suspended.take(requestState, (binding) => binding === bindingOf(context, request));
-    if (!parked) return context.forwardTo(requestState);
-    context.writer.onAbandon = () => parked.cancellation.cancel();
-    parked.resume(exchange, isObject(inputResponses) ? inputResponses : {});
+    const call = this.suspended.take(requestState, (binding) => binding === bindingOf(context, request));
+    if (!call) return context.forwardTo(requestState);
+    context.writer.onAbandon = () => call.cancellation.cancel();
+    call.resume(exchange, isObject(inputResponses) ? inputResponses : {});
     return true;
   }
 
-  #start(
-    context: RequestContext,
-    request: ClientRequest,
-    exchange: Exchange,
-    { client, logLevel, meta }: Envelope,
-  ): void {
-    const { caller, writer } = context;
+  #start(context: RequestContext, request: ClientRequest, exchange: Exchange, envelope: Envelope): void {
+    const { caller, writer, inFlight, newHandle } = context;
     const { id, method, params } = request;
-    const running = new ResumableCall(exchange, (parked) => this.suspended.park(parked, bindingOf(context, request)));
+    const running: ResumableCall = new ResumableCall(exchange, () =>
+      this.suspended.suspend(running, newHandle(), bindingOf(context, request)),
+    );
     const { cancellation } = running;
     const call: Call = {
       id,
       method,
       params,
-      meta,
-      client,
-      logLevel,
+      meta: envelope.meta,
+      client: envelope.client,
+      logLevel: envelope.logLevel,
       cancellation,
       quotaKey: caller.quotaKey,
       notify: (notification) => running.notify(notification),
@@ -114,18 +104,12 @@ export class ModernHandler {
     };
     writer.onAbandon = () => cancellation.cancel();
     const outcome =
-      method === 'subscriptions/listen' ? this.#listen(context, call) : this.#inFlight.run(caller, call, request.size);
+      method === 'subscriptions/listen' ? listen(context, call) : inFlight.run(caller, call, request.size);
     outcome
       .then(
         (result) => running.settle(result),
         (error: unknown) => running.settle(upgradeError(RpcError.from(error), call)),
       )
       .catch((error: unknown) => exchange.finish(RpcError.from(error)));
-  }
-
-  #listen({ caller, writer }: RequestContext, call: Call): Promise<RawObject> {
-    if (!writer.canStream) throw new Refusal(406, CODE.invalidRequest, 'To listen, accept text/event-stream');
-    this.#inFlight.keepOpen(writer, () => call.cancellation.cancel());
-    return listen(caller.service, call);
   }
 }

@@ -3,12 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { RawObject } from '../../../json/raw.ts';
 import { parseExact } from '../../../json/exact.ts';
 import { objectAt, type Call, type Notification, type Service } from '../../protocol/call.ts';
-import { invalidParams } from '../../protocol/errors.ts';
+import { invalidParams, CODE, Refusal } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { LISTS, LIST_KINDS, changeFilterOf, changeMethodOf } from '../../protocol/lists.ts';
 import { ACKNOWLEDGED } from '../../client/session/subscriptions.ts';
 import { META, RELAY } from '../../protocol/versions.ts';
 import { Cancellation } from '../../protocol/cancellation.ts';
+import type { RequestContext } from '../caller.ts';
 
 function wantedUris(uris: unknown = []): string[] {
   if (!Array.isArray(uris) || !uris.every((uri) => typeof uri === 'string')) {
@@ -25,19 +26,24 @@ const ACKNOWLEDGE_MS = 2000;
 
 /** Returns the URIs that were not refused. Each has its own cancellation, so that one that times out takes no other. */
 async function subscribeAll(service: Service, call: Call, uris: string[]): Promise<string[]> {
-  const standing = new Set(uris);
+  const accepted = new Set(uris);
   const subscribe = async (uri: string): Promise<unknown> => {
     const cancellation = new Cancellation();
     call.cancellation.on(() => cancellation.cancel());
     return service.call({ ...call, method: 'resources/subscribe', params: { uri }, cancellation });
   };
-  const answered = Promise.all(uris.map((uri) => subscribe(uri).catch(() => standing.delete(uri))));
+  const answered = Promise.all(uris.map((uri) => subscribe(uri).catch(() => accepted.delete(uri))));
   await Promise.race([answered, sleep(ACKNOWLEDGE_MS, undefined, { ref: false })]);
-  return [...standing];
+  return [...accepted];
 }
 
 /** Notifies until the call is cancelled, and then gives the result that ends the stream gracefully. */
-export async function listen(service: Service, call: Call): Promise<RawObject> {
+export async function listen(
+  { caller: { service }, writer, inFlight }: RequestContext,
+  call: Call,
+): Promise<RawObject> {
+  if (!writer.canStream) throw new Refusal(406, CODE.invalidRequest, 'To listen, accept text/event-stream');
+  inFlight.keepOpen(writer, () => call.cancellation.cancel());
   const filter = objectAt(call.params, 'notifications');
   if (!filter) throw invalidParams('"notifications" must say what to listen for');
   const uris = wantedUris(filter.resourceSubscriptions);
@@ -56,9 +62,7 @@ export async function listen(service: Service, call: Call): Promise<RawObject> {
   let early: Notification[] | undefined = [];
   const notify = (notification: Notification): void => (early ? void early.push(notification) : send(notification));
 
-  call.cancellation.on(
-    service.watch((notification) => methods.includes(notification.method) && notify(notification), everyone),
-  );
+  service.watch((one) => methods.includes(one.method) && notify(one), call.cancellation, everyone);
   const honoured = await subscribeAll(service, { ...call, notify, ask: undefined }, uris);
   const notifications = Object.fromEntries(kinds.map((kind) => [changeFilterOf(kind), true]));
   const resourceSubscriptions = honoured.length > 0 ? honoured : undefined;

@@ -1,5 +1,5 @@
 // A legacy server asks its questions in mid-call, and a modern client expects the call to end and be repeated with the
-// answers. So the call is parked here between the client's requests, and runs only once.
+// answers. So the call is suspended here between the client's requests, and runs only once.
 import { isObject, type JsonObject } from '../../../json/exact.ts';
 import { RawObject } from '../../../json/raw.ts';
 import type { Notification, ServerRequest } from '../../protocol/call.ts';
@@ -20,15 +20,15 @@ const GATHER_MS = 15;
 
 export class ResumableCall {
   readonly cancellation = new Cancellation();
-  readonly #park: (call: ResumableCall) => string;
+  readonly #suspend: () => string;
   #exchange: Exchange | undefined;
   #questions: Map<string, { question: ServerRequest; answer: (value: unknown) => void }> | undefined;
   #asked = 0;
   #outcome: Outcome | undefined;
 
-  constructor(exchange: Exchange, park: (call: ResumableCall) => string) {
+  constructor(exchange: Exchange, suspend: () => string) {
     this.#exchange = exchange;
-    this.#park = park;
+    this.#suspend = suspend;
   }
 
   notify(notification: Notification): void {
@@ -71,36 +71,30 @@ export class ResumableCall {
     const inputRequests = Object.fromEntries(
       [...(this.#questions ?? [])].map(([key, { question }]) => [key, question]),
     );
-    exchange.finish(RawObject.of({ resultType: 'input_required', inputRequests, requestState: this.#park(this) }));
+    exchange.finish(RawObject.of({ resultType: 'input_required', inputRequests, requestState: this.#suspend() }));
   }
 }
 
 export class SuspendedCalls {
-  readonly #parked = new Map<string, { call: ResumableCall; binding: string; expiry: NodeJS.Timeout }>();
-  readonly #newHandle: () => string;
+  readonly #byState = new Map<string, { call: ResumableCall; binding: string; expiry: NodeJS.Timeout }>();
 
-  constructor(newHandle: () => string) {
-    this.#newHandle = newHandle;
-  }
-
-  /** Returns a state that is random, works once, and only for the same `binding`: the caller and what it called. */
-  park(call: ResumableCall, binding: string): string {
-    const state = this.#newHandle();
+  /** The state must be random. It works once, and only for the same `binding`: the caller and what it called. */
+  suspend(call: ResumableCall, state: string, binding: string): string {
     const unanswered = new RpcError(CODE.timeout, "Nobody answered the server's question");
     const expiry = setTimeout(() => this.take(state, () => true)?.cancellation.cancel(unanswered), LIMITS.answerMs);
-    this.#parked.set(state, { call, binding, expiry: expiry.unref() });
+    this.#byState.set(state, { call, binding, expiry: expiry.unref() });
     return state;
   }
 
   cancelAll(): void {
-    for (const state of this.#parked.keys()) this.take(state, () => true)?.cancellation.cancel();
+    for (const state of this.#byState.keys()) this.take(state, () => true)?.cancellation.cancel();
   }
 
   take(state: string, owns: (binding: string) => boolean): ResumableCall | undefined {
-    const parked = this.#parked.get(state);
-    if (!parked || !owns(parked.binding)) return undefined;
-    this.#parked.delete(state);
-    clearTimeout(parked.expiry);
-    return parked.call;
+    const suspended = this.#byState.get(state);
+    if (!suspended || !owns(suspended.binding)) return undefined;
+    this.#byState.delete(state);
+    clearTimeout(suspended.expiry);
+    return suspended.call;
   }
 }

@@ -47,7 +47,7 @@ export class SseTransport implements Transport {
         ended: (outcome) => {
           const failure = failureOf(outcome);
           const lost = new UpstreamFailure('ConnectionLost', 'the server ended its event stream');
-          this.#receiver.closed(failure instanceof UpstreamFailure ? failure : lost);
+          void this.#receiver.close(failure instanceof UpstreamFailure ? failure : lost);
         },
       },
     );
@@ -56,7 +56,7 @@ export class SseTransport implements Transport {
   #pointedTo(reference: string): void {
     const path = pathWithin(this.#endpoint, reference);
     if (path !== undefined) return this.#postPath.resolve(path);
-    this.#receiver.closed(new UpstreamFailure('NotMcp', "the server's endpoint event names another host"));
+    void this.#receiver.close(new UpstreamFailure('NotMcp', "the server's endpoint event names another host"));
   }
 
   #post(path: string, { body, id, headers: own, owner }: Outgoing): Promise<void> {

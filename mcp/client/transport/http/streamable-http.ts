@@ -10,12 +10,12 @@ const SESSION_HEADER = 'mcp-session-id';
 const MAX_REDIRECTS = 3;
 const BRIEFLY_MS = 2000;
 
-/** A stream that has run out, or a refusal that will pass. */
+/** Whether a GET is worth another try, because its stream merely ran out or its refusal will pass. */
 const offersStream = ({ status, headers }: Response): boolean =>
   status >= 500 || [408, 409, 429].includes(status) || String(headers['content-type']).startsWith('text/event-stream');
 
 /** Sends a message that gets no reply. */
-export function deliver(endpoint: HttpEndpoint, request: HttpRequest): Promise<void> {
+function deliver(endpoint: HttpEndpoint, request: HttpRequest): Promise<void> {
   return new Promise((resolve) => {
     const exchange = new HttpExchange(endpoint, request, { ended: () => resolve(clearTimeout(timer)) });
     // An answer to a server's question may be large, and slow to send.
@@ -139,14 +139,10 @@ class Post implements Sending {
     const { lastEventId, retryMs = 250 } = this.#exchange.events ?? {};
     if (lastEventId === undefined || !transport.stateful || /[^ -~]/.test(lastEventId)) return this.#fail(failure);
     this.#resumed = true;
-    this.#resuming = setTimeout(
-      () => {
-        const request = transport.request('GET', this.#message);
-        request.headers['last-event-id'] = lastEventId;
-        this.#exchange = new HttpExchange(transport.endpoint, request, this);
-      },
-      Math.min(retryMs, 30_000),
-    );
+    const request = transport.request('GET', this.#message);
+    request.headers['last-event-id'] = lastEventId;
+    const resume = (): unknown => (this.#exchange = new HttpExchange(transport.endpoint, request, this));
+    this.#resuming = setTimeout(resume, Math.min(retryMs, 30_000));
   }
 
   #fail(error: RpcError): void {

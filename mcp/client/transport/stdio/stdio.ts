@@ -40,7 +40,9 @@ export class StdioTransport implements Transport {
     });
     void group.ended.then(({ how, lastOutput }) => {
       lines.flush();
-      receiver.closed(new UpstreamFailure('ProcessExited', `the server's process ${how}`, { detail: lastOutput }));
+      return receiver.close(
+        new UpstreamFailure('ProcessExited', `the server's process ${how}`, { detail: lastOutput }),
+      );
     });
   }
 

@@ -1,0 +1,112 @@
+// The test stands in for the dialer, so that it decides when each process has started and when it ends.
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { UpstreamFailure } from '../failure.ts';
+import { pass, useFakeTimers } from '../testing/timers.ts';
+import { scriptedSession, toolCall } from '../testing/transport.ts';
+import { Dialer } from './dialer.ts';
+import { SessionPool } from './session-pool.ts';
+
+useFakeTimers();
+
+async function startPool(options = {}, transport = 'stdio') {
+  const opened = [];
+  const open = vi.spyOn(Dialer.prototype, 'open').mockImplementation(async (owner) => {
+    opened.push(scriptedSession({ owner }));
+    return opened.at(-1).session;
+  });
+  const events = { notification() {}, gap() {}, tried: vi.fn(), ended: vi.fn() };
+  const pool = new SessionPool({ address: { transport }, shared: false, ...options }, events);
+  onTestFinished(() => pool.close());
+  await pass();
+  return { pool, opened, open, events };
+}
+
+test('an owner claims the warm process, and another is started for the next owner', async () => {
+  const { pool, opened } = await startPool();
+  const session = await pool.acquire('a');
+  await pass();
+  expect([session, pool.current(undefined)]).toEqual(opened.map((one) => one.session));
+  expect(session.connection.owner).toBe('a');
+  expect(pool.current('b')).toBeUndefined();
+});
+
+test.each(['stdio', 'http'])('over %s, calls that race get one session for each owner', async (transport) => {
+  const { pool } = await startPool({}, transport);
+  const sessions = await Promise.all(['a', 'b', 'a', 'b'].map((owner) => pool.acquire(owner)));
+  const [a, b, ...again] = sessions.map(({ id }) => id);
+  expect(a).not.toBe(b);
+  expect(again).toEqual([a, b]);
+});
+
+test('a shared pool gives every owner the common session', async () => {
+  const { pool, opened } = await startPool({ shared: true });
+  for (const owner of ['a', 'b']) expect(await pool.acquire(owner)).toBe(opened[0].session);
+  expect(opened).toHaveLength(1);
+});
+
+test('at the limit a newcomer is refused, until a process with no call has been idle for a minute', async () => {
+  const { pool, events } = await startPool({ maxProcesses: 2 });
+  const busy = await pool.acquire('busy');
+  busy.call(toolCall()).catch(() => {});
+  await pool.acquire('idle');
+  await expect(pool.acquire('new')).rejects.toMatchObject({ reason: 'AtCapacity' });
+  await pass(60_000);
+  await pool.acquire('new');
+  expect(pool.owners).toEqual(['busy', 'new']);
+  expect(events.ended.mock.calls).toEqual([['idle', expect.stringContaining('another caller needed its place')]]);
+});
+
+test('a session ends at its idle timeout, which a running call puts off', async () => {
+  const { pool, opened, events } = await startPool({ idleTimeoutMs: 1000 });
+  const outcome = (await pool.acquire('a')).call(toolCall());
+  await pass(5000);
+  opened[0].say({ id: opened[0].sent[0].id, result: {} });
+  await outcome;
+  await pass(750);
+  expect(events.ended).not.toHaveBeenCalled();
+  await pass(500);
+  expect(events.ended.mock.calls).toEqual([['a', 'it reached its idle timeout']]);
+});
+
+test('an owner that is deleted while its session opens leaves nothing to a later owner of its name', async () => {
+  const { pool, open } = await startPool({}, 'http');
+  const slow = Promise.withResolvers();
+  open.mockReturnValueOnce(slow.promise);
+  const earlier = pool.acquire('a');
+  await pass();
+  pool.release('a');
+  const later = await pool.acquire('a');
+  slow.resolve(scriptedSession({ owner: 'a' }).session);
+  await pass();
+  expect((await earlier).usable).toBe(false);
+  expect(pool.current('a')).toBe(later);
+});
+
+test('a program that cannot start is not started for each call, but after a backoff', async () => {
+  const { pool, opened, open, events } = await startPool();
+  const failure = new UpstreamFailure('ProcessExited', 'it exited');
+  open.mockRejectedValueOnce(failure);
+  await opened[0].connection.close(failure);
+  await vi.waitUntil(() => open.mock.calls.length === 2);
+  await pass();
+  expect(events.tried).toHaveBeenLastCalledWith(expect.objectContaining({ reason: 'ProcessExited' }));
+  await expect(pool.acquire('a')).rejects.toMatchObject({ reason: 'ProcessExited', unexecuted: true });
+  expect(open).toHaveBeenCalledTimes(2);
+  await pass(30_000);
+  expect((await pool.acquire('a')).usable).toBe(true);
+});
+
+test('a retired pool lets a running call end, and takes no other', async () => {
+  const { pool, opened } = await startPool();
+  const outcome = (await pool.acquire('a')).call(toolCall());
+  await pass();
+  const retired = vi.fn();
+  void pool.retire().then(retired);
+  await expect(pool.acquire('b')).rejects.toMatchObject({ unexecuted: true });
+  await pass();
+  expect(retired).not.toHaveBeenCalled();
+  opened[0].say({ id: opened[0].sent[0].id, result: { done: true } });
+  expect((await outcome).get('done')).toBe(true);
+  await pass();
+  expect(retired).toHaveBeenCalled();
+});
