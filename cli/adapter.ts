@@ -1,3 +1,4 @@
+// `cortex adapter`: serves one stdio server over HTTP.
 import { writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
@@ -6,10 +7,8 @@ import { secretsOf } from '../adapter/secrets.ts';
 import { outputMask } from '../guardrails-sidecar/redaction/redact.ts';
 import { Homes } from '../mcp/client/transport/stdio/homes.ts';
 import { hashToken } from '../routes/credentials.ts';
-import { createLogger } from '../telemetry/log.ts';
-import { startTelemetry } from '../telemetry/start.ts';
 import { tuneHeap } from './heap.ts';
-import { onShutdown } from './shutdown.ts';
+import { startService } from './service.ts';
 import { homesFolder } from './state-folder.ts';
 
 export interface AdapterArguments {
@@ -42,8 +41,7 @@ export async function runAdapter(command: string[], options: AdapterArguments): 
   tuneHeap();
   const { CORTEX_TOKEN: token } = process.env;
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('CORTEX_')));
-  const telemetry = await startTelemetry('adapter');
-  const log = createLogger('adapter');
+  const { log, onShutdown } = await startService('adapter');
   const adapter = await startAdapter({
     ...options,
     program: { command, env, mask: outputMask(secretsOf(process.env, options.secretPath ?? [])) },
@@ -54,15 +52,11 @@ export async function runAdapter(command: string[], options: AdapterArguments): 
     log,
   });
   log.info({ url: `http://${options.host}:${adapter.port}/mcp` }, 'listening');
-  onShutdown(async () => {
-    await adapter.stop();
-    await telemetry.shutdown();
-  });
+  onShutdown(() => adapter.stop());
 
   const { reason, message, detail = '' } = await adapter.fatal;
   const cause = [message, detail.slice(-3000)].filter(Boolean).join(': ');
-  await writeFile(TERMINATION_LOG, `${reason === 'ProcessExited' ? reason : 'NotMcp'}: ${cause}`, { flag: 'r+' }).catch(
-    () => {},
-  );
+  const summary = `${reason === 'ProcessExited' ? reason : 'NotMcp'}: ${cause}`;
+  await writeFile(TERMINATION_LOG, summary, { flag: 'r+' }).catch(() => {});
   throw new Error(cause);
 }

@@ -1,3 +1,4 @@
+// `cortex gateway`: one replica of the gateway in a cluster.
 import { followCluster } from '../gateway/cluster/watch.ts';
 import { Gateway } from '../gateway/gateway.ts';
 import { internalApp } from '../gateway/http/internal.ts';
@@ -7,10 +8,8 @@ import { KubeClient } from '../kube/client.ts';
 import { listen } from '../mcp/server/http/app.ts';
 import { healthLogger } from '../mcp/client/log.ts';
 import { GATEWAY } from '../routes/state.ts';
-import { createLogger } from '../telemetry/log.ts';
-import { startTelemetry } from '../telemetry/start.ts';
 import { tuneHeap } from './heap.ts';
-import { onShutdown } from './shutdown.ts';
+import { startService } from './service.ts';
 
 export interface GatewayArguments {
   host: string;
@@ -27,8 +26,7 @@ const ANSWER_PATIENCE_MS = 60_000;
 
 export async function runGateway({ host, port, internalPort, guardrails, namespace }: GatewayArguments): Promise<void> {
   tuneHeap();
-  const telemetry = await startTelemetry('gateway');
-  const log = createLogger('gateway');
+  const { log, onShutdown } = await startService('gateway');
   const client = new KubeClient({ namespace });
   const { POD_IP: address } = process.env;
   const gateway = new Gateway({ log, sidecar: guardrails, self: address ? { address, internalPort } : undefined });
@@ -45,7 +43,6 @@ export async function runGateway({ host, port, internalPort, guardrails, namespa
   onShutdown(async () => {
     await Promise.all([gateway.mcp.drain(ANSWER_PATIENCE_MS), internal.relay.drain(ANSWER_PATIENCE_MS)]);
     await Promise.all([gateway.close(), app.close(), internal.app.close()]);
-    await telemetry.shutdown();
   });
   await followCluster(client, gateway, log);
 }

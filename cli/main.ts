@@ -1,15 +1,10 @@
 // The `cortex` command. Each file in commands/ declares arguments, and imports its code only when it runs.
 import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
-import { adapter, inject } from './commands/adapter.ts';
 import { connect, status, workspace } from './commands/cluster.ts';
-import { dev } from './commands/dev.ts';
-import { gateway } from './commands/gateway.ts';
-import { guardrails } from './commands/guardrails.ts';
 import { memory } from './commands/memory.ts';
-import { importConfig } from './commands/import.ts';
-import { render, validate } from './commands/offline.ts';
-import { operator } from './commands/operator.ts';
+import { render, validate, dev, importConfig } from './commands/files.ts';
+import { gateway, guardrails, operator, adapter, inject } from './commands/services.ts';
 import { workspacePod } from './commands/workspace-pod.ts';
 
 const EXAMPLES = `

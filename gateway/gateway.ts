@@ -52,13 +52,8 @@ export class Gateway {
     this.authenticator = new Authenticator(log);
     this.network = new Network(self);
     this.guard = new Guard({ sidecar, log });
-    const host = {
-      log,
-      operatorPresent: () => this.feed.hasReader,
-      changed: this.#changed.bind(this),
-      announce: this.#announce.bind(this),
-    };
-    this.registry = new Registry(host, this.network);
+    const events = { changed: this.#changed.bind(this), announce: this.#announce.bind(this) };
+    this.registry = new Registry({ log, operatorPresent: () => this.feed.hasReader, ...events }, this.network);
     this.feed = new StateFeed(this.registry.backends);
     this.#chain = createChain(log, this.guard, this.#rateLimits);
     this.mcp = new HttpServer({
@@ -103,9 +98,8 @@ export class Gateway {
   #admit(headers: IncomingHttpHeaders, only: string | undefined): Caller | Promise<Caller> {
     if (!this.table) throw new Refusal(503, CODE.unavailable, 'The gateway has no routes yet', { 'retry-after': '1' });
     const principal = this.authenticator.authenticate(headers);
-    return principal instanceof Promise
-      ? principal.then((one) => this.#caller(one, only))
-      : this.#caller(principal, only);
+    if (principal instanceof Promise) return principal.then((one) => this.#caller(one, only));
+    return this.#caller(principal, only);
   }
 
   #caller(principal: Principal, only: string | undefined): Caller {

@@ -7,8 +7,7 @@ import { KubeClient } from '../kube/client.ts';
 import { Election } from '../kube/lease.ts';
 import { asError } from '../kube/objects.ts';
 import manifest from '../package.json' with { type: 'json' };
-import { createLogger, type Logger } from '../telemetry/log.ts';
-import { startTelemetry } from '../telemetry/start.ts';
+import type { Logger } from '../telemetry/log.ts';
 import type { Images } from './install/configuration.ts';
 import { Controller } from './controller.ts';
 import { TYPES, type Pod } from './cluster/kinds.ts';
@@ -62,9 +61,7 @@ function beginLeadership(election: Election, namespace: string, log: Logger, ima
 }
 
 /** Resolves, once the probes listen, to a function that shuts the operator down. */
-export async function startOperator(options: OperatorOptions): Promise<() => Promise<void>> {
-  const log = createLogger('operator');
-  const telemetry = await startTelemetry('operator');
+export async function startOperator(options: OperatorOptions, log: Logger): Promise<() => Promise<void>> {
   const client = new KubeClient({ namespace: options.namespace });
   // The pod's name is the identity, so that a restarted container takes over its dead predecessor's lease at once.
   const identity = process.env.POD_NAME ?? `${hostname()}_${randomBytes(4).toString('hex')}`;
@@ -75,17 +72,12 @@ export async function startOperator(options: OperatorOptions): Promise<() => Pro
   log.info({ namespace: client.namespace, identity, port: (probes.address() as AddressInfo).port }, 'Standing by');
 
   const stopping = new AbortController();
-  const running = ownImage(client, log, stopping.signal).then((own) =>
-    election.run(
-      () => beginLeadership(election, client.namespace, log, { given: options.image, own }),
-      stopping.signal,
-    ),
-  );
+  const lead = (own: string) => () => beginLeadership(election, client.namespace, log, { given: options.image, own });
+  const running = ownImage(client, log, stopping.signal).then((own) => election.run(lead(own), stopping.signal));
   return async () => {
     stopping.abort();
     await running;
     client.close();
     probes.close();
-    await telemetry.shutdown();
   };
 }

@@ -71,10 +71,8 @@ export function compileServer(
 ): Resolved<ServerRoute> {
   const { spec, metadata, workspace } = server;
   if (spec.url !== undefined && !URL.canParse(spec.url)) {
-    return problem('InvalidSpec', 'spec.url is not a valid URL', {
-      path: ['spec', 'url'],
-      detail: 'is not a valid URL',
-    });
+    const detail = 'is not a valid URL';
+    return problem('InvalidSpec', `spec.url ${detail}`, { path: ['spec', 'url'], detail });
   }
   const headers = resolveHeaders(spec, readSecret);
   if (!headers.ok) return headers;

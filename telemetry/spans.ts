@@ -1,14 +1,6 @@
 // Spans whose parents are W3C trace context strings. Nothing here relies on an ambient context, which costs CPU.
-import {
-  createTraceState,
-  ROOT_CONTEXT,
-  SpanStatusCode,
-  trace,
-  type Span,
-  type SpanContext,
-  type SpanOptions,
-  type Tracer,
-} from '@opentelemetry/api';
+import { createTraceState, ROOT_CONTEXT, SpanStatusCode, trace } from '@opentelemetry/api';
+import type { Span, SpanContext, SpanOptions, Tracer } from '@opentelemetry/api';
 
 const TRACEPARENT = /^(?!ff)[0-9a-f]{2}-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/;
 

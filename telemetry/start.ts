@@ -1,12 +1,8 @@
 // Starts OTLP export when the environment names a collector. Otherwise the SDK is never loaded.
 import { readSettings, wantedSignals } from './settings.ts';
 
-export interface Telemetry {
-  /** Sends what is queued, waits only briefly for the collector, and never rejects. */
-  shutdown(): Promise<void>;
-}
-
-export async function startTelemetry(component: string): Promise<Telemetry> {
+/** `shutdown` sends what is queued, waits only briefly for the collector, and never rejects. */
+export async function startTelemetry(component: string): Promise<{ shutdown(): Promise<void> }> {
   const settings = readSettings();
   const signals = wantedSignals(settings);
   if (signals.length === 0) return { shutdown: () => Promise.resolve() };

@@ -10,10 +10,9 @@ export const status = new Command('status')
   .description("show the servers and workspaces in the cluster, or one server's tools and their digest")
   .argument('[name]', 'a server')
   .addOption(namespaceOption())
-  .action(async (name: string | undefined, scope: Scope) => {
-    const { showStatus } = await import('../cluster/status.ts');
-    await showStatus(name, scope);
-  });
+  .action(async (name: string | undefined, scope: Scope) =>
+    (await import('../cluster/status.ts')).showStatus(name, scope),
+  );
 
 export const connect = new Command('connect')
   .description("print a client's MCP config for a workspace, with its token")
@@ -25,10 +24,9 @@ export const connect = new Command('connect')
   )
   .option('--url <url>', "the gateway's endpoint, such as that of a port-forward (default: status.url)", httpUrl)
   .addOption(namespaceOption())
-  .action(async (name: string, options: ConnectOptions) => {
-    const { printConfig } = await import('../cluster/connect.ts');
-    await printConfig(name, options);
-  });
+  .action(async (name: string, options: ConnectOptions) =>
+    (await import('../cluster/connect.ts')).printConfig(name, options),
+  );
 
 export const workspace = new Command('workspace').description("work in an agent's pod");
 const actions = (): Promise<typeof import('../cluster/workspace.ts')> => import('../cluster/workspace.ts');

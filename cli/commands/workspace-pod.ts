@@ -9,12 +9,8 @@ workspacePod
   .argument('<directory>')
   .argument('<volume>')
   .action(async (directory: string, volume: string) => {
-    const [{ inject }, { prepareVolume }] = await Promise.all([
-      import('../../adapter/inject.ts'),
-      import('../../workspace/pod.ts'),
-    ]);
-    await inject(import.meta.dirname, directory);
-    prepareVolume(volume);
+    await (await import('../../adapter/inject.ts')).inject(import.meta.dirname, directory);
+    (await import('../../workspace/pod.ts')).prepareVolume(volume);
   });
 
 workspacePod

@@ -6,8 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { fixtureCommand, runCortex, server, tokenOf, workspace } from '../../testing/cortex.ts';
 import { post, toolCall } from '../../testing/wire.ts';
-import { yamlStream } from '../files/stream.ts';
 import { folderWith } from '../../testing/command.ts';
+import { yamlStream } from '../files/documents.ts';
 
 const command = fixtureCommand('legacy');
 const SERVER = yamlStream([server('s', { command })]);

@@ -4,9 +4,9 @@ import { exposedList } from '../../gateway/catalogue/exposed-list.ts';
 import { pinOf } from '../../gateway/catalogue/transforms/pin.ts';
 import { outputMask } from '../../guardrails-sidecar/redaction/redact.ts';
 import type { UpstreamFailure } from '../../mcp/client/failure.ts';
-import { LIST_KINDS, type ListKind } from '../../mcp/protocol/lists.ts';
+import { LIST_KINDS } from '../../mcp/protocol/lists.ts';
 import { unapproved } from '../../routes/grants/pin.ts';
-import { unmatchedOfGrants, unmatchedOfServer, type Listed } from '../../routes/grants/unmatched.ts';
+import { unmatchedOfGrants, unmatchedOfServer, listedIn, type Listed } from '../../routes/grants/unmatched.ts';
 import { credentialsIn } from '../../telemetry/mask.ts';
 import type { DevPlan } from './plan.ts';
 
@@ -31,17 +31,6 @@ function stateLine(server: ServerBackend): string | undefined {
   const count = `${items.length} ${items.length === 1 ? 'tool' : 'tools'}`;
   const kinds = unapproved(server.route.tools, digest).join(', ');
   return kinds ? `${count}; ${kinds} withheld until spec.tools.pin is ${digest}` : count;
-}
-
-function listedBy({ name, catalogue }: ServerBackend): Listed {
-  const ids = (kind: ListKind): string[] => [...catalogue.list(kind).entries.keys()];
-  return {
-    server: name,
-    tools: ids('tools'),
-    prompts: ids('prompts'),
-    resources: ids('resources'),
-    resourceTemplates: ids('resourceTemplates'),
-  };
 }
 
 function clientConfig(url: string, plan: DevPlan): string[] {
@@ -73,7 +62,8 @@ export class Report {
     const version = String([server.route.revision, ...LIST_KINDS.map((kind) => catalogue.list(kind).digest)]);
     // A server's state changes with each call, and its lists seldom do.
     if (server.health !== 'ready' || !catalogue.description || this.#read.get(server.name)?.version === version) return;
-    this.#read.set(server.name, { listed: listedBy(server), revision: server.route.revision, version });
+    const lists = Object.fromEntries(LIST_KINDS.map((kind) => [kind, catalogue.list(kind).toJSON()]));
+    this.#read.set(server.name, { listed: listedIn(server.name, lists), revision: server.route.revision, version });
     this.#sayUnmatched();
   }
 

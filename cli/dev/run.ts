@@ -6,13 +6,12 @@ import { readiness } from '../../gateway/http/readiness.ts';
 import { startSidecar } from '../../guardrails-sidecar/grpc/server.ts';
 import { listen } from '../../mcp/server/http/app.ts';
 import { isLoopback, originOf } from '../../net/addresses.ts';
-import { createLogger } from '../../telemetry/log.ts';
-import { startTelemetry } from '../../telemetry/start.ts';
-import { formatFault, resourcesIn, type Resources } from '../files/read.ts';
+import { formatFault } from '../files/fault.ts';
+import { resourcesIn, type Resources } from '../files/read.ts';
 import { readSources, type Reading } from '../files/sources.ts';
 import { watchSources } from '../files/watch.ts';
 import { tuneHeap } from '../heap.ts';
-import { onShutdown } from '../shutdown.ts';
+import { startService } from '../service.ts';
 import { devKey } from './key.ts';
 import { planOf, type DevPlan } from './plan.ts';
 import { Report } from './report.ts';
@@ -55,8 +54,7 @@ export async function runDev(options: DevArguments): Promise<void> {
   const key = await devKey();
 
   tuneHeap();
-  const telemetry = await startTelemetry('dev');
-  const log = createLogger('dev', { pretty: true });
+  const { log, onShutdown } = await startService('dev', { pretty: true });
   const sidecar = await startSidecar({ host: '127.0.0.1', port: 0, log });
   const gateway = new Gateway({ log, sidecar: `127.0.0.1:${sidecar.port}` });
   const unready = readiness(gateway, FIRST_TRY_MS);
@@ -67,7 +65,7 @@ export async function runDev(options: DevArguments): Promise<void> {
   const access = { hosts: [host, ...allowHost].map((name) => name.toLowerCase()), origins: allowOrigin, oidc };
   onShutdown(async () => {
     await Promise.all([gateway.close(), app.close()]);
-    await Promise.all([sidecar.close(), telemetry.shutdown()]);
+    await sidecar.close();
   });
 
   const report = new Report();

@@ -47,10 +47,8 @@ export class Values {
     const value = this.stored(store, name, key) ?? (store === 'Secret' ? process.env[key] : undefined);
     if (value !== undefined) return resolved(value);
     const absence = this.#stores[store].has(name) ? `has no key "${key}"` : 'is not among the files';
-    return problem(
-      `${store}Missing`,
-      `${store} "${name}" ${absence}${store === 'Secret' ? `, and $${key} is not set` : ''}`,
-    );
+    const unset = store === 'Secret' ? `, and $${key} is not set` : '';
+    return problem(`${store}Missing`, `${store} "${name}" ${absence}${unset}`);
   }
 
   variables({ env = [], envFrom = [] }: { env?: EnvVar[]; envFrom?: EnvSource[] }): Resolved<Variables> {

@@ -1,5 +1,6 @@
 // Kubernetes objects out of YAML or JSON text, read as kubectl reads them, each with the lines of its fields.
-import { LineCounter, isMap, isNode, isScalar, isSeq, parseAllDocuments, type Document, type Tags } from 'yaml';
+import { LineCounter, isMap, isNode, isScalar, isSeq, parseAllDocuments, stringify } from 'yaml';
+import type { Document, Tags } from 'yaml';
 import { isObject, type JsonObject } from '../../json/exact.ts';
 import { adviceOnLine, fieldName, type Fault, type Path } from './fault.ts';
 import type { SourceFile } from './sources.ts';
@@ -95,3 +96,9 @@ export function readDocuments({ file, text: saved }: SourceFile): { objects: Loc
   }
   return { objects, faults };
 }
+
+/** Prints objects as YAML 1.1, the version that kubectl reads, so that a string such as "on" is quoted. */
+export const yamlStream = (objects: object[]): string =>
+  objects
+    .map((object) => stringify(object, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false }))
+    .join('---\n');

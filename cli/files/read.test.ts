@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { folderWith } from '../../testing/command.ts';
-import { readDocuments } from './documents.ts';
+import { readDocuments, yamlStream } from './documents.ts';
 import { formatFault, readResources } from './read.ts';
-import { yamlStream } from './stream.ts';
 
 const HEAD = 'apiVersion: cortex.dev/v1alpha1\nkind: McpServer\n';
 const SPEC = 'spec:\n  command: [node, é.js]\n  env:\n    - name: MODE\n      value: "on"\n';

@@ -11,8 +11,6 @@ import { readDocuments, type Located } from './documents.ts';
 import { didYouMean, QUOTE_RULE, type Fault } from './fault.ts';
 import { readSources, type Reading } from './sources.ts';
 
-export { formatFault, type Fault } from './fault.ts';
-
 export type Found<T> = Located & { resource: T };
 
 const texts = z.record(z.string(), z.string()).optional();

@@ -2,9 +2,9 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { expand } from '../dev/values.ts';
 import { formatFault } from '../files/fault.ts';
-import { yamlStream } from '../files/stream.ts';
 import { faultsIn } from '../offline/testing/faults.ts';
 import { cortex, folderWith } from '../../testing/command.ts';
+import { yamlStream } from '../files/documents.ts';
 import { convert } from './convert.ts';
 
 function imported(config: object | string) {

@@ -1,7 +1,7 @@
 // `cortex import`: prints the converted servers, and on standard error what the user has still to do.
+import { yamlStream } from '../files/documents.ts';
 import { formatFault } from '../files/fault.ts';
 import { readSources } from '../files/sources.ts';
-import { yamlStream } from '../files/stream.ts';
 import { convert } from './convert.ts';
 
 export async function runImport(file: string, { secret }: { secret: string }): Promise<void> {

@@ -5,9 +5,7 @@ import { createApi } from '../../memory/api/app.ts';
 import { Database } from '../../memory/api/storage/database.ts';
 import { deleteDanglingRelations } from '../../memory/api/maintenance/dangling.ts';
 import { originOf } from '../../net/addresses.ts';
-import { createLogger } from '../../telemetry/log.ts';
-import { startTelemetry } from '../../telemetry/start.ts';
-import { onShutdown } from '../shutdown.ts';
+import { startService } from '../service.ts';
 import { credentialFor } from './credential.ts';
 
 export interface ApiArguments {
@@ -21,14 +19,13 @@ export const DASHBOARD = join(import.meta.dirname, 'memory-web');
 
 export async function runApi(options: ApiArguments): Promise<void> {
   const credential = credentialFor(options.host);
-  const telemetry = await startTelemetry('memory-api');
-  const log = createLogger('memory-api');
+  const { log, onShutdown } = await startService('memory-api');
   const db = new Database(options.mongodbUri, log);
   const app = await createApi({ db, log, credential, dashboard: DASHBOARD });
   log.info({ url: originOf(options.host, await listen(app, options)) }, 'listening');
   onShutdown(async () => {
     await app.close();
-    await Promise.all([db.close(), telemetry.shutdown()]);
+    await db.close();
   });
   await db.prepareEventually();
   await deleteDanglingRelations(db, log);

@@ -6,8 +6,7 @@ import { Database } from '../../memory/api/storage/database.ts';
 import { createMcp } from '../../memory/mcp/app.ts';
 import { startMongod } from '../../memory/mongodb/local.ts';
 import manifest from '../../package.json' with { type: 'json' };
-import { createLogger } from '../../telemetry/log.ts';
-import { onShutdown } from '../shutdown.ts';
+import { startService } from '../service.ts';
 import { DASHBOARD } from './api.ts';
 
 export interface LocalArguments {
@@ -22,7 +21,7 @@ export interface LocalArguments {
 const host = '127.0.0.1';
 
 export async function runLocal(options: LocalArguments): Promise<void> {
-  const log = createLogger('memory', { pretty: true });
+  const { log, onShutdown } = await startService('memory', { pretty: true });
   const mongod = await startMongod({ program: options.mongod, data: options.data, port: options.mongodbPort });
   process.on('exit', () => mongod.process.kill());
   const db = new Database(mongod.uri, log);

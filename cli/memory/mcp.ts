@@ -4,9 +4,7 @@ import { listen } from '../../mcp/server/http/app.ts';
 import { createMcp } from '../../memory/mcp/app.ts';
 import { originOf } from '../../net/addresses.ts';
 import manifest from '../../package.json' with { type: 'json' };
-import { createLogger } from '../../telemetry/log.ts';
-import { startTelemetry } from '../../telemetry/start.ts';
-import { onShutdown } from '../shutdown.ts';
+import { startService } from '../service.ts';
 import { credentialFor } from './credential.ts';
 
 export interface McpArguments {
@@ -24,12 +22,8 @@ const CONNECTION_MS = 1000;
 export async function runMcp({ host, port, apiUrl }: McpArguments): Promise<void> {
   const credential = credentialFor(host);
   setGlobalDispatcher(new Agent({ clientTtl: CONNECTION_MS }));
-  const telemetry = await startTelemetry('mcp-memory');
-  const log = createLogger('mcp-memory');
+  const { log, onShutdown } = await startService('mcp-memory');
   const app = createMcp({ apiUrl, credential, version: manifest.version, log });
   log.info({ url: `${originOf(host, await listen(app, { host, port }))}/mcp` }, 'listening');
-  onShutdown(async () => {
-    await app.close();
-    await telemetry.shutdown();
-  });
+  onShutdown(() => app.close());
 }

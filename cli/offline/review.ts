@@ -67,11 +67,8 @@ function unmatchedGrants({ spec }: AgentWorkspace, servers: string[]): Finding[]
   return (spec.servers ?? []).flatMap(({ name }, at) => {
     if (servers.some((server) => matchesGlob(name, server))) return [];
     const suggestion = didYouMean(name, servers) ?? "add the server's file with -f, or remove the grant";
-    return {
-      path: ['spec', 'servers', at, 'name'],
-      message: `"${name}" matches no McpServer in its namespace`,
-      suggestion,
-    };
+    const message = `"${name}" matches no McpServer in its namespace`;
+    return { path: ['spec', 'servers', at, 'name'], message, suggestion };
   });
 }
 

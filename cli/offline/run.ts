@@ -1,13 +1,12 @@
 // `cortex validate` and `cortex render`. Each namespace among the files is an install of its own.
 import { randomUUID } from 'node:crypto';
 import manifest from '../../package.json' with { type: 'json' };
-import { isObject } from '../../json/exact.ts';
+import { isObject, type JsonObject } from '../../json/exact.ts';
 import { objectAt } from '../../mcp/protocol/call.ts';
 import { OPERATOR_NAME } from '../../operator/render/pod.ts';
-import type { Located } from '../files/documents.ts';
+import { yamlStream, type Located } from '../files/documents.ts';
 import { formatFault, type Fault } from '../files/fault.ts';
 import { nameOf, readObjects } from '../files/read.ts';
-import { yamlStream } from '../files/stream.ts';
 import { review, type Review } from './review.ts';
 
 interface Arguments {
@@ -18,15 +17,13 @@ interface Arguments {
 export type ValidateArguments = Arguments & { output: 'text' | 'json' };
 export type RenderArguments = Arguments & { image?: string };
 
+const isOperator = ({ name }: JsonObject): boolean => name === 'operator';
+
 function operatorImage(objects: Located[]): string | undefined {
   const { object } =
     objects.find((one) => one.object.kind === 'Deployment' && nameOf(one.object) === OPERATOR_NAME) ?? {};
   const containers = objectAt(objectAt(objectAt(object, 'spec'), 'template'), 'spec')?.containers;
-  const { image } =
-    [containers]
-      .flat()
-      .filter(isObject)
-      .find(({ name }) => name === 'operator') ?? {};
+  const image = [containers].flat().filter(isObject).find(isOperator)?.image;
   return typeof image === 'string' ? image : undefined;
 }
 

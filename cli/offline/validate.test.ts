@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { yamlStream } from '../files/stream.ts';
 import { cortex, folderWith } from '../../testing/command.ts';
+import { yamlStream } from '../files/documents.ts';
 import { faultsIn } from './testing/faults.ts';
 import { ACCEPTED, REFUSED } from './testing/refused.ts';
 

@@ -1,13 +1,8 @@
 // Asks third-party processors, one after another over the unary ExtMCP contract.
 import { isUtf8 } from 'node:buffer';
 import { status, type Client } from '@grpc/grpc-js';
-import {
-  extMcp,
-  MAX_MESSAGE_BYTES,
-  type McpMessage,
-  type McpResult,
-  type Struct,
-} from '../../guardrails-sidecar/grpc/contract.ts';
+import { extMcp, MAX_MESSAGE_BYTES } from '../../guardrails-sidecar/grpc/contract.ts';
+import type { McpMessage, McpResult, Struct } from '../../guardrails-sidecar/grpc/contract.ts';
 import { isObject, parseExact, type JsonObject } from '../../json/exact.ts';
 import { isToolCall } from '../../mcp/protocol/methods.ts';
 import { durationMs, type ProcessorSpec, type ServerRoute } from '../../routes/table.ts';

@@ -1,14 +1,8 @@
 // The gateway's end of the batched stream. The stream reopens itself, and every check gets an answer or a failure.
 import type { Client, ClientDuplexStream, ServiceError } from '@grpc/grpc-js';
 import { batcher } from '../../guardrails-sidecar/grpc/batch.ts';
-import {
-  checks,
-  MAX_PAYLOAD_BYTES,
-  type Answers,
-  type CheckRequest,
-  type CheckRequests,
-  type Reply,
-} from '../../guardrails-sidecar/grpc/contract.ts';
+import { checks, MAX_PAYLOAD_BYTES } from '../../guardrails-sidecar/grpc/contract.ts';
+import type { Answers, CheckRequest, CheckRequests, Reply } from '../../guardrails-sidecar/grpc/contract.ts';
 import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
 import { LIMITS } from '../../mcp/protocol/limits.ts';
 import { IdMap } from '../../mcp/protocol/id-map.ts';

@@ -1,45 +1,32 @@
 // The kinds that the operator reads and writes.
-import type {
-  V1DeploymentSpec,
-  V1DeploymentStatus,
-  V1Endpoint,
-  V1PodSpec,
-  V1PodStatus,
-  V1ReplicaSetStatus,
-} from '@kubernetes/client-node';
+import type * as k8s from '@kubernetes/client-node';
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import { API_VERSION } from '../../crds/resource.ts';
 import type { KubeObject, Manifest, ResourceType } from '../../kube/objects.ts';
 import type { Served } from '../../routes/compile.ts';
 
-export const TYPES = {
-  McpServer: { apiVersion: API_VERSION, plural: 'mcpservers' },
-  AgentWorkspace: { apiVersion: API_VERSION, plural: 'agentworkspaces' },
-  Deployment: { apiVersion: 'apps/v1', plural: 'deployments' },
-  Service: { apiVersion: 'v1', plural: 'services' },
+const CHILD_TYPES = {
   NetworkPolicy: { apiVersion: 'networking.k8s.io/v1', plural: 'networkpolicies' },
+  Service: { apiVersion: 'v1', plural: 'services' },
+  Deployment: { apiVersion: 'apps/v1', plural: 'deployments' },
   IngressRoute: { apiVersion: 'traefik.io/v1alpha1', plural: 'ingressroutes' },
   Middleware: { apiVersion: 'traefik.io/v1alpha1', plural: 'middlewares' },
   PersistentVolumeClaim: { apiVersion: 'v1', plural: 'persistentvolumeclaims' },
   Secret: { apiVersion: 'v1', plural: 'secrets' },
   ConfigMap: { apiVersion: 'v1', plural: 'configmaps' },
+} as const;
+export type ChildKind = keyof typeof CHILD_TYPES;
+export const CHILD_KINDS = Object.keys(CHILD_TYPES) as ChildKind[];
+
+export const TYPES = {
+  ...CHILD_TYPES,
+  McpServer: { apiVersion: API_VERSION, plural: 'mcpservers' },
+  AgentWorkspace: { apiVersion: API_VERSION, plural: 'agentworkspaces' },
   Pod: { apiVersion: 'v1', plural: 'pods' },
   ReplicaSet: { apiVersion: 'apps/v1', plural: 'replicasets' },
   EndpointSlice: { apiVersion: 'discovery.k8s.io/v1', plural: 'endpointslices' },
   Event: { apiVersion: 'v1', plural: 'events' },
 } as const satisfies Record<string, ResourceType>;
-
-export const CHILD_KINDS = [
-  'NetworkPolicy',
-  'Service',
-  'Deployment',
-  'IngressRoute',
-  'Middleware',
-  'PersistentVolumeClaim',
-  'Secret',
-  'ConfigMap',
-] as const;
-export type ChildKind = (typeof CHILD_KINDS)[number];
 
 export interface Child extends Manifest {
   kind: ChildKind;
@@ -52,26 +39,26 @@ export type Resource = Served | AgentWorkspace;
 
 export interface PodTemplate {
   metadata: { labels: Record<string, string>; annotations?: Record<string, string> };
-  spec: V1PodSpec;
+  spec: k8s.V1PodSpec;
 }
 
 export interface Deployment extends KubeObject {
-  spec: V1DeploymentSpec;
-  status?: V1DeploymentStatus;
+  spec: k8s.V1DeploymentSpec;
+  status?: k8s.V1DeploymentStatus;
 }
 
 export interface ReplicaSet extends KubeObject {
   spec: { replicas: number; template: PodTemplate };
-  status?: V1ReplicaSetStatus;
+  status?: k8s.V1ReplicaSetStatus;
 }
 
 export interface Pod extends KubeObject {
-  spec: V1PodSpec;
-  status: V1PodStatus;
+  spec: k8s.V1PodSpec;
+  status: k8s.V1PodStatus;
 }
 
 export interface EndpointSlice extends KubeObject {
-  endpoints: V1Endpoint[] | null;
+  endpoints: k8s.V1Endpoint[] | null;
 }
 
 export interface Service extends KubeObject {

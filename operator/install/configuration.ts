@@ -1,6 +1,5 @@
 // The settings in force. An invalid ConfigMap is ignored, because falling back to the defaults would move every route.
 import type { Problem } from '../../routes/problem.ts';
-import type { Install } from '../render/install.ts';
 import { parseSettings, settingsSchema, type Settings } from './settings.ts';
 
 export interface Images {
@@ -34,4 +33,13 @@ export class Configuration {
     this.fault = parsed.ok ? undefined : parsed;
     if (parsed.ok) [this.settings, this.data] = [parsed.value, data];
   }
+}
+
+/** What rendering needs to know of the install. */
+export interface Install {
+  settings: Settings;
+  /** The Cortex image. */
+  image: string;
+  /** The route table's key. */
+  key: string;
 }

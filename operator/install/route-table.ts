@@ -134,10 +134,8 @@ export class RouteTableBuilder {
     if (!tooMany && this.#bytes + bytes <= TABLE_LIMITS.tableBytes) return undefined;
     this.#outside.add(resource);
     const limit = tooMany ? `${TABLE_LIMITS.servers} servers` : `${TABLE_LIMITS.tableBytes} bytes of compressed routes`;
-    return problem(
-      'RouteTableFull',
-      `an install holds at most ${limit}: remove some, or add an install in another namespace`,
-    );
+    const advice = 'remove some, or add an install in another namespace';
+    return problem('RouteTableFull', `an install holds at most ${limit}: ${advice}`);
   }
 
   #offerRoom(except: string): void {

@@ -1,33 +1,17 @@
 // The part of Kubernetes' strategic merge that a pod template needs.
+import { isObject } from '../../json/exact.ts';
 
 const MERGE_KEYS = new Map([
-  ['containers', 'name'],
-  ['initContainers', 'name'],
-  ['env', 'name'],
-  ['volumes', 'name'],
-  ['imagePullSecrets', 'name'],
+  ...['containers', 'initContainers', 'env', 'volumes', 'imagePullSecrets'].map((list) => [list, 'name'] as const),
   ['volumeMounts', 'mountPath'],
   ['ports', 'containerPort'],
 ]);
 
 /** Each of these fields holds one of several alternatives, so a blend of two values would be invalid. */
-const REPLACED_WHOLE = new Set([
-  'env',
-  'volumes',
-  'volumeMounts',
-  'readinessProbe',
-  'livenessProbe',
-  'startupProbe',
-  'preStop',
-]);
-
-type Fields = Record<string, unknown>;
-
-const isFields = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
+const REPLACED_WHOLE = /^(env|volumes|volumeMounts|(readiness|liveness|startup)Probe|preStop)$/;
 
 function mergeLists(base: unknown[], patch: unknown[], field: string, key: string): unknown[] {
-  const identity = (entry: unknown): unknown => (isFields(entry) ? entry[key] : entry);
+  const identity = (entry: unknown): unknown => (isObject(entry) ? entry[key] : entry);
   const merged = base.map((entry) => {
     const over = patch.find((other) => identity(other) === identity(entry));
     return over === undefined ? entry : mergeValue(entry, over, field);
@@ -39,7 +23,7 @@ function mergeValue(base: unknown, patch: unknown, field: string): unknown {
   if (patch === undefined) return base;
   const key = MERGE_KEYS.get(field);
   if (key && Array.isArray(base) && Array.isArray(patch)) return mergeLists(base, patch, field, key);
-  if (!isFields(patch) || !isFields(base) || REPLACED_WHOLE.has(field)) return patch;
+  if (!isObject(patch) || !isObject(base) || REPLACED_WHOLE.test(field)) return patch;
   const fields = new Map(Object.entries(base));
   for (const [name, value] of Object.entries(patch)) {
     if (value === null) fields.delete(name);

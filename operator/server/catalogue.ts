@@ -3,7 +3,7 @@ import type { McpServer } from '../../crds/mcp-server.ts';
 import { revisionOf } from '../../routes/compile.ts';
 import { problem, type Problem } from '../../routes/problem.ts';
 import { CATALOGUE_STORE, unpackCatalogue } from '../../routes/state.ts';
-import type { Listed } from '../../routes/grants/unmatched.ts';
+import { listedIn, type Listed } from '../../routes/grants/unmatched.ts';
 import { childName } from '../render/labels.ts';
 import { ownedBy, type Cache } from '../cluster/cache.ts';
 import type { ServerReport } from '../gateways/feed.ts';
@@ -21,14 +21,7 @@ const listedByConfigMap = new WeakMap<object, Listed | undefined>();
 function readListed(server: string, packed: string): Listed | undefined {
   try {
     const { lists } = JSON.parse(unpackCatalogue(packed)) as { lists: Record<string, Record<string, unknown>[]> };
-    const ids = (kind: string, id: string): string[] => (lists[kind] ?? []).map((entry) => String(entry[id]));
-    return {
-      server,
-      tools: ids('tools', 'name'),
-      prompts: ids('prompts', 'name'),
-      resources: ids('resources', 'uri'),
-      resourceTemplates: ids('resourceTemplates', 'uriTemplate'),
-    };
+    return listedIn(server, lists);
   } catch {
     // Someone has edited the ConfigMap, and the server's next reconcile writes it again.
     return undefined;

@@ -6,8 +6,8 @@ import { grantedFilters } from '../../routes/grants/grants.ts';
 import { resolved, type Resolved } from '../../routes/problem.ts';
 import type { Child } from '../cluster/kinds.ts';
 import type { ReferenceReader } from '../cluster/references.ts';
+import type { Install } from '../install/configuration.ts';
 import type { TableEntry } from '../install/route-table.ts';
-import type { Install } from '../render/install.ts';
 import { renderServer } from '../render/server/server.ts';
 import type { SleepPhase } from './sleep.ts';
 

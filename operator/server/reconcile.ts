@@ -9,7 +9,7 @@ import { CHILD_KINDS, keyOf, type Child } from '../cluster/kinds.ts';
 import type { ReferenceReader } from '../cluster/references.ts';
 import { exposure } from '../install/exposure.ts';
 import { childName } from '../render/labels.ts';
-import { catalogueConfigMap } from '../render/server/config-map.ts';
+import { catalogueConfigMap } from '../render/server/server.ts';
 import { settled } from '../status/conditions.ts';
 import { observeWorkload } from '../status/workload.ts';
 import { listedBy, planCatalogue, storedCatalogue, type CataloguePlan } from './catalogue.ts';

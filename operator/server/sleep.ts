@@ -100,7 +100,7 @@ export class Sleepers {
     this.#inherited = new Map(previous.filter(({ asleep }) => asleep).map(({ name, revision }) => [name, revision]));
   }
 
-  /** Moves the server on by at most one phase.  */
+  /** Moves the server on by at most one phase. */
   step(name: string, facts: SleepFacts): SleepStep {
     const now = performance.now();
     const before = this.#sleepers.get(name) ?? this.#first(name, facts, now);

@@ -28,9 +28,12 @@ const NEEDS_A_NEW_SPEC = new Set(['InvalidSpec', 'PodSecurityRefused', 'ToolsCha
 const HEALTH_TYPES = new Set(['Ready', 'Reconciling', 'Stalled']);
 const MAX_MESSAGE_LENGTH = 2000;
 
-export function settled(reason: string, message: string): Health {
-  return { ready: true, phase: 'settled', reason, message };
-}
+export const settled = (reason: string, message: string): Health => ({
+  ready: true,
+  phase: 'settled',
+  reason,
+  message,
+});
 
 export function progressing(reason: string, message: string): Health {
   return { ready: false, phase: 'progressing', reason, message };

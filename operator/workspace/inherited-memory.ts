@@ -65,9 +65,7 @@ export class InheritedMemory {
   }
 
   #forgetDeleted(): void {
-    for (const name of this.#lookups.keys()) {
-      if (!this.#cache.workspaces.get(name)) this.#lookups.delete(name);
-    }
+    for (const name of this.#lookups.keys()) if (!this.#cache.workspaces.get(name)) this.#lookups.delete(name);
   }
 
   async #ask(name: string): Promise<ReconcileResult> {
@@ -80,12 +78,9 @@ export class InheritedMemory {
     }
     const { uid, isNew } = lookup;
     // Kubernetes rounds the creation time down to a whole second.
-    const createdBy = Temporal.Instant.from(workspace.metadata.creationTimestamp ?? '').add({ seconds: 1 });
-    const query = new URLSearchParams({
-      uid,
-      createdBy: createdBy.toString({ smallestUnit: 'millisecond' }),
-      isNew: String(isNew),
-    });
+    const created = Temporal.Instant.from(workspace.metadata.creationTimestamp ?? '');
+    const createdBy = created.add({ seconds: 1 }).toString({ smallestUnit: 'millisecond' });
+    const query = new URLSearchParams({ uid, createdBy, isNew: String(isNew) });
     const url = `${origin}/api/owners/${name}`;
     const { entries } = (await this.#send(`${url}/inheritance?${query.toString()}`)) as { entries: number };
     const message =

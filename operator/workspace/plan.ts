@@ -3,7 +3,7 @@ import { hasPod, type AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { Problem, Resolved } from '../../routes/problem.ts';
 import { keyOf, type Child, type VolumeClaim } from '../cluster/kinds.ts';
 import type { ReferenceReader } from '../cluster/references.ts';
-import type { Install } from '../render/install.ts';
+import type { Install } from '../install/configuration.ts';
 import { childName } from '../render/labels.ts';
 import { bundleName, bundleSecret, packedBundle } from '../render/workspace/bundle.ts';
 import { workspaceNetwork, workspaceWorkload } from '../render/workspace/workspace.ts';

@@ -13,6 +13,13 @@ export interface Listed extends Record<FilteredKind | 'resourceTemplates', strin
   server: string;
 }
 
+/** `lists` is a catalogue's entries by kind, as the gateway stores them. */
+export function listedIn(server: string, lists: Record<string, Record<string, unknown>[]>): Listed {
+  const ids = (kind: string, id = 'name'): string[] => (lists[kind] ?? []).map((entry) => String(entry[id]));
+  const [resources, resourceTemplates] = [ids('resources', 'uri'), ids('resourceTemplates', 'uriTemplate')];
+  return { server, tools: ids('tools'), prompts: ids('prompts'), resources, resourceTemplates };
+}
+
 const NEEDS_OWN_NAME = ": write it without the server's prefix";
 
 /** `prefixed` is for a glob that matches only as clients show the name. */

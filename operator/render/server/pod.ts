@@ -5,9 +5,9 @@ import { durationMs } from '../../../crds/duration.ts';
 import { listenerOf, transportOf, type McpServer, type McpServerSpec } from '../../../crds/mcp-server.ts';
 import { resolved, type Resolved } from '../../../routes/problem.ts';
 import type { PodTemplate } from '../../cluster/kinds.ts';
+import type { Install } from '../../install/configuration.ts';
 import type { Settings } from '../../install/settings.ts';
 import { withAdapterCommand, withAdapterFiles } from './adapter.ts';
-import type { Install } from '../install.ts';
 import { HOME, restrictedPod, withPodTemplate } from '../pod.ts';
 import { resourcesOf } from './resources.ts';
 

@@ -1,11 +1,14 @@
-// Renders every child of a server, or of an instance, except its catalogue.
+// Renders every child of a server, or of an instance.
+import type { McpServer } from '../../../crds/mcp-server.ts';
 import type { Served } from '../../../routes/compile.ts';
 import { resolved, type Resolved } from '../../../routes/problem.ts';
+import { CATALOGUE_STORE } from '../../../routes/state.ts';
 import type { Child } from '../../cluster/kinds.ts';
+import type { Install } from '../../install/configuration.ts';
 import { TELEMETRY_CONFIG } from './adapter.ts';
 import { deployment } from '../deployment.ts';
 import { serverIngressRoute } from '../ingress-route.ts';
-import type { Install } from '../install.ts';
+import { childOf } from '../labels.ts';
 import { serverPolicy } from '../network-policy.ts';
 import { guardingTypes } from '../pod.ts';
 import { referencesOf, type Reference } from '../references.ts';
@@ -40,4 +43,9 @@ export function renderServer(server: Served, install: Install, options: RenderOp
   if (server.spec.url !== undefined) return resolved([route]);
   const children = guardingTypes('spec.volumes or spec.podTemplate', () => workload(server, install, options));
   return children.ok && server.workspace === undefined ? resolved([...children.value, route]) : children;
+}
+
+export function catalogueConfigMap(server: McpServer, catalogue: string): Child {
+  const labels = { [CATALOGUE_STORE.label]: server.metadata.name };
+  return { ...childOf(server, 'ConfigMap', { labels }), binaryData: { [CATALOGUE_STORE.key]: catalogue } };
 }

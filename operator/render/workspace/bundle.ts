@@ -77,10 +77,8 @@ export function packedBundle({ spec }: AgentWorkspace, read: ReadFiles): Resolve
   const forwards = forwardsOf(spec.ports);
   const packed = packBundle({ agent: spec.agent, files: files.value, git: git.value, forwards });
   if (packed.length <= MAX_BYTES) return resolved(packed.toString('base64'));
-  return problem(
-    'FilesTooLarge',
-    `its skills and files take ${packed.length} bytes compressed, and may take ${MAX_BYTES}`,
-  );
+  const message = `its skills and files take ${packed.length} bytes compressed, and may take ${MAX_BYTES}`;
+  return problem('FilesTooLarge', message);
 }
 
 export function bundleSecret(workspace: AgentWorkspace, token: string, packed: string): Child {

@@ -12,9 +12,9 @@ import {
   VOLUME_PARTS,
 } from '../../../workspace/bundle.ts';
 import type { PodTemplate } from '../../cluster/kinds.ts';
+import type { Install } from '../../install/configuration.ts';
 import { FOLDER, INJECTOR, LAUNCH, withAdapterFiles } from '../server/adapter.ts';
 import { bundleName } from './bundle.ts';
-import type { Install } from '../install.ts';
 import { childName } from '../labels.ts';
 import { mergeOver } from '../merge.ts';
 import { HOME, restrictedPod, withPodTemplate } from '../pod.ts';

@@ -1,0 +1,54 @@
+// Declares the commands that work on files, with no cluster.
+import { Command, Option } from 'commander';
+import type { DevArguments } from '../dev/run.ts';
+import type { RenderArguments, ValidateArguments } from '../offline/run.ts';
+import { filesOption, collect, hostOption, originsOption, portOption } from '../options.ts';
+
+const onFiles = (name: string): Command =>
+  new Command(name)
+    .addOption(filesOption().makeOptionMandatory())
+    .option('-n, --namespace <name>', 'the namespace of objects that name none', 'cortex')
+    .option('--no-restricted', 'accept pods that the Pod Security level restricted forbids');
+
+export const validate = onFiles('validate')
+  .description('find what the API server or the operator would refuse, with no cluster; exits with 1 on a fault')
+  .addOption(new Option('-o, --output <form>', 'the form of the report').choices(['text', 'json']).default('text'))
+  .addHelpText(
+    'after',
+    '\nExamples:\n  cortex validate -f servers.yaml\n  kubectl kustomize manifests/overlays/prod | cortex validate -f - -o json',
+  )
+  .action(async (options: ValidateArguments) => (await import('../offline/run.ts')).runValidate(options));
+
+export const render = onFiles('render')
+  .description('print the objects that the operator would apply, with no cluster')
+  .option('--image <image>', "the Cortex image (default: the setting, or the operator's among the files)")
+  .addHelpText('after', '\nExample:\n  kubectl kustomize manifests/overlays/prod | cortex render -f -')
+  .action(async (options: RenderArguments) => (await import('../offline/run.ts')).runRender(options));
+
+export const dev = new Command('dev')
+  .description('run the gateway, its guardrails and your servers from files, with no cluster; reloads on save')
+  .addOption(filesOption().makeOptionMandatory())
+  .addOption(hostOption())
+  .addOption(portOption(8080))
+  .option('--allow-host <name>', 'accept this name in Host, besides loopback; repeatable', collect)
+  .addOption(originsOption())
+  .option('--oidc-issuer <url>', 'accept the JWTs of this OpenID provider, for workspaces with spec.oidc')
+  .option('--oidc-audience <audience>', "the audience that they must have (default: this gateway's origin)")
+  .addHelpText('after', '\nExample:\n  cortex dev -f servers.yaml --port 8080')
+  .action(async (options: DevArguments) => (await import('../dev/run.ts')).runDev(options));
+
+const IMPORT_HELP = `
+Examples:
+  cortex import .vscode/mcp.json > servers.yaml
+  cortex import ~/.cursor/mcp.json | cortex dev -f -
+
+What is changed or left out is listed on standard error. It exits with 1 if a server could not be imported.`;
+
+export const importConfig = new Command('import')
+  .description('print the mcp.json of Claude, VS Code, Cursor, Copilot or Antigravity as McpServers')
+  .argument('<file>', 'the config file, or - for standard input')
+  .option('--secret <name>', 'the Secret that values of env and headers are read from', 'cortex-keys')
+  .addHelpText('after', IMPORT_HELP)
+  .action(async (file: string, options: { secret: string }) =>
+    (await import('../import/run.ts')).runImport(file, options),
+  );
