@@ -36,6 +36,8 @@ interface Request {
   deadlineMs?: number;
 }
 
+type List<T> = { items: T[]; resourceVersion: string };
+
 interface Page<T> {
   items: T[];
   metadata: { resourceVersion: string; continue?: string };
@@ -70,11 +72,7 @@ export class KubeClient {
     }
   }
 
-  async list<T>(
-    type: ResourceType,
-    selectors: Selectors = {},
-    signal?: AbortSignal,
-  ): Promise<{ items: T[]; resourceVersion: string }> {
+  async list<T>(type: ResourceType, selectors: Selectors = {}, signal?: AbortSignal): Promise<List<T>> {
     const items: T[] = [];
     for (let next: string | undefined; ;) {
       const query = { ...selectors, limit: PAGE_SIZE, continue: next };

@@ -80,9 +80,8 @@ export function relayCaller(upstream: Upstream, owner: string, headers: Incoming
       if (!everyone) return;
       // A gateway that has only now begun to listen has missed the changes to owners' own lists.
       for (const [other, kind] of catalogue.variations()) tell(other, { method: changeMethodOf(kind), params: {} });
-      until.on(
-        upstream.continuity.watch(({ owner: other, ...params }) => tell(other, { method: RELAY.session, params })),
-      );
+      const { continuity } = upstream;
+      until.on(continuity.watch(({ owner: other, ...params }) => tell(other, { method: RELAY.session, params })));
     },
   };
   return { quotaKey: owner, identity: `${upstream.name} ${owner}`, service, admitted: () => true };

@@ -21,9 +21,8 @@ const MAX_FILE_BYTES = 32 * 1024 * 1024;
 async function filesIn(path: string): Promise<string[]> {
   if (path === STANDARD_INPUT || !(await stat(path)).isDirectory()) return [path];
   const entries = (await readdir(path, { withFileTypes: true })).sort((a, b) => (a.name < b.name ? -1 : 1));
-  const wanted = entries.filter(
-    (entry) => !/^(\.|node_modules$)/.test(entry.name) && (entry.isDirectory() || /\.(ya?ml|json)$/i.test(entry.name)),
-  );
+  const shown = entries.filter(({ name }) => !/^(\.|node_modules$)/.test(name));
+  const wanted = shown.filter((entry) => entry.isDirectory() || /\.(ya?ml|json)$/i.test(entry.name));
   return (await Promise.all(wanted.map((entry) => filesIn(join(path, entry.name))))).flat();
 }
 

@@ -111,9 +111,8 @@ export function specOf(value: unknown, context: Context): object {
     throw new Error('it needs either a command or one url');
   }
   for (const field of Object.keys(value as object).filter((key) => !Object.hasOwn(entry.shape, key))) {
-    context.note(
-      `${field} is left out${field === 'timeout' ? ', since clients differ in its unit; see spec.timeout' : ''}`,
-    );
+    const reason = field === 'timeout' ? ', since clients differ in its unit; see spec.timeout' : '';
+    context.note(`${field} is left out${reason}`);
   }
   const source = url === undefined ? program(given, context) : remote(url, given, context);
   return { ...source, tools: toolsOf(given), suspend: given.disabled || undefined };

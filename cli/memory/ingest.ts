@@ -69,9 +69,8 @@ async function send(endpoint: URL, document: NewDocument, origin: Origin): Promi
 
 async function filesIn(directory: string): Promise<string[]> {
   const exclude = ({ name }: { name: string }): boolean => name === 'node_modules';
-  const found = await Array.fromAsync(
-    glob('**/*.{md,mdx,markdown,txt}', { cwd: directory, exclude, withFileTypes: true }),
-  );
+  const options = { cwd: directory, exclude, withFileTypes: true } as const;
+  const found = await Array.fromAsync(glob('**/*.{md,mdx,markdown,txt}', options));
   // Symbolic links are skipped, because a link could lead out of the folder.
   const files = found.filter((entry) => entry.isFile());
   return files.map(({ parentPath, name }) => relative(directory, resolve(directory, parentPath, name))).sort();

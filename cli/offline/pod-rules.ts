@@ -14,22 +14,21 @@ const at = (field: string, message: string, suggestion?: string): Finding => ({
   suggestion,
 });
 
+const RESOURCE = /^(cpu|memory|ephemeral-storage|hugepages-.+|.+\/.+)$/;
+
 function checkContainer({ name, image, volumeMounts = [], resources }: V1Container, volumes: string[]): Finding[] {
   const suggestion = didYouMean(name, ['server', 'agent']);
   const imageless = image ? [] : [at('podTemplate', `container "${name}" has no image`, suggestion)];
   const unknown = volumeMounts.filter((mount) => !volumes.includes(mount.name));
-  const excessive = Object.entries(resources?.requests ?? {}).filter(
-    ([resource, request]) => parseQuantity(request) > parseQuantity(resources?.limits?.[resource]),
-  );
-  const unnamed = Object.keys({ ...resources?.requests, ...resources?.limits }).filter(
-    (resource) => !/^(cpu|memory|ephemeral-storage|hugepages-.+|.+\/.+)$/.test(resource),
-  );
+  const { requests = {}, limits = {} } = resources ?? {};
+  const excessive = Object.keys(requests).filter((one) => parseQuantity(requests[one]) > parseQuantity(limits[one]));
+  const unnamed = Object.keys({ ...requests, ...limits }).filter((one) => !RESOURCE.test(one));
   return [
     ...imageless,
     ...unknown.map((mount) =>
       at('volumeMounts', `no volume is named "${mount.name}"`, didYouMean(mount.name, volumes)),
     ),
-    ...excessive.map(([resource]) => at('resources', `the request for ${resource} is above its limit`)),
+    ...excessive.map((one) => at('resources', `the request for ${one} is above its limit`)),
     ...unnamed.map((one) => at('resources', `"${one}" is not a resource`, didYouMean(one, ['cpu', 'memory']))),
   ];
 }

@@ -36,7 +36,7 @@ test('every endpoint demands a token', async () => {
   expect(await status({ authorization: `bearer  ${tokenOf('a')}` })).toBe(200);
 });
 
-test('a session id, a stream id and a parked call are of no use under another token', async () => {
+test('a session id, a stream id and a suspended call are of no use under another token', async () => {
   const headers = await session(dev.url, bearer('a'));
   expect((await post(dev.url, rpc('ping'), headers)).status).toBe(200);
   expect((await post(dev.url, rpc('ping'), { ...headers, ...bearer('b') })).status).toBe(404);

@@ -136,9 +136,8 @@ export class GrantedCatalogue {
   varies(kind: ListKind): boolean {
     const { name } = this.workspace;
     // A pinned server's other lists are withheld with its tools, so they vary when its tools do.
-    return this.#all.offered
-      .values()
-      .some((one) => varies(one, kind, name) || (isPinned(one) && varies(one, 'tools', name)));
+    const offered = this.#all.offered.values();
+    return offered.some((one) => varies(one, kind, name) || (isPinned(one) && varies(one, 'tools', name)));
   }
 
   /** Changes when the part of this server's list that the workspace can see does, and is empty when that part is. */
@@ -156,9 +155,8 @@ export class GrantedCatalogue {
   /** Cortex's own tools need no grant, because they reach only what is granted. */
   filtersOf(backend: Backend): Filters | undefined {
     const { name, route } = backend;
-    return this.#filters.getOrInsertComputed(backend, () =>
-      filtersOf(route ? this.workspace.grants : [{ name }], name),
-    );
+    const grants = route ? this.workspace.grants : [{ name }];
+    return this.#filters.getOrInsertComputed(backend, () => filtersOf(grants, name));
   }
 
   #items(backend: Backend, kind: ListKind): Item[] {

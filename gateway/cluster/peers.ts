@@ -54,18 +54,10 @@ export class Peers implements Replicas {
     await Promise.allSettled(told);
   }
 
-  #send(
-    address: string,
-    { method, url, headers, body }: ForwardedRequest,
-    signal: AbortSignal,
-  ): Promise<Dispatcher.ResponseData> {
-    return this.#network.agent.request({
-      origin: originOf(address, this.#port),
-      path: FORWARDED_PATH + url,
-      method,
-      headers: { ...carried(headers), [INTERNAL_HEADER]: this.#network.credential },
-      body,
-      signal,
-    });
+  #send(address: string, request: ForwardedRequest, signal: AbortSignal): Promise<Dispatcher.ResponseData> {
+    const { method, url, body } = request;
+    const headers = { ...carried(request.headers), [INTERNAL_HEADER]: this.#network.credential };
+    const [origin, path] = [originOf(address, this.#port), FORWARDED_PATH + url];
+    return this.#network.agent.request({ origin, path, method, headers, body, signal });
   }
 }

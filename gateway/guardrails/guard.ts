@@ -22,7 +22,7 @@ function failed(reason: string, outcome: string): Denial {
   return { kind: 'failed', by: 'sidecar', message: `The guardrails ${reason}, so ${outcome}.` };
 }
 
-function refusalOf(reply: Exclude<LinkReply, { kind: 'pass' | 'mutated' }>, outcome: string): Denial {
+function denialOf(reply: Exclude<LinkReply, { kind: 'pass' | 'mutated' }>, outcome: string): Denial {
   if (reply.kind === 'denied') return { kind: 'denied', by: reply.by, message: reply.message };
   return failed(reply.kind === 'failed' ? reply.reason : "do not have this server's current rules yet", outcome);
 }
@@ -60,7 +60,7 @@ export class Guard {
       if (earlier.kind !== 'pass' || !isToolCall(check)) return earlier;
       const reply = await this.#ask(check, earlier.params ?? check.params);
       if (reply.kind === 'pass') return earlier;
-      if (reply.kind !== 'mutated') return refusalOf(reply, REFUSED);
+      if (reply.kind !== 'mutated') return denialOf(reply, REFUSED);
       const params = parseExact(reply.payload) as JsonObject;
       return { ...earlier, params, by: earlier.by ? `${earlier.by}, ${reply.by}` : reply.by };
     } catch {
@@ -80,9 +80,8 @@ export class Guard {
       if (earlier.kind !== 'pass' || !check.route.guardrails.redactSecrets) return earlier;
       const reply = await this.#ask(check, earlier.result ?? result);
       if (reply.kind === 'pass') return earlier;
-      return reply.kind === 'mutated'
-        ? { kind: 'pass', result: reply.payload, by: reply.by }
-        : refusalOf(reply, WITHHELD);
+      if (reply.kind !== 'mutated') return denialOf(reply, WITHHELD);
+      return { kind: 'pass', result: reply.payload, by: reply.by };
     } catch {
       return failed('cannot read a result that is nested this deeply', WITHHELD);
     }
@@ -94,7 +93,7 @@ export class Guard {
     try {
       const reply = await this.#ask({ ...source, method }, Buffer.from(JSON.stringify(params)));
       if (reply.kind === 'pass') return PASS;
-      if (reply.kind !== 'mutated') return refusalOf(reply, UNSHOWN);
+      if (reply.kind !== 'mutated') return denialOf(reply, UNSHOWN);
       return { kind: 'pass', params: parseExact(reply.payload) as JsonObject, by: reply.by };
     } catch {
       return failed('cannot read a message that is nested this deeply', UNSHOWN);

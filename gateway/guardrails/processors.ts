@@ -126,11 +126,8 @@ export class Processors {
       this.#failing.add(address);
       if (failureMode === 'failOpen') return { kind: 'pass', result: {} };
       const advice = payload.mcpRequest ? 'Try again shortly.' : 'The call was run, and its result is withheld.';
-      return {
-        kind: 'failed',
-        by: nameOf(processor),
-        message: `A guardrail of ${check.route.name} could not check this call: ${reason}. ${advice}`,
-      };
+      const message = `A guardrail of ${check.route.name} could not check this call: ${reason}. ${advice}`;
+      return { kind: 'failed', by: nameOf(processor), message };
     }
   }
 

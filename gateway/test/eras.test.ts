@@ -79,7 +79,7 @@ describe.each(SERVERS)('the %s server', (name) => {
   });
 });
 
-test('a parked call runs once, and its state works once and for its own tool alone', async () => {
+test('a suspended call runs once, and its state works once and for its own tool alone', async () => {
   const ask = (extra = {}, name = 'legacy-http_ask') =>
     post(
       dev.url,

@@ -90,10 +90,8 @@ export interface HealthResponse {
 }
 
 // The build copies these files beside the bundle.
-const definitions = loadSync(
-  ['ext_mcp', 'checks', 'health'].map((name) => fileURLToPath(new URL(`${name}.proto`, import.meta.url))),
-  { enums: String },
-);
+const files = ['ext_mcp', 'checks', 'health'].map((name) => fileURLToPath(new URL(`${name}.proto`, import.meta.url)));
+const definitions = loadSync(files, { enums: String });
 
 export const extMcp = definitions[EXT_MCP_SERVICE] as unknown as Record<
   'CheckRequest' | 'CheckResponse',

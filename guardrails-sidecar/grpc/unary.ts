@@ -43,12 +43,11 @@ function resultOf(verdict: Verdict): McpResult {
   return { error: { code: 'PERMISSION_DENIED', reason: verdict.message, mcpError } };
 }
 
-export function extMcpService(
-  policies: Policies,
-  scheduler: Scheduler,
-): Record<string, handleUnaryCall<McpMessage, McpResult>> {
+type Handler = handleUnaryCall<McpMessage, McpResult>;
+
+export function extMcpService(policies: Policies, scheduler: Scheduler): Record<string, Handler> {
   const handler =
-    (isResult: boolean): handleUnaryCall<McpMessage, McpResult> =>
+    (isResult: boolean): Handler =>
     (call, respond) => {
       if (!policies.loaded) return respond({ code: status.UNAVAILABLE, details: 'no route table has come yet' });
       const input = inputOf(call.request, isResult, policies);

@@ -24,10 +24,8 @@ function annotated(schema: unknown, path: string[]): { name: unknown; path: stri
 
 function findMirrored({ inputSchema }: JsonObject): MirroredArgument[] | undefined {
   const found = annotated(inputSchema, []);
-  const valid = found.filter(
-    ({ name, type }) =>
-      typeof name === 'string' && TOKEN.test(name) && [type].flat().every((one) => SCALARS.includes(one as string)),
-  );
+  const isScalar = (type: unknown): boolean => [type].flat().every((one) => SCALARS.includes(one as string));
+  const valid = found.filter(({ name, type }) => typeof name === 'string' && TOKEN.test(name) && isScalar(type));
   const mirrored = valid.map(({ name, path }) => ({ header: `mcp-param-${(name as string).toLowerCase()}`, path }));
   // Counting the keyword also finds it where it may not stand, such as under `items` or `anyOf`.
   const written = JSON.stringify(inputSchema ?? {}).split('"x-mcp-header":').length - 1;

@@ -145,11 +145,6 @@ export class Cache {
         this.#listeners.onChange({ kind, name, concerns });
       },
     });
-    const of = (value: string): T[] =>
-      groups
-        .names(value)
-        .sort()
-        .flatMap((member) => cache.get(member) ?? []);
-    return { of };
+    return { of: (value) => groups.names(value).flatMap((member) => cache.get(member) ?? []) };
   }
 }

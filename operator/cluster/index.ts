@@ -24,6 +24,6 @@ export class Index {
   }
 
   names(key: string): string[] {
-    return [...(this.#names.get(key) ?? [])];
+    return [...(this.#names.get(key) ?? [])].sort();
   }
 }

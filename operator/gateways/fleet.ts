@@ -2,7 +2,6 @@
 import type { V1EndpointConditions } from '@kubernetes/client-node';
 import { Agent } from 'undici';
 import { internalCredential } from '../../routes/credentials.ts';
-
 import { Feed, type FeedListeners, type ServerReport } from './feed.ts';
 import type { EndpointSlice } from '../cluster/kinds.ts';
 import type { RouteTableBuilder } from '../install/route-table.ts';
@@ -47,10 +46,8 @@ export class GatewayFleet {
 
   /** Whether every replica that could have a call in flight is connected. */
   get allConnected(): boolean {
-    return this.#all.every(
-      ({ feed, serving }) =>
-        feed.connectionState === 'connected' || (!serving && feed.connectionState === 'unreachable'),
-    );
+    const unheard = this.#all.filter(({ feed }) => feed.connectionState !== 'connected');
+    return unheard.every(({ feed, serving }) => !serving && feed.connectionState === 'unreachable');
   }
 
   /** The server's report from each ready replica, or from every replica; undefined where a replica has none. */

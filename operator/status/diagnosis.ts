@@ -8,9 +8,7 @@ import { isReady, type Workload } from './workload.ts';
 const LAST_LINES = 10;
 
 function refusedCreation({ status }: ReplicaSet): Problem | undefined {
-  const failure = status?.conditions?.find(
-    ({ type, reason }) => type === 'ReplicaFailure' && reason === 'FailedCreate',
-  );
+  const failure = status?.conditions?.find((one) => one.type === 'ReplicaFailure' && one.reason === 'FailedCreate');
   if (!failure) return undefined;
   // The pod's name is left out, because it changes on every attempt and would change the status each time.
   const cause = (failure.message ?? '').replace(/^pods? "[^"]*" is /i, '').replace(/^forbidden: /, '');

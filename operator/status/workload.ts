@@ -52,13 +52,13 @@ export function observeWorkload(owner: Resource, cache: Cache): Workload | undef
     .filter(isReady)
     .flatMap(({ status }) => (status.podIPs ?? []).map(({ ip }) => ip))
     .filter((ip) => listed.has(ip));
+  const wanting = cache.replicaSets.of(name).filter(({ spec }) => spec.replicas);
+  const replicaSets = wanting.filter(({ spec }) => templateDigest(spec.template) === digest);
   return {
     deployment,
     live,
     current,
-    replicaSets: cache.replicaSets
-      .of(name)
-      .filter(({ spec }) => spec.replicas && templateDigest(spec.template) === digest),
+    replicaSets,
     serving,
     scaledToZero: deployment.metadata.annotations?.[ANNOTATION.savedReplicas] !== undefined,
     // Each kind is watched separately and may lag, so the pods have to agree with the Deployment's status.

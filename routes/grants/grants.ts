@@ -12,9 +12,8 @@ const anyMatch = (globs: string[] | undefined, text: string): boolean | undefine
 
 /** Tests only the server's own spelling. A name passes when some filter allows it and no filter denies it. */
 export function passes(filters: GlobFilter[], name: string): boolean {
-  return (
-    filters.some(({ allow }) => anyMatch(allow, name) ?? true) && !filters.some(({ deny }) => anyMatch(deny, name))
-  );
+  const allowed = filters.some(({ allow }) => anyMatch(allow, name) ?? true);
+  return allowed && !filters.some(({ deny }) => anyMatch(deny, name));
 }
 
 /** Tests a server's own names against those of the globs that are written with its prefix, as clients show them. */
@@ -29,10 +28,8 @@ export function matcherOfPrefixed(server: string, globs: string[]): (name: strin
  * `git` would otherwise open its tool `status` too.
  */
 export function nameFilter(server: string, filters: GlobFilter[]): (name: string) => boolean {
-  const deniedAsShown = matcherOfPrefixed(
-    server,
-    filters.flatMap(({ deny = [] }) => deny),
-  );
+  const denied = filters.flatMap(({ deny = [] }) => deny);
+  const deniedAsShown = matcherOfPrefixed(server, denied);
   return (name) => passes(filters, name) && !deniedAsShown(name);
 }
 

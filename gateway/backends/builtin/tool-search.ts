@@ -54,10 +54,7 @@ function search(list: RawObject, query: string, limit: number): JsonObject[] {
     return { index, tools: new Map(tools.map((tool) => [tool.name, tool])) };
   });
   const found = index.search(query, { boost: { name: 3, title: 2 }, prefix: (term) => term.length > 2, fuzzy: 0.15 });
-  return found
-    .slice(0, limit)
-    .map(({ id }) => tools.get(id))
-    .filter(isObject);
+  return found.slice(0, limit).flatMap<JsonObject>(({ id }) => tools.get(id) ?? []);
 }
 
 export class ToolSearch implements Backend {
@@ -65,11 +62,8 @@ export class ToolSearch implements Backend {
   readonly catalogue = new Catalogue();
 
   constructor() {
-    this.catalogue.description = {
-      protocolVersion: MODERN_VERSION,
-      serverInfo: CORTEX_INFO,
-      capabilities: { tools: {} },
-    };
+    const capabilities = { tools: {} };
+    this.catalogue.description = { protocolVersion: MODERN_VERSION, serverInfo: CORTEX_INFO, capabilities };
     this.catalogue.share('tools', new Listing('tools', TOOLS));
   }
 
@@ -81,10 +75,8 @@ export class ToolSearch implements Backend {
       }
       const count = Math.min(Math.max(numberOf(limit) ?? RESULTS.usual, 1), RESULTS.most);
       const tools = search(granted.list('tools'), query, count);
-      return RawObject.of({
-        content: [{ type: 'text', text: JSON.stringify({ tools }) }],
-        structuredContent: { tools },
-      });
+      const content = [{ type: 'text', text: JSON.stringify({ tools }) }];
+      return RawObject.of({ content, structuredContent: { tools } });
     }
     if (typeof name !== 'string' || !isObject(inner))
       return toolError('"name" must be text, and "arguments" an object.');

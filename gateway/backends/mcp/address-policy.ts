@@ -38,8 +38,8 @@ export function addressFault(address: string, { privateRanges, own }: AddressPol
 export function checkedAgent(policy: () => AddressPolicy, options?: Agent.Options): Agent {
   const refusal = (addresses: string[]): UpstreamFailure | undefined => {
     const fault = addresses.map((address) => addressFault(address, policy())).find(Boolean);
-    const circumstances = { unexecuted: true, detail: addresses.join(', ') };
-    return fault ? new UpstreamFailure('AddressRefused', `its url leads to ${fault}`, circumstances) : undefined;
+    const facts = { unexecuted: true, detail: addresses.join(', ') };
+    return fault ? new UpstreamFailure('AddressRefused', `its url leads to ${fault}`, facts) : undefined;
   };
   const checkedLookup: LookupFunction = (name, hints, done) =>
     lookup(name, { ...hints, all: true }, (error, found) => {

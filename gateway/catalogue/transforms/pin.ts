@@ -20,10 +20,8 @@ const instructionsDigests = new WeakMap<Description, string>();
 
 export function instructionsDigest(description: Description | undefined): string | undefined {
   if (!description?.instructions) return undefined;
-  return instructionsDigests.getOrInsertComputed(
-    description,
-    ({ instructions }) => `instructions:${hash('sha256', JSON.stringify(instructions))}`,
-  );
+  const digest = (): string => `instructions:${hash('sha256', JSON.stringify(description.instructions))}`;
+  return instructionsDigests.getOrInsertComputed(description, digest);
 }
 
 export const checkPin: Transform = (draft) => {

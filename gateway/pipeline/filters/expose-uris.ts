@@ -60,11 +60,8 @@ export const exposeUris: Filter = async ({ granted, backend, call }, next) => {
   const { method, notify } = call;
   if (method === 'resources/subscribe') {
     call.notify = ({ params, ...event }) => {
-      const { uri } = params;
-      notify({
-        ...event,
-        params: typeof uri === 'string' ? { ...params, uri: exposedUri(backend.name, uri) } : params,
-      });
+      const uri = typeof params.uri === 'string' ? exposedUri(backend.name, params.uri) : params.uri;
+      notify({ ...event, params: { ...params, uri } });
     };
   }
   const result = await next();

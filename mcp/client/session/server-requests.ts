@@ -14,11 +14,8 @@ type Cause = Pending | RpcError | undefined;
 
 const QUESTIONS = ['elicitation/create', 'sampling/createMessage', 'roots/list'];
 
-async function putToCaller(
-  question: ServerRequest,
-  cause: Pending | undefined,
-  withdrawn: Cancellation,
-): Promise<unknown> {
+async function putToCaller(question: ServerRequest, cause: Cause, withdrawn: Cancellation): Promise<unknown> {
+  if (cause instanceof RpcError) throw cause;
   if (!cause?.call.ask) throw new RpcError(CODE.invalidRequest, 'No call is running whose caller could answer this');
   const lacked = lackedCapability(cause.call.client.capabilities, question);
   if (lacked) {
@@ -39,10 +36,11 @@ async function putToCaller(
 async function answerOf(question: ServerRequest, cause: Cause, withdrawn: Cancellation): Promise<unknown> {
   if (question.method === 'ping') return {};
   if (!QUESTIONS.includes(question.method)) throw methodNotFound(question.method);
-  if (cause instanceof RpcError) throw cause;
   const answer = putToCaller(question, cause, withdrawn);
   // Cortex declared roots on every caller's behalf, so a caller without roots must not break the server.
-  return question.method === 'roots/list' ? answer.catch(() => ({ roots: [] })) : answer;
+  return question.method === 'roots/list' && !(cause instanceof RpcError)
+    ? answer.catch(() => ({ roots: [] }))
+    : answer;
 }
 
 export class ServerRequests {

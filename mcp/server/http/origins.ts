@@ -15,10 +15,8 @@ export interface OriginPolicy {
 
 const isExempt = (url: string, { exempt }: OriginPolicy): boolean => exempt !== undefined && url.startsWith(exempt);
 
-function refusalFor(
-  { headers: { host = '', origin }, url }: FastifyRequest,
-  policy: OriginPolicy,
-): Refusal | undefined {
+function refusalFor({ headers, url }: FastifyRequest, policy: OriginPolicy): Refusal | undefined {
+  const { host = '', origin } = headers;
   const name = host.replace(/\.?(:\d+)?$/, '').toLowerCase();
   if (!isLoopback(name) && !policy.allowsHost(name) && !PROBES.includes(url)) {
     return new Refusal(403, CODE.denied, `Host ${quoted(name)} is not among the allowed hosts`);

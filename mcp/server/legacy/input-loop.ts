@@ -44,10 +44,8 @@ export async function runInputLoop(service: Service, call: Call): Promise<RawObj
       requests.map(async ([key, request]) => [key, await answer(call, request)] as const),
     );
     const inputResponses = answers.length > 0 ? Object.fromEntries(answers) : undefined;
-    result = await service.call({
-      ...call,
-      params: { ...call.params, inputResponses, requestState: result.get('requestState') },
-    });
+    const params = { ...call.params, inputResponses, requestState: result.get('requestState') };
+    result = await service.call({ ...call, params });
   }
   return result;
 }

@@ -20,9 +20,8 @@ export function isModern(headers: IncomingHttpHeaders, message: ClientMessage): 
   const claimed = message.meta[META.version];
   if (claimed !== undefined) return !LEGACY_VERSIONS.includes(claimed as string) || !headers['mcp-session-id'];
   if (message.method === 'initialize' || headers['mcp-session-id']) return false;
-  return (
-    message.method === 'server/discover' || !LEGACY_VERSIONS.includes(String(headers[VERSION_HEADER] ?? '2025-03-26'))
-  );
+  const version = String(headers[VERSION_HEADER] ?? '2025-03-26');
+  return message.method === 'server/discover' || !LEGACY_VERSIONS.includes(version);
 }
 
 /** `_meta` without the envelope, which each hop writes anew. A trace context may also come in HTTP headers. */

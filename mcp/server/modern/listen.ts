@@ -38,10 +38,8 @@ async function subscribeAll(service: Service, call: Call, uris: string[]): Promi
 }
 
 /** Notifies until the call is cancelled, and then gives the result that ends the stream gracefully. */
-export async function listen(
-  { caller: { service }, writer, inFlight }: RequestContext,
-  call: Call,
-): Promise<RawObject> {
+export async function listen({ caller, writer, inFlight }: RequestContext, call: Call): Promise<RawObject> {
+  const { service } = caller;
   if (!writer.canStream) throw new Refusal(406, CODE.invalidRequest, 'To listen, accept text/event-stream');
   inFlight.keepOpen(writer, () => call.cancellation.cancel());
   const filter = objectAt(call.params, 'notifications');

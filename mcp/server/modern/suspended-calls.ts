@@ -68,9 +68,7 @@ export class ResumableCall {
     const outcome = this.#outcome;
     this.#outcome = undefined;
     if (outcome) return exchange.finish(outcome);
-    const inputRequests = Object.fromEntries(
-      [...(this.#questions ?? [])].map(([key, { question }]) => [key, question]),
-    );
+    const inputRequests = Object.fromEntries(Array.from(this.#questions ?? [], ([key, one]) => [key, one.question]));
     exchange.finish(RawObject.of({ resultType: 'input_required', inputRequests, requestState: this.#suspend() }));
   }
 }

@@ -15,10 +15,7 @@ export const PORT_NAME = 'mcp';
 /** An ending pod keeps serving this long, because the gateway learns of the end a moment after the kubelet does. */
 const PRE_STOP_SECONDS = 3;
 
-function imageOf(
-  { image, command = [] }: McpServerSpec,
-  settings: Settings,
-): Pick<V1Container, 'image' | 'workingDir'> {
+function imageOf({ image, command = [] }: McpServerSpec, settings: Settings): Partial<V1Container> {
   if (image) return { image };
   const needsUv = ['uv', 'uvx'].includes(basename(command[0] ?? ''));
   return { image: needsUv ? settings.uvImage : settings.nodeImage, workingDir: HOME };

@@ -30,12 +30,8 @@ function inputsOf({ spec }: AgentWorkspace): string {
 }
 
 /** The policy, Service and routes. They read no Secret or ConfigMap, so a missing one cannot hold them up. */
-export function workspaceNetwork(
-  workspace: AgentWorkspace,
-  { settings }: Install,
-  namespace: string,
-): Resolved<Child[]> {
-  const { spec } = workspace;
+export function workspaceNetwork(workspace: AgentWorkspace, install: Install, namespace: string): Resolved<Child[]> {
+  const [{ spec }, { settings }] = [workspace, install];
   const hosts = (spec.ports ?? []).flatMap(({ host }) => host ?? []);
   const taken = hosts.find((host, at) =>
     [settings.host, ...settings.allowedHosts, ...hosts.slice(0, at)].includes(host),

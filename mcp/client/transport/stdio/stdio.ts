@@ -40,9 +40,8 @@ export class StdioTransport implements Transport {
     });
     void group.ended.then(({ how, lastOutput }) => {
       lines.flush();
-      return receiver.close(
-        new UpstreamFailure('ProcessExited', `the server's process ${how}`, { detail: lastOutput }),
-      );
+      const message = `the server's process ${how}`;
+      return receiver.close(new UpstreamFailure('ProcessExited', message, { detail: lastOutput }));
     });
   }
 
