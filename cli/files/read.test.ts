@@ -4,7 +4,8 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { folderWith } from '../../testing/command.ts';
 import { readDocuments, yamlStream } from './documents.ts';
-import { formatFault, readResources } from './read.ts';
+import { formatFault } from './fault.ts';
+import { readResources } from './read.ts';
 
 const HEAD = 'apiVersion: cortex.dev/v1alpha1\nkind: McpServer\n';
 const SPEC = 'spec:\n  command: [node, é.js]\n  env:\n    - name: MODE\n      value: "on"\n';

@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { runCortex } from '../../testing/cortex.ts';
 import { cortex, folderWith } from '../../testing/command.ts';
 import { readDocuments } from './documents.ts';
-import { formatFault, resourcesIn } from './read.ts';
+import { formatFault } from './fault.ts';
+import { resourcesIn } from './read.ts';
 
 const HEAD = 'apiVersion: cortex.dev/v1alpha1\nkind: McpServer\nmetadata: {name: files}\nspec:\n  command: [x]\n';
 const withRule = (when: string) => `${HEAD}  guardrails:\n    deny:\n      - when: ${when}\n`;
