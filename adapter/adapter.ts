@@ -29,6 +29,7 @@ export interface AdapterOptions {
   isolation: 'shared' | 'workspace';
   maxProcesses: number;
   idleTimeoutMs: number;
+  startupTimeoutMs?: number;
   log: Logger;
 }
 
@@ -55,7 +56,7 @@ function fatalFailure(upstream: Upstream): Promise<UpstreamFailure> {
 }
 
 export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
-  const { program, homes, tokenHash, maxProcesses, idleTimeoutMs, log } = options;
+  const { program, homes, tokenHash, maxProcesses, idleTimeoutMs, startupTimeoutMs, log } = options;
   if (tokenHash === undefined && !isLoopback(options.host)) {
     throw new Error(`on ${options.host} callers must show a token: set CORTEX_TOKEN, or pass --token-sha256`);
   }
@@ -93,8 +94,8 @@ export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
   mcp.mount(app, { prefixes: [''] });
   const onOutput = (line: string): void => log.info({ stream: 'server' }, line);
   const address = { transport: 'stdio', program, homes, onOutput } as const;
-  const shared = options.isolation === 'shared';
-  upstream.setEndpoints({ direct: new Map([['local', { address, shared, maxProcesses, idleTimeoutMs }]]) });
+  const pool = { address, shared: options.isolation === 'shared', maxProcesses, idleTimeoutMs, startupTimeoutMs };
+  upstream.setEndpoints({ direct: new Map([['local', pool]]) });
 
   return {
     fatal: fatalFailure(upstream),

@@ -19,6 +19,7 @@ export interface AdapterArguments {
   isolation: 'shared' | 'workspace';
   maxProcesses: number;
   idleTimeout: number;
+  startupTimeout?: number;
   homes?: string;
   homeLink?: string[];
   keepHome?: boolean;
@@ -49,6 +50,7 @@ export async function runAdapter(command: string[], options: AdapterArguments): 
     tokenHash: options.tokenSha256?.toLowerCase() ?? (token ? hashToken(token.trim()) : undefined),
     origins: options.allowOrigin ?? [],
     idleTimeoutMs: options.idleTimeout,
+    startupTimeoutMs: options.startupTimeout,
     log,
   });
   log.info({ url: `http://${options.host}:${adapter.port}/mcp` }, 'listening');

@@ -40,6 +40,14 @@ const fields = z.strictObject({
     'What to run. Without image it runs on a stock Node image, or on a stock uv image for uv and uvx.',
   ),
   image: podFields.image.describe('Any image, distroless and musl included. Over stdio it needs command too.'),
+  workingDir: z
+    .string()
+    .min(1)
+    .max(4096)
+    .optional()
+    .describe(
+      "The folder that the command starts in, as in a pod. Under cortex dev it is relative to the file, and the default is the client's project.",
+    ),
   url: z
     .string()
     .max(2048)
@@ -59,17 +67,17 @@ const fields = z.strictObject({
     .describe('The path of an HTTP server. Default: /mcp, or /sse for the sse transport.'),
   headers: namedList(header, 32).optional().describe('HTTP headers sent to the server with every request.'),
   isolation: z
-    .enum(['shared', 'workspace', 'pod'])
+    .enum(['shared', 'workspace', 'client', 'pod'])
     .default('workspace')
     .describe(
-      'shared: one process or upstream session for all callers. workspace: one for each workspace. pod: a pod for each workspace, asleep until it calls.',
+      'shared: one process or upstream session for all callers. workspace: one for each workspace. client: one for each window of a client, and the default under cortex dev. pod: a pod for each workspace, asleep until it calls.',
     ),
   processes: z
     .strictObject({
       max: z.int().min(1).max(1000).optional().describe('Most processes at once. Default: from the memory limit.'),
       idleTimeout: duration
         .default(DEFAULT_IDLE)
-        .describe("A workspace's process ends after this long without a call."),
+        .describe("A workspace's or a window's process ends after this long without a call."),
     })
     .optional()
     .describe('Limits on the stdio processes in one pod.'),
@@ -91,6 +99,9 @@ const fields = z.strictObject({
     .describe('Which of its tools anyone may call.'),
   guardrails: guardrails.optional().describe('Checks and rewrites applied to each call.'),
   timeout: duration.default('5m').describe('Deadline of one call.'),
+  startupTimeout: duration
+    .optional()
+    .describe('How long the start and the handshake may take. Default: 2m over stdio, and 30s over HTTP.'),
   replicas: z
     .int()
     .min(1)
@@ -104,7 +115,14 @@ const fields = z.strictObject({
   suspend: z.boolean().default(false).describe('Run no pod and offer no tools, and delete nothing.'),
 });
 
-const POD_ONLY = [...Object.keys({ ...podFields, ...volumeFields }), 'port', 'path', 'replicas', 'sleepAfter'];
+const POD_ONLY = [
+  ...Object.keys({ ...podFields, ...volumeFields }),
+  'workingDir',
+  'port',
+  'path',
+  'replicas',
+  'sleepAfter',
+];
 const IS_STDIO = "(has(self.transport) ? self.transport == 'stdio' : !has(self.url) && !has(self.port))";
 
 const onlyOver = (transport: 'stdio' | 'HTTP', field: string): Rule => ({

@@ -9,7 +9,8 @@ import type { Listing } from './client/catalogue/listing.ts';
 import { changeMethodOf, type ListKind } from './protocol/lists.ts';
 import type { Upstream } from './client/upstream.ts';
 import { kindListedBy } from './protocol/methods.ts';
-import { RELAY } from './protocol/versions.ts';
+import { windowOwner } from './protocol/owner.ts';
+import { RELAY, EXTENSION } from './protocol/versions.ts';
 
 /** What Cortex can offer of a server's capabilities. It notices changes itself, and routes no tasks. */
 export function offeredCapabilities(own: JsonObject): JsonObject {
@@ -22,7 +23,8 @@ export function offeredCapabilities(own: JsonObject): JsonObject {
     completions: {},
     logging: {},
   };
-  return Object.fromEntries(Object.entries(offered).filter(([name]) => objectAt(own, name)));
+  const extensions = objectAt(own, 'extensions') && { ...objectAt(own, 'extensions'), [EXTENSION.tasks]: undefined };
+  return { ...Object.fromEntries(Object.entries(offered).filter(([name]) => objectAt(own, name))), extensions };
 }
 
 /** Cortex gives every list whole, so no cursor can be one of its own. */
@@ -45,8 +47,10 @@ function describeRelay(own: Description): Description {
 }
 
 /** For a caller that has shown the credential, and may therefore say whom it calls for. */
-export function relayCaller(upstream: Upstream, owner: string, headers: IncomingHttpHeaders): Caller | undefined {
+export function relayCaller(upstream: Upstream, base: string, headers: IncomingHttpHeaders): Caller | undefined {
   const header = (name: string): string | undefined => headers[name]?.toString().slice(0, 128);
+  const window = header(RELAY.headers.window);
+  const owner = window ? windowOwner(base, window) : base;
   const { catalogue } = upstream;
   const { description } = catalogue;
   if (!description) return undefined;
@@ -62,13 +66,18 @@ export function relayCaller(upstream: Upstream, owner: string, headers: Incoming
         upstream.release(owner, ownerUid);
         return RawObject.empty;
       }
-      const clientId = header(RELAY.headers.clientId) ?? call.clientId;
-      if (!kind) return upstream.call({ ...call, owner, ownerUid, clientId, lastSession }, true);
+      if (!kind) {
+        const clientId = header(RELAY.headers.clientId) ?? call.clientId;
+        const client = { ...call.client, version: header(RELAY.headers.clientVersion) ?? call.client.version };
+        const { [RELAY.roots]: given, ...meta } = call.meta;
+        const roots = Array.isArray(given) ? given : undefined;
+        return upstream.call({ ...call, meta, owner, ownerUid, client, clientId, roots, lastSession }, true);
+      }
       refuseCursor(call.params);
       return listResult(kind, catalogue.list(kind, owner));
     },
 
-    watch(deliver, until, everyone) {
+    watch(deliver, until, { everyone }) {
       const tell = (concerned: string | undefined, { method, params }: Notification): void =>
         deliver({ method, params: { ...params, _meta: { ...objectAt(params, '_meta'), [RELAY.owner]: concerned } } });
       const unwatch = upstream.watch(({ owner: concerned, notification, fromPeer }) => {
@@ -84,5 +93,5 @@ export function relayCaller(upstream: Upstream, owner: string, headers: Incoming
       until.on(continuity.watch(({ owner: other, ...params }) => tell(other, { method: RELAY.session, params })));
     },
   };
-  return { quotaKey: owner, identity: `${upstream.name} ${owner}`, service, admitted: () => true };
+  return { quotaKey: base, identity: `${upstream.name} ${base}`, service, admitted: () => true };
 }

@@ -3,6 +3,9 @@ import type { IncomingHttpHeaders } from 'node:http';
 
 export const WORKSPACE_HEADER = 'x-cortex-workspace';
 
+/** A client that has no session names its window in this header. */
+export const CLIENT_HEADER = 'x-cortex-client';
+
 /** What an error calls the holder of a quota. mcp/ knows only a key. */
 export const QUOTA_HOLDER = 'This workspace';
 

@@ -86,6 +86,7 @@ export function compileServer(
     headers: headers.value,
     isolation: spec.isolation,
     timeoutMs: durationMs(spec.timeout),
+    startupTimeoutMs: spec.startupTimeout === undefined ? undefined : durationMs(spec.startupTimeout),
     tools: compileTools(spec.tools),
     guardrails: spec.guardrails ?? {},
     instanceOf: workspace === undefined ? undefined : { server: metadata.name, workspace },

@@ -14,6 +14,8 @@ export interface Program {
   command: string[];
   env: Record<string, string>;
   cwd: string;
+  /** Whether a window's project, where it is known, replaces `cwd`. */
+  startsInProject?: boolean;
   /** The values in `env` that come from Secrets. They are masked in what the program prints. */
   secrets: string[];
 }
@@ -38,8 +40,9 @@ export interface ServerRoute extends Versioned {
   target: Target;
   /** Names are in lower case. */
   headers: Record<string, string>;
-  isolation: 'shared' | 'workspace' | 'pod';
+  isolation: McpServerSpec['isolation'];
   timeoutMs: number;
+  startupTimeoutMs?: number;
   /** `pin` is the first part of the spec's pin, and `alsoPinned` has the others. */
   tools: NonNullable<McpServerSpec['tools']> & { alsoPinned?: string[] };
   guardrails: Guardrails;

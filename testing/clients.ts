@@ -33,7 +33,11 @@ export type TestClient = Awaited<ReturnType<typeof connect>>;
 
 function sdkOf(kind: ClientKind, { elicit, sample, roots }: Options) {
   const v1 = kind.startsWith('v1');
-  const capabilities = { elicitation: elicit && { form: {}, url: {} }, sampling: sample && {}, roots: roots && {} };
+  const capabilities = {
+    elicitation: elicit && { form: {}, url: {} },
+    sampling: sample && {},
+    roots: roots && { listChanged: true },
+  };
   const info = { name: 'test', version: '1' };
   const versionNegotiation = { mode: kind === 'v2 modern' ? { pin: '2026-07-28' } : 'legacy' } as const;
   const sdk: Loose = v1

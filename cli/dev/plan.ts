@@ -8,7 +8,7 @@ import { noTokenHash } from '../../routes/credentials.ts';
 import type { Access, RouteTable, ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
 import { versionedTable } from '../../routes/version.ts';
 import type { Resources } from '../files/read.ts';
-import { targetOf } from './target.ts';
+import { targetOf, withDevDefaults } from './target.ts';
 import { Values } from './values.ts';
 
 export interface DevPlan {
@@ -25,7 +25,9 @@ export interface PlanOptions {
   key: string;
   access: Access;
   /** Whether callers with no token may be let in when there is no workspace. */
-  loopback: boolean;
+  open: boolean;
+  /** Whether the gateway listens only on loopback. */
+  local: boolean;
 }
 
 const EVERYONE: WorkspaceRoute = {
@@ -52,9 +54,9 @@ function tokenOf(
   return resolved({ token: brought.value ?? made, made: brought.value === undefined });
 }
 
-export function planOf(resources: Resources, { key, access, loopback }: PlanOptions): DevPlan {
+export function planOf(resources: Resources, { key, access, open, local }: PlanOptions): DevPlan {
   const values = new Values(resources);
-  const anonymous = loopback && resources.workspaces.length === 0;
+  const anonymous = open && resources.workspaces.length === 0;
   const leftOut = new Map<string, string>();
   const tokens = new Map<string, string | undefined>();
   const keep = <T>({ kind, metadata }: McpServer | AgentWorkspace, outcome: Resolved<T>): T[] => {
@@ -63,8 +65,9 @@ export function planOf(resources: Resources, { key, access, loopback }: PlanOpti
   };
 
   const servers = resources.servers.flatMap((found): ServerRoute[] => {
-    const { resource } = found;
-    const target = resource.spec.suspend ? SUSPENDED : targetOf(found, values, resources.workspaces);
+    const resource = withDevDefaults(found, local);
+    const options = { values, workspaces: resources.workspaces.length, local };
+    const target = resource.spec.suspend ? SUSPENDED : targetOf(resource, found.file, options);
     const readSecret = values.read.bind(values, 'Secret');
     return keep(resource, target.ok ? compileServer(resource, { target: target.value, key, readSecret }) : target);
   });

@@ -74,7 +74,7 @@ export async function runDev(options: DevArguments): Promise<void> {
   const run = (current: Resources): DevPlan => {
     // Once a workspace has restricted the tools, no save opens them to everyone again.
     open &&= current.workspaces.length === 0;
-    const plan = planOf(current, { key, access, loopback: open });
+    const plan = planOf(current, { key, access, open, local: isLoopback(host) });
     report.planned(plan);
     sidecar.update(plan.table);
     gateway.update(plan.table);

@@ -33,8 +33,10 @@ export interface ServerBackend extends Backend {
   update(route: ServerRoute): void;
   /** The part of its state that the operator needs to put it to sleep and to wake it. */
   usage(): Pick<ServerState, 'endpoints' | 'busy' | 'waiting' | 'idleMs'>;
-  /** Ends all that it holds for an owner that was deleted. */
+  /** Ends all that it holds for an owner that was deleted, or a window that has closed. */
   release(owner: string, uid: string | undefined): void;
+  /** Ends the processes and sessions of a window that seems to have closed. */
+  endSessions(owner: string): void;
   /** Takes no more calls, and resolves when the running ones have ended. */
   retire(): Promise<void>;
   close(): Promise<void>;
@@ -45,6 +47,8 @@ export interface BackendHost {
   log: Logger;
   backends: ReadonlyMap<string, ServerBackend>;
   operatorPresent: () => boolean;
+  /** Whether this owner is a window that has a stream open here. */
+  isOpen: (owner: string) => boolean;
   /** The backend's health, catalogue or usage may have changed. */
   changed: (backend: ServerBackend) => void;
   /** The backend has a list change or a log line that belongs to no call. */

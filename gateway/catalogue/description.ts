@@ -1,11 +1,18 @@
 // What an endpoint tells a client about itself in the handshake.
 import { CORTEX_INFO, type Description } from '../../mcp/protocol/call.ts';
-import { MODERN_VERSION } from '../../mcp/protocol/versions.ts';
+import { MODERN_VERSION, EXTENSION } from '../../mcp/protocol/versions.ts';
 import { offeredCapabilities } from '../../mcp/relay.ts';
 import type { GrantedCatalogue } from './granted.ts';
 
 /** The gateway declares every capability, because a client hears them only once and a server may be added later. */
-const ALL = { tools: {}, prompts: {}, resources: { subscribe: true }, completions: {}, logging: {} };
+const ALL = {
+  tools: {},
+  prompts: {},
+  resources: { subscribe: true },
+  completions: {},
+  logging: {},
+  extensions: { [EXTENSION.apps]: {} },
+};
 const EVERY_CAPABILITY = offeredCapabilities(ALL);
 
 function instructionsOf(granted: GrantedCatalogue): string | undefined {

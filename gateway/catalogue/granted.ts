@@ -4,12 +4,13 @@ import type { JsonObject } from '../../json/exact.ts';
 import type { RawObject } from '../../json/raw.ts';
 import { CORTEX_INFO, type Description } from '../../mcp/protocol/call.ts';
 import { LISTS, type ListKind } from '../../mcp/protocol/lists.ts';
+import { windowOwner } from '../../mcp/protocol/owner.ts';
 import { grantedFilters, nameFilter } from '../../routes/grants/grants.ts';
 import { approves } from '../../routes/grants/pin.ts';
 import { UriFilter, mayClimb } from '../../routes/grants/uri-filter.ts';
 import type { WorkspaceRoute } from '../../routes/table.ts';
 import { isUnderstood } from '../../routes/version.ts';
-import type { Backend } from '../backends/backend.ts';
+import type { Backend, ServerBackend } from '../backends/backend.ts';
 import { exposedList, varies, type ExposedList } from './exposed-list.ts';
 import type { ListCache } from './list-cache.ts';
 import { serverOfName } from './names.ts';
@@ -34,8 +35,15 @@ function filtersOf(grants: WorkspaceRoute['grants'], server: string): Filters | 
   };
 }
 
+/** Whose catalogue it is. */
+export interface Viewer {
+  workspace: WorkspaceRoute;
+  only?: string;
+  window?: string;
+}
+
 export interface Backends {
-  offered: ReadonlyMap<string, Backend>;
+  offered: ReadonlyMap<string, ServerBackend>;
   toolSearch: Backend;
 }
 
@@ -48,6 +56,8 @@ export class GrantedCatalogue {
   /** The one server of `/<server>/mcp`. With none, all are federated. */
   readonly only: string | undefined;
   readonly federated: boolean;
+  /** The workspace's name, and with it the window if this catalogue is one window's. */
+  readonly owner: string;
   /** A digest of the endpoint and the grants, which is equal for workspaces that see the same. */
   shape = '';
   readonly #all: Backends;
@@ -55,7 +65,8 @@ export class GrantedCatalogue {
   #filters = new WeakMap<Backend, Filters | undefined>();
   #digests = new WeakMap<ExposedList, string>();
 
-  constructor(workspace: WorkspaceRoute, only: string | undefined, all: Backends, cache: ListCache) {
+  constructor({ workspace, only, window }: Viewer, all: Backends, cache: ListCache) {
+    this.owner = window === undefined ? workspace.name : windowOwner(workspace.name, window);
     this.workspace = workspace;
     this.only = only;
     this.federated = only === undefined;
@@ -73,6 +84,11 @@ export class GrantedCatalogue {
     const shape = hash('sha256', JSON.stringify([this.only, workspace.grants, workspace.minVersion]));
     this.workspace = workspace;
     if (shape !== this.shape) [this.shape, this.#filters, this.#digests] = [shape, new WeakMap(), new WeakMap()];
+  }
+
+  /** Whose process or session at this backend the caller uses. */
+  ownerAt({ route }: Backend): string {
+    return route?.isolation === 'client' ? this.owner : this.workspace.name;
   }
 
   /** Gives undefined alike for a server that is not granted and for one that does not exist. */
@@ -94,7 +110,7 @@ export class GrantedCatalogue {
   }
 
   find(backend: Backend, kind: ListKind, name: string, federated = this.federated): Item | undefined {
-    const item = exposedList(backend, kind, this.workspace.name).find(name, federated);
+    const item = exposedList(backend, kind, this.ownerAt(backend)).find(name, federated);
     return item && this.#usable(backend)?.[kind](item.name) ? item : undefined;
   }
 
@@ -134,16 +150,15 @@ export class GrantedCatalogue {
 
   /** Whether some server shows this workspace a list of its own. */
   varies(kind: ListKind): boolean {
-    const { name } = this.workspace;
+    const differs = (one: Backend, list: ListKind): boolean => varies(one, list, this.ownerAt(one));
     // A pinned server's other lists are withheld with its tools, so they vary when its tools do.
-    const offered = this.#all.offered.values();
-    return offered.some((one) => varies(one, kind, name) || (isPinned(one) && varies(one, 'tools', name)));
+    return this.#all.offered.values().some((one) => differs(one, kind) || (isPinned(one) && differs(one, 'tools')));
   }
 
   /** Changes when the part of this server's list that the workspace can see does, and is empty when that part is. */
   digest(server: string, kind: ListKind): string {
     const backend = this.backend(server);
-    const list = backend && exposedList(backend, kind, this.workspace.name);
+    const list = backend && exposedList(backend, kind, this.ownerAt(backend));
     if (!backend || !list?.items.length || !this.#usable(backend)) return '';
     return this.#digests.getOrInsertComputed(list, () => {
       const items = this.#items(backend, kind);
@@ -161,13 +176,13 @@ export class GrantedCatalogue {
 
   #items(backend: Backend, kind: ListKind): Item[] {
     const passes = this.#usable(backend)?.[kind];
-    return passes ? exposedList(backend, kind, this.workspace.name).items.filter(({ name }) => passes(name)) : [];
+    return passes ? exposedList(backend, kind, this.ownerAt(backend)).items.filter(({ name }) => passes(name)) : [];
   }
 
   /** A server whose tools are not the pinned ones is not the server that was reviewed, so nothing of it passes. */
   #usable(backend: Backend): Filters | undefined {
     if (!isUnderstood(backend.route ?? {}) || !isUnderstood(this.workspace)) return undefined;
-    if (isPinned(backend) && exposedList(backend, 'tools', this.workspace.name).pin?.withheld) return undefined;
+    if (isPinned(backend) && exposedList(backend, 'tools', this.ownerAt(backend)).pin?.withheld) return undefined;
     return this.filtersOf(backend);
   }
 }

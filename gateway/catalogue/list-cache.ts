@@ -13,7 +13,7 @@ export class ListCache {
 
   of(granted: GrantedCatalogue, kind: ListKind): RawObject {
     const varies = (this.#varies.getOrInsert(granted, {})[kind] ??= granted.varies(kind));
-    const key = `${kind} ${granted.shape} ${varies ? granted.workspace.name : ''}`;
+    const key = `${kind} ${granted.shape} ${varies ? granted.owner : ''}`;
     const known = this.#cache.get(key);
     if (known) return known;
     const bytes = Buffer.from(JSON.stringify(granted.entries(kind)));

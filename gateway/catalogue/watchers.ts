@@ -19,13 +19,18 @@ export class Watchers {
     this.#masking = new Masking(guard);
   }
 
-  add(deliver: (notification: Notification) => void): () => void {
+  add(deliver: (notification: Notification) => void): void {
     if (this.#clients.size === 0) {
       this.#seen.clear();
       this.#review(this.granted.backends().map(({ name }) => name));
     }
     this.#clients.add(deliver);
-    return () => this.#clients.delete(deliver);
+  }
+
+  /** Returns whether any client is left. */
+  remove(deliver: (notification: Notification) => void): boolean {
+    this.#clients.delete(deliver);
+    return this.#clients.size > 0;
   }
 
   /** Follows a new route table, in which the workspace's grants and any server may have changed. */

@@ -12,7 +12,8 @@ import { INTERNAL_HEADER, type Network, type Self } from '../backends/mcp/endpoi
 
 export const FORWARDED_PATH = '/forwarded';
 const BROADCAST_MS = 2000;
-const CARRIED = /^(authorization|accept|content-type|cache-control|retry-after|x-accel-buffering|mcp-.*)$/;
+const CARRIED =
+  /^(authorization|accept|content-type|cache-control|retry-after|x-accel-buffering|x-cortex-client|mcp-.*)$/;
 
 /** Callers see this inside ids, and need not learn a pod's address. */
 const nameOf = (address: string): string => hash('sha256', address).slice(0, 12);

@@ -56,7 +56,7 @@ export function serveForwardAuth(app: FastifyInstance, gateway: Gateway): void {
   // A workspace can ask here too, so the answer is a pass for that workspace alone, and never the server's credential.
   app.get<Named>(`${FORWARD_AUTH_PATH}server/:name`, async ({ headers, params: { name } }, reply) => {
     const workspace = await workspaceOf(gateway, headers);
-    const granted = gateway.catalogueOf(workspace, name)?.granted;
+    const granted = gateway.views.granted({ workspace, only: name });
     if (!granted || !gateway.table) throw challenge('This needs the token of a workspace that was granted the server');
     const pass = await new SignJWT({ tools: granted.entries('tools').map((tool) => tool.name) })
       .setProtectedHeader({ alg: 'HS256' })

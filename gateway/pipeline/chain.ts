@@ -15,15 +15,24 @@ import { answerLists } from './filters/lists.ts';
 import type { RateLimits } from './filters/rate-limit.ts';
 import { redactMessages } from './filters/redact-messages.ts';
 import { resolve, route } from './filters/resolve.ts';
+import type { Windows } from './filters/windows.ts';
 
 export type Chain = (principal: Principal, granted: GrantedCatalogue, call: Call) => Promise<RawObject>;
 
-export function createChain(log: Logger, guard: Guard, rateLimits: RateLimits): Chain {
+interface ChainParts {
+  log: Logger;
+  guard: Guard;
+  rateLimits: RateLimits;
+  windows: Windows;
+}
+
+export function createChain({ log, guard, rateLimits, windows }: ChainParts): Chain {
   const filters: Filter[] = [
     audit(log),
     answerLists,
     route,
     deadline,
+    windows.filter,
     resolve,
     rateLimits.filter,
     exposeUris,

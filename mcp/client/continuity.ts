@@ -7,10 +7,11 @@ import { LRUCache } from 'lru-cache';
 import { joinParts } from '../../json/parts.ts';
 import { RawObject } from '../../json/raw.ts';
 import { isArray, spansOfElements } from '../../json/scan.ts';
-import type { Call } from '../protocol/call.ts';
+import { isLegacy, type Call } from '../protocol/call.ts';
 import { RpcError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import { isToolCall } from '../protocol/methods.ts';
+import { isWindow, isWithin, legacyKey } from '../protocol/owner.ts';
 import { UpstreamFailure } from './failure.ts';
 import type { Log } from './log.ts';
 import type { Session } from './session/session.ts';
@@ -62,10 +63,14 @@ export class Continuity {
   /** Sends the call on the session, and adds the note to the answer if the owner's state was lost. */
   send(session: Session, call: Call): Promise<RawObject> {
     const { owner } = call;
-    if (owner !== undefined && session.isRelay) call.lastSession = this.lastSession(owner);
+    if (owner !== undefined && session.isRelay)
+      call.lastSession = (isLegacy(call.client) && this.lastSession(legacyKey(owner))) || this.lastSession(owner);
     const answer = session.call(call);
     if (owner === undefined || session.isRelay || !session.stateful) return answer;
-    const history = this.#track(owner, session.id, call.lastSession);
+    const key = session.key ?? owner;
+    // Before an owner's legacy clients have a session of their own, the gateway names that of its modern clients.
+    const misnamed = key !== owner && call.lastSession === this.lastSession(owner);
+    const history = this.#track(key, session.id, misnamed ? undefined : call.lastSession);
     if (!history.untold) return answer;
     return answer.then(
       (result) => (isToolCall(call) ? withNote(result, history) : result),
@@ -84,8 +89,11 @@ export class Continuity {
     this.#record(owner, { session, earlier: [], untold: false }, lost);
   }
 
-  forget(owner: string): void {
-    this.#histories.delete(owner);
+  /** Forgets the owner and its windows. Returns whether any of them had a session. */
+  forget(owner: string): boolean {
+    const all = isWindow(owner) ? [owner] : [...this.#histories.keys()];
+    const keys = all.filter((key) => isWithin(key, owner) || key === legacyKey(owner));
+    return keys.filter((key) => this.#histories.delete(key)).length > 0;
   }
 
   /** Gives the watcher each owner's present session, and then every change. */

@@ -29,12 +29,12 @@ export async function sendWithRetries<T>(
   let failure: unknown;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     if (balancer.direct.size === 0) await call.cancellation.race(balancer.awaitEndpoints());
-    const pool = balancer.poolsFor(call.owner ?? '', mode).find((one) => !avoided.includes(one));
+    const pool = balancer.poolsFor(call, mode).find((one) => !avoided.includes(one));
     if (!pool) break;
-    const reused = pool.current(call.owner);
+    const reused = pool.current(call);
     let session = reused;
     try {
-      session ??= await call.cancellation.race(pool.acquire(call.owner, call.ownerUid));
+      session ??= await call.cancellation.race(pool.acquire(call));
       return await send(session);
     } catch (error) {
       if (!mayRepeat(call, error)) throw error;

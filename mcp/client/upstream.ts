@@ -3,8 +3,9 @@ import type { RawObject } from '../../json/raw.ts';
 import { ownCall, type Call, type Notification } from '../protocol/call.ts';
 import { CODE, RpcError } from '../protocol/errors.ts';
 import { mirrorHeaders } from '../protocol/header-mirroring.ts';
-import { LIST_KINDS, changeMethodOf, kindsChangedBy } from '../protocol/lists.ts';
+import { changeMethodOf, kindsChangedBy } from '../protocol/lists.ts';
 import { isToolCall } from '../protocol/methods.ts';
+import { baseOf, isWithin } from '../protocol/owner.ts';
 import { RELAY } from '../protocol/versions.ts';
 import { Catalogue } from './catalogue/catalogue.ts';
 import { CatalogueRefresher } from './catalogue/refresher.ts';
@@ -41,6 +42,8 @@ export class Upstream {
   onRead: () => void = () => {};
   /** Called when a session could not be opened. */
   onFailedStart: (failure: UpstreamFailure) => void = () => {};
+  /** Says whether an owner is a window that is known to be open. Its process then has no idle timeout. */
+  isOpen: (owner: string) => boolean = () => false;
   readonly #balancer: Balancer;
   readonly #watchers = new Set<(event: UpstreamEvent) => void>();
   readonly #log: Log;
@@ -98,20 +101,26 @@ export class Upstream {
     });
   }
 
-  /** Ends all that the server holds for a deleted owner. With a uid, a later owner of that name is left alone. */
+  /** Ends all that the server holds for a deleted owner or a closed window. With a uid, a later owner is left alone. */
   release(owner: string, uid: string | undefined): void {
     if (uid !== undefined && (this.#uids.get(owner) ?? uid) !== uid) return;
-    const served = this.continuity.lastSession(owner) !== undefined;
+    const served = this.continuity.forget(owner);
     this.#uids.delete(owner);
-    this.continuity.forget(owner);
     this.#balancer.forget(owner);
-    for (const call of this.#subscriptions) if (call.owner === owner) call.cancellation.cancel();
-    for (const kind of LIST_KINDS) this.catalogue.vary(owner, kind);
-    for (const pool of this.#balancer.direct.values()) {
-      const session = pool.current(undefined);
-      // An adapter that misses this request learns of the deletion from the next owner's uid.
-      if (served && session?.isRelay)
+    for (const pool of served ? this.#balancer.direct.values() : []) {
+      const session = pool.current();
+      // An adapter that misses this request learns of a deletion from the next owner's uid.
+      if (session?.isRelay)
         session.callInBackground(ownCall(RELAY.release, {}, { owner, ownerUid: uid }), RELEASE_MS).catch(() => {});
+    }
+    this.endSessions(owner);
+  }
+
+  /** Unlike after `release`, an owner that calls again is told that its state was lost. */
+  endSessions(owner: string): void {
+    for (const call of this.#subscriptions) if (isWithin(call.owner, owner)) call.cancellation.cancel();
+    for (const [one, kind] of this.catalogue.variations()) if (isWithin(one, owner)) this.catalogue.vary(one, kind);
+    for (const pool of this.#balancer.direct.values()) {
       try {
         pool.release(owner);
       } catch (error) {
@@ -131,8 +140,9 @@ export class Upstream {
     return this.#balancer.close();
   }
 
-  #checkUid({ owner, ownerUid: uid }: Call): void {
-    if (owner === undefined || uid === undefined) return;
+  #checkUid({ owner: key, ownerUid: uid }: Call): void {
+    if (key === undefined || uid === undefined) return;
+    const owner = baseOf(key);
     const known = this.#uids.get(owner);
     if (known === uid) return;
     // A gateway replica that is behind can still pass on a call of the earlier owner.
@@ -182,6 +192,7 @@ export class Upstream {
         if (method === 'notifications/message') this.#emit({ owner, notification, fromPeer });
         if (method === RELAY.session) this.continuity.learn(owner, String(params.session), params.lost === true);
       },
+      isOpen: (owner) => this.isOpen(owner),
       gap: (owner) => this.refresher.refresh(owner),
       ended: (owner, reason) => {
         this.#log.info({ owner, reason }, "an owner's process or session has ended");

@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../../json/exact.ts';
 import type { RawObject } from '../../json/raw.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { Cancellation } from './cancellation.ts';
-import { MODERN_VERSION } from './versions.ts';
+import { MODERN_VERSION, EXTENSION } from './versions.ts';
 
 export const CORTEX_INFO = { name: 'cortex', version: manifest.version };
 
@@ -54,8 +54,10 @@ export interface Call {
   /** The session that last served the owner, as far as the gateway that passed this call on knows. */
   lastSession?: string;
   client: Client;
-  /** The same for all calls of one legacy session. A modern client has none, so each of its calls may be anyone's. */
+  /** The same for all calls of one window, such as a legacy session. Without it, each call may be anyone's. */
   clientId?: string;
+  /** The roots of the window that is the owner. */
+  roots?: unknown[];
   logLevel?: LogLevel;
   cancellation: Cancellation;
   /** Progress, log lines and, for a subscription, its events. */
@@ -74,6 +76,12 @@ export interface Description {
   instructions?: string;
 }
 
+export interface Listener {
+  clientId?: string;
+  /** Set for a gateway that listens to a relay, for the events of every owner. */
+  everyone?: boolean;
+}
+
 /** What the HTTP server serves to one caller at one path. */
 export interface Service {
   describe(): Description;
@@ -81,11 +89,21 @@ export interface Service {
   call(call: Call): Promise<RawObject>;
   tool(name: string): JsonObject | undefined;
   /** Delivers list changes and log lines that belong to no call, until `until` is cancelled. */
-  watch(deliver: (notification: Notification) => void, until: Cancellation, everyone?: boolean): void;
+  watch(deliver: (notification: Notification) => void, until: Cancellation, listener: Listener): void;
+  rootsChanged?(clientId: string): void;
+  /** The client has ended its session. */
+  leave?(clientId: string): void;
 }
 
-/** All that a client can be asked. Lists depend on this, so every session declares the same. */
-export const ALL_CLIENT_CAPABILITIES = { elicitation: { form: {}, url: {} }, sampling: { tools: {} }, roots: {} };
+export const isLegacy = ({ version }: Client): boolean => version !== MODERN_VERSION;
+
+/** All that a client can do. Lists depend on this, so every session that several clients may use declares the same. */
+export const ALL_CLIENT_CAPABILITIES = {
+  elicitation: { form: {}, url: {} },
+  sampling: { tools: {} },
+  roots: {},
+  extensions: { [EXTENSION.apps]: { mimeTypes: ['text/html;profile=mcp-app'] } },
+};
 
 /** A request of Cortex's own. */
 export function ownCall(method: string, params: JsonObject, rest: Partial<Call> = {}): Call {

@@ -14,6 +14,8 @@ export const META = {
   subscription: 'io.modelcontextprotocol/subscriptionId',
 } as const;
 
+export const EXTENSION = { apps: 'io.modelcontextprotocol/ui', tasks: 'io.modelcontextprotocol/tasks' } as const;
+
 /**
  * What Cortex adds between two of its own processes. A relay serves one upstream, and keeps a session for each
  * owner: the adapter, or another gateway replica.
@@ -31,6 +33,14 @@ export const RELAY = {
   session: 'notifications/dev.cortex/session',
   /** The request that ends the session of an owner that was deleted. */
   release: 'dev.cortex/release',
+  /** The `_meta` key that carries the roots of a call. */
+  roots: 'dev.cortex/roots',
   /** The headers that carry these fields of a call. */
-  headers: { ownerUid: 'x-cortex-owner-uid', clientId: 'x-cortex-client', lastSession: 'x-cortex-last-session' },
+  headers: {
+    ownerUid: 'x-cortex-owner-uid',
+    window: 'x-cortex-window',
+    clientId: 'x-cortex-client',
+    clientVersion: 'x-cortex-client-version',
+    lastSession: 'x-cortex-last-session',
+  },
 } as const;

@@ -40,6 +40,7 @@ export class McpBackend implements ServerBackend {
     this.upstream = new Upstream(route.name, this.#log, continuity);
     this.catalogue = this.upstream.catalogue;
     this.upstream.onRead = () => host.changed(this);
+    this.upstream.isOpen = host.isOpen;
     this.upstream.watch((event) => host.announce(this, event));
     this.#restartProgram();
     this.followEndpoints();
@@ -115,6 +116,10 @@ export class McpBackend implements ServerBackend {
 
   release(owner: string, uid: string | undefined): void {
     this.upstream.release(owner, uid);
+  }
+
+  endSessions(owner: string): void {
+    this.upstream.endSessions(owner);
   }
 
   async retire(): Promise<void> {

@@ -7,6 +7,7 @@ import type { PoolOptions } from '../../../mcp/client/pool/session-pool.ts';
 import { originOf } from '../../../net/addresses.ts';
 import type { HttpEndpoint } from '../../../mcp/client/transport/http/exchange.ts';
 import type { Sender } from '../../../mcp/client/transport/transport.ts';
+import { baseOf } from '../../../mcp/protocol/owner.ts';
 import { Quota } from '../../../mcp/protocol/quota.ts';
 import { QUOTA_HOLDER, WORKSPACE_HEADER } from '../../../routes/callers.ts';
 import { internalCredential } from '../../../routes/credentials.ts';
@@ -64,17 +65,19 @@ export class Network {
 
   /** `current` gives the newest route, so that an endpoint follows its headers. Any other change makes a new endpoint. */
   endpointSet(current: () => ServerRoute, log: Logger): EndpointSet {
-    const { name, isolation, target } = current();
+    const { name, isolation, target, startupTimeoutMs } = current();
     const keyed = (address: string, options: Omit<PoolOptions, 'shared'>): [string, PoolOptions] => [
-      `${address} ${JSON.stringify([target, isolation, target.kind === 'url' && this.#remote?.ranges])}`,
-      { ...options, shared: isolation === 'shared' },
+      `${address} ${JSON.stringify([target, isolation, startupTimeoutMs, target.kind === 'url' && this.#remote?.ranges])}`,
+      { ...options, shared: isolation === 'shared', startupTimeoutMs },
     ];
     if (target.kind === 'stdio') {
       const { program, maxProcesses, idleTimeoutMs, homes: folder } = target;
       const homes = folder === undefined ? undefined : new Homes({ realHome: program.env.HOME ?? homedir(), folder });
       const onOutput = log.debug.bind(log);
       const address = { transport: 'stdio', program: programOf(program), onOutput, homes } as const;
-      return { direct: new Map([keyed('local', { address, maxProcesses, idleTimeoutMs })]) };
+      return {
+        direct: new Map([keyed('local', { address, maxProcesses, idleTimeoutMs, spare: isolation !== 'client' })]),
+      };
     }
     const { transport } = target;
     if (target.kind === 'url') {
@@ -91,7 +94,7 @@ export class Network {
   }
 
   #endpoint(origin: string, path: string, own: () => object, dispatcher: Dispatcher = this.agent): HttpEndpoint {
-    const headers = (owner?: string): Sender['headers'] => ({ ...own(), [WORKSPACE_HEADER]: owner || undefined });
+    const headers = (owner = ''): Sender['headers'] => ({ ...own(), [WORKSPACE_HEADER]: baseOf(owner) || undefined });
     return { dispatcher, origin, path, headers, replies: this.#replies };
   }
 

@@ -98,6 +98,9 @@ spec:
                 - rule: "!(has(self.url) && has(self.volumeMounts))"
                   message: "url and volumeMounts exclude each other: a server with a url has no pod"
                   fieldPath: .volumeMounts
+                - rule: "!(has(self.url) && has(self.workingDir))"
+                  message: "url and workingDir exclude each other: a server with a url has no pod"
+                  fieldPath: .workingDir
                 - rule: "!(has(self.url) && has(self.port))"
                   message: "url and port exclude each other: a server with a url has no pod"
                   fieldPath: .port
@@ -458,6 +461,11 @@ spec:
                       readOnly:
                         description: Mount it read-only.
                         type: boolean
+                workingDir:
+                  description: The folder that the command starts in, as in a pod. Under cortex dev it is relative to the file, and the default is the client's project.
+                  type: string
+                  minLength: 1
+                  maxLength: 4096
                 url:
                   description: A server that runs elsewhere. It gets no pod.
                   type: string
@@ -536,11 +544,12 @@ spec:
                         maxLength: 128
                 isolation:
                   default: workspace
-                  description: "shared: one process or upstream session for all callers. workspace: one for each workspace. pod: a pod for each workspace, asleep until it calls."
+                  description: "shared: one process or upstream session for all callers. workspace: one for each workspace. client: one for each window of a client, and the default under cortex dev. pod: a pod for each workspace, asleep until it calls."
                   type: string
                   enum:
                     - shared
                     - workspace
+                    - client
                     - pod
                 processes:
                   description: Limits on the stdio processes in one pod.
@@ -553,7 +562,7 @@ spec:
                       maximum: 1000
                     idleTimeout:
                       default: 15m
-                      description: A workspace's process ends after this long without a call.
+                      description: A workspace's or a window's process ends after this long without a call.
                       type: string
                       pattern: ^([1-9][0-9]{0,5}m?s|[1-9][0-9]{0,3}m([0-9]{1,2}s)?|([1-9][0-9]?|[1-4][0-9]{2})h([0-9]{1,2}m)?([0-9]{1,2}s)?)$
                 tools:
@@ -657,6 +666,10 @@ spec:
                 timeout:
                   default: 5m
                   description: Deadline of one call.
+                  type: string
+                  pattern: ^([1-9][0-9]{0,5}m?s|[1-9][0-9]{0,3}m([0-9]{1,2}s)?|([1-9][0-9]?|[1-4][0-9]{2})h([0-9]{1,2}m)?([0-9]{1,2}s)?)$
+                startupTimeout:
+                  description: "How long the start and the handshake may take. Default: 2m over stdio, and 30s over HTTP."
                   type: string
                   pattern: ^([1-9][0-9]{0,5}m?s|[1-9][0-9]{0,3}m([0-9]{1,2}s)?|([1-9][0-9]?|[1-4][0-9]{2})h([0-9]{1,2}m)?([0-9]{1,2}s)?)$
                 replicas:

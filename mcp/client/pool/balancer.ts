@@ -1,9 +1,11 @@
 // Keeps a session pool for each endpoint of one server, and chooses the pool that serves an owner.
 import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isLegacy } from '../../protocol/call.ts';
+import { baseOf } from '../../protocol/owner.ts';
 import { UpstreamFailure } from '../failure.ts';
 import type { Session } from '../session/session.ts';
-import { SessionPool, type PoolEvents, type PoolOptions } from './session-pool.ts';
+import { SessionPool, type PoolEvents, type PoolOptions, type Claim } from './session-pool.ts';
 
 export interface EndpointSet {
   /** Pods, a URL or a program. A pool lives for as long as its key is here. */
@@ -22,7 +24,7 @@ export type RoutingMode = 'here' | 'home' | 'relay';
 const ENDPOINT_WAIT_MS = 3000;
 
 /** The events of this replica's own relay are ignored, because they repeat those of its direct pools. */
-const IGNORED: PoolEvents = { notification() {}, gap() {}, tried() {}, ended() {} };
+const IGNORED: PoolEvents = { notification() {}, gap() {}, tried() {}, ended() {}, isOpen: () => false };
 
 /** Rendezvous hashing: every process finds the same order for a key, and few keys move when the candidates change. */
 function rank(candidates: Iterable<string>, key: string): string[] {
@@ -41,7 +43,8 @@ export class Balancer {
   /** By owner. Cached, because ranking takes a hash for each endpoint. */
   readonly #ranked = new Map<string, Record<RoutingMode, SessionPool[]>>();
   #replicas: EndpointSet['replicas'];
-  #stateful = false;
+  /** Whether the server keeps sessions for the clients of each era. */
+  #stateful = { legacy: false, modern: false };
   #poolAdded = Promise.withResolvers<void>();
 
   constructor(name: string, events: (fromPeer: boolean) => PoolEvents) {
@@ -64,8 +67,9 @@ export class Balancer {
   /** Other replicas are of use only once a handshake has shown that the server keeps sessions. */
   updateRelays(): void {
     const known = [...this.direct.values()].filter((pool) => pool.connected);
-    if (known.length > 0) this.#stateful = known.some((pool) => pool.separatesOwners);
-    const wanted = this.#stateful && this.direct.size > 0 ? this.#replicas?.relays : undefined;
+    const separates = (legacy: boolean): boolean => known.some((pool) => pool.separatesOwners(legacy));
+    if (known.length > 0) this.#stateful = { legacy: separates(true), modern: separates(false) };
+    const wanted = this.#stateful.legacy && this.direct.size > 0 ? this.#replicas?.relays : undefined;
     this.#converge(this.#relays, wanted ?? new Map<string, PoolOptions>(), true);
     this.#ranked.clear();
   }
@@ -77,8 +81,9 @@ export class Balancer {
   }
 
   /** The pools to try, best first. */
-  poolsFor(owner: string, mode: RoutingMode): SessionPool[] {
-    return this.#ranked.getOrInsertComputed(owner, this.#rank)[mode];
+  poolsFor({ owner = '', client }: Claim, mode: RoutingMode): SessionPool[] {
+    const ranked = this.#ranked.getOrInsertComputed(baseOf(owner), this.#rank);
+    return ranked[this.#stateful.modern || isLegacy(client) ? mode : 'here'];
   }
 
   /** A session that no owner has used. The newest pool is preferred, since in a rolling update it is the new version. */
@@ -87,7 +92,7 @@ export class Balancer {
     const pools = [...this.direct.values()];
     const pool = pools.findLast((one) => one.connected) ?? pools.at(-1);
     if (!pool) return this.commonSession();
-    return pool.acquire(undefined).catch((error: unknown) => {
+    return pool.acquire().catch((error: unknown) => {
       if (![...this.direct.values()].includes(pool)) return this.commonSession();
       // Some programs cannot run twice, and a program that is serving an owner is not failing.
       throw pool.connected ? new UpstreamFailure('AtCapacity', 'no further session could be opened') : error;
@@ -96,7 +101,7 @@ export class Balancer {
 
   /** The open session that shows this owner's own lists. Nothing is cached, because the owner may have been deleted. */
   ownSession(owner: string): Session | undefined {
-    const session = this.#rank(owner).home[0]?.current(owner);
+    const session = this.#rank(baseOf(owner)).home[0]?.sessionOf(owner);
     return session?.isRelay || session?.connection.owner === owner ? session : undefined;
   }
 

@@ -8,13 +8,22 @@ import { SessionPool } from './session-pool.ts';
 
 useFakeTimers();
 
+const by = (owner: string) => toolCall({ owner });
+
 async function startPool(options = {}, transport = 'stdio') {
   const opened = [];
-  const open = vi.spyOn(Dialer.prototype, 'open').mockImplementation(async (owner) => {
+  const open = vi.spyOn(Dialer.prototype, 'open').mockImplementation(async function ({ owner }) {
+    Object.assign(this, { era: 'legacy', bothEras: false });
     opened.push(scriptedSession({ owner }));
     return opened.at(-1).session;
   });
-  const events = { notification() {}, gap() {}, tried: vi.fn(), ended: vi.fn() };
+  const events = {
+    notification() {},
+    gap() {},
+    tried: vi.fn(),
+    ended: vi.fn(),
+    isOpen: (owner) => owner.endsWith('#open'),
+  };
   const pool = new SessionPool({ address: { transport }, shared: false, ...options }, events);
   onTestFinished(() => pool.close());
   await pass();
@@ -23,16 +32,16 @@ async function startPool(options = {}, transport = 'stdio') {
 
 test('an owner claims the warm process, and another is started for the next owner', async () => {
   const { pool, opened } = await startPool();
-  const session = await pool.acquire('a');
+  const session = await pool.acquire(by('a'));
   await pass();
-  expect([session, pool.current(undefined)]).toEqual(opened.map((one) => one.session));
+  expect([session, pool.current()]).toEqual(opened.map((one) => one.session));
   expect(session.connection.owner).toBe('a');
-  expect(pool.current('b')).toBeUndefined();
+  expect(pool.current(by('b'))).toBeUndefined();
 });
 
 test.each(['stdio', 'http'])('over %s, calls that race get one session for each owner', async (transport) => {
   const { pool } = await startPool({}, transport);
-  const sessions = await Promise.all(['a', 'b', 'a', 'b'].map((owner) => pool.acquire(owner)));
+  const sessions = await Promise.all(['a', 'b', 'a', 'b'].map((owner) => pool.acquire(by(owner))));
   const [a, b, ...again] = sessions.map(({ id }) => id);
   expect(a).not.toBe(b);
   expect(again).toEqual([a, b]);
@@ -40,25 +49,25 @@ test.each(['stdio', 'http'])('over %s, calls that race get one session for each 
 
 test('a shared pool gives every owner the common session', async () => {
   const { pool, opened } = await startPool({ shared: true });
-  for (const owner of ['a', 'b']) expect(await pool.acquire(owner)).toBe(opened[0].session);
+  for (const owner of ['a', 'b']) expect(await pool.acquire(by(owner))).toBe(opened[0].session);
   expect(opened).toHaveLength(1);
 });
 
 test('at the limit a newcomer is refused, until a process with no call has been idle for a minute', async () => {
   const { pool, events } = await startPool({ maxProcesses: 2 });
-  const busy = await pool.acquire('busy');
+  const busy = await pool.acquire(by('busy'));
   busy.call(toolCall()).catch(() => {});
-  await pool.acquire('idle');
-  await expect(pool.acquire('new')).rejects.toMatchObject({ reason: 'AtCapacity' });
+  await pool.acquire(by('idle'));
+  await expect(pool.acquire(by('new'))).rejects.toMatchObject({ reason: 'AtCapacity' });
   await pass(60_000);
-  await pool.acquire('new');
+  await pool.acquire(by('new'));
   expect(pool.owners).toEqual(['busy', 'new']);
   expect(events.ended.mock.calls).toEqual([['idle', expect.stringContaining('another caller needed its place')]]);
 });
 
 test('a session ends at its idle timeout, which a running call puts off', async () => {
   const { pool, opened, events } = await startPool({ idleTimeoutMs: 1000 });
-  const outcome = (await pool.acquire('a')).call(toolCall());
+  const outcome = (await pool.acquire(by('a'))).call(toolCall());
   await pass(5000);
   opened[0].say({ id: opened[0].sent[0].id, result: {} });
   await outcome;
@@ -72,14 +81,14 @@ test('an owner that is deleted while its session opens leaves nothing to a later
   const { pool, open } = await startPool({}, 'http');
   const slow = Promise.withResolvers();
   open.mockReturnValueOnce(slow.promise);
-  const earlier = pool.acquire('a');
+  const earlier = pool.acquire(by('a'));
   await pass();
   pool.release('a');
-  const later = await pool.acquire('a');
+  const later = await pool.acquire(by('a'));
   slow.resolve(scriptedSession({ owner: 'a' }).session);
   await pass();
   expect((await earlier).usable).toBe(false);
-  expect(pool.current('a')).toBe(later);
+  expect(pool.current(by('a'))).toBe(later);
 });
 
 test('a program that cannot start is not started for each call, but after a backoff', async () => {
@@ -90,23 +99,39 @@ test('a program that cannot start is not started for each call, but after a back
   await vi.waitUntil(() => open.mock.calls.length === 2);
   await pass();
   expect(events.tried).toHaveBeenLastCalledWith(expect.objectContaining({ reason: 'ProcessExited' }));
-  await expect(pool.acquire('a')).rejects.toMatchObject({ reason: 'ProcessExited', unexecuted: true });
+  await expect(pool.acquire(by('a'))).rejects.toMatchObject({ reason: 'ProcessExited', unexecuted: true });
   expect(open).toHaveBeenCalledTimes(2);
   await pass(30_000);
-  expect((await pool.acquire('a')).usable).toBe(true);
+  expect((await pool.acquire(by('a'))).usable).toBe(true);
 });
 
 test('a retired pool lets a running call end, and takes no other', async () => {
   const { pool, opened } = await startPool();
-  const outcome = (await pool.acquire('a')).call(toolCall());
+  const outcome = (await pool.acquire(by('a'))).call(toolCall());
   await pass();
   const retired = vi.fn();
   void pool.retire().then(retired);
-  await expect(pool.acquire('b')).rejects.toMatchObject({ unexecuted: true });
+  await expect(pool.acquire(by('b'))).rejects.toMatchObject({ unexecuted: true });
   await pass();
   expect(retired).not.toHaveBeenCalled();
   opened[0].say({ id: opened[0].sent[0].id, result: { done: true } });
   expect((await outcome).get('done')).toBe(true);
   await pass();
   expect(retired).toHaveBeenCalled();
+});
+
+test('at the limit, a window that is not open gives way at once to its own owner, and not to an equal', async () => {
+  const { pool } = await startPool({ maxProcesses: 3 });
+  for (const owner of ['a#open', 'a#gone', 'b#one']) await pool.acquire(by(owner));
+  await pool.acquire(by('a#new'));
+  expect(pool.owners).toEqual(['a#open', 'b#one', 'a#new']);
+  await pool.acquire(by('b#two'));
+  expect(pool.owners).toEqual(['a#open', 'a#new', 'b#two']);
+});
+
+test('a window that is open has no idle timeout', async () => {
+  const { pool } = await startPool({ idleTimeoutMs: 1000 });
+  for (const owner of ['a#open', 'a#gone']) await pool.acquire(by(owner));
+  await pass(5000);
+  expect(pool.owners).toEqual(['a#open']);
 });

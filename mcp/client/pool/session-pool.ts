@@ -2,47 +2,58 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '../../protocol/limits.ts';
 import { backoffMs, failuresAfter } from '../../../net/backoff.ts';
-import { Dialer, type Address } from './dialer.ts';
+import { isLegacy, type Call } from '../../protocol/call.ts';
+import { baseOf, isWindow, isWithin, legacyKey } from '../../protocol/owner.ts';
+import { Dialer, type DialOptions, type Opening } from './dialer.ts';
+import { LONG_IDLE_MS, atCapacity, givingWay, idleMs } from './capacity.ts';
 import { UpstreamFailure } from '../failure.ts';
 import type { Homes } from '../transport/stdio/homes.ts';
 import type { Session, SessionEvents } from '../session/session.ts';
 
-export interface PoolOptions {
-  address: Address;
-  /** Whether one session serves every owner. */
-  shared: boolean;
+export interface PoolOptions extends DialOptions {
   /** The limit includes the warm process. */
   maxProcesses?: number;
   idleTimeoutMs?: number;
+  /** With false, the warm process runs only while no owner has a process, since some programs cannot run twice. */
+  spare?: boolean;
 }
+
+/** What a pool reads of a call to choose its session. */
+export type Claim = Pick<Call, 'owner' | 'ownerUid' | 'client' | 'roots'>;
 
 export interface PoolEvents extends SessionEvents {
   /** The common session has opened, or could not be opened. */
   tried(failure: UpstreamFailure | undefined): void;
   /** An owner's own session is over, and its state with it. */
   ended(owner: string, reason: string): void;
+  /** Whether this owner is a window that is known to be open. */
+  isOpen: (owner: string) => boolean;
 }
 
 /** A session of the pool, from the moment at which it starts to open. */
-interface Member {
-  owner: string | undefined;
+interface Member extends Opening {
+  key?: string;
   opening: Promise<Session>;
   session?: Session;
-  home?: string;
   /** Why Cortex ended the session, if it did. */
   endedFor?: string;
 }
 
-/** At the limit, a process that has been idle this long is ended to make room for another owner. */
-const LONG_IDLE_MS = 60_000;
+function openingFor(key: string, { owner = '', client, roots }: Claim): Opening & { owner: string } {
+  const particular = key !== owner || (isWindow(owner) && (isLegacy(client) || roots !== undefined));
+  return particular ? { owner, client, roots } : { owner };
+}
 
 export class SessionPool {
-  readonly #options: Required<PoolOptions>;
+  readonly #options: PoolOptions;
+  readonly #maxProcesses: number;
+  readonly #idleTimeoutMs: number;
   readonly #events: PoolEvents;
   readonly #dialer: Dialer;
   readonly #homes: Homes | undefined;
   /** Over stdio the common session is the warm process, which serves the catalogue until an owner claims it. */
   #common: Member | undefined;
+  /** By owner, or by `legacyKey` for an owner's legacy clients at a server of both eras. */
   readonly #own = new Map<string, Member>();
   /** Every member whose process may still run, even while it is being ended, with the promise of its end. */
   readonly #living = new Map<Member, Promise<void>>();
@@ -53,15 +64,15 @@ export class SessionPool {
   #failures = 0;
   #retry: NodeJS.Timeout | undefined;
   readonly #sweeper: NodeJS.Timeout;
+  /** Whether the common session keeps state, which shows that each owner needs a session of its own. */
+  #stateful = false;
   #retired = false;
 
-  constructor(
-    { address, shared, maxProcesses = Infinity, idleTimeoutMs = LIMITS.idleSessionMs }: PoolOptions,
-    events: PoolEvents,
-  ) {
-    this.#options = { address, shared, maxProcesses, idleTimeoutMs };
+  constructor(options: PoolOptions, events: PoolEvents) {
+    const { address, maxProcesses = Infinity, idleTimeoutMs = LIMITS.idleSessionMs } = options;
+    [this.#options, this.#maxProcesses, this.#idleTimeoutMs] = [options, maxProcesses, idleTimeoutMs];
     this.#events = events;
-    this.#dialer = new Dialer(address, shared, events);
+    this.#dialer = new Dialer(options, events);
     this.#homes = address.transport === 'stdio' ? address.homes : undefined;
     this.#sweeper = setInterval(() => this.#sweep(), Math.min(idleTimeoutMs / 4, 5000)).unref();
     this.#keepWarm();
@@ -71,41 +82,46 @@ export class SessionPool {
     return [this.#common, ...this.#own.values()].some((member) => member?.session?.usable);
   }
 
-  /** Whether each owner has a session of its own here. False until the first handshake shows it. */
-  get separatesOwners(): boolean {
-    const stateful = this.#own.size > 0 || this.#common?.session?.stateful === true;
-    return stateful && !this.#options.shared;
+  /** Whether each owner has a session of its own here for its clients of this era. False until a handshake shows it. */
+  separatesOwners(legacy: boolean): boolean {
+    return !this.#options.shared && (this.#stateful || (legacy && this.#dialer.bothEras === true));
   }
 
   get owners(): string[] {
-    return [...this.#own.keys()];
+    return [...new Set(this.#own.values().flatMap(({ owner }) => (owner === undefined ? [] : [owner])))];
   }
 
-  /** The session that is open for this owner now, if any. */
-  current(owner: string | undefined): Session | undefined {
-    const separate = owner !== undefined && this.separatesOwners;
-    const session = (separate ? this.#own.get(owner) : this.#common)?.session;
+  /** The session that is open for this call now, if any. With no call, it is the common session. */
+  current(claim?: Claim): Session | undefined {
+    const key = claim && this.#keyOf(claim);
+    const session = (key === undefined ? this.#common : this.#own.get(key))?.session;
     return session?.usable ? session : undefined;
   }
 
-  async acquire(owner: string | undefined, uid?: string): Promise<Session> {
-    if (owner === undefined || this.#options.shared) return this.#commonMember().opening;
-    const own = this.#ownMember(owner);
-    if (own) return own.opening;
-    if (this.#options.address.transport === 'stdio') return this.#claim(owner, uid);
-    const common = await this.#commonMember().opening;
-    if (!common.stateful) return common;
-    const member = this.#ownMember(owner) ?? this.#open(owner);
-    this.#own.set(owner, member);
-    return member.opening;
+  /** The open session that shows this owner's lists, in either era. */
+  sessionOf(owner: string): Session | undefined {
+    const members = [this.#own.get(owner), this.#own.get(legacyKey(owner)), this.#common];
+    return members.find((member) => member?.session?.usable)?.session;
   }
 
-  /** Ends the session of an owner that was deleted, so that a later owner of the same name starts afresh. */
+  async acquire(claim?: Claim): Promise<Session> {
+    if (!this.#dialer.era) await this.#commonMember().opening;
+    const key = claim && this.#keyOf(claim);
+    const member = !claim || key === undefined ? this.#commonMember() : await this.#ownMember(key, claim);
+    const session = await member.opening;
+    // The handshake may have shown that the server is not of the kind that the key was chosen for.
+    if (!claim || key === this.#keyOf(claim)) return session;
+    if (key !== undefined) this.#end(member, 'the server has no use for it');
+    return this.acquire(claim);
+  }
+
+  /** Ends the sessions of an owner and of its windows. Unless it is only a window, its home goes too. */
   release(owner: string): void {
-    const member = this.#own.get(owner);
+    const members = [...this.#own.values()].filter((member) => isWithin(member.owner, owner));
     this.#crashes.delete(owner);
-    if (member) this.#end(member, 'its owner was deleted');
-    this.#homes?.release(owner, Promise.resolve(member && this.#living.get(member)));
+    for (const member of members) this.#end(member, isWindow(owner) ? 'its client has left' : 'its owner was deleted');
+    if (!isWindow(owner))
+      this.#homes?.release(owner, Promise.all(members.flatMap((one) => this.#living.get(one) ?? [])));
   }
 
   /** Opens nothing more, and lets running calls end. */
@@ -128,72 +144,86 @@ export class SessionPool {
     clearInterval(this.#sweeper);
   }
 
-  #ownMember(owner: string): Member | undefined {
-    const member = this.#own.get(owner);
-    return member?.session?.usable === false ? undefined : member;
+  /** Undefined when the common session serves the call. */
+  #keyOf({ owner, client }: Claim): string | undefined {
+    if (owner === undefined || this.#options.shared) return undefined;
+    const { bothEras } = this.#dialer;
+    if (bothEras === false || (!this.#stateful && !isLegacy(client))) return this.#stateful ? owner : undefined;
+    if (isWindow(owner)) return owner;
+    const [own, other] = isLegacy(client) ? [legacyKey(owner), owner] : [owner, legacyKey(owner)];
+    // With no room for a second process, the owner's one process serves both eras.
+    return this.#full && !this.#own.has(own) && this.#own.has(other) ? other : own;
   }
 
   get #full(): boolean {
-    return this.#own.size >= this.#options.maxProcesses;
+    return this.#own.size >= this.#maxProcesses;
   }
 
-  /** Returns the common member if it is open or opening, and undefined if there is room to open one. Otherwise throws. */
+  get #hasRoomForCommon(): boolean {
+    return !this.#full && (this.#options.spare !== false || this.#own.size === 0);
+  }
+
+  /** Returns the common member if it is open or opening. Without one, this throws if no session may be opened now. */
   #warmMember(): Member | undefined {
     if (this.#common && this.#common.session?.usable !== false) return this.#common;
     if (this.#retired) throw new UpstreamFailure('Unreachable', 'the server is being replaced', { unexecuted: true });
     // An address costs little to try again, so it is tried for each call. A program waits out its backoff.
     if (this.#failure && this.#retry && this.#options.address.transport === 'stdio') throw this.#failure;
-    this.#common = undefined;
-    if (!this.#full) return undefined;
-    const message = `all ${this.#options.maxProcesses} of its processes are in use by other callers; try again later, or raise spec.processes.max`;
-    throw new UpstreamFailure('AtCapacity', message);
+    return (this.#common = undefined);
   }
 
   #commonMember(): Member {
-    return this.#warmMember() ?? (this.#common = this.#open(undefined));
+    const warm = this.#warmMember();
+    if (!warm && !this.#hasRoomForCommon) throw atCapacity(this.#maxProcesses);
+    return warm ?? (this.#common = this.#open({}));
   }
 
-  async #claim(owner: string, uid: string | undefined): Promise<Session> {
+  async #ownMember(key: string, claim: Claim): Promise<Member> {
+    const { owner = '' } = claim;
     const wait = (this.#crashes.get(owner)?.notBefore ?? 0) - Date.now();
     if (wait > 0) await sleep(wait);
-    const own = this.#ownMember(owner);
-    if (own) return own.opening;
-    this.#own.delete(owner);
-    const [idlest] = this.#full ? this.#idleMembers(LONG_IDLE_MS) : [];
-    if (idlest) this.#end(idlest, 'it was idle, and another caller needed its place');
-    const member = this.#memberFor(owner, uid);
-    this.#own.set(owner, member);
+    const known = this.#own.get(key);
+    if (known && known.session?.usable !== false) return known;
+    this.#own.delete(key);
+    const leaving = this.#full
+      ? givingWay(this.#idleMembers(0), owner, [...this.#own.values()], this.#events.isOpen)
+      : undefined;
+    if (leaving) this.#end(leaving, 'it was idle, and another caller needed its place');
+    const member = Object.assign(this.#memberFor(key, claim), { key, owner });
+    this.#own.set(key, member);
     const session = await member.opening;
-    session.connection.owner = owner;
-    session.lastUsed = Date.now();
+    Object.assign(session, { key, lastUsed: Date.now() }).connection.owner = owner;
     this.#keepWarm();
-    return session;
+    return member;
   }
 
-  /** Gives the owner the warm process, unless the owner already has another home folder, where a new one must start. */
-  #memberFor(owner: string, uid: string | undefined): Member {
+  /** Gives the owner the warm process, unless the owner needs another home, folder or handshake than that process has. */
+  #memberFor(key: string, claim: Claim): Member {
     const warm = this.#warmMember();
-    const home = this.#homes?.of(owner, uid);
-    if (warm && warm.home === home) {
+    if (this.#full) throw atCapacity(this.#maxProcesses);
+    const opening = openingFor(key, claim);
+    opening.home = this.#homes?.of(baseOf(opening.owner), claim.ownerUid);
+    if (!warm || this.#options.address.transport !== 'stdio') return this.#open(opening);
+    if (warm.home === opening.home && !opening.client) {
       this.#common = undefined;
-      warm.owner = owner;
       return warm;
     }
-    if (warm && this.#own.size + 1 >= this.#options.maxProcesses) this.#end(warm, 'its place was needed');
-    return this.#open(owner, home);
+    const noRoom = this.#options.spare === false || this.#own.size + 1 >= this.#maxProcesses;
+    // The owner may just have been given the home in which the warm process runs.
+    if (noRoom || warm.home !== this.#homes?.spare()) this.#end(warm, 'its place was needed');
+    return this.#open(opening);
   }
 
   /** The owners' members that have been idle for this long, longest idle first. */
   #idleMembers(forMs: number): Member[] {
-    const idleMs = ({ session }: Member): number => (session?.active === 0 ? Date.now() - session.lastUsed : -1);
     return [...this.#own.values()].filter((member) => idleMs(member) >= forMs).sort((a, b) => idleMs(b) - idleMs(a));
   }
 
   #sweep(): void {
     for (const [owner, { notBefore }] of this.#crashes)
       if (Date.now() - notBefore > LONG_IDLE_MS) this.#crashes.delete(owner);
-    for (const member of this.#idleMembers(this.#options.idleTimeoutMs))
-      this.#end(member, 'it reached its idle timeout');
+    for (const member of this.#idleMembers(this.#idleTimeoutMs))
+      if (!this.#events.isOpen(member.owner ?? '')) this.#end(member, 'it reached its idle timeout');
   }
 
   #end(member: Member, reason: string): void {
@@ -203,24 +233,29 @@ export class SessionPool {
   }
 
   #keepWarm(): void {
-    if (!this.#retired && !this.#retry && !this.#full) this.#common ??= this.#open(undefined);
+    if (!this.#retired && !this.#retry && this.#hasRoomForCommon) this.#common ??= this.#open({});
   }
 
-  #open(owner: string | undefined, home?: string): Member {
+  #open(wanted: Opening): Member {
     const { promise: opening, resolve } = Promise.withResolvers<Session>();
-    const member: Member = { owner, home, opening };
+    const member: Member = { ...wanted, opening };
     resolve(this.#dial(member));
     this.#living.set(member, this.#watch(member));
     return member;
   }
 
   async #dial(member: Member): Promise<Session> {
-    const { owner } = member;
     member.home ??= this.#homes?.spare();
-    // A process that is being ended still holds its memory, so at the limit a new process waits for it.
+    const opening = { ...member };
+    // A process that is being ended still holds its memory and its ports, so at the limit a new process waits for it.
     const ending = [...this.#living].filter(([{ session, endedFor }]) => endedFor ?? session?.usable === false);
-    await Promise.all(this.#living.size < this.#options.maxProcesses ? [] : ending.map(([, ended]) => ended));
-    return this.#dialer.open(owner, member.home);
+    const mustWait = this.#living.size >= this.#maxProcesses || this.#options.spare === false;
+    await Promise.all(mustWait ? ending.map(([, ended]) => ended) : []);
+    const session = await this.#dialer.open(opening);
+    if (opening.owner === undefined) this.#stateful = session.stateful;
+    // Which replica serves a legacy client depends on whether the server keeps its session, so that is tried at once.
+    if (!session.stateful && this.#dialer.bothEras === undefined) await this.#dialer.tryLegacy();
+    return session;
   }
 
   async #watch(member: Member): Promise<void> {
@@ -257,7 +292,7 @@ export class SessionPool {
 
   #detach(member: Member): void {
     if (member === this.#common) this.#common = undefined;
-    if (member.owner !== undefined && this.#own.get(member.owner) === member) this.#own.delete(member.owner);
+    if (member.key !== undefined && this.#own.get(member.key) === member) this.#own.delete(member.key);
   }
 
   #retryAfter(failures: number): void {

@@ -1,6 +1,6 @@
 // One JSON-RPC conversation with a server. It gives each request an id, and matches the server's messages to them.
 import { RawObject } from '../../../json/raw.ts';
-import { objectAt, wantsLog, type Call, type Notification } from '../../protocol/call.ts';
+import { objectAt, wantsLog, type Call, type Notification, type ServerRequest } from '../../protocol/call.ts';
 import { encodeNotification } from '../../protocol/encode.ts';
 import { CODE, RpcError } from '../../protocol/errors.ts';
 import { META, MODERN_VERSION } from '../../protocol/versions.ts';
@@ -11,6 +11,7 @@ import { PendingRequests, type Pending } from './pending.ts';
 import { ServerRequests } from './server-requests.ts';
 import { malformed, ownIdOf, readServerMessages, type ServerMessage } from '../transport/parse.ts';
 import type { Receiver, Sender, Transport } from '../transport/transport.ts';
+import type { Roots } from './roots.ts';
 
 /** When a call fails after a question that its client could not answer, the missing capability is given as the cause. */
 function blameCapability({ lacked }: Pending, outcome: RawObject | RpcError): RawObject | RpcError {
@@ -27,6 +28,8 @@ export class Connection implements Receiver {
   owner: string | undefined;
   /** Whether the other end is an adapter or another gateway replica. */
   isRelay = false;
+  /** Set when the owner is a window that has roots. */
+  roots: Roots | undefined;
   /** Receives the notifications that belong to no request. */
   onEvent: (notification: Notification) => void = () => {};
   failure: UpstreamFailure | undefined;
@@ -94,10 +97,7 @@ export class Connection implements Receiver {
 
   receive(message: ServerMessage, origin?: number): void {
     if (message.type === 'notification') return this.#notified(message.notification, origin);
-    if (message.type === 'question') {
-      const cause = this.#causeOf(origin, () => this.#pending.asker());
-      return void this.#serverRequests.answer(message.id, message.notification, cause);
-    }
+    if (message.type === 'question') return this.#asked(message.id, message.notification, origin);
     // A reply on a request's own HTTP response answers that request, even if the server gives its id as null.
     const id = message.id ?? origin ?? NaN;
     if (origin !== undefined && id !== origin) {
@@ -112,12 +112,18 @@ export class Connection implements Receiver {
   unreadable({ id, hasMethod }: Outline, failure: UpstreamFailure, origin?: number): void {
     if (!hasMethod) this.failed(origin ?? Number(id?.replaceAll('"', '')), failure);
     else if (id !== undefined)
-      this.#serverRequests.refuse(id, new RpcError(CODE.parse, 'Cortex cannot read this request'));
+      this.#serverRequests.reply(id, new RpcError(CODE.parse, 'Cortex cannot read this request'));
   }
 
   failed(id: number, error: RpcError): void {
     this.#pending.get(id)?.sending.abort?.();
     this.#settle(id, error);
+  }
+
+  #asked(id: string, question: ServerRequest, origin: number | undefined): void {
+    if (this.roots && question.method === 'roots/list') return this.#serverRequests.reply(id, this.roots.answer());
+    const cause = this.#causeOf(origin, () => this.#pending.asker());
+    void this.#serverRequests.answer(id, question, cause);
   }
 
   /** `origin` is the request on whose HTTP response a message came. Without one, the call has to be deduced. */

@@ -54,15 +54,13 @@ export class ServerRequests {
   async answer(id: string, question: ServerRequest, cause: Cause): Promise<void> {
     const withdrawn = new Cancellation();
     this.#open.set(id, { cause, withdrawn });
-    const reply = await answerOf(question, cause, withdrawn).then(
-      (answer) => joinParts(encodeResult(id, RawObject.of(isObject(answer) ? answer : {}))).toString(),
-      (error: unknown) => encodeError(id, RpcError.from(error)),
-    );
-    if (this.#open.delete(id)) this.#send(reply);
+    const outcome = await answerOf(question, cause, withdrawn).catch((error: unknown) => RpcError.from(error));
+    if (this.#open.delete(id)) this.reply(id, outcome);
   }
 
-  refuse(id: string, error: RpcError): void {
-    this.#send(encodeError(id, error));
+  reply(id: string, outcome: unknown): void {
+    if (outcome instanceof RpcError) return this.#send(encodeError(id, outcome));
+    this.#send(joinParts(encodeResult(id, RawObject.of(isObject(outcome) ? outcome : {}))).toString());
   }
 
   /** The server no longer wants an answer. */

@@ -27,6 +27,8 @@ export class Session {
   /** The number of running calls and subscriptions. */
   active = 0;
   lastUsed = Date.now();
+  /** The session's key in its pool, once an owner has it. */
+  key: string | undefined;
   readonly #subscriptions: LegacySubscriptions;
   /** Cancelled when the session is retired, which ends its subscriptions. */
   readonly #retirement = new Cancellation();
@@ -79,6 +81,8 @@ export class Session {
     this.active++;
     if (background) this.#inBackground++;
     try {
+      const { roots, modern } = this.connection;
+      if (call.roots && roots && !modern) await call.cancellation.race(roots.follow(call.roots, this.#announceRoots));
       if (call.logLevel && this.#verbose !== true) await call.cancellation.race(this.#askForLogs());
       const result = await this.connection.request(call);
       if (this.connection.modern && result.has('requestState') && this.isRelay) this.#cancelSuspended(call, result);
@@ -92,7 +96,12 @@ export class Session {
 
   /** Calls `onAcknowledged` once the server has the subscription, and resolves when the subscription ends. */
   async subscribe(call: Call, onAcknowledged: () => void): Promise<void> {
-    const own = ownCall(call.method, call.params, { owner: call.owner, ownerUid: call.ownerUid });
+    const own = ownCall(call.method, call.params, {
+      owner: call.owner,
+      ownerUid: call.ownerUid,
+      client: call.client,
+      roots: call.roots,
+    });
     own.notify = (notification) => call.notify(notification);
     const stop = (): void => own.cancellation.cancel();
     call.cancellation.on(stop);
@@ -136,6 +145,9 @@ export class Session {
     const outcome = await this.connection.request(probe).catch((error: unknown) => error);
     return outcome instanceof Rejection && outcome.status === status && outcome.answer.code === answer.code;
   }
+
+  readonly #announceRoots = (): void =>
+    void this.connection.notify({ method: 'notifications/roots/list_changed', params: {} });
 
   #release(background: boolean): void {
     if (background) this.#inBackground--;

@@ -5,19 +5,28 @@ import type { Connection } from './connection.ts';
 
 export const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged';
 
+/** Some servers send updates and never an acknowledgement, so a subscription that is not refused by now stands. */
+const ACKNOWLEDGE_MS = 1500;
+
 export async function listenForUpdates(connection: Connection, call: Call, onAcknowledged: () => void): Promise<void> {
   const params = { notifications: { resourceSubscriptions: [call.params.uri] } };
-  let refused = false;
+  let state = 'asked' as 'asked' | 'accepted' | 'refused';
+  const accept = (): void => {
+    state = 'accepted';
+    onAcknowledged();
+  };
   const notify = (notification: Notification): void => {
     if (notification.method !== ACKNOWLEDGED) return call.notify(notification);
     const honoured = objectAt(notification.params, 'notifications')?.resourceSubscriptions;
-    refused = !Array.isArray(honoured) || honoured.length === 0;
-    if (refused) call.cancellation.cancel();
-    else onAcknowledged();
+    if (Array.isArray(honoured) && honoured.length > 0) return accept();
+    state = 'refused';
+    call.cancellation.cancel();
   };
+  using _timer = setTimeout(accept, ACKNOWLEDGE_MS);
   await connection.request({ ...call, method: 'subscriptions/listen', params, notify }).catch((error: unknown) => {
-    throw refused ? methodNotFound('resources/subscribe') : error;
+    if (state !== 'refused') throw error;
   });
+  if (state !== 'accepted') throw methodNotFound('resources/subscribe');
 }
 
 /** A legacy session has one subscription for each URI, however many callers want that URI. */

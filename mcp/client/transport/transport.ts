@@ -48,5 +48,6 @@ export interface Transport {
   send(message: Outgoing): Sending;
   /** Opens the legacy stream of messages that answer no request. `ended` says whether the server has such a stream. */
   listen?(sender: Sender, ended: (offered: boolean) => void): Promise<void>;
+  forgetSession?(): void;
   close(sender: Sender): Promise<void>;
 }

@@ -6,7 +6,7 @@ import { Cancellation } from '../../protocol/cancellation.ts';
 import { encodeError, encodeResult } from '../../protocol/encode.ts';
 import { CODE, RpcError, invalidParams, methodNotFound } from '../../protocol/errors.ts';
 import type { RequestContext } from '../caller.ts';
-import { idTextOf, type ClientMessage, type ClientRequest } from '../parse.ts';
+import { idTextOf, type ClientMessage, type ClientRequest, type ClientNotification } from '../parse.ts';
 import { downgradeError, downgradeResult } from './translate.ts';
 import { ownMeta } from '../modern/envelope.ts';
 import type { LegacySession } from './session.ts';
@@ -84,14 +84,19 @@ async function answer(context: LegacyContext, request: ClientRequest): Promise<P
   }
 }
 
+/** Returns false if the other replicas have to hear of the notification too. */
+function notified({ caller, session }: LegacyContext, { method, params }: ClientNotification): boolean {
+  if (method === 'notifications/cancelled') return session.cancel(idTextOf(params.requestId));
+  if (method !== 'notifications/roots/list_changed') return true;
+  if (session.clientId !== undefined) caller.service.rootsChanged?.(session.clientId);
+  return false;
+}
+
 /** Resolves with the reply, if the message gets one. Never rejects. */
 export async function serveLegacy(context: LegacyContext, message: ClientMessage): Promise<Part[] | undefined> {
   if (message.type === 'request') return answer(context, message);
   const { session } = context;
-  const here =
-    message.type === 'answer'
-      ? session.answer(message.id, message.outcome)
-      : message.method !== 'notifications/cancelled' || session.cancel(idTextOf(message.params.requestId));
-  if (!here) await context.broadcast(message.bytes);
+  const done = message.type === 'answer' ? session.answer(message.id, message.outcome) : notified(context, message);
+  if (!done) await context.broadcast(message.bytes);
   return undefined;
 }

@@ -6,6 +6,15 @@ import { LEGACY_VERSIONS, NEWEST_LEGACY_VERSION } from '../../protocol/versions.
 
 /** Only what Cortex can carry is kept, which also bounds the length of the id. */
 const CARRIED = { elicitation: ['form', 'url'], sampling: ['context', 'tools'], roots: [] };
+const MAX_EXTENSIONS_LENGTH = 1024;
+
+/** Keeps as many entries as fit, the shortest first. */
+function fitting(entries: JsonObject | undefined): JsonObject | undefined {
+  const length = (entry: unknown): number => JSON.stringify(entry).length;
+  let left = MAX_EXTENSIONS_LENGTH;
+  const sorted = Object.entries(entries ?? {}).sort((a, b) => length(a) - length(b));
+  return entries && Object.fromEntries(sorted.filter((entry) => (left -= length(entry)) >= 0));
+}
 
 export function clientOf({ protocolVersion, capabilities, clientInfo }: JsonObject): Client {
   const carried = Object.entries(CARRIED).flatMap(([name, features]) => {
@@ -13,10 +22,11 @@ export function clientOf({ protocolVersion, capabilities, clientInfo }: JsonObje
     const kept = features.filter((feature) => declared?.[feature]).map((feature) => [feature, {}] as const);
     return declared ? [[name, Object.fromEntries(kept)] as const] : [];
   });
+  const [extensions, experimental] = ['extensions', 'experimental'].map((key) => fitting(objectAt(capabilities, key)));
   const short = (text: unknown): string => (typeof text === 'string' ? text.slice(0, 64) : '');
   return {
     version: LEGACY_VERSIONS.find((version) => version === protocolVersion) ?? NEWEST_LEGACY_VERSION,
-    capabilities: Object.fromEntries(carried),
+    capabilities: { ...Object.fromEntries(carried), extensions, experimental },
     info: isObject(clientInfo) ? { name: short(clientInfo.name), version: short(clientInfo.version) } : undefined,
   };
 }

@@ -18,8 +18,8 @@ export class LegacySession {
   ended = false;
   stream: ResponseWriter | undefined;
   readonly identity: string;
-  /** Tells this client from others. It is the same in every replica, and gives no access. */
-  readonly clientId: string;
+  /** Tells this client from others. It is the same in every replica, and gives no access. A lone message has none. */
+  readonly clientId: string | undefined;
   // Most sessions are idle, so these are made on first use.
   #running: IdMap<Call> | undefined;
   #questions: Map<unknown, (outcome: unknown) => void> | undefined;
@@ -27,7 +27,7 @@ export class LegacySession {
   #subscriptions: Map<string, Cancellation | undefined> | undefined;
   #linger: NodeJS.Timeout | undefined;
 
-  constructor(identity: string, client: Client, clientId: string = randomUUID()) {
+  constructor(identity: string, client: Client, clientId?: string) {
     this.clientId = clientId;
     this.identity = identity;
     this.client = client;
@@ -84,10 +84,14 @@ export class LegacySession {
     this.stream = writer;
     clearTimeout(this.#linger);
     const closed = new Cancellation();
-    caller.service.watch((notification) => {
-      if (notification.method !== 'notifications/message' || wantsLog(this.logLevel, notification.params.level))
-        writer.notify(notification);
-    }, closed);
+    caller.service.watch(
+      (notification) => {
+        if (notification.method !== 'notifications/message' || wantsLog(this.logLevel, notification.params.level))
+          writer.notify(notification);
+      },
+      closed,
+      this,
+    );
     writer.response.once('close', () => {
       closed.cancel();
       if (this.stream !== writer) return;
@@ -122,8 +126,9 @@ export class LegacySession {
     this.#subscriptions?.delete(uri as string);
   }
 
-  end(): void {
+  end({ service }: Caller): void {
     this.ended = true;
+    if (this.clientId !== undefined) service.leave?.(this.clientId);
     for (const { cancellation } of this.#running?.values() ?? []) cancellation.cancel();
     this.#release();
     this.stream?.finish();

@@ -1,4 +1,5 @@
 // The 2024 transport (GET /sse with POST /messages), and the single message with no session at POST /sse.
+import { randomUUID } from 'node:crypto';
 import { CODE, Refusal } from '../../protocol/errors.ts';
 import type { RequestContext } from '../caller.ts';
 import type { ClientMessage } from '../parse.ts';
@@ -14,12 +15,12 @@ export class SseHandler {
 
   open({ caller, writer, inFlight, newHandle }: RequestContext, messagesPath: string): void {
     const id = newHandle();
-    const session = new LegacySession(caller.identity, clientOf({}));
+    const session = new LegacySession(caller.identity, clientOf({}), randomUUID());
     inFlight.keepOpen(writer, () => writer.finish(), true);
     this.#sessions.set(id, session);
     writer.response.once('close', () => {
       this.#sessions.delete(id);
-      session.end();
+      session.end(caller);
     });
     writer.canStream = true;
     writer.send([`${messagesPath}?sessionId=${id}`], 'endpoint');
@@ -42,9 +43,9 @@ export class SseHandler {
     const { caller, writer } = context;
     const session = new LegacySession(caller.identity, clientOf({}));
     writer.canStream = writer.mustStream = false;
-    writer.onAbandon = () => session.end();
+    writer.onAbandon = () => session.end(caller);
     const reply = await serveLegacy({ ...context, session, writer, broadcast }, message);
     writer.finish(reply, reply ? 200 : 204);
-    session.end();
+    session.end(caller);
   }
 }

@@ -53,7 +53,7 @@ export class StreamableHandler {
 
   async delete(context: RequestContext): Promise<void> {
     if (!context.headers[SESSION_HEADER]) throw sessionless('DELETE');
-    this.#sessionOf(context).end();
+    this.#sessionOf(context).end(context.caller);
     await context.broadcast();
     context.writer.finish(undefined, 204);
   }

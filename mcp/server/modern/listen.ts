@@ -60,7 +60,7 @@ export async function listen({ caller, writer, inFlight }: RequestContext, call:
   let early: Notification[] | undefined = [];
   const notify = (notification: Notification): void => (early ? void early.push(notification) : send(notification));
 
-  service.watch((one) => methods.includes(one.method) && notify(one), call.cancellation, everyone);
+  service.watch((one) => methods.includes(one.method) && notify(one), call.cancellation, { everyone });
   const honoured = await subscribeAll(service, { ...call, notify, ask: undefined }, uris);
   const notifications = Object.fromEntries(kinds.map((kind) => [changeFilterOf(kind), true]));
   const resourceSubscriptions = honoured.length > 0 ? honoured : undefined;

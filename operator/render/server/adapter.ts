@@ -48,22 +48,28 @@ export function withAdapterFiles(pod: PodTemplate, { image }: Install): PodTempl
   });
 }
 
-/** Runs after `podTemplate` is merged, so that the flags follow the container's final command and memory limit. */
-export function withAdapterCommand(pod: PodTemplate, server: Served, { key }: Install): PodTemplate {
-  const { metadata, spec } = server;
-  const alone = spec.isolation === 'pod';
-  const [{ name, resources, command, envFrom = [] } = { name: '' }] = pod.spec.containers;
-  const homes = workspaceHomes(pod.spec, spec);
-  const secrets = secretsToMask(pod.spec);
+function flagsOf(server: Served, key: string, memoryLimit: string | undefined): string[] {
+  const { spec } = server;
   const flags = {
     '--host': '0.0.0.0',
     '--port': listenerOf(spec).port,
     '--token-sha256': hashToken(serverCredential(key, routeName(server))),
-    '--isolation': alone ? 'workspace' : spec.isolation,
-    '--max-processes': alone ? 1 : (spec.processes?.max ?? processesWithin(resources?.limits?.memory)),
+    // With `isolation: client`, the gateway names the window of each call.
+    '--isolation': spec.isolation === 'shared' ? 'shared' : 'workspace',
+    '--max-processes': spec.isolation === 'pod' ? 1 : (spec.processes?.max ?? processesWithin(memoryLimit)),
     '--idle-timeout': durationMs(spec.processes?.idleTimeout ?? DEFAULT_IDLE),
+    ...(spec.startupTimeout && { '--startup-timeout': durationMs(spec.startupTimeout) }),
   };
-  const args = [...Object.entries(flags).flat().map(String), ...homes.flags, ...secrets.flags];
+  return Object.entries(flags).flat().map(String);
+}
+
+/** Runs after `podTemplate` is merged, so that the flags follow the container's final command and memory limit. */
+export function withAdapterCommand(pod: PodTemplate, server: Served, { key }: Install): PodTemplate {
+  const { metadata, spec } = server;
+  const [{ name, resources, command, envFrom = [] } = { name: '' }] = pod.spec.containers;
+  const homes = workspaceHomes(pod.spec, spec);
+  const secrets = secretsToMask(pod.spec);
+  const args = [...flagsOf(server, key, resources?.limits?.memory), ...homes.flags, ...secrets.flags];
   const container = {
     name,
     command: [...LAUNCH, 'adapter', ...args, '--'].concat(command ?? []),

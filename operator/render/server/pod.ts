@@ -37,6 +37,7 @@ export function serverPod(server: McpServer, install: Install): Resolved<PodTemp
   const container = {
     name: 'server',
     ...imageOf(spec, install.settings),
+    ...(spec.workingDir && { workingDir: spec.workingDir }),
     command: spec.command,
     args: spec.args,
     env: spec.env as V1Container['env'],

@@ -67,6 +67,10 @@ export class HttpTransport implements Transport {
     return Promise.race([opened.promise, sleep(250)]);
   }
 
+  forgetSession(): void {
+    this.session = undefined;
+  }
+
   async close(sender: Sender): Promise<void> {
     this.#stream?.abort();
     if (this.session !== undefined) await deliver(this.endpoint, this.request('DELETE', sender));

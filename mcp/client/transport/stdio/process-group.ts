@@ -8,6 +8,8 @@ export interface Program {
   command: string[];
   env: Record<string, string | undefined>;
   cwd?: string;
+  /** Whether a window's project, where it is known, replaces `cwd`. */
+  startsInProject?: boolean;
   /** Takes the secrets out of what the program prints. */
   mask: (output: string) => string;
   /** Removes what was made for one run of the program. */
