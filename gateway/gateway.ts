@@ -15,6 +15,7 @@ import type { ServerBackend, BackendHost } from './backends/backend.ts';
 import { Network, type Self } from './backends/mcp/endpoints.ts';
 import { Registry } from './backends/registry.ts';
 import { describe } from './catalogue/description.ts';
+import { firstRead } from './catalogue/first-read.ts';
 import type { GrantedCatalogue } from './catalogue/granted.ts';
 import { Views } from './catalogue/views.ts';
 import { Peers } from './cluster/peers.ts';
@@ -116,6 +117,7 @@ export class Gateway {
     const { workspace, only } = granted;
     return {
       describe: () => describe(granted),
+      described: () => firstRead(granted),
       call: (call) => {
         const own = call.clientId && this.views.granted({ workspace: granted.workspace, only, window: call.clientId });
         call.clientId ??= named;

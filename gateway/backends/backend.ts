@@ -18,6 +18,8 @@ export interface Backend {
   readonly catalogue: Catalogue;
   /** Why the last try to read its catalogue failed. */
   readonly failure?: UpstreamFailure;
+  /** Set while the first try to read its catalogue is under way, and resolves when that has ended in any way. */
+  readonly starting?: Promise<void>;
   /** The catalogue that holds the lists which this owner's own session has changed, if that is another one. */
   catalogueOf?(owner: string): Catalogue;
   /** Resolves when the changes that it has announced to this owner are in the catalogue. */

@@ -104,6 +104,11 @@ export class GrantedCatalogue {
     return names.flatMap((name) => this.backend(name) ?? []);
   }
 
+  /** The granted servers that are being read for the first time. */
+  starting(): Backend[] {
+    return [...this.#all.offered.values()].filter((one) => one.starting && this.backend(one.name));
+  }
+
   /** The backend of a tool or a prompt, whose name is given as this endpoint shows it. */
   backendNamedBy(name: string): Backend | undefined {
     return this.backend(this.only ?? serverOfName(name));

@@ -85,6 +85,8 @@ export interface Listener {
 /** What the HTTP server serves to one caller at one path. */
 export interface Service {
   describe(): Description;
+  /** A handshake waits for this, if there is any, because a client hears the description only once. */
+  described?(): Promise<unknown> | undefined;
   /** `resources/subscribe` answers once the server has the subscription, and then notifies until its call is cancelled. */
   call(call: Call): Promise<RawObject>;
   tool(name: string): JsonObject | undefined;

@@ -31,6 +31,8 @@ export const LIMITS = {
   cancelledCallMs: 30_000,
   questionRounds: 32,
   questionsAtOnce: 64,
+  /** How long a workspace waits for a server that has never been read. Codex gives up on a server after 10 s. */
+  firstReadMs: 7000,
   listPages: 10_000,
   listBytes: 32 * MiB,
 } as const;

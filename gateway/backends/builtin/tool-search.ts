@@ -7,6 +7,7 @@ import { Listing } from '../../../mcp/client/catalogue/listing.ts';
 import { CORTEX_INFO, objectAt } from '../../../mcp/protocol/call.ts';
 import { quoted } from '../../../mcp/protocol/errors.ts';
 import { MODERN_VERSION } from '../../../mcp/protocol/versions.ts';
+import { firstRead } from '../../catalogue/first-read.ts';
 import { toolError, type CallContext } from '../../pipeline/context.ts';
 import { NotFound } from '../../pipeline/subject.ts';
 import type { Backend } from '../backend.ts';
@@ -69,6 +70,7 @@ export class ToolSearch implements Backend {
 
   async call({ call, granted, invoke }: CallContext): Promise<RawObject> {
     const { query, limit, name, arguments: inner = {} } = objectAt(call.params, 'arguments') ?? {};
+    await call.cancellation.race(Promise.resolve(firstRead(granted)));
     if (call.params.name === 'search_tools') {
       if (typeof query !== 'string' || query.length > MAX_QUERY_LENGTH) {
         return toolError(`"query" must be text of at most ${MAX_QUERY_LENGTH} characters.`);

@@ -29,6 +29,8 @@ export class McpBackend implements ServerBackend {
   /** The last revision of the route under which the server was tried. */
   #tried: string | undefined;
   #retired = false;
+  readonly #firstTry = Promise.withResolvers<void>();
+  starting: Promise<void> | undefined = this.#firstTry.promise;
 
   constructor(route: ServerRoute, host: BackendHost, network: Network, continuity: Continuity) {
     this.name = route.name;
@@ -39,7 +41,10 @@ export class McpBackend implements ServerBackend {
     this.#activity = new Activity(() => host.changed(this));
     this.upstream = new Upstream(route.name, this.#log, continuity);
     this.catalogue = this.upstream.catalogue;
-    this.upstream.onRead = () => host.changed(this);
+    this.upstream.onRead = () => {
+      this.#endStart();
+      host.changed(this);
+    };
     this.upstream.isOpen = host.isOpen;
     this.upstream.watch((event) => host.announce(this, event));
     this.#restartProgram();
@@ -100,6 +105,7 @@ export class McpBackend implements ServerBackend {
   /** A server that falls asleep keeps its sessions until its pods go, because calls may still be on their way. */
   followEndpoints(): void {
     if (this.#retired) return;
+    if (this.route.asleep) this.#endStart();
     const endpoints = this.#network.endpointSet(() => this.route, this.#log);
     const absent = this.#program ? !this.#program.listening : this.route.asleep && endpoints.direct.size === 0;
     if (absent) this.upstream.disconnect();
@@ -110,6 +116,7 @@ export class McpBackend implements ServerBackend {
   restore(packed: string): boolean {
     if (this.upstream.health !== 'connecting' && !(this.route.asleep && !this.catalogue.description)) return false;
     this.catalogue.restore(parseExact(unpackCatalogue(packed)));
+    this.#endStart();
     this.#host.changed(this);
     return true;
   }
@@ -124,6 +131,7 @@ export class McpBackend implements ServerBackend {
 
   async retire(): Promise<void> {
     this.#retired = true;
+    this.#endStart();
     this.#activity.wake();
     await this.upstream.retire();
     await this.#program?.stop();
@@ -131,6 +139,7 @@ export class McpBackend implements ServerBackend {
 
   async close(): Promise<void> {
     this.#retired = true;
+    this.#endStart();
     await Promise.all([this.upstream.close(), this.#program?.stop()]);
   }
 
@@ -138,6 +147,11 @@ export class McpBackend implements ServerBackend {
   #instanceFor(owner: string | undefined): McpBackend {
     const instance = this.route.isolation === 'pod' && this.#host.backends.get(`${this.name}.${owner}`);
     return instance instanceof McpBackend ? instance : this;
+  }
+
+  #endStart(): void {
+    this.starting = undefined;
+    this.#firstTry.resolve();
   }
 
   async #check(): Promise<void> {

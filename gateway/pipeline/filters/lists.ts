@@ -1,7 +1,8 @@
-// Answers the list methods from the catalogue, so that a list never waits for a server.
+// Answers the list methods from the catalogue, so that a list waits only for a server that has never been read.
 import { RawObject } from '../../../json/raw.ts';
 import { kindListedBy } from '../../../mcp/protocol/methods.ts';
 import { refuseCursor } from '../../../mcp/relay.ts';
+import { firstRead } from '../../catalogue/first-read.ts';
 import type { Filter } from '../context.ts';
 
 export const answerLists: Filter = ({ call, granted }, next) => {
@@ -9,5 +10,7 @@ export const answerLists: Filter = ({ call, granted }, next) => {
   if (!kind) return next();
   refuseCursor(call.params);
   const search = kind === 'tools' && granted.toolSearch;
-  return Promise.resolve(search ? RawObject.of({ tools: granted.entries(kind, [search]) }) : granted.list(kind));
+  if (search) return Promise.resolve(RawObject.of({ tools: granted.entries(kind, [search]) }));
+  const reading = firstRead(granted);
+  return reading ? call.cancellation.race(reading).then(() => granted.list(kind)) : Promise.resolve(granted.list(kind));
 };

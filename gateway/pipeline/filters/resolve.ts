@@ -30,6 +30,7 @@ function ownName({ granted, backend, subject }: CallContext): string | undefined
 /** A name may be missing because the server announced it only a moment ago, or because it has not been read yet. */
 async function ownNameOnceRead(context: CallContext): Promise<string> {
   const { backend, call } = context;
+  if (backend.starting) await call.cancellation.race(backend.starting);
   await call.cancellation.race(Promise.resolve(backend.settled?.(call.owner ?? '')));
   const name = ownName(context);
   if (name !== undefined) return name;

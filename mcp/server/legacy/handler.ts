@@ -17,9 +17,10 @@ export interface LegacyContext extends RequestContext {
   session: LegacySession;
 }
 
-function initialize({ caller, session }: LegacyContext, { params }: ClientRequest): RawObject {
+async function initialize({ caller, session }: LegacyContext, { params }: ClientRequest): Promise<RawObject> {
   if (typeof params.protocolVersion !== 'string') throw invalidParams('initialize needs a "protocolVersion"');
   session.client = clientOf(params);
+  await caller.service.described?.();
   const { capabilities, serverInfo, instructions } = caller.service.describe();
   return RawObject.of({ protocolVersion: session.client.version, capabilities, serverInfo, instructions });
 }

@@ -1,7 +1,7 @@
 // Serving clients of the modern era.
 import { isObject } from '../../../json/exact.ts';
 import { RawObject } from '../../../json/raw.ts';
-import type { Call } from '../../protocol/call.ts';
+import type { Call, Service } from '../../protocol/call.ts';
 import { encodeError, encodeResult } from '../../protocol/encode.ts';
 import { Refusal, RpcError, invalidParams, methodNotFound } from '../../protocol/errors.ts';
 import { checkMirror } from '../../protocol/header-mirroring.ts';
@@ -40,6 +40,16 @@ function checkRetry({ inputResponses = {}, requestState = '' }: ClientRequest['p
   }
 }
 
+async function discover(service: Service, exchange: Exchange): Promise<void> {
+  try {
+    await service.described?.();
+    const { capabilities, instructions } = service.describe();
+    exchange.finish(RawObject.of({ supportedVersions: ALL_VERSIONS, capabilities, instructions }));
+  } catch (error) {
+    exchange.finish(RpcError.from(error));
+  }
+}
+
 const bindingOf = ({ caller }: RequestContext, { method, params }: ClientRequest): string =>
   `${caller.identity}\n${method}\n${String(mirroredName(method, params))}`;
 
@@ -63,10 +73,8 @@ export class ModernHandler {
       checkMirror(context.headers, method, params, tool);
       checkRetry(params);
       if (LEGACY_ONLY.includes(method)) throw methodNotFound(method);
-      if (method === 'server/discover') {
-        const { capabilities, instructions } = service.describe();
-        exchange.finish(RawObject.of({ supportedVersions: ALL_VERSIONS, capabilities, instructions }));
-      } else if (!this.#resume(context, request, exchange)) this.#start(context, request, exchange, envelope);
+      if (method === 'server/discover') void discover(service, exchange);
+      else if (!this.#resume(context, request, exchange)) this.#start(context, request, exchange, envelope);
     } catch (error) {
       exchange.finish(RpcError.from(error));
     }
