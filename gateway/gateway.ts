@@ -64,10 +64,17 @@ export class Gateway {
     this.registry = new Registry(host, this.network);
     this.views = new Views(this.registry, this.guard);
     this.feed = new StateFeed(this.registry.backends);
-    this.#chain = createChain({ log, guard: this.guard, rateLimits: this.#rateLimits, windows: this.#windows });
+    const signingKey = (): string => this.#signingKey;
+    this.#chain = createChain({
+      log,
+      guard: this.guard,
+      rateLimits: this.#rateLimits,
+      windows: this.#windows,
+      signingKey,
+    });
     this.mcp = new HttpServer({
       admit: (headers, server) => this.#admit(headers, server),
-      signingKey: () => this.#signingKey,
+      signingKey,
       quotaHolder: QUOTA_HOLDER,
       replicas: self && new Peers(this.network, self),
     });

@@ -3,16 +3,17 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { JsonObject } from '../json/exact.ts';
 import { RawObject } from '../json/raw.ts';
 import { objectAt, type Description, type Notification, type Service } from './protocol/call.ts';
-import { invalidParams, methodNotFound } from './protocol/errors.ts';
+import { invalidParams } from './protocol/errors.ts';
 import type { Caller } from './server/caller.ts';
 import type { Listing } from './client/catalogue/listing.ts';
 import { changeMethodOf, type ListKind } from './protocol/lists.ts';
 import type { Upstream } from './client/upstream.ts';
 import { kindListedBy } from './protocol/methods.ts';
 import { windowOwner } from './protocol/owner.ts';
-import { RELAY, EXTENSION } from './protocol/versions.ts';
+import { RELAY } from './protocol/versions.ts';
+import { hasLegacyTasks, withTasks } from './tasks/shapes.ts';
 
-/** What Cortex can offer of a server's capabilities. It notices changes itself, and routes no tasks. */
+/** What Cortex can offer of a server's capabilities. It notices changes itself, and gives tasks their modern form. */
 export function offeredCapabilities(own: JsonObject): JsonObject {
   const subscribe = objectAt(own, 'resources')?.subscribe === true;
   const changing = { listChanged: true };
@@ -23,8 +24,9 @@ export function offeredCapabilities(own: JsonObject): JsonObject {
     completions: {},
     logging: {},
   };
-  const extensions = objectAt(own, 'extensions') && { ...objectAt(own, 'extensions'), [EXTENSION.tasks]: undefined };
-  return { ...Object.fromEntries(Object.entries(offered).filter(([name]) => objectAt(own, name))), extensions };
+  const { extensions, experimental } = hasLegacyTasks(own) ? withTasks(own) : own;
+  const core = Object.entries(offered).filter(([name]) => objectAt(own, name));
+  return { ...Object.fromEntries(core), extensions, experimental };
 }
 
 /** Cortex gives every list whole, so no cursor can be one of its own. */
@@ -42,7 +44,8 @@ function listResult(kind: ListKind, listing: Listing): RawObject {
 const descriptions = new WeakMap<Description, Description>();
 
 function describeRelay(own: Description): Description {
-  const experimental = { [RELAY.capability]: { protocolVersion: own.protocolVersion } };
+  const mark = { [RELAY.capability]: { protocolVersion: own.protocolVersion } };
+  const experimental = { ...objectAt(own.capabilities, 'experimental'), ...mark };
   return { ...own, capabilities: { ...offeredCapabilities(own.capabilities), experimental } };
 }
 
@@ -60,7 +63,6 @@ export function relayCaller(upstream: Upstream, base: string, headers: IncomingH
 
     async call(call) {
       const kind = kindListedBy(call.method);
-      if (call.method.startsWith('tasks/')) throw methodNotFound(call.method);
       const [ownerUid, lastSession] = [header(RELAY.headers.ownerUid), header(RELAY.headers.lastSession)];
       if (call.method === RELAY.release) {
         upstream.release(owner, ownerUid);

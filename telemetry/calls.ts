@@ -92,7 +92,7 @@ export class CallRecord {
   /** These become labels, so they must come from the catalogue. Only a tool's or a prompt's name is kept. */
   resolved({ server, name }: { server?: string; name?: string }): void {
     this.#server = server;
-    if (this.#method === 'tools/call') this.#tool = name;
+    if (this.#method === 'tools/call' || this.#method.startsWith('tasks/')) this.#tool = name;
     if (this.#method === 'prompts/get') this.#prompt = name;
   }
 

@@ -1,4 +1,5 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { CallToolResultSchema, CreateTaskResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import {
   callText,
@@ -70,6 +71,15 @@ test('a call that outlasts sleepAfter keeps its server awake', async () => {
   expect(await echo('nappy', 'long', 5000)).toBe('long');
   // One scaling up, and at most the one down that follows the call.
   expect((await deployment('nappy')).metadata.generation - generation).toBeLessThanOrEqual(2);
+});
+
+test('a task keeps its server awake until its result is fetched', async () => {
+  const params = { name: 'dozy_slow_compute', arguments: { seconds: 4 }, task: {} };
+  const { task } = await client.request({ method: 'tools/call', params }, CreateTaskResultSchema);
+  await new Promise((resolve) => setTimeout(resolve, 9000));
+  const result = await client.experimental.tasks.getTaskResult(task.taskId, CallToolResultSchema);
+  expect(result.content).toEqual([{ type: 'text', text: 'Computed' }]);
+  await asleep('dozy');
 });
 
 test('no call is lost that arrives as it falls asleep', async () => {

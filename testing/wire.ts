@@ -68,7 +68,12 @@ export function modern({ method, params, id }: Loose, capabilities = {}, headers
   };
   return [
     rpc(method, { ...params, _meta: { ...params._meta, ...envelope } }, id),
-    { 'mcp-protocol-version': version, 'mcp-method': method, 'mcp-name': params.name ?? params.uri, ...headers },
+    {
+      'mcp-protocol-version': version,
+      'mcp-method': method,
+      'mcp-name': params.name ?? params.uri ?? params.taskId,
+      ...headers,
+    },
   ];
 }
 

@@ -1,6 +1,7 @@
 // What an endpoint tells a client about itself in the handshake.
-import { CORTEX_INFO, type Description } from '../../mcp/protocol/call.ts';
-import { MODERN_VERSION, EXTENSION } from '../../mcp/protocol/versions.ts';
+import type { JsonObject } from '../../json/exact.ts';
+import { CORTEX_INFO, objectAt, type Description } from '../../mcp/protocol/call.ts';
+import { EXTENSION, MODERN_VERSION, RELAY } from '../../mcp/protocol/versions.ts';
 import { offeredCapabilities } from '../../mcp/relay.ts';
 import type { GrantedCatalogue } from './granted.ts';
 
@@ -11,7 +12,7 @@ const ALL = {
   resources: { subscribe: true },
   completions: {},
   logging: {},
-  extensions: { [EXTENSION.apps]: {} },
+  extensions: { [EXTENSION.apps]: {}, [EXTENSION.tasks]: {} },
 };
 const EVERY_CAPABILITY = offeredCapabilities(ALL);
 
@@ -23,10 +24,23 @@ function instructionsOf(granted: GrantedCatalogue): string | undefined {
   return sections.length > 0 ? sections.join('\n\n') : undefined;
 }
 
+/** An extension that Cortex does not know is offered only where its methods are passed on. */
+function crossing(capabilities: JsonObject, granted: GrantedCatalogue): JsonObject {
+  if (!capabilities.extensions && !capabilities.experimental) return capabilities;
+  const known: string[] = Object.values(EXTENSION);
+  const kept = (key: string): JsonObject | undefined => {
+    const entries = Object.entries(objectAt(capabilities, key) ?? {}).filter(
+      ([name]) => known.includes(name) || (name !== RELAY.capability && granted.unrestricted),
+    );
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  };
+  return { ...capabilities, extensions: kept('extensions'), experimental: kept('experimental') };
+}
+
 export function describe(granted: GrantedCatalogue): Description {
   const backend = granted.only === undefined ? undefined : granted.backend(granted.only);
   const own = backend && granted.description(backend);
-  if (own) return { ...own, capabilities: offeredCapabilities(own.capabilities) };
+  if (own) return { ...own, capabilities: crossing(offeredCapabilities(own.capabilities), granted) };
   return {
     protocolVersion: MODERN_VERSION,
     serverInfo: CORTEX_INFO,

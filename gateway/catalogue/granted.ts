@@ -7,6 +7,7 @@ import { LISTS, type ListKind } from '../../mcp/protocol/lists.ts';
 import { windowOwner } from '../../mcp/protocol/owner.ts';
 import { grantedFilters, nameFilter } from '../../routes/grants/grants.ts';
 import { approves } from '../../routes/grants/pin.ts';
+import { isRestricted } from '../../routes/grants/restrictions.ts';
 import { UriFilter, mayClimb } from '../../routes/grants/uri-filter.ts';
 import type { WorkspaceRoute } from '../../routes/table.ts';
 import { isUnderstood } from '../../routes/version.ts';
@@ -78,6 +79,14 @@ export class GrantedCatalogue {
   /** Set when the workspace lists the two search tools in place of all others. */
   get toolSearch(): Backend | undefined {
     return this.federated && this.workspace.toolSearch ? this.#all.toolSearch : undefined;
+  }
+
+  /** The endpoint's one server, if the caller may do anything there, so that a method with no check can lift no rule. */
+  get unrestricted(): Backend | undefined {
+    const backend = this.only === undefined ? undefined : this.backend(this.only);
+    return backend?.route && this.#usable(backend) && !isRestricted(backend.route, this.workspace)
+      ? backend
+      : undefined;
   }
 
   update(workspace: WorkspaceRoute): void {

@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { UpstreamEvent } from '../../mcp/client/upstream.ts';
 import type { Notification } from '../../mcp/protocol/call.ts';
 import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
+import { kindsChangedBy } from '../../mcp/protocol/lists.ts';
 import type { RouteTable } from '../../routes/table.ts';
 import type { ServerBackend } from '../backends/backend.ts';
 import type { Guard } from '../guardrails/guard.ts';
@@ -59,7 +60,7 @@ export class Views {
     const { instanceOf } = source.route;
     const backend = instanceOf ? this.#backends.offered.get(instanceOf.server) : source;
     if (!backend || (instanceOf && owner !== instanceOf.workspace)) return;
-    if (notification.method !== 'notifications/message') this.#lists.clear();
+    if (kindsChangedBy(notification.method).length > 0) this.#lists.clear();
     for (const watchers of this.#listening) {
       if (owner === undefined || owner === watchers.granted.ownerAt(backend)) watchers.announce(backend, notification);
     }

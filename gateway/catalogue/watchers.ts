@@ -1,6 +1,7 @@
 // The clients that listen to one granted catalogue. They hear of a change only when they can see it.
 import type { Notification } from '../../mcp/protocol/call.ts';
 import { LIST_KINDS, changeMethodOf, type ListKind } from '../../mcp/protocol/lists.ts';
+import { isExtension } from '../../mcp/protocol/methods.ts';
 import type { WorkspaceRoute } from '../../routes/table.ts';
 import type { ServerBackend } from '../backends/backend.ts';
 import type { Guard } from '../guardrails/guard.ts';
@@ -43,11 +44,13 @@ export class Watchers {
     this.#review([...this.granted.backends().map(({ name }) => name), ...earlier]);
   }
 
-  /** Takes a backend's list change, or a log line that belongs to no call. */
+  /** Takes a backend's list change, or a log line or an extension's notification that belongs to no call. */
   announce(backend: ServerBackend, notification: Notification): void {
     const isGranted = (): boolean => this.granted.backend(backend.name) === backend;
     if (this.#clients.size === 0 || !isGranted()) return;
-    if (notification.method !== 'notifications/message') return this.#review([backend.name]);
+    const extension = isExtension(notification.method);
+    if (!extension && notification.method !== 'notifications/message') return this.#review([backend.name]);
+    if (extension && !this.granted.unrestricted) return;
     // Nobody asked for such a line, so a pinned server could use it to put unreviewed text before an agent.
     if (isPinned(backend)) return;
     const source = { route: backend.route, workspace: this.granted.workspace };

@@ -1,11 +1,12 @@
 // Two replicas in the test's own process, which start at the same moment as their server's catalogue is read.
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { route, silent, table, testSidecar, workspace } from '../../guardrails-sidecar/testing/tables.ts';
 import { listen } from '../../mcp/server/http/app.ts';
 import { hashToken } from '../../routes/credentials.ts';
 import { freePort } from '../../testing/port.ts';
 import { startFixture } from '../../testing/fixture.ts';
-import { modern, post, rpc, toolCall } from '../../testing/wire.ts';
+import { taskClient } from '../../testing/tasks.ts';
+import { modern, post, rpc, session, toolCall } from '../../testing/wire.ts';
 import { Gateway } from '../gateway.ts';
 import { internalApp } from '../http/internal.ts';
 import { publicApp } from '../http/public.ts';
@@ -14,11 +15,14 @@ const ADDRESSES = ['127.0.0.2', '127.0.0.3'];
 /** Enough workspaces that each replica holds the session of some. */
 const NAMES = Array.from({ length: 8 }, (_, at) => `w${at}`);
 
-test("a question that one replica put can be answered at the other, whichever holds the server's session", async () => {
-  const fixture = await startFixture(['--era', 'legacy']);
+const send = (url, name, request) =>
+  post(url, ...modern(request, { elicitation: {} }, { authorization: `Bearer ${name}` }));
+
+async function twoReplicas(era = 'legacy', isolation = 'workspace') {
+  const fixture = await startFixture(['--era', era]);
   onTestFinished(fixture.stop);
   const target = { kind: 'url', transport: 'http', url: fixture.url };
-  const server = { ...route('s'), headers: {}, isolation: 'workspace', target };
+  const server = { ...route('s'), headers: {}, isolation, target };
   const workspaces = NAMES.map((name) => ({ ...workspace, name, tokenHash: hashToken(name), grants: [{ name: '*' }] }));
   const routes = { ...table(server), workspaces };
   const [sidecar, internalPort] = [await testSidecar([server]), await freePort()];
@@ -38,10 +42,13 @@ test("a question that one replica put can be answered at the other, whichever ho
     gateway.update(routes);
   }
 
-  const send = (url, name, request) =>
-    post(url, ...modern(request, { elicitation: {} }, { authorization: `Bearer ${name}` }));
   for (const url of urls)
     await expect.poll(async () => (await send(url, 'w0', rpc('tools/list'))).result.tools).not.toEqual([]);
+  return urls;
+}
+
+test("a question that one replica put can be answered at the other, whichever holds the server's session", async () => {
+  const urls = await twoReplicas();
   for (const name of NAMES) {
     for (const [asked, answered] of [urls, urls.toReversed()]) {
       const call = toolCall('s_ask', { message: 'Which?' });
@@ -51,4 +58,36 @@ test("a question that one replica put can be answered at the other, whichever ho
       expect(reply.error?.message ?? reply.result.content[0].text).toContain(name);
     }
   }
+});
+
+describe.each([
+  ['legacy', 'workspace'],
+  ['legacy', 'shared'],
+  ['modern', 'workspace'],
+])('at a %s server with isolation %s', (era, isolation) => {
+  const YES = { action: 'accept', content: { confirm: true } };
+
+  test('a task is served by both replicas in turn, to clients of both eras', async () => {
+    const urls = await twoReplicas(era, isolation);
+    for (const name of NAMES.slice(0, 4)) {
+      const headers = { authorization: `Bearer ${name}` };
+      const client = taskClient(urls, headers);
+      const id = await client.start('s_confirm_delete', { filename: name });
+      const [key] = Object.keys((await client.reaches('input_required', id)).inputRequests);
+      await client.about('update', id, { inputResponses: { [key]: YES } });
+      expect((await client.reaches('completed', id)).result.content[0].text).toBe(`Deleted ${name}`);
+
+      const legacy = await session(urls[0], headers);
+      const start = async (tool, args) =>
+        (await post(urls[0], rpc('tools/call', { name: tool, arguments: args, task: {} }), legacy)).result.task.taskId;
+      const ids = [await start('s_slow_compute', { seconds: 0.2 }), await start('s_greet', { name })];
+      const results = ids.map(async (taskId) => (await post(urls[1], rpc('tasks/result', { taskId }), legacy)).result);
+      expect((await Promise.all(results)).map(({ content }) => content[0].text)).toEqual([
+        'Computed',
+        `Hello, ${name}!`,
+      ]);
+      const { tasks } = (await post(urls[1], rpc('tasks/list'), legacy)).result;
+      expect(tasks).toMatchObject(ids.map((taskId) => ({ taskId, status: 'completed' })));
+    }
+  });
 });

@@ -1,10 +1,11 @@
 // Redacts a server's notifications, requests and errors, and delivers them in the order in which they were sent.
 import type { Call, Notification } from '../../mcp/protocol/call.ts';
 import { CODE, RpcError } from '../../mcp/protocol/errors.ts';
+import { isExtension } from '../../mcp/protocol/methods.ts';
 import type { Guard } from './guard.ts';
 import type { Source } from './verdicts.ts';
 
-/** Other notifications hold only what the caller itself has named, such as the URI of a subscription. */
+/** The specification's other notifications hold only what the caller itself has named, such as the URI of a subscription. */
 const WITH_TEXT = ['notifications/progress', 'notifications/message'];
 
 /** Serves one call, or one stream of log lines. Messages are checked concurrently, and delivered in order. */
@@ -23,7 +24,9 @@ export class Masking {
 
   /** A notification that cannot be checked is dropped, as notifications are when a caller has fallen behind. */
   notify(source: Source, notification: Notification, deliver: Call['notify']): void {
-    const checked = WITH_TEXT.includes(notification.method) ? this.#guard.mask(source, notification) : undefined;
+    const { method } = notification;
+    const checked =
+      WITH_TEXT.includes(method) || isExtension(method) ? this.#guard.mask(source, notification) : undefined;
     void this.#inTurn(checked).then((verdict) => {
       if (!verdict) deliver(notification);
       else if (verdict.kind === 'pass') deliver({ ...notification, params: verdict.params ?? notification.params });

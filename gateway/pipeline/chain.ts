@@ -5,16 +5,18 @@ import type { Logger } from '../../telemetry/log.ts';
 import { keysOf, type Principal } from '../auth/principal.ts';
 import type { GrantedCatalogue } from '../catalogue/granted.ts';
 import type { Guard } from '../guardrails/guard.ts';
-import type { CallContext, Filter } from './context.ts';
+import { runFilters, type CallContext, type Filter } from './context.ts';
 import { audit } from './filters/audit.ts';
 import { deadline } from './filters/deadline.ts';
 import { exposeUris } from './filters/expose-uris.ts';
+import { extensions } from './filters/extensions.ts';
 import { grantedResources } from './filters/granted-resources.ts';
-import { guardrails } from './filters/guardrails.ts';
+import { guardrails, guardResults } from './filters/guardrails.ts';
 import { answerLists } from './filters/lists.ts';
 import type { RateLimits } from './filters/rate-limit.ts';
 import { redactMessages } from './filters/redact-messages.ts';
 import { resolve, route } from './filters/resolve.ts';
+import { awaitTasks, deferredResults, sealTasks } from './filters/tasks.ts';
 import type { Windows } from './filters/windows.ts';
 
 export type Chain = (principal: Principal, granted: GrantedCatalogue, call: Call) => Promise<RawObject>;
@@ -24,28 +26,32 @@ interface ChainParts {
   guard: Guard;
   rateLimits: RateLimits;
   windows: Windows;
+  signingKey: () => string;
 }
 
-export function createChain({ log, guard, rateLimits, windows }: ChainParts): Chain {
+export function createChain({ log, guard, rateLimits, windows, signingKey }: ChainParts): Chain {
   const filters: Filter[] = [
     audit(log),
     answerLists,
+    extensions([deadline, windows.filter, guardResults(guard), redactMessages(guard)]),
+    sealTasks(signingKey),
     route,
     deadline,
     windows.filter,
     resolve,
     rateLimits.filter,
+    deferredResults([exposeUris, guardResults(guard)]),
     exposeUris,
     grantedResources,
     guardrails(guard),
     redactMessages(guard),
+    awaitTasks,
   ];
-  const runFrom = (at: number, context: CallContext): Promise<RawObject> =>
-    filters[at]?.(context, () => runFrom(at + 1, context)) ?? context.backend.call(context);
 
   return function chain(principal, granted, call) {
     const invoke = (inner: Call): Promise<RawObject> => chain(principal, granted, inner);
     // The first filters set the rest of the context.
-    return runFrom(0, { principal, granted, call: { ...call, ...keysOf(principal) }, invoke } as CallContext);
+    const context = { principal, granted, call: { ...call, ...keysOf(principal) }, invoke } as CallContext;
+    return runFilters(filters, context, () => context.backend.call(context));
   };
 }

@@ -17,6 +17,8 @@ export interface CallContext {
   readonly invoke: (call: Call) => Promise<RawObject>;
   /** Set by the filter `audit`. */
   record: CallRecord;
+  /** Set by the filter `sealTasks` for a request about a task: the name under which its tool was called. */
+  toolOfTask?: string;
   /** Set by the filter `route`. */
   backend: Backend;
   /** Set by the filter `route`. The filter `resolve` gives it the backend's own name. */
@@ -27,6 +29,12 @@ export type Next = () => Promise<RawObject>;
 
 /** A filter answers the call itself, or calls `next` once and may change what that gives. It throws an RpcError to refuse. */
 export type Filter = (context: CallContext, next: Next) => Promise<RawObject>;
+
+/** `last` answers the call once it has passed every filter. */
+export function runFilters(filters: Filter[], context: CallContext, last: Next): Promise<RawObject> {
+  const runFrom = (at: number): Promise<RawObject> => filters[at]?.(context, () => runFrom(at + 1)) ?? last();
+  return runFrom(0);
+}
 
 /** A tool's failure as a result, which a model can read and act on. */
 export const toolError = (text: string): RawObject =>

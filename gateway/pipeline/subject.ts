@@ -16,13 +16,14 @@ export interface Subject {
   renamed: (name: string) => JsonObject;
 }
 
-const CHECKED_KEYS = ['name', 'arguments', 'uri', 'ref', 'type'];
+const CHECKED_KEYS = ['name', 'arguments', 'uri', 'ref', 'type', 'taskId'];
+const BY_LOWER_CASE = new Map(CHECKED_KEYS.map((key) => [key.toLowerCase(), key]));
 
 /** A server written in Go reads "Name" as "name", and would act on a value that no filter has checked. */
 function refuseOtherCases(holder: JsonObject): void {
   for (const key in holder) {
-    if (CHECKED_KEYS.includes(key) || !CHECKED_KEYS.includes(key.toUpperCase().toLowerCase())) continue;
-    throw invalidParams(`The parameter ${quoted(key)} must be written in lower case`);
+    const meant = CHECKED_KEYS.includes(key) ? undefined : BY_LOWER_CASE.get(key.toUpperCase().toLowerCase());
+    if (meant) throw invalidParams(`The parameter ${quoted(key)} must be written "${meant}"`);
   }
 }
 
@@ -35,7 +36,11 @@ function subjectIn(holder: JsonObject, kind: ListKind): Subject {
   return { kind, name, renamed: (to) => (to === name ? holder : { ...holder, [field]: to }) };
 }
 
-export function subjectOf(method: string, params: JsonObject): Subject {
+export function subjectOf(method: string, params: JsonObject, toolOfTask?: string): Subject {
+  if (toolOfTask !== undefined) {
+    refuseOtherCases(params);
+    return { kind: 'tools', name: toolOfTask, renamed: () => params };
+  }
   const { kind, subject } = methodOf(method);
   if (!subject) throw methodNotFound(method);
   if (kind) return subjectIn(params, kind);

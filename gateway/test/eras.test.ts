@@ -162,13 +162,6 @@ test('the headers of a modern server are built from the final body, also for a l
   expect(result.isError).toBeFalsy();
 });
 
-test('the tasks extension is neither offered nor passed on', async () => {
-  const capabilities = { extensions: { 'io.modelcontextprotocol/tasks': {}, 'example.com/other': {} } };
-  const { result } = await post(dev.url, ...modern(toolCall('modern-http_whoami'), capabilities));
-  expect(JSON.parse(result.content[0].text).capabilities).toEqual({ extensions: { 'example.com/other': {} } });
-  expect((await post(dev.url, ...modern(rpc('server/discover')))).text).not.toContain('tasks');
-});
-
 test('POST /sse answers one message as plain JSON, with 204 for a notification where /mcp gives 202', async () => {
   for (const [path, name] of [
     ['/sse', 'events_wait'],

@@ -1,14 +1,17 @@
 // Published servers, through the official clients. They try the internet, so they run only where there is none.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { CLIENT_KINDS, connect, type Loose } from '../../testing/clients.ts';
+import { pathToFileURL } from 'node:url';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { CLIENT_KINDS, connect, type ClientKind, type Loose } from '../../testing/clients.ts';
 import { REPOSITORY, server, startDev, workspace, type Dev } from '../../testing/cortex.ts';
+import { taskClient } from '../../testing/tasks.ts';
+import { bearer } from '../../testing/wire.ts';
 
 const fenced = process.env.CORTEX_LOOPBACK_ONLY === '1';
 if (!fenced) {
@@ -93,6 +96,59 @@ describe.runIf(fenced)('four published servers', () => {
       expect(await client.text('playwright_browser_close')).toBeTruthy();
     },
     60_000,
+  );
+
+  test("the everything server's research runs as a task, and for clients that have none", async () => {
+    const [name, args] = ['everything_simulate-research-query', { topic: 'python', ambiguous: true }];
+    const answer = { action: 'accept', content: { interpretation: 'snake' } };
+    const plainly = async (kind: ClientKind) => {
+      await using client = await connect(kind, dev.url, { as: 'a', elicit: () => answer });
+      await client.tools();
+      return await client.text(name, args);
+    };
+    const asLegacyTask = async () => {
+      await using client = await connect('v1', dev.url, { as: 'a', elicit: () => answer });
+      await client.tools();
+      const seen: Loose[] = await Array.fromAsync(
+        client.sdk.experimental.tasks.callToolStream({ name, arguments: args }),
+      );
+      expect(seen.map(({ task }) => task?.statusMessage)).toContain('Analyzing content...');
+      return seen.at(-1).result.content[0].text;
+    };
+    const asModernTask = async () => {
+      const client = taskClient(dev.url, bearer('a'));
+      const id = await client.start(name, args);
+      const [key] = Object.keys((await client.reaches('input_required', id)).inputRequests);
+      await client.about('update', id, { inputResponses: { [key!]: answer } });
+      return (await client.reaches('completed', id)).result.content[0].text;
+    };
+    const reports = await Promise.all([plainly('v1'), plainly('v2 modern'), asLegacyTask(), asModernTask()]);
+    expect(reports).toEqual(Array(4).fill(expect.stringContaining('# Research Report: python (snake)')));
+  }, 60_000);
+
+  test.runIf(chromium)(
+    'two windows in two projects have their own browser, files, roots and questions',
+    async () => {
+      const windows = ['a', 'b'].map(async (name) => {
+        const project = mkdtempSync(join(output, name));
+        const uri = pathToFileURL(project).href;
+        const elicit = () => ({ action: 'accept', content: { name: `Window ${name}` } });
+        const client = await connect('v1', dev.url, { as: 'a', roots: () => ({ roots: [{ uri }] }), elicit });
+        onTestFinished(client[Symbol.asyncDispose]);
+        await client.call('playwright_browser_navigate', { url: `${origin}/window-${name}` });
+        return { name, project, uri, client };
+      });
+      const checks = (await Promise.all(windows)).map(async ({ name, project, uri, client }) => {
+        const tabs = await client.text('playwright_browser_tabs', { action: 'list' });
+        expect([...new Set(tabs.match(/window-./g))]).toEqual([`window-${name}`]);
+        await client.call('playwright_browser_take_screenshot', { type: 'png', filename: `${name}.png` });
+        expect(readdirSync(project)).toEqual([`${name}.png`]);
+        expect((await client.text('everything_get-roots-list')).match(/file:\S+/g)).toEqual([uri]);
+        expect(JSON.stringify(await client.call('everything_trigger-elicitation-request'))).toContain(`Window ${name}`);
+      });
+      await Promise.all(checks);
+    },
+    120_000,
   );
 
   test.runIf(chromium)(

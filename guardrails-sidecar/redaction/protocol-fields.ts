@@ -15,6 +15,8 @@ const ELICITATION: Shape = { url: true, elicitationId: true, _meta: { progressTo
 const SAMPLING: Shape = { messages: MESSAGES, _meta: { progressToken: true } };
 const RESULT: Shape = {
   requestState: true,
+  taskId: true,
+  result: { content: BINARY },
   nextCursor: true,
   content: BINARY,
   contents: { blob: true },

@@ -4,7 +4,7 @@ import { ownCall, type Call, type Notification } from '../protocol/call.ts';
 import { CODE, RpcError } from '../protocol/errors.ts';
 import { mirrorHeaders } from '../protocol/header-mirroring.ts';
 import { changeMethodOf, kindsChangedBy } from '../protocol/lists.ts';
-import { isToolCall } from '../protocol/methods.ts';
+import { isExtension, isToolCall } from '../protocol/methods.ts';
 import { baseOf, isWithin } from '../protocol/owner.ts';
 import { RELAY } from '../protocol/versions.ts';
 import { Catalogue } from './catalogue/catalogue.ts';
@@ -189,7 +189,7 @@ export class Upstream {
         if (changed.length > 0) return this.refresher.refresh(owner, changed);
         // A log line of a session that all owners share could be about anyone's call, so nobody gets it.
         if (owner === undefined) return;
-        if (method === 'notifications/message') this.#emit({ owner, notification, fromPeer });
+        if (method === 'notifications/message' || isExtension(method)) this.#emit({ owner, notification, fromPeer });
         if (method === RELAY.session) this.continuity.learn(owner, String(params.session), params.lost === true);
       },
       isOpen: (owner) => this.isOpen(owner),

@@ -29,6 +29,14 @@ export const LIMITS = {
   idleSessionMs: 15 * 60_000,
   /** For this long, a server is taken to be still running a call that was cancelled and that it has not answered. */
   cancelledCallMs: 30_000,
+  /** A task keeps its server running for its `ttl` after its last poll, and for no longer than this. */
+  openTaskMs: 24 * 3_600_000,
+  /** At one server or process. Past this, the task that was polled longest ago no longer keeps it running. */
+  openTasks: 10_000,
+  /** The results that are kept for legacy clients which asked for a task and whose call ended at once. */
+  finishedTaskBytes: 64 * MiB,
+  /** The latest tasks of a legacy session, which `tasks/list` shows. */
+  listedTasks: 1000,
   questionRounds: 32,
   questionsAtOnce: 64,
   /** How long a workspace waits for a server that has never been read. Codex gives up on a server after 10 s. */

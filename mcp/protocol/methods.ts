@@ -6,7 +6,7 @@ export interface Method {
   /** The kind of thing that the method lists or acts on. A completion's `ref` says this for itself. */
   kind?: ListKind;
   /** The parameter that names what the method acts on. A list has none. */
-  subject?: 'name' | 'uri' | 'ref';
+  subject?: 'name' | 'uri' | 'ref' | 'taskId';
   /** Whether the modern era repeats the subject in the header `Mcp-Name`. */
   mirrored?: true;
   /** The list in the result whose elements can hold URIs. */
@@ -28,6 +28,9 @@ const METHODS = new Map<string, Method>([
   ],
   ['resources/subscribe', { kind: 'resources', subject: 'uri', repeatable: true }],
   ['completion/complete', { subject: 'ref', repeatable: true }],
+  ['tasks/get', { subject: 'taskId', mirrored: true, repeatable: true }],
+  ['tasks/update', { subject: 'taskId', mirrored: true }],
+  ['tasks/cancel', { subject: 'taskId', mirrored: true }],
   ['server/discover', { cacheable: true }],
   ...LIST_KINDS.map((kind): [string, Method] => [LISTS[kind].method, { kind, repeatable: true, cacheable: true }]),
 ]);
@@ -37,12 +40,21 @@ export const methodOf = (name: string): Method => METHODS.get(name) ?? {};
 
 export const isToolCall = ({ method }: { method: string }): boolean => method === TOOL_CALL;
 
+/** The specification's own methods, with Cortex's own, in any spelling that a server might take for theirs. */
+const RESERVED =
+  /^(notifications\/)?(tools|prompts|resources|completion|logging|tasks|subscriptions|server|sampling|elicitation|roots|dev\.cortex|initialized?|ping|message|progress|cancelled)(\/|$)/iu;
+
+/** Whether a request or a notification belongs to an extension that Cortex does not know. */
+export const isExtension = (method: string): boolean => !METHODS.has(method) && !RESERVED.test(method);
+
+export const isTaskRequest = ({ method }: { method: string }): boolean => methodOf(method).subject === 'taskId';
+
 export function kindListedBy(method: string): ListKind | undefined {
   const { kind, subject } = methodOf(method);
   return subject ? undefined : kind;
 }
 
-/** The tool, prompt or resource that a request names in `Mcp-Name`. */
+/** The tool, prompt, resource or task that a request names in `Mcp-Name`. */
 export function mirroredName(method: string, params: JsonObject): unknown {
   const { subject, mirrored } = methodOf(method);
   return mirrored && subject && params[subject];

@@ -33,6 +33,8 @@ export const RELAY = {
   session: 'notifications/dev.cortex/session',
   /** The request that ends the session of an owner that was deleted. */
   release: 'dev.cortex/release',
+  /** Tells the other replicas that a legacy session has started a task. */
+  task: 'notifications/dev.cortex/task',
   /** The `_meta` key that carries the roots of a call. */
   roots: 'dev.cortex/roots',
   /** The headers that carry these fields of a call. */

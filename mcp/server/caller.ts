@@ -3,6 +3,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Service } from '../protocol/call.ts';
 import type { InFlight } from './http/in-flight.ts';
 import type { ResponseWriter } from './http/response-writer.ts';
+import type { FinishedTasks } from './legacy/finished-tasks.ts';
 
 /** Someone who was let in at one path. */
 export interface Caller {
@@ -39,6 +40,7 @@ export interface RequestContext {
   headers: IncomingHttpHeaders;
   writer: ResponseWriter;
   inFlight: InFlight;
+  finishedTasks: FinishedTasks;
   /** Whether another replica sent the request, and has answered the caller or will. */
   forwarded: boolean;
   /** Makes a random id that begins with this replica's name. */

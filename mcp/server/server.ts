@@ -8,6 +8,7 @@ import { CODE, Refusal } from '../protocol/errors.ts';
 import type { Reservation } from '../protocol/quota.ts';
 import { refusalOf } from './http/app.ts';
 import type { Caller, Replicas, RequestContext } from './caller.ts';
+import { FinishedTasks } from './legacy/finished-tasks.ts';
 import { Malformed, readClientMessage, type ClientMessage } from './parse.ts';
 import { isModern } from './modern/envelope.ts';
 import { ModernHandler } from './modern/handler.ts';
@@ -54,6 +55,7 @@ export class HttpServer {
   readonly #modern = new ModernHandler();
   readonly #streamable = new StreamableHandler(() => this.#options.signingKey());
   readonly #sse = new SseHandler();
+  readonly #finishedTasks = new FinishedTasks();
   readonly #newHandle = (): string =>
     `${this.#options.replicas?.self ?? 'cortex'}.${randomBytes(18).toString('base64url')}`;
 
@@ -135,6 +137,7 @@ export class HttpServer {
       headers,
       writer,
       inFlight: this.inFlight,
+      finishedTasks: this.#finishedTasks,
       forwarded,
       newHandle: this.#newHandle,
       forwardTo: (handle) =>

@@ -4,6 +4,7 @@ import type { Call } from '../../../mcp/protocol/call.ts';
 import type { Cancellation } from '../../../mcp/protocol/cancellation.ts';
 import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
 import { LIMITS } from '../../../mcp/protocol/limits.ts';
+import { OpenTasks } from '../../../mcp/tasks/open-tasks.ts';
 
 /** Idleness is reported this late, or under steady calls a server would be idle and busy thousands of times a second. */
 const CALM_MS = 1000;
@@ -19,6 +20,7 @@ export class Activity {
   #reportedBusy = false;
   #calming: NodeJS.Timeout | undefined;
   readonly #questions = new Map<unknown, NodeJS.Timeout>();
+  readonly #tasks = new OpenTasks(() => this.#calm());
   #woken = Promise.withResolvers<void>();
 
   constructor(changed: () => void) {
@@ -28,13 +30,14 @@ export class Activity {
   /** Remembers what it returns as reported, so the result must reach the operator. */
   report(asleep: boolean): { busy: boolean; waiting: boolean; idleMs: number | undefined } {
     const lasting = this.#subscriptions > 0 || this.#questions.size > 0;
-    this.#reportedBusy = lasting || this.#running > 0;
+    this.#reportedBusy = lasting || this.#running > 0 || this.#tasks.size > 0;
     const idleMs = this.#lastEnded === undefined ? undefined : Date.now() - this.#lastEnded;
     return { busy: this.#reportedBusy, waiting: this.#held > 0 || (asleep && lasting), idleMs };
   }
 
-  /** Counts the server as busy for the call, and after it for a subscription or a question that the call leaves open. */
-  async during({ method, params, cancellation }: Call, work: () => Promise<RawObject>): Promise<RawObject> {
+  /** Counts the server as busy for the call, and after it for a subscription, question or task that it leaves open. */
+  async during(call: Call, work: () => Promise<RawObject>): Promise<RawObject> {
+    const { method, params, cancellation } = call;
     this.#running++;
     if (!this.#reportedBusy) {
       this.#reportedBusy = true;
@@ -45,6 +48,7 @@ export class Activity {
       const result = await work();
       if (method === 'resources/subscribe') this.#subscribed(cancellation);
       if (result.has('requestState')) this.#asked(result.get('requestState'), cancellation);
+      this.#tasks.note(call, result);
       return result;
     } finally {
       this.#running--;

@@ -2,8 +2,9 @@
 import { RawObject } from '../../../json/raw.ts';
 import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
 import { isToolCall } from '../../../mcp/protocol/methods.ts';
+import type { ServerRoute } from '../../../routes/table.ts';
 import type { Guard } from '../../guardrails/guard.ts';
-import type { Denial } from '../../guardrails/verdicts.ts';
+import type { Check, Denial } from '../../guardrails/verdicts.ts';
 import { toolError, type CallContext, type Filter } from '../context.ts';
 import { isGranted, subjectOf } from '../subject.ts';
 
@@ -22,28 +23,45 @@ function refuse({ call, record }: CallContext, refusal: Denial): RawObject {
   throw new RpcError(CODE.denied, refusal.message, refusal.data);
 }
 
+function checkOf({ granted: { workspace }, call, record }: CallContext, route: ServerRoute): Check {
+  const { method, params, cancellation } = call;
+  return { route, workspace, method, params, traceparent: record.traceparent, cancellation };
+}
+
+async function checkedResult(guard: Guard, context: CallContext, check: Check, result: RawObject): Promise<RawObject> {
+  const response = await context.call.cancellation.race(guard.response(check, result.toBuffer()));
+  if (response.kind !== 'pass') return refuse(context, response);
+  if (response.result) context.record.decided('rewritten', response.by);
+  return response.result ? RawObject.scan(response.result) : result;
+}
+
 export const guardrails =
   (guard: Guard): Filter =>
   async (context, next) => {
-    const { granted, backend, call, record } = context;
-    const [{ route }, { method, params, cancellation }] = [backend, call];
-    if (!route) return next();
-    const { workspace } = granted;
-    const check = { route, workspace, method, params, traceparent: record.traceparent, cancellation };
+    const { granted, backend, call, record, toolOfTask } = context;
+    if (!backend.route) return next();
+    const check = checkOf(context, backend.route);
 
-    const request = await cancellation.race(guard.request(check));
+    const request = await call.cancellation.race(guard.request(check));
     if (request.kind !== 'pass') return refuse(context, request);
     if (request.params) {
       record.decided('rewritten', request.by);
-      if (!isGranted(granted, backend, subjectOf(method, request.params))) return refuse(context, NOT_GRANTED);
+      const stillGranted =
+        toolOfTask !== undefined || isGranted(granted, backend, subjectOf(check.method, request.params));
+      if (!stillGranted) return refuse(context, NOT_GRANTED);
       call.params = request.params;
     }
     call.headers = request.headers;
 
     const result = await next();
-    if (!guard.readsResult(route, method)) return result;
-    const response = await cancellation.race(guard.response(check, result.toBuffer()));
-    if (response.kind !== 'pass') return refuse(context, response);
-    if (response.result) record.decided('rewritten', response.by);
-    return response.result ? RawObject.scan(response.result) : result;
+    return guard.readsResult(check.route, check.method) ? checkedResult(guard, context, check, result) : result;
+  };
+
+/** For a result whose request was checked earlier, or has nothing to be checked for. */
+export const guardResults =
+  (guard: Guard): Filter =>
+  async (context, next) => {
+    const { route } = context.backend;
+    if (!route || !guard.readsResult(route, context.call.method)) return next();
+    return checkedResult(guard, context, checkOf(context, route), await next());
   };

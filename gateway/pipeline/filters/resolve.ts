@@ -8,7 +8,7 @@ import { NotFound, isGranted, subjectOf } from '../subject.ts';
 
 export const route: Filter = (context, next) => {
   const { granted, call, record } = context;
-  const subject = subjectOf(call.method, call.params);
+  const subject = subjectOf(call.method, call.params, context.toolOfTask);
   const { kind, name } = subject;
   const backend =
     kind === 'resources' ? granted.backend(granted.only ?? splitUri(name).server) : granted.backendNamedBy(name);

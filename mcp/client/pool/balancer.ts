@@ -67,8 +67,8 @@ export class Balancer {
   /** Other replicas are of use only once a handshake has shown that the server keeps sessions. */
   updateRelays(): void {
     const known = [...this.direct.values()].filter((pool) => pool.connected);
-    const separates = (legacy: boolean): boolean => known.some((pool) => pool.separatesOwners(legacy));
-    if (known.length > 0) this.#stateful = { legacy: separates(true), modern: separates(false) };
+    const keeps = (legacy: boolean): boolean => known.some((pool) => pool.keepsState(legacy));
+    if (known.length > 0) this.#stateful = { legacy: keeps(true), modern: keeps(false) };
     const wanted = this.#stateful.legacy && this.direct.size > 0 ? this.#replicas?.relays : undefined;
     this.#converge(this.#relays, wanted ?? new Map<string, PoolOptions>(), true);
     this.#ranked.clear();

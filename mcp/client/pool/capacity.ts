@@ -12,7 +12,7 @@ interface Member {
 export const LONG_IDLE_MS = 60_000;
 
 /** Negative for a member that is opening or has work. */
-export const idleMs = ({ session }: Member): number => (session?.active === 0 ? Date.now() - session.lastUsed : -1);
+export const idleMs = ({ session }: Member): number => (session?.idle ? Date.now() - session.lastUsed : -1);
 
 export function atCapacity(limit: number): UpstreamFailure {
   const message = `all ${limit} of its processes are in use by other callers; try again later, or raise spec.processes.max`;

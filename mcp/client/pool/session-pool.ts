@@ -82,8 +82,9 @@ export class SessionPool {
     return [this.#common, ...this.#own.values()].some((member) => member?.session?.usable);
   }
 
-  /** Whether each owner has a session of its own here for its clients of this era. False until a handshake shows it. */
-  separatesOwners(legacy: boolean): boolean {
+  /** Whether an owner's clients of this era have state here that no other replica has. False until a handshake shows it. */
+  keepsState(legacy: boolean): boolean {
+    if (this.#common?.session?.legacyTasks) return true;
     return !this.#options.shared && (this.#stateful || (legacy && this.#dialer.bothEras === true));
   }
 

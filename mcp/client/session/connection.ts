@@ -4,6 +4,7 @@ import { objectAt, wantsLog, type Call, type Notification, type ServerRequest } 
 import { encodeNotification } from '../../protocol/encode.ts';
 import { CODE, RpcError } from '../../protocol/errors.ts';
 import { META, MODERN_VERSION } from '../../protocol/versions.ts';
+import { RELATED_TASK } from '../../tasks/shapes.ts';
 import { writeCall } from './request-encoding.ts';
 import { UpstreamFailure } from '../failure.ts';
 import { outlineOf, type Outline } from '../transport/outline.ts';
@@ -122,7 +123,8 @@ export class Connection implements Receiver {
 
   #asked(id: string, question: ServerRequest, origin: number | undefined): void {
     if (this.roots && question.method === 'roots/list') return this.#serverRequests.reply(id, this.roots.answer());
-    const cause = this.#causeOf(origin, () => this.#pending.asker());
+    const task = objectAt(objectAt(question.params, '_meta'), RELATED_TASK);
+    const cause = task ? this.#pending.waitingFor(task.taskId) : this.#causeOf(origin, () => this.#pending.asker());
     void this.#serverRequests.answer(id, question, cause);
   }
 

@@ -59,6 +59,13 @@ export class PendingRequests extends IdMap<Pending> {
     return known ? calls.at(-1) : new RpcError(CODE.invalidRequest, UNKNOWN_CALLER);
   }
 
+  /** Finds the request that waits for a legacy task's result, and with it for the task's questions. */
+  waitingFor(taskId: unknown): Pending | undefined {
+    return this.values().find(
+      ({ call }) => call.ask && call.method === 'tasks/result' && call.params.taskId === taskId,
+    );
+  }
+
   /** Finds the call for a log line that does not name one. A line that could be several clients' is no call's. */
   logger(): Pending | undefined {
     const calls = this.#working();

@@ -1,20 +1,12 @@
 // How a call is written for a server of each era.
 import type { JsonObject } from '../../../json/exact.ts';
-import { objectAt, type Call } from '../../protocol/call.ts';
+import type { Call } from '../../protocol/call.ts';
 import { encodeRequest } from '../../protocol/encode.ts';
 import { invalidParams } from '../../protocol/errors.ts';
 import { mirrorHeaders } from '../../protocol/header-mirroring.ts';
 import { windowOf } from '../../protocol/owner.ts';
 import { META, MODERN_VERSION, RELAY } from '../../protocol/versions.ts';
 import type { Outgoing, Sender } from '../transport/transport.ts';
-
-const TASKS = 'io.modelcontextprotocol/tasks';
-
-/** Cortex could not route the id of a task, so no server may start one. */
-function withoutTasks(capabilities: JsonObject): JsonObject {
-  const extensions = objectAt(capabilities, 'extensions');
-  return extensions?.[TASKS] ? { ...capabilities, extensions: { ...extensions, [TASKS]: undefined } } : capabilities;
-}
 
 interface Peer {
   /** Undefined for `initialize`, which agrees a legacy version. */
@@ -27,7 +19,7 @@ export function writeCall(call: Call, id: number, { version, owner, isRelay }: P
   const meta = { ...call.meta };
   // Callers choose their tokens freely, but ids are unique on a connection.
   if (meta.progressToken !== undefined) meta.progressToken = id;
-  const params: JsonObject = { ...call.params, task: undefined, _meta: meta };
+  const params: JsonObject = { ...call.params, task: isRelay ? call.params.task : call.asTask, _meta: meta };
   const headers: Sender['headers'] = { 'mcp-protocol-version': version };
   if (isRelay) {
     headers[RELAY.headers.ownerUid] = call.ownerUid;
@@ -40,7 +32,7 @@ export function writeCall(call: Call, id: number, { version, owner, isRelay }: P
 
   if (version === MODERN_VERSION) {
     meta[META.version] = version;
-    meta[META.capabilities] = withoutTasks(call.client.capabilities);
+    meta[META.capabilities] = call.client.capabilities;
     meta[META.clientInfo] = call.client.info;
     meta[META.logLevel] = call.logLevel;
     Object.assign(headers, mirrorHeaders(call.method, call.params, call.tool));

@@ -5,10 +5,13 @@ import { objectAt, ownCall, type Call, type Description, type Notification } fro
 import { Cancellation } from '../../protocol/cancellation.ts';
 import { LISTS } from '../../protocol/lists.ts';
 import { RELAY } from '../../protocol/versions.ts';
+import { OpenTasks } from '../../tasks/open-tasks.ts';
+import { hasLegacyTasks } from '../../tasks/shapes.ts';
 import type { Connection } from './connection.ts';
 import { followEvents } from './event-feed.ts';
 import { UpstreamFailure } from '../failure.ts';
 import { Rejection } from '../transport/http/status.ts';
+import { LegacyTasks } from './legacy-tasks.ts';
 import { LegacySubscriptions, listenForUpdates } from './subscriptions.ts';
 
 export interface SessionEvents {
@@ -29,6 +32,9 @@ export class Session {
   lastUsed = Date.now();
   /** The session's key in its pool, once an owner has it. */
   key: string | undefined;
+  /** Set when the server has the tasks of the legacy era. */
+  readonly legacyTasks: LegacyTasks | undefined;
+  readonly #openTasks = new OpenTasks((taskId) => this.legacyTasks?.stopWatching(taskId));
   readonly #subscriptions: LegacySubscriptions;
   /** Cancelled when the session is retired, which ends its subscriptions. */
   readonly #retirement = new Cancellation();
@@ -42,6 +48,8 @@ export class Session {
     this.isRelay = objectAt(description.capabilities, 'experimental')?.[RELAY.capability] !== undefined;
     connection.isRelay = this.isRelay;
     this.#subscriptions = new LegacySubscriptions(connection);
+    if (!connection.modern && hasLegacyTasks(description.capabilities)) this.legacyTasks = new LegacyTasks(connection);
+    void connection.ended.then(() => this.#openTasks.clear());
     if (connection.modern || !description.capabilities.logging) this.#verbose = true;
   }
 
@@ -49,9 +57,13 @@ export class Session {
     return this.connection.transport.stateful;
   }
 
-  /** Whether any caller's call is running. Cortex's own requests do not count. */
+  /** Whether any caller's call or task is running. Cortex's own requests do not count. */
   get hasCalls(): boolean {
-    return this.active > this.#inBackground;
+    return this.active > this.#inBackground || this.#openTasks.size > 0;
+  }
+
+  get idle(): boolean {
+    return this.active === 0 && this.#openTasks.size === 0;
   }
 
   get usable(): boolean {
@@ -84,8 +96,9 @@ export class Session {
       const { roots, modern } = this.connection;
       if (call.roots && roots && !modern) await call.cancellation.race(roots.follow(call.roots, this.#announceRoots));
       if (call.logLevel && this.#verbose !== true) await call.cancellation.race(this.#askForLogs());
-      const result = await this.connection.request(call);
-      if (this.connection.modern && result.has('requestState') && this.isRelay) this.#cancelSuspended(call, result);
+      const result = await (this.legacyTasks ?? this.connection).request(call);
+      if (this.isRelay) this.#cancelSuspended(call, result);
+      else this.#openTasks.note(call, result);
       return result;
     } catch (error) {
       throw await this.#explain(error, call);
@@ -165,6 +178,7 @@ export class Session {
 
   /** The relay holds a suspended call until its answer comes, so the relay must hear when the caller gives up. */
   #cancelSuspended(call: Call, result: RawObject): void {
+    if (!this.connection.modern || !result.has('requestState')) return;
     const params = { requestId: 0, _meta: { [RELAY.suspended]: result.get('requestState') } };
     call.cancellation.on(() => void this.connection.notify({ method: 'notifications/cancelled', params }));
   }

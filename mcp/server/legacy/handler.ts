@@ -5,8 +5,10 @@ import { isLogLevel, type Call } from '../../protocol/call.ts';
 import { Cancellation } from '../../protocol/cancellation.ts';
 import { encodeError, encodeResult } from '../../protocol/encode.ts';
 import { CODE, RpcError, invalidParams, methodNotFound } from '../../protocol/errors.ts';
+import { RELAY } from '../../protocol/versions.ts';
 import type { RequestContext } from '../caller.ts';
 import { idTextOf, type ClientMessage, type ClientRequest, type ClientNotification } from '../parse.ts';
+import { concernsTask, legacyCapabilities, rememberTask, serveTask } from './tasks.ts';
 import { downgradeError, downgradeResult } from './translate.ts';
 import { ownMeta } from '../modern/envelope.ts';
 import type { LegacySession } from './session.ts';
@@ -21,8 +23,10 @@ async function initialize({ caller, session }: LegacyContext, { params }: Client
   if (typeof params.protocolVersion !== 'string') throw invalidParams('initialize needs a "protocolVersion"');
   session.client = clientOf(params);
   await caller.service.described?.();
-  const { capabilities, serverInfo, instructions } = caller.service.describe();
-  return RawObject.of({ protocolVersion: session.client.version, capabilities, serverInfo, instructions });
+  const { version } = session.client;
+  const { capabilities: offered, serverInfo, instructions } = caller.service.describe();
+  const capabilities = legacyCapabilities(offered, version);
+  return RawObject.of({ protocolVersion: version, capabilities, serverInfo, instructions });
 }
 
 /** These methods change only the session, and every replica has to learn of the change. */
@@ -51,6 +55,8 @@ function resultOf(context: LegacyContext, request: ClientRequest, call: Call): R
     case 'resources/unsubscribe':
       return inFlight.run(caller, call, request.size, () => configure(context, call, request.bytes));
     default:
+      if (concernsTask(context, call)) return inFlight.run(caller, call, request.size, () => serveTask(context, call));
+      if (request.method.startsWith('tasks/')) throw methodNotFound(request.method);
       return inFlight.run(caller, call, request.size, () => runInputLoop(caller.service, call));
   }
 }
@@ -86,8 +92,10 @@ async function answer(context: LegacyContext, request: ClientRequest): Promise<P
 }
 
 /** Returns false if the other replicas have to hear of the notification too. */
-function notified({ caller, session }: LegacyContext, { method, params }: ClientNotification): boolean {
+function notified(context: LegacyContext, { method, params }: ClientNotification): boolean {
+  const { caller, session } = context;
   if (method === 'notifications/cancelled') return session.cancel(idTextOf(params.requestId));
+  if (method === RELAY.task && context.forwarded) rememberTask(context, params);
   if (method !== 'notifications/roots/list_changed') return true;
   if (session.clientId !== undefined) caller.service.rootsChanged?.(session.clientId);
   return false;

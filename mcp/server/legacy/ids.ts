@@ -3,6 +3,7 @@ import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import { isObject, type JsonObject } from '../../../json/exact.ts';
 import { objectAt, type Client } from '../../protocol/call.ts';
 import { LEGACY_VERSIONS, NEWEST_LEGACY_VERSION } from '../../protocol/versions.ts';
+import { withoutTasks } from '../../tasks/shapes.ts';
 
 /** Only what Cortex can carry is kept, which also bounds the length of the id. */
 const CARRIED = { elicitation: ['form', 'url'], sampling: ['context', 'tools'], roots: [] };
@@ -26,7 +27,8 @@ export function clientOf({ protocolVersion, capabilities, clientInfo }: JsonObje
   const short = (text: unknown): string => (typeof text === 'string' ? text.slice(0, 64) : '');
   return {
     version: LEGACY_VERSIONS.find((version) => version === protocolVersion) ?? NEWEST_LEGACY_VERSION,
-    capabilities: { ...Object.fromEntries(carried), extensions, experimental },
+    // A legacy client asks for each task by itself.
+    capabilities: withoutTasks({ ...Object.fromEntries(carried), extensions, experimental }),
     info: isObject(clientInfo) ? { name: short(clientInfo.name), version: short(clientInfo.version) } : undefined,
   };
 }

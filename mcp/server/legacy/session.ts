@@ -21,6 +21,7 @@ export class LegacySession {
   /** Tells this client from others. It is the same in every replica, and gives no access. A lone message has none. */
   readonly clientId: string | undefined;
   // Most sessions are idle, so these are made on first use.
+  tasks: Set<string> | undefined;
   #running: IdMap<Call> | undefined;
   #questions: Map<unknown, (outcome: unknown) => void> | undefined;
   /** A URI with no cancellation is wanted, but has no stream here to be delivered on. */
@@ -45,6 +46,12 @@ export class LegacySession {
   finished(key: number): void {
     this.#running?.take(key);
     if (this.#running?.size === 0) this.#running = undefined;
+  }
+
+  /** For `tasks/list`, which shows the latest tasks that this session has started. */
+  rememberTask(id: string): void {
+    const tasks = (this.tasks ??= new Set()).add(id);
+    if (tasks.size > LIMITS.listedTasks) tasks.delete(tasks.values().next().value ?? '');
   }
 
   /** Returns whether the call was running here. */

@@ -31,12 +31,16 @@ function olderContent(result: RawObject, version: string): JsonObject {
 
 const legacyLists = new WeakMap<RawObject, RawObject>();
 
-/** In the legacy era structured output is always an object, so a schema for anything else has to go. */
 function legacyTools(result: RawObject): RawObject {
-  const tools = result.mentions('tools', '"outputSchema"') ? (result.get('tools') as JsonObject[]) : [];
+  const mentioned = result.mentions('tools', '"outputSchema"') || result.mentions('tools', '"taskSupport"');
+  const tools = mentioned ? (result.get('tools') as JsonObject[]) : [];
+  // In the legacy era structured output is always an object, so a schema for anything else has to go.
   const unfit = tools.filter((tool) => tool.outputSchema && objectAt(tool, 'outputSchema')?.type !== 'object');
   for (const tool of unfit) delete tool.outputSchema;
-  return unfit.length > 0 ? result.with({ tools: Buffer.from(JSON.stringify(tools)) }) : result;
+  // Cortex waits for the task of a client that has none, but an SDK would refuse the call before it is sent.
+  const demanding = tools.map((tool) => objectAt(tool, 'execution')).filter((one) => one?.taskSupport === 'required');
+  for (const execution of demanding) Object.assign(execution ?? {}, { taskSupport: 'optional' });
+  return unfit.length + demanding.length > 0 ? result.with({ tools: Buffer.from(JSON.stringify(tools)) }) : result;
 }
 
 export function downgradeResult(result: RawObject, method: string, version: string): RawObject {

@@ -1,12 +1,13 @@
 // Serving clients of the modern era.
 import { isObject } from '../../../json/exact.ts';
 import { RawObject } from '../../../json/raw.ts';
-import type { Call, Service } from '../../protocol/call.ts';
+import { objectAt, type Call, type Service } from '../../protocol/call.ts';
 import { encodeError, encodeResult } from '../../protocol/encode.ts';
 import { Refusal, RpcError, invalidParams, methodNotFound } from '../../protocol/errors.ts';
 import { checkMirror } from '../../protocol/header-mirroring.ts';
-import { isToolCall, mirroredName } from '../../protocol/methods.ts';
+import { isTaskRequest, isToolCall, mirroredName } from '../../protocol/methods.ts';
 import { ALL_VERSIONS, RELAY } from '../../protocol/versions.ts';
+import { requireTasks } from '../../tasks/shapes.ts';
 import type { RequestContext } from '../caller.ts';
 import type { ClientNotification, ClientRequest } from '../parse.ts';
 import { openEnvelope, type Envelope } from './envelope.ts';
@@ -14,7 +15,15 @@ import { listen } from './listen.ts';
 import { ResumableCall, SuspendedCalls, type Exchange } from './suspended-calls.ts';
 import { statusOf, upgradeError, upgradeResult } from './translate.ts';
 
-const LEGACY_ONLY = ['initialize', 'ping', 'logging/setLevel', 'resources/subscribe', 'resources/unsubscribe'];
+const LEGACY_ONLY = [
+  'initialize',
+  'ping',
+  'logging/setLevel',
+  'resources/subscribe',
+  'resources/unsubscribe',
+  'tasks/result',
+  'tasks/list',
+];
 
 function exchangeOf({ caller, writer }: RequestContext, { id, method, meta }: ClientRequest): Exchange {
   return {
@@ -73,6 +82,7 @@ export class ModernHandler {
       checkMirror(context.headers, method, params, tool);
       checkRetry(params);
       if (LEGACY_ONLY.includes(method)) throw methodNotFound(method);
+      if (isTaskRequest(request) || objectAt(params, 'notifications')?.taskIds) requireTasks(envelope.client);
       if (method === 'server/discover') void discover(service, exchange);
       else if (!this.#resume(context, request, exchange)) this.#start(context, request, exchange, envelope);
     } catch (error) {

@@ -7,6 +7,7 @@ import { invalidParams, CODE, Refusal } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { LISTS, LIST_KINDS, changeFilterOf, changeMethodOf } from '../../protocol/lists.ts';
 import { ACKNOWLEDGED } from '../../client/session/subscriptions.ts';
+import { isExtension } from '../../protocol/methods.ts';
 import { META, RELAY } from '../../protocol/versions.ts';
 import { Cancellation } from '../../protocol/cancellation.ts';
 import type { RequestContext } from '../caller.ts';
@@ -60,7 +61,8 @@ export async function listen({ caller, writer, inFlight }: RequestContext, call:
   let early: Notification[] | undefined = [];
   const notify = (notification: Notification): void => (early ? void early.push(notification) : send(notification));
 
-  service.watch((one) => methods.includes(one.method) && notify(one), call.cancellation, { everyone });
+  const wanted = ({ method }: Notification): boolean => methods.includes(method) || (everyone && isExtension(method));
+  service.watch((one) => wanted(one) && notify(one), call.cancellation, { everyone });
   const honoured = await subscribeAll(service, { ...call, notify, ask: undefined }, uris);
   const notifications = Object.fromEntries(kinds.map((kind) => [changeFilterOf(kind), true]));
   const resourceSubscriptions = honoured.length > 0 ? honoured : undefined;

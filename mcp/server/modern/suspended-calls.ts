@@ -1,11 +1,12 @@
 // A legacy server asks its questions in mid-call, and a modern client expects the call to end and be repeated with the
 // answers. So the call is suspended here between the client's requests, and runs only once.
-import { isObject, type JsonObject } from '../../../json/exact.ts';
+import type { JsonObject } from '../../../json/exact.ts';
 import { RawObject } from '../../../json/raw.ts';
 import type { Notification, ServerRequest } from '../../protocol/call.ts';
 import { Cancellation } from '../../protocol/cancellation.ts';
 import { CODE, RpcError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
+import { OpenQuestions } from '../../protocol/open-questions.ts';
 
 export type Outcome = RawObject | RpcError;
 
@@ -22,8 +23,7 @@ export class ResumableCall {
   readonly cancellation = new Cancellation();
   readonly #suspend: () => string;
   #exchange: Exchange | undefined;
-  #questions: Map<string, { question: ServerRequest; answer: (value: unknown) => void }> | undefined;
-  #asked = 0;
+  #questions: OpenQuestions | undefined;
   #outcome: Outcome | undefined;
 
   constructor(exchange: Exchange, suspend: () => string) {
@@ -35,13 +35,9 @@ export class ResumableCall {
     this.#exchange?.notify(notification);
   }
 
-  ask({ method, params }: ServerRequest, withdrawn: Cancellation): Promise<unknown> {
-    const questions = (this.#questions ??= new Map());
-    const key = `${method.split('/')[0]}-${++this.#asked}`;
-    const question = { method, params: { ...params, elicitationId: undefined, task: undefined } };
-    withdrawn.on(() => questions.delete(key));
+  ask(question: ServerRequest, withdrawn: Cancellation): Promise<unknown> {
     setTimeout(() => this.#advance(), GATHER_MS);
-    return new Promise((answer) => questions.set(key, { question, answer }));
+    return (this.#questions ??= new OpenQuestions()).ask(question, withdrawn);
   }
 
   settle(outcome: Outcome): void {
@@ -52,11 +48,7 @@ export class ResumableCall {
   /** Questions that are left unanswered are asked again. */
   resume(exchange: Exchange, answers: JsonObject): void {
     this.#exchange = exchange;
-    for (const [key, { answer }] of this.#questions ?? []) {
-      if (!isObject(answers[key])) continue;
-      this.#questions?.delete(key);
-      answer(answers[key]);
-    }
+    this.#questions?.answer(answers);
     this.#advance();
   }
 
@@ -68,7 +60,7 @@ export class ResumableCall {
     const outcome = this.#outcome;
     this.#outcome = undefined;
     if (outcome) return exchange.finish(outcome);
-    const inputRequests = Object.fromEntries(Array.from(this.#questions ?? [], ([key, one]) => [key, one.question]));
+    const inputRequests = this.#questions?.all;
     exchange.finish(RawObject.of({ resultType: 'input_required', inputRequests, requestState: this.#suspend() }));
   }
 }

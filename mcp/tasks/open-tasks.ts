@@ -1,0 +1,47 @@
+// The tasks whose outcome nobody has fetched yet. While there are any, their server must not be put to sleep or ended.
+import { numberOf } from '../../json/exact.ts';
+import type { RawObject } from '../../json/raw.ts';
+import type { Call } from '../protocol/call.ts';
+import { LIMITS } from '../protocol/limits.ts';
+import { isTaskRequest } from '../protocol/methods.ts';
+import { hasEnded, isTask } from './shapes.ts';
+
+export class OpenTasks {
+  /** By id, longest unseen first. */
+  readonly #expiries = new Map<unknown, NodeJS.Timeout>();
+  readonly #closed: (taskId: unknown) => void;
+
+  constructor(closed: (taskId: unknown) => void) {
+    this.#closed = closed;
+  }
+
+  get size(): number {
+    return this.#expiries.size;
+  }
+
+  /** Learns from the answer to any call. */
+  note(call: Call, result: RawObject): void {
+    if (isTask(result)) return this.#keep(result);
+    if (!isTaskRequest(call)) return;
+    if (call.method === 'tasks/cancel' || hasEnded(result)) this.#close(call.params.taskId);
+    else if (call.method === 'tasks/get') this.#keep(result);
+  }
+
+  clear(): void {
+    for (const id of this.#expiries.keys()) this.#close(id);
+  }
+
+  #keep(task: RawObject): void {
+    const id = task.get('taskId');
+    const ms = Math.min(numberOf(task.get('ttlMs')) ?? Infinity, LIMITS.openTaskMs);
+    clearTimeout(this.#expiries.get(id));
+    this.#expiries.delete(id);
+    this.#expiries.set(id, setTimeout(() => this.#close(id), ms).unref());
+    if (this.#expiries.size > LIMITS.openTasks) this.#close(this.#expiries.keys().next().value);
+  }
+
+  #close(id: unknown): void {
+    clearTimeout(this.#expiries.get(id));
+    if (this.#expiries.delete(id)) this.#closed(id);
+  }
+}
