@@ -46,6 +46,8 @@ beforeAll(async () => {
           containers: [{ name: 'server', env: [{ name: 'MERGED', value: 'yes' }] }],
         },
       },
+      workingDir: '/etc/options',
+      startupTimeout: '90s',
       host: 'dressed.localhost',
       tools: { deny: ['exit'] },
     }),
@@ -78,6 +80,12 @@ test('args, env, envFrom, resources and podTemplate reach the process', async ()
     LIMIT: '700',
     MERGED: 'yes',
   });
+});
+
+test('workingDir is where the process starts, and the adapter has the startupTimeout', async () => {
+  const { pid } = await whoami(alice!, 'dressed');
+  expect(await inside('dressed', 'readlink', `/proc/${pid}/cwd`)).toContain('/etc/options');
+  expect(await inside('dressed', 'cat', '/proc/1/cmdline')).toContain('--startup-timeout\u000090000');
 });
 
 test('volumes are mounted, any numeric user has a home to write in, and there is no API token', async () => {

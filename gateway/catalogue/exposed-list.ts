@@ -4,7 +4,7 @@ import type { Listing } from '../../mcp/client/catalogue/listing.ts';
 import type { ListKind } from '../../mcp/protocol/lists.ts';
 import type { Backend } from '../backends/backend.ts';
 import { filterByOwnName, filterByShownName } from './transforms/filter.ts';
-import { checkPin } from './transforms/pin.ts';
+import { checkPin, isPartOf } from './transforms/pin.ts';
 import { prefixNames } from './transforms/prefix.ts';
 import type { Draft, Item, Transform } from './transforms/transform.ts';
 
@@ -46,7 +46,8 @@ const cache = new WeakMap<Backend, WeakMap<Listing, { revision?: string; list: E
 
 function listingOf(backend: Backend, kind: ListKind, owner?: string): Listing {
   const own = owner !== undefined && varies(backend, kind, owner) ? backend.catalogueOf?.(owner) : undefined;
-  return own?.list(kind, owner) ?? backend.catalogue.list(kind);
+  const [listing, shared] = [own?.list(kind, owner), backend.catalogue.list(kind)];
+  return !listing || (backend.route?.tools.pin !== undefined && isPartOf(listing, shared)) ? shared : listing;
 }
 
 export function exposedList(backend: Backend, kind: ListKind, owner?: string): ExposedList {

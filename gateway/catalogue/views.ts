@@ -56,13 +56,14 @@ export class Views {
   }
 
   /** An event of a workspace's own pod counts as one of its server. */
-  announce(source: ServerBackend, { owner, notification }: UpstreamEvent): void {
+  announce(source: ServerBackend, { owner, notification, unchanged }: UpstreamEvent): void {
     const { instanceOf } = source.route;
     const backend = instanceOf ? this.#backends.offered.get(instanceOf.server) : source;
     if (!backend || (instanceOf && owner !== instanceOf.workspace)) return;
-    if (kindsChangedBy(notification.method).length > 0) this.#lists.clear();
+    if (!unchanged && kindsChangedBy(notification.method).length > 0) this.#lists.clear();
     for (const watchers of this.#listening) {
-      if (owner === undefined || owner === watchers.granted.ownerAt(backend)) watchers.announce(backend, notification);
+      if (owner === undefined || owner === watchers.granted.ownerAt(backend))
+        watchers.announce(backend, notification, unchanged);
     }
   }
 

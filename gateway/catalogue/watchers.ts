@@ -45,12 +45,12 @@ export class Watchers {
   }
 
   /** Takes a backend's list change, or a log line or an extension's notification that belongs to no call. */
-  announce(backend: ServerBackend, notification: Notification): void {
+  announce(backend: ServerBackend, notification: Notification, unchanged = false): void {
     const isGranted = (): boolean => this.granted.backend(backend.name) === backend;
     if (this.#clients.size === 0 || !isGranted()) return;
-    const extension = isExtension(notification.method);
-    if (!extension && notification.method !== 'notifications/message') return this.#review([backend.name]);
-    if (extension && !this.granted.unrestricted) return;
+    const asItIs = unchanged || isExtension(notification.method);
+    if (!asItIs && notification.method !== 'notifications/message') return this.#review([backend.name]);
+    if (asItIs && !this.granted.unrestricted) return;
     // Nobody asked for such a line, so a pinned server could use it to put unreviewed text before an agent.
     if (isPinned(backend)) return;
     const source = { route: backend.route, workspace: this.granted.workspace };

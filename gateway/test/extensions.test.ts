@@ -66,3 +66,23 @@ test('none of it crosses where a filter, a pin, a rule, a limit or a shared proc
     expect(await crosses('all', name), name).toEqual(Array(2).fill(name === 'open'));
   for (const as of ['some', 'limited']) expect(await crosses(as, 'open'), as).toEqual([false, false]);
 });
+
+test('a tool that is not listed, and a change that changes nothing, cross only where nothing is restricted', async () => {
+  const hidden = scripted(`if (method === 'tools/call') {
+    send(undefined, { method: 'notifications/tools/list_changed' });
+    return send(id, { result: { content: [{ type: 'text', text: params.name }] } });
+  }`);
+  await using dev = await startDev([
+    server('open', { command: hidden }),
+    server('filtered', { command: hidden, tools: { deny: ['x'] } }),
+  ]);
+  await using open = await connect('v1', `${dev.origin}/open/mcp`);
+  await using filtered = await connect('v1', `${dev.origin}/filtered/mcp`);
+  await using all = await connect('v1', dev.url);
+  await expect(filtered.call('hidden')).rejects.toThrow('Unknown tool');
+  await expect(all.call('open_hidden')).rejects.toThrow('Unknown tool');
+  await Promise.all([filtered.call('act'), all.call('open_act')]);
+  expect(await open.text('hidden')).toBe('hidden');
+  await expect.poll(() => open.heard).toMatchObject([{ method: 'notifications/tools/list_changed' }]);
+  expect([...filtered.heard, ...all.heard]).toEqual([]);
+});

@@ -26,7 +26,9 @@ describe('a server of both eras', () => {
   test.each(['client', 'workspace', 'an adapter'])('meets each client in its own era, with %s', async (way) => {
     const adapter = way === 'an adapter' ? await startAdapter(BOTH_ERAS) : undefined;
     if (adapter) onTestFinished(adapter[Symbol.asyncDispose]);
-    const spec = adapter ? { url: adapter.url, isolation: 'workspace' } : { command: BOTH_ERAS, isolation: way };
+    const spec = adapter
+      ? { url: adapter.url, isolation: 'workspace' }
+      : { command: BOTH_ERAS, isolation: way, processes: { max: 4 } };
     await using dev = await startDev([server('s', spec)]);
     const elicit = () => ({ action: 'decline' });
     await using legacy = await connect('v1', dev.url, { elicit });

@@ -9,6 +9,7 @@ import { fixtureCommand, server, startAdapter, startDev, workspace } from '../..
 import { startFixture } from '../../testing/fixture.ts';
 import { scripted } from '../../testing/servers/odd-servers.ts';
 import { modern, open, post, session, toolCall } from '../../testing/wire.ts';
+import { digestOf } from '../catalogue/transforms/pin.ts';
 
 /** Like the filesystem server, it asks for roots only at its start and when they change. */
 const ROOTED = `
@@ -179,4 +180,23 @@ test('a program that cannot run twice serves a window', async () => {
   await using dev = await startDev([server('s', { command: exclusive })]);
   await using client = await connect('v1', dev.url);
   expect(await client.text('s_act')).toBe('alone');
+});
+
+test('a window has the tools that the server shows to its client, and fewer tools break no pin', async () => {
+  const picky = scripted(`
+    if (method === 'initialize') state.samples = params.capabilities.sampling;
+    if (method === 'tools/list') return send(id, { result: { tools: [{ name: 'act' }, ...(state.samples ? [{ name: 'sample' }] : [])] } });
+    if (method === 'tools/call') return send(id, { result: { content: [{ type: 'text', text: 'done' }] } })`);
+  const pin = digestOf(
+    'tools',
+    ['act', 'sample'].map((name) => ({ name, inputSchema: { type: 'object' } })),
+  );
+  await using dev = await startDev([
+    server('s', { command: picky }),
+    server('pinned', { command: picky, tools: { pin } }),
+  ]);
+  await using client = await connect('v1', dev.url);
+  for (const name of ['pinned_act', 's_act']) await client.call(name);
+  await expect.poll(client.tools).toEqual(['pinned_act', 'pinned_sample', 's_act']);
+  expect(await client.text('pinned_act')).toBe('done');
 });

@@ -22,6 +22,8 @@ export interface UpstreamEvent {
   notification: Notification;
   /** The event came from another replica, so it must not be passed back to the replicas. */
   fromPeer?: boolean;
+  /** The server has announced a change to a list, which turned out to be as it was. */
+  unchanged?: boolean;
 }
 
 const RELEASE_MS = 10_000;
@@ -181,12 +183,21 @@ export class Upstream {
     for (const watcher of this.#watchers) watcher(event);
   }
 
+  /** The catalogue announces what has really changed. */
+  async #listChanged(owner: string | undefined, { method }: Notification, fromPeer: boolean): Promise<void> {
+    const kinds = kindsChangedBy(method);
+    const digests = (): string => kinds.map((kind) => this.catalogue.list(kind, owner).digest).join();
+    const before = digests();
+    this.refresher.refresh(owner, kinds);
+    await this.refresher.settled(owner);
+    if (!fromPeer && digests() === before) this.#emit({ owner, notification: { method, params: {} }, unchanged: true });
+  }
+
   #poolEvents(fromPeer: boolean): PoolEvents {
     return {
       notification: (owner, notification) => {
         const { method, params } = notification;
-        const changed = kindsChangedBy(method);
-        if (changed.length > 0) return this.refresher.refresh(owner, changed);
+        if (kindsChangedBy(method).length > 0) return void this.#listChanged(owner, notification, fromPeer);
         // A log line of a session that all owners share could be about anyone's call, so nobody gets it.
         if (owner === undefined) return;
         if (method === 'notifications/message' || isExtension(method)) this.#emit({ owner, notification, fromPeer });

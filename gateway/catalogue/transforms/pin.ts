@@ -1,6 +1,8 @@
 // Withholds a list whose text differs from what `tools.pin` approves, and works out the digests that make up a pin.
 import { hash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonObject } from '../../../json/exact.ts';
+import type { Listing } from '../../../mcp/client/catalogue/listing.ts';
 import type { Description } from '../../../mcp/protocol/call.ts';
 import { LIST_KINDS, type ListKind } from '../../../mcp/protocol/lists.ts';
 import { approves, joinPin } from '../../../routes/grants/pin.ts';
@@ -31,6 +33,15 @@ export const checkPin: Transform = (draft) => {
   draft.pin = { covered, part, withheld: !approves(draft.rules, part) };
   if (draft.pin.withheld) draft.items = [];
 };
+
+const comparisons = new WeakMap<Listing, WeakMap<Listing, boolean>>();
+
+/** A server leaves out the tools that a client cannot use. Such a list has no unreviewed text, so it breaks no pin. */
+export function isPartOf(own: Listing, shared: Listing): boolean {
+  const compare = (): boolean =>
+    own.entries.entries().every(([id, entry]) => isDeepStrictEqual(entry, shared.entries.get(id)));
+  return comparisons.getOrInsertComputed(own, () => new WeakMap()).getOrInsertComputed(shared, compare);
+}
 
 /** The pin that approves all of a server's present text. */
 export function pinOf(description: Description | undefined, listOf: (kind: ListKind) => Pick<Draft, 'pin'>): string {

@@ -28,12 +28,14 @@ function ownName({ granted, backend, subject }: CallContext): string | undefined
 }
 
 /** A name may be missing because the server announced it only a moment ago, or because it has not been read yet. */
-async function ownNameOnceRead(context: CallContext): Promise<string> {
+async function ownNameOnceRead(context: CallContext): Promise<string | undefined> {
   const { backend, call } = context;
   if (backend.starting) await call.cancellation.race(backend.starting);
   await call.cancellation.race(Promise.resolve(backend.settled?.(call.owner ?? '')));
   const name = ownName(context);
   if (name !== undefined) return name;
+  // Some servers have tools that they do not list. Where nothing is restricted, the server judges the name.
+  if (backend.catalogue.description && context.granted.unrestricted) return undefined;
   if (backend.catalogue.description) throw new NotFound(context.subject);
   throw naming(backend, backend.failure ?? new RpcError(CODE.unavailable, 'it has not answered yet'));
 }
@@ -42,7 +44,7 @@ export const resolve: Filter = async (context, next) => {
   const { backend, subject, call, record } = context;
   const name = ownName(context) ?? (await ownNameOnceRead(context));
   record.resolved({ server: backend.name, name });
-  call.params = subject.renamed(name);
-  subject.name = name;
+  subject.name = name ?? subject.name;
+  call.params = subject.renamed(subject.name);
   return next();
 };

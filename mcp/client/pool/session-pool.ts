@@ -265,6 +265,8 @@ export class SessionPool {
       const openedAt = Date.now();
       this.#failure = undefined;
       if (member === this.#common) this.#events.tried(undefined);
+      // A server that was told of another client or project may have other lists for it.
+      else if (member.client) this.#events.gap(member.owner);
       this.#onEnded(member, await session.connection.ended, openedAt);
       await session.connection.close();
     } catch (error) {
