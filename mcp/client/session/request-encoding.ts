@@ -46,7 +46,7 @@ export function writeCall(call: Call, id: number, { version, owner, isRelay }: P
   }
 
   const body = encodeRequest(id, { method: call.method, params });
-  const outgoing = { id, body, headers, owner: call.owner ?? owner, quotaKey: call.quotaKey };
+  const outgoing = { id, body, headers, owner: call.owner ?? owner, ownerUid: call.ownerUid, quotaKey: call.quotaKey };
   if (!call.headers) return outgoing;
   const removed = Object.fromEntries(call.headers.remove.map((name) => [name, undefined]));
   return { ...outgoing, headers: { ...call.headers.set, ...removed, ...headers } };

@@ -3,15 +3,15 @@ import { randomUUID } from 'node:crypto';
 import type { RawObject } from '../../../json/raw.ts';
 import { objectAt, ownCall, type Call, type Description, type Notification } from '../../protocol/call.ts';
 import { Cancellation } from '../../protocol/cancellation.ts';
-import { LISTS } from '../../protocol/lists.ts';
 import { RELAY } from '../../protocol/versions.ts';
 import { OpenTasks } from '../../tasks/open-tasks.ts';
 import { hasLegacyTasks } from '../../tasks/shapes.ts';
 import type { Connection } from './connection.ts';
 import { followEvents } from './event-feed.ts';
 import { UpstreamFailure } from '../failure.ts';
-import { Rejection } from '../transport/http/status.ts';
 import { LegacyTasks } from './legacy-tasks.ts';
+import { causeOf } from './rejections.ts';
+import { Rejection, nameOf } from '../transport/http/status.ts';
 import { LegacySubscriptions, listenForUpdates } from './subscriptions.ts';
 
 export interface SessionEvents {
@@ -143,20 +143,15 @@ export class Session {
     // A stateless server that was unreachable may come back in the other era, so it gets a new handshake.
     if (error instanceof UpstreamFailure && error.reason === 'Unreachable' && !this.stateful) this.retire();
     if (!(error instanceof Rejection)) return error;
-    if (!(await this.#rejectsEverything(error, call))) return this.connection.maskReservedCode(error.answer);
+    const cause = await causeOf(error, call, this);
+    if (cause === 'server' && error.reason === 'Unauthorized') return error;
+    if (cause !== 'session') return this.connection.maskReservedCode(error.answer);
     this.retire();
     // Without a session id, a rejection proves that the request did not run only if it comes from Cortex's own relay.
-    const unexecuted = this.stateful || this.isRelay;
-    return new UpstreamFailure('SessionExpired', error.message, { unexecuted, detail: error.detail });
-  }
-
-  /** Sends a harmless request that has worked before, and says whether it gets the same rejection. */
-  async #rejectsEverything({ status, answer }: Rejection, { owner, cancellation }: Call): Promise<boolean> {
-    const { capabilities } = this.description;
-    const listed = Object.values(LISTS).find(({ capability }) => capabilities[capability]);
-    const probe = ownCall(listed?.method ?? 'ping', {}, { owner, cancellation });
-    const outcome = await this.connection.request(probe).catch((error: unknown) => error);
-    return outcome instanceof Rejection && outcome.status === status && outcome.answer.code === answer.code;
+    // A 5xx never proves it, because the tool itself may have brought the server down.
+    const unexecuted = error.status < 500 && (this.stateful || this.isRelay);
+    const message = `the server answered ${nameOf(error.status)}`;
+    return new UpstreamFailure('SessionExpired', message, { unexecuted, detail: error.detail });
   }
 
   readonly #announceRoots = (): void =>

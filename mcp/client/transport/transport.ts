@@ -23,6 +23,7 @@ export interface Sender {
   /** An undefined value removes the header. */
   headers: Record<string, string | undefined>;
   owner?: string;
+  ownerUid?: string;
   quotaKey?: string;
 }
 
@@ -49,5 +50,7 @@ export interface Transport {
   /** Opens the legacy stream of messages that answer no request. `ended` says whether the server has such a stream. */
   listen?(sender: Sender, ended: (offered: boolean) => void): Promise<void>;
   forgetSession?(): void;
+  /** A new transport to the same address, with no session and no cookies. */
+  another?(receiver: Receiver): Transport;
   close(sender: Sender): Promise<void>;
 }

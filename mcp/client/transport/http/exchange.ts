@@ -1,10 +1,15 @@
 // One HTTP request to a server, whose response is read as JSON or as events.
 import type { IncomingHttpHeaders } from 'node:http';
+import type { Transform } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { joinParts } from '../../../../json/parts.ts';
+import { CORTEX_INFO } from '../../../protocol/call.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { Reservation, dropped, type Quota } from '../../../protocol/quota.ts';
+import type { Cookies } from './cookies.ts';
+import { decoderFor } from './decoder.ts';
 import { EventStream } from './event-stream.ts';
+import { MAX_REDIRECTS, redirected } from './redirects.ts';
 import { UpstreamFailure } from '../../failure.ts';
 import { tooLarge } from '../parse.ts';
 import type { Outgoing, Sender } from '../transport.ts';
@@ -21,8 +26,11 @@ export interface HttpEndpoint {
 
 export interface HttpRequest extends Sender {
   method: 'GET' | 'POST' | 'DELETE';
+  /** Set after a redirect from http to https. */
+  origin?: string;
   path: string;
   body?: Outgoing['body'];
+  cookies?: Cookies;
 }
 
 export interface Response {
@@ -34,20 +42,28 @@ export interface Response {
 
 export interface ResponseReader {
   started?(status: number, headers: IncomingHttpHeaders): void;
+  /** The request is being sent again, to this path. */
+  moved?(path: string): void;
   event?(data: Buffer, name: string): void;
   /** Called once, unless the exchange is aborted. */
   ended(outcome: Response | UpstreamFailure): void;
 }
 
+/** Some firewalls refuse a request that has none. */
+const USER_AGENT = `${CORTEX_INFO.name}/${CORTEX_INFO.version}`;
 const NO_BODY = Buffer.alloc(0);
 const ABORTED = new Error('aborted');
 
 export class HttpExchange implements Dispatcher.DispatchHandler {
   /** Set when the response comes as events. */
   events: EventStream | undefined;
+  readonly #endpoint: HttpEndpoint;
   readonly #reader: ResponseReader;
   readonly #reservation: Reservation;
   #controller: Dispatcher.DispatchController | undefined;
+  #request: HttpRequest;
+  #redirects = 0;
+  #decoder: Transform | undefined;
   #status = 0;
   #headers: IncomingHttpHeaders = {};
   #chunks: Buffer[] = [];
@@ -57,12 +73,11 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   #linger: NodeJS.Timeout | undefined;
 
   constructor(endpoint: HttpEndpoint, request: HttpRequest, reader: ResponseReader) {
-    const { method, path, headers, body, owner, quotaKey = owner ?? '' } = request;
+    this.#endpoint = endpoint;
+    this.#request = request;
     this.#reader = reader;
-    this.#reservation = new Reservation(endpoint.replies, quotaKey);
-    // The only deadline is the call's own.
-    const options = { origin: endpoint.origin, path, method, body, headersTimeout: 0, bodyTimeout: 0 };
-    endpoint.dispatcher.dispatch({ ...options, headers: { ...endpoint.headers(owner), ...headers } }, this);
+    this.#reservation = new Reservation(endpoint.replies, request.quotaKey ?? request.owner ?? '');
+    this.#dispatch();
   }
 
   abort(): void {
@@ -88,22 +103,19 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     if (status === 200 && String(headers['content-type']).startsWith('text/event-stream')) {
       this.events = new EventStream((data, name) => this.#event(data, name));
     }
-    this.#reader.started?.(status, headers);
+    if (headers['set-cookie']) this.#request.cookies?.store(this.#request, headers['set-cookie']);
+    if (headers['content-encoding']) this.#decode(headers['content-encoding']);
+    if (status < 300 || status >= 400) this.#reader.started?.(status, headers);
   }
 
-  onResponseData(_controller: Dispatcher.DispatchController, chunk: Buffer): void {
-    if (this.#over) return;
-    const excess = this.#reservation.grow(chunk.length);
-    if (excess) return this.#refuse(new UpstreamFailure('ReplyDropped', dropped(excess)));
-    this.#length += chunk.length;
-    if (this.#length > LIMITS.messageBytes) return this.#refuse(tooLarge());
-    if (!this.events) this.#chunks.push(chunk);
-    else if (this.events.feed(chunk) === 'between events') this.#countAnew();
+  onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
+    if (!this.#decoder) return this.#take(chunk);
+    if (!this.#over && !this.#decoder.write(chunk)) controller.pause();
   }
 
   onResponseEnd(): void {
-    const body = this.#chunks.length > 1 ? joinParts(this.#chunks, this.#length) : (this.#chunks[0] ?? NO_BODY);
-    this.#end({ status: this.#status, headers: this.#headers, body });
+    if (this.#decoder) this.#decoder.end();
+    else this.#complete();
   }
 
   onResponseError(_controller: Dispatcher.DispatchController, error: NodeJS.ErrnoException): void {
@@ -118,6 +130,55 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
         });
     // A dispatcher can fail a request before the caller even holds this exchange.
     queueMicrotask(() => this.#end(failure));
+  }
+
+  #dispatch(): void {
+    const request = this.#request;
+    const { method, origin = this.#endpoint.origin, path, body, owner, cookies } = request;
+    const headers: Sender['headers'] = {
+      'user-agent': USER_AGENT,
+      ...this.#endpoint.headers(owner),
+      ...request.headers,
+    };
+    const cookie = cookies?.header(request, origin, headers.cookie);
+    if (cookie) headers.cookie = cookie;
+    // The only deadline is the call's own.
+    this.#endpoint.dispatcher.dispatch(
+      { origin, path, method, headers, body, headersTimeout: 0, bodyTimeout: 0 },
+      this,
+    );
+  }
+
+  /** The limits count what comes out of the decoder, so a small body cannot swell past them. */
+  #decode(encoding: string | string[]): void {
+    const unreadable = ({ message: detail }: Error): void =>
+      this.#refuse(new UpstreamFailure('BadReply', "the server's reply cannot be decompressed", { detail }));
+    this.#decoder = decoderFor(encoding)
+      ?.on('data', (chunk: Buffer) => this.#take(chunk))
+      .on('drain', () => this.#controller?.resume())
+      .on('end', () => this.#complete())
+      .on('error', unreadable);
+  }
+
+  #take(chunk: Buffer): void {
+    if (this.#over) return;
+    const excess = this.#reservation.grow(chunk.length);
+    if (excess) return this.#refuse(new UpstreamFailure('ReplyDropped', dropped(excess)));
+    this.#length += chunk.length;
+    if (this.#length > LIMITS.messageBytes) return this.#refuse(tooLarge());
+    if (!this.events) this.#chunks.push(chunk);
+    else if (this.events.feed(chunk) === 'between events') this.#countAnew();
+  }
+
+  #complete(): void {
+    const body = this.#chunks.length > 1 ? joinParts(this.#chunks, this.#length) : (this.#chunks[0] ?? NO_BODY);
+    const response = { status: this.#status, headers: this.#headers, body };
+    const next = redirected(this.#endpoint, this.#request, response);
+    if (!next || this.#over || ++this.#redirects > MAX_REDIRECTS) return this.#end(response);
+    [this.#request, this.#chunks, this.#controller, this.#decoder] = [next, [], undefined, undefined];
+    this.#countAnew();
+    this.#reader.moved?.(next.path);
+    this.#dispatch();
   }
 
   #countAnew(): void {
@@ -145,6 +206,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   #letGo(): void {
     this.#over = true;
     this.#chunks = [];
+    this.#decoder?.destroy();
     this.#reservation.release();
   }
 }

@@ -1,27 +1,44 @@
 // What an HTTP status other than success says about a request.
 import { STATUS_CODES } from 'node:http';
 import { CODE, RpcError } from '../../../protocol/errors.ts';
-import { UpstreamFailure } from '../../failure.ts';
-import type { HttpEndpoint, Response } from './exchange.ts';
+import { UpstreamFailure, type FailureReason } from '../../failure.ts';
+import type { Response } from './exchange.ts';
 import { readServerMessage } from '../parse.ts';
 
+/** Servers refuse a request with these before they read it: for a forgotten session, or for being of the other era. */
+const OF_SESSION = [400, 404, 405];
+const OF_CREDENTIAL = [401, 403];
+
+function meaningOf(status: number): [FailureReason, string] {
+  if (!OF_CREDENTIAL.includes(status))
+    return [OF_SESSION.includes(status) ? 'SessionExpired' : 'HttpError', `the server answered ${nameOf(status)}`];
+  const refusal = `the server refused the credentials that Cortex holds for it (${nameOf(status)})`;
+  return ['Unauthorized', `${refusal}; the caller's own are fine`];
+}
+
 /**
- * A status with which servers turn away a session that they have forgotten, or a request of the other era. A tool's own
- * error can look exactly the same, so the session finds out which it was before anything is sent again.
+ * A status that may be about the session or the credential, and not about the request. A tool's own error can look
+ * exactly the same, so the session finds out which it was before anything is sent again.
  */
 export class Rejection extends UpstreamFailure {
   readonly status: number;
-  /** What the caller is told if the session turns out to be sound. */
+  /** What the caller is told if other requests still work. */
   readonly answer: RpcError;
 
-  constructor(status: number, answer: RpcError, detail: string) {
-    super('SessionExpired', `the server answered ${nameOf(status)}`, { detail });
+  constructor(status: number, error: RpcError | undefined, detail: string) {
+    const [reason, message] = meaningOf(status);
+    super(reason, message, { detail });
     this.status = status;
-    this.answer = answer;
+    // A server may list its tools to anyone, so a bare 401 is about the credential even when one call alone gets it.
+    const bare = status === 401 ? new UpstreamFailure(reason, message, { detail }) : httpError(status, detail);
+    this.answer = error ?? bare;
   }
 }
 
-const nameOf = (status: number): string => `HTTP ${status} ${STATUS_CODES[status] ?? ''}`.trim();
+export const nameOf = (status: number): string => `HTTP ${status} ${STATUS_CODES[status] ?? ''}`.trim();
+
+const httpError = (status: number, detail: string): UpstreamFailure =>
+  new UpstreamFailure('HttpError', `the server answered ${nameOf(status)}`, { detail });
 
 /** The error in a body, unless it answers another request. */
 function errorIn(body: Buffer, id: number): RpcError | undefined {
@@ -36,21 +53,18 @@ function errorIn(body: Buffer, id: number): RpcError | undefined {
 
 export const succeeded = ({ status }: Response): boolean => status < 300;
 
-export function errorOfStatus({ status, body }: Response, id: number): RpcError {
-  const error = errorIn(body, id);
-  const detail = error?.message ?? body.toString('utf8', 0, 200).replaceAll(/\s+/g, ' ').trim();
-  if (status === 401 || status === 403) {
-    const message = `the server refused the credentials that Cortex holds for it (${nameOf(status)}); the caller's own are fine`;
-    return new UpstreamFailure('Unauthorized', message, { detail });
-  }
-  const answer = error ?? new UpstreamFailure('HttpError', `the server answered ${nameOf(status)}`, { detail });
-  const rejected = [400, 404, 405].includes(status) && answer.code !== CODE.methodNotFound;
-  return rejected ? new Rejection(status, answer, detail) : answer;
+function unfollowed(status: number, location: string): UpstreamFailure {
+  const place = URL.parse(location)?.origin ?? 'another path';
+  return httpError(status, `it points to ${place}, where Cortex does not follow; set spec.url to the new address`);
 }
 
-/** The path of a URL that a server points us to. Never another host's, which would get this one's credentials. */
-export function pathWithin(endpoint: HttpEndpoint, reference: string): string | undefined {
-  const base = new URL(endpoint.origin + endpoint.path);
-  const url = URL.parse(reference, base.href);
-  return url && [base.host, endpoint.headers().host].includes(url.host) ? url.pathname + url.search : undefined;
+/** Servers answer a session that they have forgotten with almost any status: 401, 403, 410 and 500 are all in use. */
+export function errorOfStatus({ status, headers, body }: Response, id: number, inSession: boolean): RpcError {
+  const error = errorIn(body, id);
+  if (status < 400 && headers.location) return unfollowed(status, String(headers.location));
+  const detail = error?.message ?? body.toString('utf8', 0, 200).replaceAll(/\s+/g, ' ').trim();
+  // A server that asks for fewer requests is sent no further one to find out why.
+  const mayBeSession = inSession ? status !== 429 : OF_SESSION.includes(status);
+  const rejected = OF_CREDENTIAL.includes(status) || (mayBeSession && error?.code !== CODE.methodNotFound);
+  return rejected ? new Rejection(status, error, detail) : (error ?? httpError(status, detail));
 }

@@ -3,11 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { RpcError } from '../../../protocol/errors.ts';
 import { UpstreamFailure } from '../../failure.ts';
 import { HttpExchange, type HttpEndpoint, type HttpRequest, type Response } from './exchange.ts';
-import { errorOfStatus, pathWithin, succeeded } from './status.ts';
+import { Cookies } from './cookies.ts';
+import { errorOfStatus, succeeded } from './status.ts';
 import type { Outgoing, Receiver, Sender, Sending, Transport } from '../transport.ts';
 
 const SESSION_HEADER = 'mcp-session-id';
-const MAX_REDIRECTS = 3;
 const BRIEFLY_MS = 2000;
 
 /** Whether a GET is worth another try, because its stream merely ran out or its refusal will pass. */
@@ -29,6 +29,7 @@ export class HttpTransport implements Transport {
   readonly receiver: Receiver;
   path: string;
   session: string | undefined;
+  readonly #cookies = new Cookies(() => this.stateful);
   #stream: HttpExchange | undefined;
 
   constructor(endpoint: HttpEndpoint, receiver: Receiver) {
@@ -45,7 +46,8 @@ export class HttpTransport implements Transport {
     const headers: Sender['headers'] = { ...sender.headers, [SESSION_HEADER]: this.session };
     headers.accept = method === 'GET' ? 'text/event-stream' : 'application/json, text/event-stream';
     if (body !== undefined) headers['content-type'] = 'application/json';
-    return { method, path: this.path, headers, body, owner: sender.owner, quotaKey: sender.quotaKey };
+    const { owner, ownerUid, quotaKey } = sender;
+    return { method, path: this.path, headers, body, owner, ownerUid, quotaKey, cookies: this.#cookies };
   }
 
   send(message: Outgoing): Sending {
@@ -67,6 +69,10 @@ export class HttpTransport implements Transport {
     return Promise.race([opened.promise, sleep(250)]);
   }
 
+  another(receiver: Receiver): Transport {
+    return new HttpTransport(this.endpoint, receiver);
+  }
+
   forgetSession(): void {
     this.session = undefined;
   }
@@ -83,7 +89,6 @@ class Post implements Sending {
   readonly #message: Outgoing;
   readonly #id: number;
   #exchange: HttpExchange;
-  #redirects = 0;
   #resuming: NodeJS.Timeout | undefined;
   #resumed = false;
   #answered = false;
@@ -112,6 +117,10 @@ class Post implements Sending {
     this.#transport.session ??= headers[SESSION_HEADER]?.toString();
   }
 
+  moved(path: string): void {
+    this.#transport.path = path;
+  }
+
   event(data: Buffer, name: string): void {
     if (name === 'message') this.#transport.receiver.message(data, this.#id);
   }
@@ -119,22 +128,10 @@ class Post implements Sending {
   ended(outcome: Response | UpstreamFailure): void {
     const { receiver } = this.#transport;
     if (outcome instanceof UpstreamFailure) return this.#resumeOrFail(outcome);
-    if (!succeeded(outcome)) return this.#refused(outcome);
+    if (!succeeded(outcome)) return this.#fail(errorOfStatus(outcome, this.#id, this.#transport.stateful));
     if (outcome.body.length > 0) receiver.message(outcome.body, this.#id);
     if (!this.#answered)
       this.#resumeOrFail(new UpstreamFailure('BadReply', 'the server ended its response with no reply'));
-  }
-
-  #refused(response: Response): void {
-    const transport = this.#transport;
-    const moved = response.status === 307 || response.status === 308;
-    const path = moved ? pathWithin(transport.endpoint, response.headers.location ?? '') : undefined;
-    if (this.#resumed || path === undefined || ++this.#redirects > MAX_REDIRECTS) {
-      return this.#fail(errorOfStatus(response, this.#id));
-    }
-    transport.path = path;
-    const request = transport.request('POST', this.#message, this.#message.body);
-    this.#exchange = new HttpExchange(transport.endpoint, request, this);
   }
 
   #resumeOrFail(failure: UpstreamFailure): void {
