@@ -1,6 +1,7 @@
 // A Kubernetes API client. @kubernetes/client-node opens a connection for each request, and rewrites what it sends.
-import { Agent, type Dispatcher } from 'undici';
+import type { Agent, Dispatcher } from 'undici';
 import { jsonLines } from '../net/lines.ts';
+import { outboundAgent } from '../net/outbound.ts';
 import { loadCredentials, ownNamespace, type Credentials } from './credentials.ts';
 import { hasStatus, KubeError, type Manifest, type ResourceType } from './objects.ts';
 
@@ -146,7 +147,10 @@ export class KubeClient {
     if (this.#closed) throw new Error('The connection to the API server was closed');
     return (this.#connection ??= loadCredentials(this.#options.kubeconfig).then(
       // Over HTTP/2, one dead connection would take every watch and every retry with it.
-      (credentials) => ({ ...credentials, agent: new Agent({ connect: credentials.tls, allowH2: false }) }),
+      (credentials) => ({
+        ...credentials,
+        agent: outboundAgent({ proxies: credentials.proxies }, { tls: credentials.tls, allowH2: false }),
+      }),
       (error: unknown) => {
         this.#connection = undefined;
         throw error;

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import type { ConnectionOptions } from 'node:tls';
 import { bracketed } from '../net/addresses.ts';
+import type { Proxies } from '../net/proxies.ts';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 /** The kubelet replaces the token well before it expires. */
@@ -11,6 +12,8 @@ const TOKEN_REREAD_MS = 60_000;
 export interface Credentials {
   server: string;
   tls: Pick<ConnectionOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>;
+  /** Absent, the environment names them, as it does for kubectl. */
+  proxies?: Proxies;
   /** The headers that authenticate a request. They change as tokens expire. */
   headers(): Promise<Record<string, string>>;
 }
@@ -27,6 +30,7 @@ function fromServiceAccount(): Credentials {
   return {
     server: `https://${bracketed(host)}:${port}`,
     tls: { ca: readFileSync(`${SERVICE_ACCOUNT}/ca.crt`) },
+    proxies: { noProxy: [] },
     async headers() {
       if (performance.now() - readAt > TOKEN_REREAD_MS) {
         [token, readAt] = [readFileSync(`${SERVICE_ACCOUNT}/token`, 'utf8').trim(), performance.now()];
@@ -58,6 +62,7 @@ async function fromKubeconfig(path?: string): Promise<Credentials> {
   return {
     server: cluster.server.replace(/\/$/, ''),
     tls: { ca, cert, key, servername, rejectUnauthorized: rejectUnauthorized ?? true },
+    proxies: cluster.proxyUrl ? { http: cluster.proxyUrl, https: cluster.proxyUrl, noProxy: [] } : undefined,
     headers: async () => (await current()).headers,
   };
 }

@@ -20,4 +20,6 @@ export const isLoopback = (host: string): boolean =>
 /** An address as it stands before a port. */
 export const bracketed = (address: string): string => (isIPv6(address) ? `[${address}]` : address);
 
+export const unbracketed = (host: string): string => host.replace(/^\[(.*)\]$/, '$1');
+
 export const originOf = (address: string, port: number): string => `http://${bracketed(address)}:${port}`;

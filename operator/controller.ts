@@ -15,6 +15,7 @@ import { keyOf } from './cluster/kinds.ts';
 import { observeController, recordRun, watchFailures } from './metrics.ts';
 import { Cache, type Change } from './cluster/cache.ts';
 import { DNS_POLICY } from './render/network-policy.ts';
+import { OUTBOUND_NAME } from './render/outbound.ts';
 import { OPERATOR_NAME } from './render/pod.ts';
 import { MEMORY_SECRET } from './render/secret.ts';
 import { RouteTableBuilder } from './install/route-table.ts';
@@ -189,6 +190,9 @@ export class Controller {
       case `Secret/${MEMORY_SECRET}`:
       case `IngressRoute/${GATEWAY.service}`:
         return this.#addPart('access');
+      case `Secret/${OUTBOUND_NAME}`:
+      case `ConfigMap/${OUTBOUND_NAME}`:
+        return this.#addPart('outbound');
       case `EndpointSlice/${GATEWAY.service}`:
         return gateways.follow(this.#cache.endpointSlices.of(GATEWAY.service));
       case `ConfigMap/${SETTINGS_NAME}`:
@@ -231,6 +235,7 @@ export class Controller {
   #addEverything(): void {
     this.#addPart('table');
     this.#addPart('access');
+    this.#addPart('outbound');
     this.#addResources();
   }
 }

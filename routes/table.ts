@@ -4,6 +4,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import type { AgentWorkspaceSpec, Grant } from '../crds/agent-workspace.ts';
 import type { Guardrails } from '../crds/guardrails.ts';
 import type { McpServerSpec } from '../crds/mcp-server.ts';
+import type { Outbound } from '../net/outbound.ts';
 
 export type { Guardrails, ProcessorSpec } from '../crds/guardrails.ts';
 export { durationMs } from '../crds/duration.ts';
@@ -80,6 +81,8 @@ export interface Access {
   privateRanges?: string[];
   /** The issuer whose JWTs are accepted. The audience is also the URL under which clients know the gateway. */
   oidc?: { issuer: string; audience: string };
+  /** The way to `url` servers and to the issuer. */
+  outbound?: Outbound;
 }
 
 export interface RouteTable extends Versioned {

@@ -38,7 +38,13 @@ const WORKSPACE: Since<Omit<WorkspaceRoute, 'minVersion'>> = {
 /** Servers and workspaces have their own `minVersion`, so that a new restriction on one does not stop the others. */
 const TABLE: Since<Omit<RouteTable, 'minVersion' | 'servers' | 'workspaces'>> = {
   key: 1,
-  access: { hosts: 1, origins: 1, privateRanges: 1, oidc: { issuer: 1, audience: 1 } },
+  access: {
+    hosts: 1,
+    origins: 1,
+    privateRanges: 1,
+    oidc: { issuer: 1, audience: 1 },
+    outbound: { proxies: { http: 1, https: 1, noProxy: 1 }, ca: 1 },
+  },
   unrouted: 1,
 };
 

@@ -41,6 +41,9 @@ export function maskOf(secrets: Iterable<string>, { once = false } = {}): Mask {
 
 const NAMES_A_SECRET = /(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PAT|CREDENTIALS?)$/i;
 
-/** The values of the variables whose names suggest a credential. */
+/** The values of the variables whose names suggest a credential, and the passwords of proxies. */
 export const credentialsIn = (env: Record<string, string | undefined>): string[] =>
-  Object.entries(env).flatMap(([name, value]) => (value && NAMES_A_SECRET.test(name) ? [value] : []));
+  Object.entries(env).flatMap(([name, value]) => {
+    if (value && /_PROXY$/i.test(name)) return passwordsIn(value.includes('://') ? value : `://${value}`);
+    return value && NAMES_A_SECRET.test(name) ? [value] : [];
+  });

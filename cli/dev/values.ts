@@ -1,5 +1,7 @@
 // Secrets, ConfigMaps and variables under `cortex dev`, resolved as a kubelet would.
 import type { EnvSource, EnvVar } from '../../crds/pod.ts';
+import { CA_VARIABLES } from '../../net/certificates.ts';
+import { proxyVariables } from '../../net/proxies.ts';
 import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import type { Resources } from '../files/read.ts';
 
@@ -7,7 +9,7 @@ type Store = 'Secret' | 'ConfigMap';
 type Variables = Record<string, string>;
 
 /** The variables that a program needs to find its tools and certificates. None of them could hold a credential. */
-const INHERITED = ['PATH', 'HOME', 'USER', 'LANG', 'LC_ALL', 'TMPDIR', 'TZ', 'SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS'];
+const INHERITED = ['PATH', 'HOME', 'USER', 'LANG', 'LC_ALL', 'TMPDIR', 'TZ', 'SSL_CERT_DIR', ...CA_VARIABLES];
 
 /** `$(NAME)` is a variable if there is one, and `$$` is a dollar sign. */
 export function expand(text: string, variables: Variables): string {
@@ -17,8 +19,10 @@ export function expand(text: string, variables: Variables): string {
   });
 }
 
-export const inheritedVariables = (): Variables =>
-  Object.fromEntries(INHERITED.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])));
+export const inheritedVariables = (): Variables => ({
+  ...Object.fromEntries(INHERITED.flatMap((name) => (process.env[name] ? [[name, process.env[name]] as const] : []))),
+  ...proxyVariables(process.env),
+});
 
 export class Values {
   readonly #stores: Record<Store, Map<string, Map<string, string>>>;

@@ -2,6 +2,8 @@
 import { glob, readFile, stat } from 'node:fs/promises';
 import { basename, extname, join, posix, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { fetch } from 'undici';
+import { outboundAgent } from '../../net/outbound.ts';
 import { split } from '../../memory/api/search/split.ts';
 import { MAX } from '../../memory/core/limits.ts';
 import { ORIGIN_KEY, type Filed, type Filing, type Origin } from '../../memory/core/origin.ts';
@@ -46,10 +48,13 @@ async function readDocument(path: string): Promise<Pick<NewDocument, 'title' | '
   return { title: shorten(heading ?? basename(path, extname(path)), MAX.title), content };
 }
 
+const dispatcher = outboundAgent({});
+
 async function send(endpoint: URL, document: NewDocument, origin: Origin): Promise<Filed> {
   const { CORTEX_TOKEN: token } = process.env;
   const params = { name: 'ingest_document', arguments: document, _meta: { [ORIGIN_KEY]: origin } };
   const response = await fetch(endpoint, {
+    dispatcher,
     method: 'POST',
     headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token.trim()}` }) },
     body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params }),

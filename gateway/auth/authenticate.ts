@@ -30,13 +30,14 @@ export class Authenticator {
     this.#log = log;
   }
 
-  update({ workspaces, access: { oidc }, minVersion }: RouteTable): void {
+  update({ workspaces, access: { oidc, outbound = {} }, minVersion }: RouteTable): void {
     this.#tableUnderstood = isUnderstood({ minVersion });
     this.#byHash = new Map(workspaces.map((workspace) => [workspace.tokenHash, workspace]));
     this.#anonymous = workspaces.find((workspace) => workspace.anonymous);
     this.#byClaims = workspaces.filter((workspace) => workspace.oidc);
     this.#matches = new WeakMap();
     if (JSON.stringify(oidc) !== JSON.stringify(this.oidc?.settings)) this.oidc = oidc && new Oidc(oidc);
+    if (this.oidc) this.oidc.outbound = outbound;
   }
 
   authenticate(

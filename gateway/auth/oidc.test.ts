@@ -137,7 +137,7 @@ test('a JWT that matches no workspace, or several, is refused with the reason', 
 });
 
 test("a session outlasts its JWT's renewal, is of no use to another person, and its stream ends at the expiry", async () => {
-  const headers = await session(dev.url, await as(signed({ exp: Date.now() / 1000 + 2 })));
+  const headers = await session(dev.url, await as(signed({ exp: Math.ceil(Date.now() / 1000) + 2 })));
   using stream = await open(dev.url, undefined, headers);
   expect(stream.status).toBe(200);
   await stream.text;

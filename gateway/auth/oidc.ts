@@ -1,9 +1,21 @@
 // JWTs of the install's OpenID provider, and the workspaces that their claims stand for.
-import { createRemoteJWKSet, errors, jwtVerify, type JWTPayload, type JWTVerifyGetKey } from 'jose';
+import {
+  createRemoteJWKSet,
+  customFetch,
+  errors,
+  jwtVerify,
+  type FetchImplementation,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+} from 'jose';
 import { LRUCache } from 'lru-cache';
+import { fetch } from 'undici';
+import { outboundAgent, type Outbound } from '../../net/outbound.ts';
 import type { Access, WorkspaceRoute } from '../../routes/table.ts';
 
 export type OidcSettings = NonNullable<Access['oidc']>;
+
+type Get = (url: string, init: Partial<Parameters<FetchImplementation>[1]>) => Promise<Response>;
 
 /** The token is at fault, as opposed to the provider. */
 export class InvalidJwt extends Error {}
@@ -29,20 +41,22 @@ export function matchesClaims({ oidc }: WorkspaceRoute, claims: JWTPayload): boo
   );
 }
 
-async function discoverKeys(issuer: string): Promise<JWTVerifyGetKey> {
+async function discoverKeys(issuer: string, get: Get): Promise<JWTVerifyGetKey> {
   const url = `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
-  const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_MS) });
+  const response = await get(url, { signal: AbortSignal.timeout(FETCH_MS) });
   if (!response.ok) throw new Error(`${url} answered ${response.status}`);
   const metadata = (await response.json()) as { issuer?: string; jwks_uri: string };
   if (metadata.issuer !== issuer) throw new Error(`the provider calls itself ${metadata.issuer}, not ${issuer}`);
   const timings = { timeoutDuration: FETCH_MS, cooldownDuration: COOLDOWN_MS, cacheMaxAge: REMEMBER_MS };
-  return createRemoteJWKSet(new URL(metadata.jwks_uri), timings);
+  return createRemoteJWKSet(new URL(metadata.jwks_uri), { ...timings, [customFetch]: get });
 }
 
 export class Oidc {
   readonly settings: OidcSettings;
   /** By the hash of the token, since a signature costs more to check than a whole call. */
   readonly verified = new LRUCache<string, JWTPayload>({ max: 4096, ttl: REMEMBER_MS });
+  /** Read for each request, so that a new proxy or CA logs nobody out. */
+  outbound: Outbound = {};
   #keys: Promise<JWTVerifyGetKey> | undefined;
 
   constructor(settings: OidcSettings) {
@@ -53,7 +67,7 @@ export class Oidc {
     const { issuer } = this.settings;
     // A client that reads the audience as a URL may add or drop its last slash.
     const bare = this.settings.audience.replace(/\/$/, '');
-    this.#keys ??= discoverKeys(issuer).catch((error: unknown) => {
+    this.#keys ??= discoverKeys(issuer, this.#get).catch((error: unknown) => {
       setTimeout(() => (this.#keys = undefined), COOLDOWN_MS).unref();
       throw error;
     });
@@ -67,6 +81,16 @@ export class Oidc {
       throw new InvalidJwt(error.message);
     }
   }
+
+  /** The provider is asked about once a minute, so no connection is kept. */
+  readonly #get: Get = async (url, { headers, ...init }) => {
+    const dispatcher = outboundAgent(this.outbound);
+    try {
+      return (await fetch(url, { ...init, headers: [...(headers ?? [])], dispatcher })) as Response;
+    } finally {
+      void dispatcher.close();
+    }
+  };
 
   /** RFC 9728. `origin` stands in for an audience that is no URL. */
   metadata(origin: string): { url: string; document: object } {

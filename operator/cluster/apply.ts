@@ -83,6 +83,12 @@ export class Children {
     }
   }
 
+  /** Deletes an object of the install, if Cortex made it. */
+  async remove(kind: ChildKind, name: string): Promise<void> {
+    const stored = this.#cacheOf(kind).get(name);
+    if (stored && isOurs(undefined, kind, stored)) await this.#client.delete(this.#cacheOf(kind).type, stored.metadata);
+  }
+
   /** The count and the saved count change in one write, and only on the version that was read. */
   async scale({ metadata }: Deployment, replicas: number, saved: string | null = null): Promise<void> {
     const annotations = { [ANNOTATION.savedReplicas]: saved };

@@ -9,7 +9,9 @@ import { TYPES, type Child } from '../cluster/kinds.ts';
 import type { Cache } from '../cluster/cache.ts';
 import { gatewayIngressRoute } from '../render/ingress-route.ts';
 import { dnsPolicy, gatewayPolicy, operatorPolicy } from '../render/network-policy.ts';
+import { caConfigMap, OUTBOUND_NAME, proxySecret } from '../render/outbound.ts';
 import { fromBase64, memorySecret, SETTINGS_KEY, tableSecret } from '../render/secret.ts';
+import { gatewayOutbound, outboundFault, readOutbound, type OutboundValues } from './outbound.ts';
 import { SETTINGS_NAME } from './settings.ts';
 import type { Children } from '../cluster/apply.ts';
 
@@ -36,9 +38,15 @@ async function applyAll(objects: Child[], children: Children): Promise<void> {
   if (messages.length > 0) throw new Error(messages.join('; '));
 }
 
-async function publishTable({ cache, children, configuration, gateways, routes }: ReconcileContext): Promise<void> {
+/** The part is reconciled again when an object that it read here changes. */
+const outboundFor = (part: InstallPart, { configuration, references }: ReconcileContext): OutboundValues =>
+  readOutbound(configuration.settings, references.reader(`Install/${part}`));
+
+async function publishTable(context: ReconcileContext): Promise<void> {
+  const { cache, children, configuration, gateways, routes } = context;
+  const outbound = gatewayOutbound(configuration.settings, outboundFor('table', context));
   const existing = cache.workspaces.list().map(({ metadata }) => metadata.name);
-  const table = routes.build(configuration.settings, existing);
+  const table = routes.build(configuration.settings, existing, outbound);
   gateways.checkAwaited();
   await applyAll([tableSecret(table, configuration.data)], children);
   await sleep(routes.size * REST_MS_PER_ENTRY);
@@ -52,16 +60,29 @@ async function grantAccess({ cache, children, configuration: { settings }, route
   await applyAll([...policies, gatewayIngressRoute(settings), memorySecret(routes.key)], children);
 }
 
-async function reportSettings({ cache, configuration: { fault }, status }: ReconcileContext): Promise<void> {
-  const configMap = cache.children.ConfigMap.get(SETTINGS_NAME);
-  if (!fault || !configMap) return;
-  const subject = { apiVersion: TYPES.ConfigMap.apiVersion, kind: 'ConfigMap', metadata: configMap.metadata };
-  const message = `The last valid settings stay in force. ${fault.message}`;
-  await status.recordEvent(subject, { type: 'Warning', reason: fault.reason, message });
+/** While a source is missing, what was made from it stays, so that running pods can restart. */
+async function shareOutbound(context: ReconcileContext): Promise<void> {
+  const { children, configuration } = context;
+  const { url, ca } = outboundFor('outbound', context);
+  const hasLogin = configuration.settings.proxy?.secretName !== undefined;
+  if (!hasLogin) await children.remove('Secret', OUTBOUND_NAME);
+  if (!ca) await children.remove('ConfigMap', OUTBOUND_NAME);
+  const made = [...(hasLogin && url?.ok ? [proxySecret(url.value)] : []), ...(ca?.ok ? [caConfigMap(ca.value)] : [])];
+  await applyAll(made, children);
 }
 
-const PARTS = { table: publishTable, access: grantAccess, settings: reportSettings };
-export type InstallPart = keyof typeof PARTS;
+async function reportSettings(context: ReconcileContext): Promise<void> {
+  const { cache, configuration, status } = context;
+  const configMap = cache.children.ConfigMap.get(SETTINGS_NAME);
+  const fault = configuration.fault ?? outboundFault(outboundFor('settings', context));
+  if (!fault || !configMap) return;
+  const subject = { apiVersion: TYPES.ConfigMap.apiVersion, kind: 'ConfigMap', metadata: configMap.metadata };
+  const effect = configuration.fault ? 'The last valid settings stay in force.' : 'proxy or caBundle cannot be used:';
+  await status.recordEvent(subject, { type: 'Warning', reason: fault.reason, message: `${effect} ${fault.message}` });
+}
+
+export type InstallPart = 'table' | 'access' | 'outbound' | 'settings';
+const PARTS = { table: publishTable, access: grantAccess, outbound: shareOutbound, settings: reportSettings };
 
 export async function reconcileInstall(part: string, context: ReconcileContext): Promise<ReconcileResult> {
   await PARTS[part as InstallPart](context);

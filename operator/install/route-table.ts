@@ -1,5 +1,6 @@
 // Builds the route table one resource at a time, and tracks which version of the table first had each entry.
 import { deflateRawSync } from 'node:zlib';
+import type { Outbound } from '../../net/outbound.ts';
 import { sharingAToken } from '../../routes/compile.ts';
 import { problem, type Problem, type Resolved } from '../../routes/problem.ts';
 import { tableDigest, type RouteTable, type ServerRoute, type WorkspaceRoute } from '../../routes/table.ts';
@@ -93,7 +94,11 @@ export class RouteTableBuilder {
   }
 
   /** `existing` names every workspace, with a route or without. */
-  build({ host, allowedHosts, allowedOrigins, privateRanges, oidc }: Settings, existing: string[] = []): RouteTable {
+  build(
+    { host, allowedHosts, allowedOrigins, privateRanges, oidc }: Settings,
+    existing: string[] = [],
+    outbound?: Outbound,
+  ): RouteTable {
     const entries = [...this.#entries.values()].map((entry) => entry.route);
     const servers = entries.filter((route) => 'server' in route);
     const workspaces = entries.flatMap((route) => ('workspace' in route ? [route.workspace] : []));
@@ -101,7 +106,7 @@ export class RouteTableBuilder {
     const hosts = [...new Set([host, ...allowedHosts, ...servers.flatMap((route) => route.host ?? [])])].sort();
     const table = versionedTable({
       key: this.key,
-      access: { hosts, origins: allowedOrigins, privateRanges, oidc },
+      access: { hosts, origins: allowedOrigins, privateRanges, oidc, outbound },
       servers: servers.map((route) => route.server).sort(byName),
       workspaces: workspaces.filter(({ name }) => !this.#sharing.has(name)).sort(byName),
       unrouted: existing

@@ -1,9 +1,11 @@
 // The install's settings: one ConfigMap, with a YAML value under each key, so that an overlay can patch them one by one.
+import { isIP } from 'node:net';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { hostName, objectName, port } from '../../crds/fields.ts';
 import { egressRule, networkPeer } from '../../crds/pod.ts';
 import { AGENT_NAMES } from '../../crds/workspace-pod.ts';
+import { unbracketed } from '../../net/addresses.ts';
 import { problem, resolved, type Problem, type Resolved } from '../../routes/problem.ts';
 
 export const SETTINGS_NAME = 'cortex-settings';
@@ -17,6 +19,42 @@ const origin = z
 const webUrl = z
   .string()
   .refine((text) => /^https?:\/\/\S+$/.test(text) && URL.canParse(text), 'must be an http or https URL');
+
+/** The namespace in the name of a Service, such as squid.egress.svc. */
+export const namespaceIn = (host: string): string | undefined =>
+  /^[^.]+\.([^.]+)\.svc(\.cluster\.local)?\.?$/.exec(host)?.[1];
+
+function hasKnownPlace({ url, egress }: { url: string; egress?: unknown }): boolean {
+  const host = unbracketed(URL.parse(url)?.hostname ?? '');
+  return egress !== undefined || host === '' || isIP(host) !== 0 || namespaceIn(host) !== undefined;
+}
+
+const proxy = z
+  .strictObject({
+    url: z
+      .string()
+      .refine(
+        (text) => /^https?:\/\/[^\s/@?#$]+\/?$/.test(text) && URL.canParse(text),
+        'must be a URL such as http://proxy.example.com:3128, with any user and password in secretName',
+      )
+      .describe("The proxy's address, for both http and https."),
+    secretName: objectName.optional().describe('A Secret with the keys username and password. Default: no login.'),
+    noProxy: z
+      .array(z.string().regex(/^[-\w.:*/[\]]+$/, 'must be one host, domain, address or CIDR'))
+      .default([])
+      .describe("Hosts, domains, addresses and CIDRs that are reached directly, besides the cluster's own names."),
+    egress: z
+      .array(egressRule)
+      .min(1)
+      .optional()
+      .describe(
+        'NetworkPolicy egress rules that reach the proxy. Default: the address or Service in url, on its port.',
+      ),
+  })
+  .refine(hasKnownPlace, {
+    path: ['egress'],
+    message: "is needed when url has a host name, since a NetworkPolicy cannot name a host: give the proxy's addresses",
+  });
 
 export const settingsSchema = z.strictObject({
   host: hostName.default('cortex.localhost').describe('The public host name of the gateway.'),
@@ -42,6 +80,16 @@ export const settingsSchema = z.strictObject({
     .array(z.string().refine((text) => z.cidrv4().or(z.cidrv6()).safeParse(text).success, 'must be a CIDR'))
     .default([])
     .describe('CIDRs, besides public addresses, that a url server may be in.'),
+  proxy: proxy
+    .optional()
+    .describe('The proxy for url servers, the OIDC issuer, and pods that may reach the internet. Default: none.'),
+  caBundle: z
+    .strictObject({
+      configMapName: objectName.describe('A ConfigMap in this namespace.'),
+      key: z.string().min(1).default('ca.crt').describe('Its key that holds the certificates, in PEM.'),
+    })
+    .optional()
+    .describe('Certificates that the gateway and every pod trust besides the public roots. Default: none.'),
   image: image
     .optional()
     .describe("The Cortex image that stdio servers and agents' pods get Cortex from. Default: the operator's."),

@@ -3,13 +3,14 @@ import { isIP } from 'node:net';
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer, McpServerSpec } from '../../crds/mcp-server.ts';
 import type { EgressRule, NetworkPeer } from '../../crds/pod.ts';
-import { PRIVATE_RANGES, RESERVED_RANGES } from '../../net/addresses.ts';
+import { PRIVATE_RANGES, RESERVED_RANGES, unbracketed } from '../../net/addresses.ts';
 import type { Served } from '../../routes/compile.ts';
 import { GATEWAY } from '../../routes/state.ts';
 import { forwardsOf } from '../../workspace/bundle.ts';
 import type { Child } from '../cluster/kinds.ts';
-import type { Settings } from '../install/settings.ts';
+import { namespaceIn, type Settings } from '../install/settings.ts';
 import { childOf, installObject, LABEL, podsOf, selectorOf, type Component } from './labels.ts';
+import { reachesInternet } from './outbound.ts';
 import { OPERATOR_NAME } from './pod.ts';
 import { PORT_NAME } from './server/pod.ts';
 
@@ -53,9 +54,20 @@ const dnsAndCollector = (settings: Settings): EgressRule[] => [
   { to: settings.collector, ports: tcp(4317, 4318) },
 ];
 
-const requested = ({ to, internet = to === undefined }: McpServerSpec['egress'] = {}): EgressRule[] => [
-  ...(internet ? [INTERNET] : []),
-  ...(to ?? []),
+function toProxy({ proxy }: Settings): EgressRule[] {
+  if (!proxy || proxy.egress) return proxy?.egress ?? [];
+  const { hostname, port, protocol } = new URL(proxy.url);
+  const namespace = namespaceIn(hostname);
+  const peer = namespace
+    ? { namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } } }
+    : oneAddress(unbracketed(hostname));
+  return [{ to: [peer], ports: tcp(Number(port || (protocol === 'https:' ? 443 : 80))) }];
+}
+
+/** The proxy is a way to the internet, so it is open only to a pod that has the internet anyway. */
+const requested = (egress: McpServerSpec['egress'], settings: Settings): EgressRule[] => [
+  ...(reachesInternet(egress) ? [INTERNET, ...toProxy(settings)] : []),
+  ...(egress?.to ?? []),
 ];
 
 function policy(podSelector: object, ingress: { from: NetworkPeer[]; ports: Ports }[], egress: EgressRule[]): object {
@@ -81,7 +93,11 @@ export function workspacePolicy(workspace: AgentWorkspace, settings: Settings): 
     { from: settings.traefik, ports: tcp(...hosted) },
     // A rule with no ports is dropped, because a NetworkPolicy would read it as all ports.
   ].filter(({ ports }) => ports.length > 0);
-  const egress = [toDns(settings), { to: pods('gateway'), ports: tcp(GATEWAY.port) }, ...requested(spec.egress)];
+  const egress = [
+    toDns(settings),
+    { to: pods('gateway'), ports: tcp(GATEWAY.port) },
+    ...requested(spec.egress, settings),
+  ];
   const rules = policy({ matchLabels: selectorOf(workspace) }, ingress, egress);
   return { ...childOf(workspace, 'NetworkPolicy'), spec: rules };
 }
@@ -89,14 +105,14 @@ export function workspacePolicy(workspace: AgentWorkspace, settings: Settings): 
 export function serverPolicy(server: Served, settings: Settings): Child {
   // The port is given by name, so that old and new pods are both admitted while a change of port rolls out.
   const ingress = [{ from: pods('gateway'), ports: tcp(PORT_NAME) }];
-  const egress = [...dnsAndCollector(settings), ...toCaller(server), ...requested(server.spec.egress)];
+  const egress = [...dnsAndCollector(settings), ...toCaller(server), ...requested(server.spec.egress, settings)];
   return { ...childOf(server, 'NetworkPolicy'), spec: policy({ matchLabels: selectorOf(server) }, ingress, egress) };
 }
 
 /** A NetworkPolicy cannot name a host, so an address with a host name opens its port on every pod. */
 function toAddress(address: string): EgressRule {
   const colon = address.lastIndexOf(':');
-  const host = address.slice(0, colon).replace(/^\[(.*)\]$/, '$1');
+  const host = unbracketed(address.slice(0, colon));
   const peer = isIP(host) ? oneAddress(host) : { namespaceSelector: {} };
   return { to: [peer], ports: tcp(Number(address.slice(colon + 1))) };
 }
@@ -121,6 +137,7 @@ export function gatewayPolicy(settings: Settings, servers: McpServer[]): Child {
     { to: pods('server') },
     { to: pods('gateway'), ports: tcp(GATEWAY.internalPort) },
     INTERNET,
+    ...toProxy(settings),
     ...settings.privateRanges.map((cidr) => ({ to: [{ ipBlock: { cidr } }] })),
     ...[...new Set([...processors, ...issuerAddress(settings)])].sort().map(toAddress),
     ...settings.gatewayEgress,

@@ -7,6 +7,7 @@ import type { PodTemplate, Resource } from '../cluster/kinds.ts';
 import { schemaProblem, type Settings } from '../install/settings.ts';
 import { isReservedKey, labelsOf } from './labels.ts';
 import { mergeOver } from './merge.ts';
+import { withOutbound } from './outbound.ts';
 
 export const HOME = '/home/cortex';
 export const HOME_VOLUME = 'cortex-home';
@@ -80,7 +81,8 @@ export function restrictedPod(
       { name: 'cortex-tmp', emptyDir: {} },
     ],
   };
-  return { metadata: { labels: labelsOf(owner) }, spec: mergeOver(base, { ...spec, containers: [container] }) };
+  const pod = { metadata: { labels: labelsOf(owner) }, spec: mergeOver(base, { ...spec, containers: [container] }) };
+  return withOutbound(pod, owner.spec.egress, settings);
 }
 
 export function withPodTemplate(pod: PodTemplate, template: object | undefined): Resolved<PodTemplate> {

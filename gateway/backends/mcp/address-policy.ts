@@ -1,9 +1,11 @@
 // Which addresses a `url` server may have. Whoever writes an McpServer must not gain the gateway's place in the network.
-import { lookup } from 'node:dns';
+import { lookup, promises } from 'node:dns';
 import { BlockList, isIP, type LookupFunction } from 'node:net';
-import { Agent, buildConnector } from 'undici';
+import type { ConnectionOptions } from 'node:tls';
+import { buildConnector } from 'undici';
 import { UpstreamFailure } from '../../../mcp/client/failure.ts';
-import { PRIVATE_RANGES, RESERVED_RANGES } from '../../../net/addresses.ts';
+import { PRIVATE_RANGES, RESERVED_RANGES, bracketed, unbracketed } from '../../../net/addresses.ts';
+import type { OutboundOptions } from '../../../net/outbound.ts';
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
@@ -34,25 +36,54 @@ export function addressFault(address: string, { privateRanges, own }: AddressPol
   return undefined;
 }
 
+function refusal(addresses: string[], policy: AddressPolicy): UpstreamFailure | undefined {
+  const fault = addresses.map((address) => addressFault(address, policy)).find(Boolean);
+  const facts = { unexecuted: true, detail: addresses.join(', ') };
+  return fault ? new UpstreamFailure('AddressRefused', `its url leads to ${fault}`, facts) : undefined;
+}
+
 /** Checks the very address that it connects to, so a name cannot resolve one way for the check and another for use. */
-export function checkedAgent(policy: () => AddressPolicy, options?: Agent.Options): Agent {
-  const refusal = (addresses: string[]): UpstreamFailure | undefined => {
-    const fault = addresses.map((address) => addressFault(address, policy())).find(Boolean);
-    const facts = { unexecuted: true, detail: addresses.join(', ') };
-    return fault ? new UpstreamFailure('AddressRefused', `its url leads to ${fault}`, facts) : undefined;
-  };
+function checkedConnector(policy: () => AddressPolicy, tls: ConnectionOptions): buildConnector.connector {
   const checkedLookup: LookupFunction = (name, hints, done) =>
     lookup(name, { ...hints, all: true }, (error, found) => {
-      done((error ?? refusal(found.map(({ address }) => address)) ?? null) as NodeJS.ErrnoException | null, found);
+      const fault =
+        error ??
+        refusal(
+          found.map(({ address }) => address),
+          policy(),
+        );
+      done((fault ?? null) as NodeJS.ErrnoException | null, found);
     });
-  const connect = buildConnector({ lookup: checkedLookup, autoSelectFamily: true });
-  return new Agent({
-    ...options,
-    connect(target, done) {
-      const literal = target.hostname.replaceAll(/[[\]]/g, '');
-      const refused = isIP(literal) ? refusal([literal]) : undefined;
-      if (refused) queueMicrotask(() => done(refused, null));
-      else connect(target, done);
-    },
-  });
+  const connect = buildConnector({ ...tls, lookup: checkedLookup, autoSelectFamily: true });
+  return (target, done) => {
+    const literal = unbracketed(target.hostname);
+    const refused = isIP(literal) ? refusal([literal], policy()) : undefined;
+    if (refused) queueMicrotask(() => done(refused, null));
+    else connect(target, done);
+  };
 }
+
+/**
+ * A proxy resolves a name again, and may get another answer. Over TLS only a host with that name's certificate can
+ * profit, so the proxy is given the name, which its own rules need and which it alone may be able to resolve. Plain HTTP
+ * has no such proof, so the proxy is given the address that was checked.
+ */
+async function checkedTunnel({ protocol, hostname, port }: URL, policy: AddressPolicy): Promise<string> {
+  const secure = protocol === 'https:';
+  const found = await promises
+    .lookup(unbracketed(hostname), { all: true, order: 'ipv4first' })
+    .catch((error: unknown) => {
+      if (secure) return [];
+      throw error;
+    });
+  const addresses = found.map(({ address }) => address);
+  const refused = refusal(addresses, policy);
+  if (refused) throw refused;
+  return secure ? `${hostname}:${port || 443}` : `${bracketed(addresses[0] ?? '')}:${port || 80}`;
+}
+
+/** The options by which an outbound agent checks each address, with a proxy or without. */
+export const addressChecks = (policy: () => AddressPolicy): OutboundOptions => ({
+  connect: (tls) => checkedConnector(policy, tls),
+  tunnelTo: (target) => checkedTunnel(target, policy()),
+});

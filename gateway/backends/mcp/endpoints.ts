@@ -1,10 +1,12 @@
 // Finds the endpoints of a server: its pods, its URL or its program, and the other replicas that may hold its sessions.
+import { hash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { Agent, type Dispatcher } from 'undici';
 import type { EndpointSet } from '../../../mcp/client/pool/balancer.ts';
 import { Homes } from '../../../mcp/client/transport/stdio/homes.ts';
 import type { PoolOptions } from '../../../mcp/client/pool/session-pool.ts';
 import { originOf } from '../../../net/addresses.ts';
+import { outboundAgent } from '../../../net/outbound.ts';
 import type { HttpEndpoint } from '../../../mcp/client/transport/http/exchange.ts';
 import type { Sender } from '../../../mcp/client/transport/transport.ts';
 import { baseOf } from '../../../mcp/protocol/owner.ts';
@@ -14,7 +16,7 @@ import { internalCredential } from '../../../routes/credentials.ts';
 import { GATEWAY } from '../../../routes/state.ts';
 import type { RouteTable, ServerRoute } from '../../../routes/table.ts';
 import type { Logger } from '../../../telemetry/log.ts';
-import { checkedAgent } from './address-policy.ts';
+import { addressChecks } from './address-policy.ts';
 import { programOf } from './local-program.ts';
 
 /** Pod addresses. `all` includes the pods that are starting or terminating. */
@@ -41,22 +43,21 @@ export class Network {
   credential = '';
   endpointsOf: (service: string) => Endpoints = () => ({ ready: [], all: [] });
   readonly #replies = new Quota('replies', QUOTA_HOLDER);
-  #remote: { ranges: string; agent: Dispatcher } | undefined;
+  #remote: { digest: string; agent: Dispatcher } | undefined;
 
   constructor(self: Self | undefined) {
     this.self = self;
   }
 
-  update({ key, access: { privateRanges } }: RouteTable): void {
+  update({ key, access: { privateRanges, outbound = {} } }: RouteTable): void {
     this.credential = internalCredential(key);
-    const ranges = String(privateRanges);
-    if (this.#remote?.ranges === ranges) return;
+    // A digest, because it goes into the keys of endpoints and the proxy's URL may hold a password.
+    const digest = hash('sha256', JSON.stringify([privateRanges, outbound]));
+    if (this.#remote?.digest === digest) return;
     const own = (): string[] => this.endpointsOf(GATEWAY.service).all;
+    const checks = privateRanges && addressChecks(() => ({ privateRanges, own: own() }));
     // The agent that this replaces is left to let its connections run out.
-    this.#remote = {
-      ranges,
-      agent: privateRanges ? checkedAgent(() => ({ privateRanges, own: own() }), POOLING) : new Agent(POOLING),
-    };
+    this.#remote = { digest, agent: outboundAgent(outbound, { ...POOLING, ...checks }) };
   }
 
   otherReplicas(which: keyof Endpoints): string[] {
@@ -67,7 +68,7 @@ export class Network {
   endpointSet(current: () => ServerRoute, log: Logger): EndpointSet {
     const { name, isolation, target, startupTimeoutMs } = current();
     const keyed = (address: string, options: Omit<PoolOptions, 'shared'>): [string, PoolOptions] => [
-      `${address} ${JSON.stringify([target, isolation, startupTimeoutMs, target.kind === 'url' && this.#remote?.ranges])}`,
+      `${address} ${JSON.stringify([target, isolation, startupTimeoutMs, target.kind === 'url' && this.#remote?.digest])}`,
       { ...options, shared: isolation === 'shared', startupTimeoutMs },
     ];
     if (target.kind === 'stdio') {

@@ -10,6 +10,7 @@ import { deployment } from '../deployment.ts';
 import { serverIngressRoute } from '../ingress-route.ts';
 import { childOf } from '../labels.ts';
 import { serverPolicy } from '../network-policy.ts';
+import { OUTBOUND_NAME, outboundSources } from '../outbound.ts';
 import { guardingTypes } from '../pod.ts';
 import { referencesOf, type Reference } from '../references.ts';
 import { serverPod } from './pod.ts';
@@ -22,12 +23,16 @@ export interface RenderOptions {
   scaledToZero?: boolean;
 }
 
+const OF_INSTALL = [TELEMETRY_CONFIG, OUTBOUND_NAME];
+
 function workload(server: Served, install: Install, options: RenderOptions): Resolved<Child[]> {
   const pod = serverPod(server, install);
   if (!pod.ok) return pod;
   const references = referencesOf(pod.value.spec);
-  const own = options.fingerprint(references.filter(({ name }) => name !== TELEMETRY_CONFIG));
-  const shared = options.fingerprint(references.filter(({ name }) => name === TELEMETRY_CONFIG));
+  const sources = options.fingerprint(outboundSources(references, install.settings));
+  const own = options.fingerprint(references.filter(({ name }) => !OF_INSTALL.includes(name)));
+  const shared = options.fingerprint(references.filter(({ name }) => OF_INSTALL.includes(name)));
+  if (!sources.ok) return sources;
   if (!own.ok) return own;
   if (!shared.ok) return shared;
   const replicas = options.scaledToZero ? undefined : server.spec.replicas;

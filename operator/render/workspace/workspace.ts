@@ -9,6 +9,7 @@ import { bundleName } from './bundle.ts';
 import { deployment } from '../deployment.ts';
 import { workspaceIngress } from '../ingress-route.ts';
 import { workspacePolicy } from '../network-policy.ts';
+import { outboundSources } from '../outbound.ts';
 import { guardingTypes } from '../pod.ts';
 import { referencesOf } from '../references.ts';
 import type { RenderOptions } from '../server/server.ts';
@@ -55,6 +56,8 @@ export function workspaceWorkload(
     const pod = workspacePod(workspace, install);
     if (!pod.ok) return pod;
     const references = referencesOf(pod.value.spec).filter(({ name }) => name !== bundleName(workspace));
+    const ofInstall = options.fingerprint(outboundSources(references, install.settings));
+    if (!ofInstall.ok) return ofInstall;
     const own = options.fingerprint(references);
     if (!own.ok) return own;
     const sources = { own: own.value, shared: '' };
