@@ -10,6 +10,7 @@ import { healthLogger } from '../mcp/client/log.ts';
 import { GATEWAY } from '../routes/state.ts';
 import { tuneHeap } from './heap.ts';
 import { startService } from './service.ts';
+import { clusterStore } from './stores.ts';
 
 export interface GatewayArguments {
   host: string;
@@ -29,7 +30,13 @@ export async function runGateway({ host, port, internalPort, guardrails, namespa
   const { log, onShutdown } = await startService('gateway');
   const client = new KubeClient({ namespace });
   const { POD_IP: address } = process.env;
-  const gateway = new Gateway({ log, sidecar: guardrails, self: address ? { address, internalPort } : undefined });
+  const store = clusterStore(client, (error) => log.warn({ error: error.message }, 'the store has a fault'));
+  const gateway = new Gateway({
+    log,
+    sidecar: guardrails,
+    store,
+    self: address ? { address, internalPort } : undefined,
+  });
   const logHealth = healthLogger(log);
   gateway.onChange = (backend) => logHealth(backend, backend.name);
 

@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { route, silent, table, testSidecar, workspace } from '../guardrails-sidecar/testing/tables.ts';
 import { listen } from '../mcp/server/http/app.ts';
 import { TABLE_VERSION } from '../routes/version.ts';
+import { temporaryStore } from '../store/testing/temporary.ts';
 import { modern, post, rpc, toolCall } from '../testing/wire.ts';
 import { Gateway } from './gateway.ts';
 import { modernServer } from './guardrails/testing/server.ts';
@@ -17,7 +18,11 @@ async function start() {
   const alice = { ...workspace, anonymous: true, grants: [{ name: '*' }] };
   const understood = { ...table(...servers), workspaces: [alice] };
   // The sidecar keeps the first table, so that each refusal is the gateway's own.
-  const gateway = new Gateway({ log: silent, sidecar: `127.0.0.1:${(await testSidecar(servers)).port}` });
+  const gateway = new Gateway({
+    log: silent,
+    store: await temporaryStore(),
+    sidecar: `127.0.0.1:${(await testSidecar(servers)).port}`,
+  });
   const app = await publicApp(gateway, { ownHosts: [], unready: () => undefined });
   onTestFinished(() => Promise.all([gateway.close(), app.close()]));
   const url = `http://127.0.0.1:${await listen(app, { host: '127.0.0.1', port: 0 })}/mcp`;

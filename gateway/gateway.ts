@@ -7,10 +7,11 @@ import type { Caller } from '../mcp/server/caller.ts';
 import { HttpServer } from '../mcp/server/server.ts';
 import { QUOTA_HOLDER, CLIENT_HEADER } from '../routes/callers.ts';
 import { sessionKey, hashToken } from '../routes/credentials.ts';
-import { tableDigest, type RouteTable } from '../routes/table.ts';
+import { tableDigest, type RouteTable, type WorkspaceRoute } from '../routes/table.ts';
+import type { Store } from '../store/store.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { Authenticator } from './auth/authenticate.ts';
-import { keysOf, type Principal } from './auth/principal.ts';
+import type { Principal } from './auth/principal.ts';
 import type { ServerBackend, BackendHost } from './backends/backend.ts';
 import { Network, type Self } from './backends/mcp/endpoints.ts';
 import { Registry } from './backends/registry.ts';
@@ -29,12 +30,14 @@ export interface GatewayOptions {
   log: Logger;
   /** The guardrails' host:port. */
   sidecar: string;
+  store: Store;
   /** Set where there can be other replicas. */
   self?: Self;
 }
 
 export class Gateway {
   table: RouteTable | undefined;
+  readonly store: Store;
   readonly mcp: HttpServer;
   readonly network: Network;
   readonly registry: Registry;
@@ -49,8 +52,9 @@ export class Gateway {
   readonly #windows: Windows;
   #signingKey = '';
 
-  constructor({ log, sidecar, self }: GatewayOptions) {
-    this.authenticator = new Authenticator(log);
+  constructor({ log, sidecar, store, self }: GatewayOptions) {
+    this.store = store;
+    this.authenticator = new Authenticator(log, store);
     this.network = new Network(self);
     this.guard = new Guard({ sidecar, log });
     this.#windows = new Windows(() => this.registry.offered.values(), !self);
@@ -105,28 +109,30 @@ export class Gateway {
   }
 
   #caller(principal: Principal, only: string | undefined, named: string | undefined): Caller {
-    const { workspace, person, credentialId, isValid } = principal;
+    const { workspaces, person, credentialId, isValid, expiresAt } = principal;
+    const workspace = workspaces[0] as WorkspaceRoute;
     // A client with no session can name its window. The name counts only under the same credential.
     const window = named && hashToken(`${credentialId} ${named}`).slice(0, 22);
-    const granted = this.views.granted({ workspace, only, window });
+    const granted = this.views.granted({ workspace, person, only, window });
     if (!granted)
       throw new Refusal(404, CODE.invalidRequest, `There is no server ${quoted(only ?? '')} for this workspace`);
     return {
-      quotaKey: keysOf(principal).quotaKey,
+      quotaKey: granted.caller,
       identity: `${workspace.name}/${only ?? ''} ${credentialId}`,
       admitted: isValid,
-      expiresAt: person?.expiresAt,
+      expiresAt,
       service: this.#service(principal, granted, window),
     };
   }
 
   #service(principal: Principal, granted: GrantedCatalogue, named: string | undefined): Service {
-    const { workspace, only } = granted;
+    const [{ caller, only }, { person }] = [granted, principal];
     return {
       describe: () => describe(granted),
       described: () => firstRead(granted),
       call: (call) => {
-        const own = call.clientId && this.views.granted({ workspace: granted.workspace, only, window: call.clientId });
+        const own =
+          call.clientId && this.views.granted({ workspace: granted.workspace, person, only, window: call.clientId });
         call.clientId ??= named;
         return this.#chain(principal, own || granted, call);
       },
@@ -135,11 +141,11 @@ export class Gateway {
         return backend && granted.find(backend, 'tools', name)?.entry;
       },
       watch: (deliver, until, { clientId: window = named }) => {
-        this.views.listen({ workspace: granted.workspace, only, window }, deliver, until);
-        if (window) this.#windows.listens(windowOwner(workspace.name, window), until);
+        this.views.listen({ workspace: granted.workspace, person, only, window }, deliver, until);
+        if (window) this.#windows.listens(windowOwner(caller, window), until);
       },
-      rootsChanged: (window) => this.#windows.rootsChanged(windowOwner(workspace.name, window)),
-      leave: (window) => this.#windows.leave(windowOwner(workspace.name, window)),
+      rootsChanged: (window) => this.#windows.rootsChanged(windowOwner(caller, window)),
+      leave: (window) => this.#windows.leave(windowOwner(caller, window)),
     };
   }
 

@@ -133,6 +133,17 @@ export class KubeClient {
     });
   }
 
+  /** Deletes the object only if it is unchanged, and says whether it did. */
+  async deleteVersion(type: ResourceType, name: string, resourceVersion: string): Promise<boolean> {
+    try {
+      await this.#json(type, { method: 'DELETE', name, body: { preconditions: { resourceVersion } } });
+      return true;
+    } catch (error) {
+      if (hasStatus(error, 404, 409)) return false;
+      throw error;
+    }
+  }
+
   /** Ends every request at once. */
   close(): void {
     this.#closed = true;

@@ -9,7 +9,7 @@ import type { Listing } from './client/catalogue/listing.ts';
 import { changeMethodOf, type ListKind } from './protocol/lists.ts';
 import type { Upstream } from './client/upstream.ts';
 import { kindListedBy } from './protocol/methods.ts';
-import { windowOwner } from './protocol/owner.ts';
+import { memberOwner, windowOwner } from './protocol/owner.ts';
 import { RELAY } from './protocol/versions.ts';
 import { hasLegacyTasks, withTasks } from './tasks/shapes.ts';
 
@@ -50,9 +50,10 @@ function describeRelay(own: Description): Description {
 }
 
 /** For a caller that has shown the credential, and may therefore say whom it calls for. */
-export function relayCaller(upstream: Upstream, base: string, headers: IncomingHttpHeaders): Caller | undefined {
+export function relayCaller(upstream: Upstream, group: string, headers: IncomingHttpHeaders): Caller | undefined {
   const header = (name: string): string | undefined => headers[name]?.toString().slice(0, 128);
-  const window = header(RELAY.headers.window);
+  const [member, window] = [header(RELAY.headers.member), header(RELAY.headers.window)];
+  const base = member ? memberOwner(group, member) : group;
   const owner = window ? windowOwner(base, window) : base;
   const { catalogue } = upstream;
   const { description } = catalogue;

@@ -5,6 +5,7 @@ import { WorkQueue, type ReconcileResult, type Run } from '../kube/queue.ts';
 import { newToken } from '../routes/credentials.ts';
 import { GATEWAY } from '../routes/state.ts';
 import { TABLE_SECRET, type RouteTable } from '../routes/table.ts';
+import { STORE_KEY } from '../store/objects.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { Children } from './cluster/apply.ts';
 import type { ReconcileContext } from './cluster/context.ts';
@@ -190,6 +191,8 @@ export class Controller {
       case `Secret/${MEMORY_SECRET}`:
       case `IngressRoute/${GATEWAY.service}`:
         return this.#addPart('access');
+      case `Secret/${STORE_KEY.name}`:
+        return this.#addPart('store');
       case `Secret/${OUTBOUND_NAME}`:
       case `ConfigMap/${OUTBOUND_NAME}`:
         return this.#addPart('outbound');
@@ -236,6 +239,7 @@ export class Controller {
     this.#addPart('table');
     this.#addPart('access');
     this.#addPart('outbound');
+    this.#addPart('store');
     this.#addResources();
   }
 }

@@ -6,6 +6,7 @@ import { agentWorkspaceKind } from '../crds/agent-workspace.ts';
 import { customResourceDefinition, openApiSchema } from '../crds/definition.ts';
 import { mcpServerKind } from '../crds/mcp-server.ts';
 import { fieldTable, referencePage } from '../crds/reference.ts';
+import { sealedRecordDefinition } from '../crds/sealed-record.ts';
 import { SETTINGS_NAME, settingsSchema } from '../operator/install/settings.ts';
 
 const NOTICE = 'Written by `make generate`. Edit the schema instead.';
@@ -17,6 +18,8 @@ for (const kind of [mcpServerKind, agentWorkspaceKind]) {
   const page = referencePage(kind.kind, openApiSchema(kind.schema));
   files.set(`docs/reference/${kind.kind.toLowerCase()}.md`, `<!-- ${NOTICE} -->\n\n${page}`);
 }
+
+files.set('manifests/cluster/crds/sealedrecords.yaml', `# ${NOTICE}\n${stringify(sealedRecordDefinition, { lineWidth: 0 })}`);
 
 const settings = [
   `<!-- ${NOTICE} -->`,

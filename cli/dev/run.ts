@@ -12,6 +12,7 @@ import { readSources, type Reading } from '../files/sources.ts';
 import { watchSources } from '../files/watch.ts';
 import { tuneHeap } from '../heap.ts';
 import { startService } from '../service.ts';
+import { localStore } from '../stores.ts';
 import { devKey } from './key.ts';
 import { planOf, type DevPlan } from './plan.ts';
 import { Report } from './report.ts';
@@ -56,7 +57,8 @@ export async function runDev(options: DevArguments): Promise<void> {
   tuneHeap();
   const { log, onShutdown } = await startService('dev', { pretty: true });
   const sidecar = await startSidecar({ host: '127.0.0.1', port: 0, log });
-  const gateway = new Gateway({ log, sidecar: `127.0.0.1:${sidecar.port}` });
+  const store = await localStore((error) => log.warn({ error: error.message }, 'the store has a fault'));
+  const gateway = new Gateway({ log, sidecar: `127.0.0.1:${sidecar.port}`, store });
   const unready = readiness(gateway, FIRST_TRY_MS);
   const app = await publicApp(gateway, { ownHosts: [], unready });
   const origin = originOf(host, await listen(app, options));

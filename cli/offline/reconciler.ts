@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { hasToken, type AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer } from '../../crds/mcp-server.ts';
 import { keyOf, type Child, type DataObject } from '../../operator/cluster/kinds.ts';
-import { References, type ReferenceReader } from '../../operator/cluster/references.ts';
+import { OWN_SECRETS, References, type ReferenceReader } from '../../operator/cluster/references.ts';
 import type { Install } from '../../operator/install/configuration.ts';
 import { RouteTableBuilder } from '../../operator/install/route-table.ts';
 import type { Reference } from '../../operator/render/references.ts';
@@ -12,7 +12,6 @@ import { instancesOf, planServer, routeKey } from '../../operator/server/plan.ts
 import { planPod } from '../../operator/workspace/plan.ts';
 import { compileWorkspace } from '../../routes/compile.ts';
 import { resolved, type Resolved } from '../../routes/problem.ts';
-import { TABLE_SECRET } from '../../routes/table.ts';
 import type { Resources } from '../files/read.ts';
 
 /** Secrets are seldom kept with the files, so an object that is not among them is taken to be in the cluster. */
@@ -26,7 +25,7 @@ function readerOf({ secrets, configMaps }: Resources): Omit<ReferenceReader, 'qu
     children.ConfigMap.set(metadata.name, { ...data, metadata: { name: metadata.name } });
   }
   const reader = new References({ children }).reader('');
-  const isKnown = ({ kind, name }: Reference): boolean => children[kind].has(name) || name === TABLE_SECRET.name;
+  const isKnown = ({ kind, name }: Reference): boolean => children[kind].has(name) || OWN_SECRETS.includes(name);
   return {
     readSecret: ({ name, key }) =>
       isKnown({ kind: 'Secret', name }) ? reader.readSecret({ name, key }) : resolved(hash('sha256', `${name}/${key}`)),

@@ -128,12 +128,11 @@ test.each<[string, () => string | Promise<string>]>([
   expect(await ping(token())).toMatchObject({ status: 401, headers: { 'www-authenticate': challenge } });
 });
 
-test('a JWT that matches no workspace, or several, is refused with the reason', async () => {
+test('a JWT that matches no workspace is refused with the reason', async () => {
   const email = 'person@example.com';
   const refusal = (words: string) => ({ status: 403, error: { message: expect.stringContaining(words) } });
   expect(await ping(signed({ groups: [] }))).toMatchObject(refusal('match no workspace'));
   expect(await ping(signed({ groups: [], email }))).toMatchObject(refusal('not verified'));
-  expect(await ping(signed({ email, email_verified: true }))).toMatchObject(refusal('by-email, by-group'));
 });
 
 test("a session outlasts its JWT's renewal, is of no use to another person, and its stream ends at the expiry", async () => {

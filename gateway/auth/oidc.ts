@@ -11,11 +11,29 @@ import {
 import { LRUCache } from 'lru-cache';
 import { fetch } from 'undici';
 import { outboundAgent, type Outbound } from '../../net/outbound.ts';
+import { personId, type Person } from '../../routes/person.ts';
 import type { Access, WorkspaceRoute } from '../../routes/table.ts';
 
 export type OidcSettings = NonNullable<Access['oidc']>;
 
 type Get = (url: string, init: Partial<Parameters<FetchImplementation>[1]>) => Promise<Response>;
+
+/** What a valid token says of its bearer. The times are in milliseconds. */
+export interface Identity {
+  person: Person;
+  issuedAt: number;
+  expiresAt: number;
+  oauthClient?: string;
+  /** The token has an address that the provider does not vouch for. */
+  unverifiedEmail?: boolean;
+}
+
+export function identityIn(claims: JWTPayload): Identity {
+  const [person, client] = [personIn(claims), claims.client_id ?? claims.azp];
+  const times = { issuedAt: (claims.iat ?? 0) * 1000, expiresAt: (claims.exp ?? 0) * 1000 };
+  const unverifiedEmail = claims.email !== undefined && person.email === undefined;
+  return { person, ...times, oauthClient: typeof client === 'string' ? client : undefined, unverifiedEmail };
+}
 
 /** The token is at fault, as opposed to the provider. */
 export class InvalidJwt extends Error {}
@@ -29,13 +47,21 @@ const KEY_FAULTS = [errors.JWKSTimeout, errors.JWKSInvalid, errors.JWKInvalid];
 
 export const looksLikeJwt = (token: string): boolean => /^ey[\w-]+\.[\w-]+\.[\w-]*$/.test(token);
 
-export function matchesClaims({ oidc }: WorkspaceRoute, claims: JWTPayload): boolean {
+function personIn(claims: JWTPayload): Person {
+  const { iss = '', sub = '', email, email_verified: verified, name, groups } = claims;
+  return {
+    id: personId(iss, sub),
+    subject: sub,
+    email: verified === true && typeof email === 'string' ? email.toLowerCase() : undefined,
+    name: typeof name === 'string' ? name : undefined,
+    groups: [groups].flat().filter((group) => typeof group === 'string'),
+  };
+}
+
+export function admits({ oidc }: WorkspaceRoute, { subject, email, groups }: Person): boolean {
   if (!oidc) return false;
-  const email =
-    claims.email_verified === true && typeof claims.email === 'string' ? claims.email.toLowerCase() : undefined;
-  const groups: unknown[] = [claims.groups].flat();
   return (
-    (oidc.sub?.some((sub) => sub === claims.sub) ?? true) &&
+    (oidc.sub?.includes(subject) ?? true) &&
     (oidc.email?.some((address) => address.toLowerCase() === email) ?? true) &&
     (oidc.groups?.some((group) => groups.includes(group)) ?? true)
   );
@@ -54,7 +80,7 @@ async function discoverKeys(issuer: string, get: Get): Promise<JWTVerifyGetKey> 
 export class Oidc {
   readonly settings: OidcSettings;
   /** By the hash of the token, since a signature costs more to check than a whole call. */
-  readonly verified = new LRUCache<string, JWTPayload>({ max: 4096, ttl: REMEMBER_MS });
+  readonly verified = new LRUCache<string, Identity>({ max: 20_000, ttl: REMEMBER_MS });
   /** Read for each request, so that a new proxy or CA logs nobody out. */
   outbound: Outbound = {};
   #keys: Promise<JWTVerifyGetKey> | undefined;

@@ -9,8 +9,10 @@ import { grantedFilters, nameFilter } from '../../routes/grants/grants.ts';
 import { approves } from '../../routes/grants/pin.ts';
 import { isRestricted } from '../../routes/grants/restrictions.ts';
 import { UriFilter, mayClimb } from '../../routes/grants/uri-filter.ts';
+import type { Person } from '../../routes/person.ts';
 import type { WorkspaceRoute } from '../../routes/table.ts';
 import { isUnderstood } from '../../routes/version.ts';
+import { ownerOf } from '../auth/principal.ts';
 import type { Backend, ServerBackend } from '../backends/backend.ts';
 import { exposedList, varies, type ExposedList } from './exposed-list.ts';
 import type { ListCache } from './list-cache.ts';
@@ -39,6 +41,7 @@ function filtersOf(grants: WorkspaceRoute['grants'], server: string): Filters | 
 /** Whose catalogue it is. */
 export interface Viewer {
   workspace: WorkspaceRoute;
+  person?: Pick<Person, 'id'>;
   only?: string;
   window?: string;
 }
@@ -57,7 +60,9 @@ export class GrantedCatalogue {
   /** The one server of `/<server>/mcp`. With none, all are federated. */
   readonly only: string | undefined;
   readonly federated: boolean;
-  /** The workspace's name, and with it the window if this catalogue is one window's. */
+  /** The owner of the caller's state at a server: the workspace, or one person in it. */
+  readonly caller: string;
+  /** The caller, and with it the window if this catalogue is one window's. */
   readonly owner: string;
   /** A digest of the endpoint and the grants, which is equal for workspaces that see the same. */
   shape = '';
@@ -66,8 +71,9 @@ export class GrantedCatalogue {
   #filters = new WeakMap<Backend, Filters | undefined>();
   #digests = new WeakMap<ExposedList, string>();
 
-  constructor({ workspace, only, window }: Viewer, all: Backends, cache: ListCache) {
-    this.owner = window === undefined ? workspace.name : windowOwner(workspace.name, window);
+  constructor({ workspace, person, only, window }: Viewer, all: Backends, cache: ListCache) {
+    this.caller = ownerOf(workspace.name, person);
+    this.owner = window === undefined ? this.caller : windowOwner(this.caller, window);
     this.workspace = workspace;
     this.only = only;
     this.federated = only === undefined;
@@ -97,7 +103,7 @@ export class GrantedCatalogue {
 
   /** Whose process or session at this backend the caller uses. */
   ownerAt({ route }: Backend): string {
-    return route?.isolation === 'client' ? this.owner : this.workspace.name;
+    return route?.isolation === 'client' ? this.owner : this.caller;
   }
 
   /** Gives undefined alike for a server that is not granted and for one that does not exist. */

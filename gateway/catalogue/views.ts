@@ -4,14 +4,16 @@ import type { UpstreamEvent } from '../../mcp/client/upstream.ts';
 import type { Notification } from '../../mcp/protocol/call.ts';
 import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
 import { kindsChangedBy } from '../../mcp/protocol/lists.ts';
+import { isWithin } from '../../mcp/protocol/owner.ts';
 import type { RouteTable } from '../../routes/table.ts';
+import { ownerOf } from '../auth/principal.ts';
 import type { ServerBackend } from '../backends/backend.ts';
 import type { Guard } from '../guardrails/guard.ts';
 import { GrantedCatalogue, type Backends, type Viewer } from './granted.ts';
 import { ListCache } from './list-cache.ts';
 import { Watchers } from './watchers.ts';
 
-/** The catalogue of a window that is past this count and does not listen is made again at its next call. */
+/** The catalogue of a person or a window that is past this count and does not listen is made again at its next call. */
 const KEPT_WINDOWS = 10_000;
 
 export class Views {
@@ -59,7 +61,7 @@ export class Views {
   announce(source: ServerBackend, { owner, notification, unchanged }: UpstreamEvent): void {
     const { instanceOf } = source.route;
     const backend = instanceOf ? this.#backends.offered.get(instanceOf.server) : source;
-    if (!backend || (instanceOf && owner !== instanceOf.workspace)) return;
+    if (!backend || (instanceOf && !isWithin(owner, instanceOf.workspace))) return;
     if (!unchanged && kindsChangedBy(notification.method).length > 0) this.#lists.clear();
     for (const watchers of this.#listening) {
       if (owner === undefined || owner === watchers.granted.ownerAt(backend))
@@ -67,14 +69,15 @@ export class Views {
     }
   }
 
-  #watchersOf({ workspace, only, window: given }: Viewer): Watchers | undefined {
+  #watchersOf({ workspace, person, only, window: given }: Viewer): Watchers | undefined {
     const window = this.#byWindow ? given : undefined;
     const [key, kept] = [
-      `${workspace.name}/${only ?? '*'}/${window ?? ''}`,
-      window ? this.#ofWindows : this.#ofWorkspaces,
+      `${ownerOf(workspace.name, person)}/${only ?? '*'}/${window ?? ''}`,
+      window || person ? this.#ofWindows : this.#ofWorkspaces,
     ];
     const known = kept.get(key);
-    const granted = known?.granted ?? new GrantedCatalogue({ workspace, only, window }, this.#backends, this.#lists);
+    const granted =
+      known?.granted ?? new GrantedCatalogue({ workspace, person, only, window }, this.#backends, this.#lists);
     if (only !== undefined && !granted.backend(only)) return undefined;
     const watchers = known ?? new Watchers(granted, this.#guard);
     if (!known) kept.set(key, watchers);

@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { route, silent, table, testSidecar, workspace } from '../../guardrails-sidecar/testing/tables.ts';
 import { listen } from '../../mcp/server/http/app.ts';
 import { hashToken } from '../../routes/credentials.ts';
+import { temporaryStore } from '../../store/testing/temporary.ts';
 import { freePort } from '../../testing/port.ts';
 import { startFixture } from '../../testing/fixture.ts';
 import { taskClient } from '../../testing/tasks.ts';
@@ -30,7 +31,12 @@ async function twoReplicas(era = 'legacy', isolation = 'workspace') {
 
   const urls = [];
   for (const address of ADDRESSES) {
-    const gateway = new Gateway({ log: silent, sidecar: `127.0.0.1:${sidecar.port}`, self: { address, internalPort } });
+    const gateway = new Gateway({
+      log: silent,
+      store: await temporaryStore(),
+      sidecar: `127.0.0.1:${sidecar.port}`,
+      self: { address, internalPort },
+    });
     gateway.network.endpointsOf = () => ({ ready: ADDRESSES, all: ADDRESSES });
     const [internal, app] = [
       internalApp(gateway, () => undefined).app,

@@ -6,7 +6,7 @@ import { CODE, Refusal } from '../../mcp/protocol/errors.ts';
 import { bearerToken } from '../../mcp/server/http/app.ts';
 import { WORKSPACE_HEADER } from '../../routes/callers.ts';
 import { serverCredential } from '../../routes/credentials.ts';
-import type { WorkspaceRoute } from '../../routes/table.ts';
+import type { Principal } from '../auth/principal.ts';
 import type { Gateway } from '../gateway.ts';
 
 export const FORWARD_AUTH_PATH = '/_auth/';
@@ -32,10 +32,10 @@ const challenge = (message: string): Refusal =>
     'www-authenticate': 'Basic realm="Cortex: the password is your workspace token"',
   });
 
-async function workspaceOf(gateway: Gateway, headers: IncomingHttpHeaders): Promise<WorkspaceRoute> {
+async function principalOf(gateway: Gateway, headers: IncomingHttpHeaders): Promise<Principal> {
   if (isCrossSite(headers)) throw new Refusal(403, CODE.denied, "Another site's page may not call this one");
   try {
-    return (await gateway.authenticator.authenticate(headers, tokenIn(headers.authorization))).workspace;
+    return await gateway.authenticator.authenticate(headers, tokenIn(headers.authorization));
   } catch (error) {
     throw error instanceof Refusal && error.status === 401
       ? challenge("Give a workspace's token as the password")
@@ -48,16 +48,19 @@ export function serveForwardAuth(app: FastifyInstance, gateway: Gateway): void {
 
   // Traefik replaces Authorization with the answer's, so an answer with none keeps the token from the app.
   app.get<Named>(`${FORWARD_AUTH_PATH}workspace/:name`, async ({ headers, params }, reply) => {
-    const workspace = await workspaceOf(gateway, headers);
-    if (workspace.name !== params.name) throw challenge("This needs another workspace's token");
+    const workspace = (await principalOf(gateway, headers)).workspaces.find(({ name }) => name === params.name);
+    if (!workspace) throw challenge("This needs another workspace's token");
     return reply.header(WORKSPACE_HEADER, workspace.name).send();
   });
 
   // A workspace can ask here too, so the answer is a pass for that workspace alone, and never the server's credential.
   app.get<Named>(`${FORWARD_AUTH_PATH}server/:name`, async ({ headers, params: { name } }, reply) => {
-    const workspace = await workspaceOf(gateway, headers);
-    const granted = gateway.views.granted({ workspace, only: name });
+    const { workspaces, person } = await principalOf(gateway, headers);
+    const granted = workspaces
+      .map((workspace) => gateway.views.granted({ workspace, person, only: name }))
+      .find(Boolean);
     if (!granted || !gateway.table) throw challenge('This needs the token of a workspace that was granted the server');
+    const { workspace } = granted;
     const pass = await new SignJWT({ tools: granted.entries('tools').map((tool) => tool.name) })
       .setProtectedHeader({ alg: 'HS256' })
       .setSubject(workspace.name)

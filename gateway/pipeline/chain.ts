@@ -2,7 +2,7 @@
 import type { RawObject } from '../../json/raw.ts';
 import type { Call } from '../../mcp/protocol/call.ts';
 import type { Logger } from '../../telemetry/log.ts';
-import { keysOf, type Principal } from '../auth/principal.ts';
+import type { Principal } from '../auth/principal.ts';
 import type { GrantedCatalogue } from '../catalogue/granted.ts';
 import type { Guard } from '../guardrails/guard.ts';
 import { runFilters, type CallContext, type Filter } from './context.ts';
@@ -51,7 +51,8 @@ export function createChain({ log, guard, rateLimits, windows, signingKey }: Cha
   return function chain(principal, granted, call) {
     const invoke = (inner: Call): Promise<RawObject> => chain(principal, granted, inner);
     // The first filters set the rest of the context.
-    const context = { principal, granted, call: { ...call, ...keysOf(principal) }, invoke } as CallContext;
+    const keys = { owner: granted.caller, ownerUid: granted.workspace.uid, quotaKey: granted.caller };
+    const context = { principal, granted, call: { ...call, ...keys }, invoke } as CallContext;
     return runFilters(filters, context, () => context.backend.call(context));
   };
 }

@@ -3,7 +3,7 @@ kind: ServiceAccount
 metadata:
   name: agentgateway
 ---
-# The pod that faces the public writes nothing, and reads one Secret.
+# The pod that faces the public writes only its store's records, and reads two Secrets.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -11,7 +11,7 @@ metadata:
 rules:
   - apiGroups: ['']
     resources: [secrets]
-    resourceNames: [cortex-routes]
+    resourceNames: [cortex-routes, cortex-store-key]
     verbs: [list, watch]
   - apiGroups: ['']
     resources: [configmaps]
@@ -19,6 +19,9 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list, watch]
+  - apiGroups: [cortex.dev]
+    resources: [sealedrecords]
+    verbs: [get, list, watch, create, update, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

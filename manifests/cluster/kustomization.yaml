@@ -6,6 +6,7 @@ resources:
   - namespace.yaml
   - crds/mcpservers.yaml
   - crds/agentworkspaces.yaml
+  - crds/sealedrecords.yaml
 commonAnnotations:
   kustomize.toolkit.fluxcd.io/prune: disabled
   argocd.argoproj.io/sync-options: Prune=false,Delete=false

@@ -5,7 +5,7 @@ import { CODE, RpcError } from '../protocol/errors.ts';
 import { mirrorHeaders } from '../protocol/header-mirroring.ts';
 import { changeMethodOf, kindsChangedBy } from '../protocol/lists.ts';
 import { isExtension, isToolCall } from '../protocol/methods.ts';
-import { baseOf, isWithin } from '../protocol/owner.ts';
+import { groupOf, isWithin } from '../protocol/owner.ts';
 import { RELAY } from '../protocol/versions.ts';
 import { Catalogue } from './catalogue/catalogue.ts';
 import { CatalogueRefresher } from './catalogue/refresher.ts';
@@ -144,7 +144,7 @@ export class Upstream {
 
   #checkUid({ owner: key, ownerUid: uid }: Call): void {
     if (key === undefined || uid === undefined) return;
-    const owner = baseOf(key);
+    const owner = groupOf(key);
     const known = this.#uids.get(owner);
     if (known === uid) return;
     // A gateway replica that is behind can still pass on a call of the earlier owner.

@@ -40,6 +40,7 @@ export const RELAY = {
   /** The headers that carry these fields of a call. */
   headers: {
     ownerUid: 'x-cortex-owner-uid',
+    member: 'x-cortex-member',
     window: 'x-cortex-window',
     clientId: 'x-cortex-client',
     clientVersion: 'x-cortex-client-version',

@@ -3,6 +3,7 @@ import { hash } from 'node:crypto';
 import type { ReadSecret } from '../../routes/compile.ts';
 import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import { TABLE_SECRET } from '../../routes/table.ts';
+import { STORE_KEY } from '../../store/objects.ts';
 import type { DataObject } from './kinds.ts';
 import { quote, type Quote } from '../status/mask.ts';
 import { Index } from './index.ts';
@@ -17,6 +18,8 @@ const EARLIER_VALUES = 32;
 interface Stores {
   children: Record<Reference['kind'], { get(name: string): DataObject | undefined }>;
 }
+
+export const OWN_SECRETS: string[] = [TABLE_SECRET.name, STORE_KEY.name];
 
 export interface ReferenceReader {
   readSecret: ReadSecret;
@@ -82,7 +85,7 @@ export class References {
   }
 
   #entries({ kind, name, keys, optional }: Reference): Resolved<[string, string][]> {
-    if (kind === 'Secret' && name === TABLE_SECRET.name) {
+    if (kind === 'Secret' && OWN_SECRETS.includes(name)) {
       return problem('InvalidSpec', `Secret "${name}" is Cortex's own, and no resource may read it`, { value: name });
     }
     const source = this.#stores.children[kind].get(name);

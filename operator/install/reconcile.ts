@@ -3,14 +3,16 @@ import { getServers } from 'node:dns';
 import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { done, type ReconcileResult } from '../../kube/queue.ts';
+import { newToken } from '../../routes/credentials.ts';
 import { decodeTable, TABLE_SECRET, type RouteTable } from '../../routes/table.ts';
+import { STORE_KEY } from '../../store/objects.ts';
 import type { ReconcileContext } from '../cluster/context.ts';
 import { TYPES, type Child } from '../cluster/kinds.ts';
 import type { Cache } from '../cluster/cache.ts';
 import { gatewayIngressRoute } from '../render/ingress-route.ts';
 import { dnsPolicy, gatewayPolicy, operatorPolicy } from '../render/network-policy.ts';
 import { caConfigMap, OUTBOUND_NAME, proxySecret } from '../render/outbound.ts';
-import { fromBase64, memorySecret, SETTINGS_KEY, tableSecret } from '../render/secret.ts';
+import { fromBase64, memorySecret, SETTINGS_KEY, storeKeySecret, tableSecret } from '../render/secret.ts';
 import { gatewayOutbound, outboundFault, readOutbound, type OutboundValues } from './outbound.ts';
 import { SETTINGS_NAME } from './settings.ts';
 import type { Children } from '../cluster/apply.ts';
@@ -81,8 +83,19 @@ async function reportSettings(context: ReconcileContext): Promise<void> {
   await status.recordEvent(subject, { type: 'Warning', reason: fault.reason, message: `${effect} ${fault.message}` });
 }
 
-export type InstallPart = 'table' | 'access' | 'outbound' | 'settings';
-const PARTS = { table: publishTable, access: grantAccess, outbound: shareOutbound, settings: reportSettings };
+/** An apply of an object that is not in the cache can only create it, so a key that exists is never replaced. */
+async function makeStoreKey({ cache, children }: ReconcileContext): Promise<void> {
+  if (!cache.children.Secret.get(STORE_KEY.name)) await applyAll([storeKeySecret(newToken())], children);
+}
+
+export type InstallPart = 'table' | 'access' | 'outbound' | 'store' | 'settings';
+const PARTS = {
+  table: publishTable,
+  access: grantAccess,
+  outbound: shareOutbound,
+  store: makeStoreKey,
+  settings: reportSettings,
+};
 
 export async function reconcileInstall(part: string, context: ReconcileContext): Promise<ReconcileResult> {
   await PARTS[part as InstallPart](context);

@@ -1,8 +1,9 @@
-// Renders the Secrets for a workspace's token, memory's credential and the route table.
+// Renders the Secrets for a workspace's token, memory's credential, the store's key and the route table.
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import { TOKEN_KEY } from '../../routes/compile.ts';
 import { serverCredential } from '../../routes/credentials.ts';
 import { encodeTable, TABLE_SECRET, type RouteTable } from '../../routes/table.ts';
+import { STORE_KEY } from '../../store/objects.ts';
 import type { Child } from '../cluster/kinds.ts';
 import { childOf, installObject } from './labels.ts';
 
@@ -21,6 +22,10 @@ export function tokenSecret(workspace: AgentWorkspace, token: string): Child {
 
 export function memorySecret(key: string): Child {
   return { ...installObject('Secret', MEMORY_SECRET), data: { credential: base64(serverCredential(key, 'memory')) } };
+}
+
+export function storeKeySecret(key: string): Child {
+  return { ...installObject('Secret', STORE_KEY.name), data: { [STORE_KEY.key]: base64(key) } };
 }
 
 export function tableSecret(table: RouteTable, settings: Record<string, string>): Child {

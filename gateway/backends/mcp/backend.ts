@@ -6,6 +6,7 @@ import type { Continuity } from '../../../mcp/client/continuity.ts';
 import type { UpstreamFailure } from '../../../mcp/client/failure.ts';
 import { Upstream } from '../../../mcp/client/upstream.ts';
 import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
+import { groupOf } from '../../../mcp/protocol/owner.ts';
 import { traced } from '../../../mcp/trace.ts';
 import { unpackCatalogue } from '../../../routes/state.ts';
 import type { ServerRoute } from '../../../routes/table.ts';
@@ -145,7 +146,7 @@ export class McpBackend implements ServerBackend {
 
   /** With `isolation: pod`, each workspace's pod of this server has a route and a backend of its own. */
   #instanceFor(owner: string | undefined): McpBackend {
-    const instance = this.route.isolation === 'pod' && this.#host.backends.get(`${this.name}.${owner}`);
+    const instance = this.route.isolation === 'pod' && this.#host.backends.get(`${this.name}.${groupOf(owner ?? '')}`);
     return instance instanceof McpBackend ? instance : this;
   }
 

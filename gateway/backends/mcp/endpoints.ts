@@ -5,11 +5,11 @@ import { Agent, type Dispatcher } from 'undici';
 import type { EndpointSet } from '../../../mcp/client/pool/balancer.ts';
 import { Homes } from '../../../mcp/client/transport/stdio/homes.ts';
 import type { PoolOptions } from '../../../mcp/client/pool/session-pool.ts';
+import { groupOf } from '../../../mcp/protocol/owner.ts';
 import { originOf } from '../../../net/addresses.ts';
 import { outboundAgent } from '../../../net/outbound.ts';
 import type { HttpEndpoint } from '../../../mcp/client/transport/http/exchange.ts';
 import type { Sender } from '../../../mcp/client/transport/transport.ts';
-import { baseOf } from '../../../mcp/protocol/owner.ts';
 import { Quota } from '../../../mcp/protocol/quota.ts';
 import { QUOTA_HOLDER, WORKSPACE_HEADER } from '../../../routes/callers.ts';
 import { internalCredential } from '../../../routes/credentials.ts';
@@ -95,7 +95,7 @@ export class Network {
   }
 
   #endpoint(origin: string, path: string, own: () => object, dispatcher: Dispatcher = this.agent): HttpEndpoint {
-    const headers = (owner = ''): Sender['headers'] => ({ ...own(), [WORKSPACE_HEADER]: baseOf(owner) || undefined });
+    const headers = (owner = ''): Sender['headers'] => ({ ...own(), [WORKSPACE_HEADER]: groupOf(owner) || undefined });
     return { dispatcher, origin, path, headers, replies: this.#replies };
   }
 

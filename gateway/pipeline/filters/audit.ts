@@ -9,7 +9,7 @@ import { NotFound } from '../subject.ts';
 export const audit =
   (log: Logger): Filter =>
   async (context, next) => {
-    const start = { ...startOf(context.call), workspace: context.principal.workspace.name };
+    const start = { ...startOf(context.call), workspace: context.granted.workspace.name };
     const record = (context.record = new CallRecord({ log, audit: true }, start));
     try {
       const result = await next();

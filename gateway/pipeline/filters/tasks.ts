@@ -9,8 +9,8 @@ import { runFilters, type CallContext, type Filter } from '../context.ts';
 const SIGNATURE_BYTES = 24;
 
 /** The id is good only for the same workspace, person and endpoint. It outlives the rotation of a token. */
-function sign(key: string, { principal: { workspace, person }, granted }: CallContext, payload: Buffer): Buffer {
-  const holder = JSON.stringify(['task', workspace.name, workspace.uid, person?.subject, granted.only]);
+function sign(key: string, { granted }: CallContext, payload: Buffer): Buffer {
+  const holder = JSON.stringify(['task', granted.caller, granted.workspace.uid, granted.only]);
   return createHmac('sha256', key).update(holder).update(payload).digest().subarray(0, SIGNATURE_BYTES);
 }
 

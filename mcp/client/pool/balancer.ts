@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isLegacy } from '../../protocol/call.ts';
-import { baseOf } from '../../protocol/owner.ts';
+import { baseOf, isWithin } from '../../protocol/owner.ts';
 import { UpstreamFailure } from '../failure.ts';
 import type { Session } from '../session/session.ts';
 import { SessionPool, type PoolEvents, type PoolOptions, type Claim } from './session-pool.ts';
@@ -106,7 +106,7 @@ export class Balancer {
   }
 
   forget(owner: string): void {
-    this.#ranked.delete(owner);
+    for (const one of this.#ranked.keys()) if (isWithin(one, owner)) this.#ranked.delete(one);
   }
 
   /** Resolves when the running calls have ended. */

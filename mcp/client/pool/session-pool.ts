@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '../../protocol/limits.ts';
 import { backoffMs, failuresAfter } from '../../../net/backoff.ts';
 import { isLegacy, type Call } from '../../protocol/call.ts';
-import { baseOf, isWindow, isWithin, legacyKey } from '../../protocol/owner.ts';
+import { baseOf, groupOf, isWindow, isWithin, legacyKey } from '../../protocol/owner.ts';
 import { Dialer, type DialOptions, type Opening } from './dialer.ts';
 import { LONG_IDLE_MS, atCapacity, givingWay, idleMs } from './capacity.ts';
 import { UpstreamFailure } from '../failure.ts';
@@ -116,12 +116,12 @@ export class SessionPool {
     return this.acquire(claim);
   }
 
-  /** Ends the sessions of an owner and of its windows. Unless it is only a window, its home goes too. */
+  /** Ends the sessions of an owner and of all within it. The homes go only with a whole group. */
   release(owner: string): void {
     const members = [...this.#own.values()].filter((member) => isWithin(member.owner, owner));
     this.#crashes.delete(owner);
-    for (const member of members) this.#end(member, isWindow(owner) ? 'its client has left' : 'its owner was deleted');
-    if (!isWindow(owner))
+    for (const member of members) this.#end(member, isWindow(owner) ? 'its client has left' : 'its owner is gone');
+    if (owner === groupOf(owner))
       this.#homes?.release(owner, Promise.all(members.flatMap((one) => this.#living.get(one) ?? [])));
   }
 

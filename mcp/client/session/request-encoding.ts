@@ -4,7 +4,7 @@ import type { Call } from '../../protocol/call.ts';
 import { encodeRequest } from '../../protocol/encode.ts';
 import { invalidParams } from '../../protocol/errors.ts';
 import { mirrorHeaders } from '../../protocol/header-mirroring.ts';
-import { windowOf } from '../../protocol/owner.ts';
+import { memberOf, windowOf } from '../../protocol/owner.ts';
 import { META, MODERN_VERSION, RELAY } from '../../protocol/versions.ts';
 import type { Outgoing, Sender } from '../transport/transport.ts';
 
@@ -23,6 +23,7 @@ export function writeCall(call: Call, id: number, { version, owner, isRelay }: P
   const headers: Sender['headers'] = { 'mcp-protocol-version': version };
   if (isRelay) {
     headers[RELAY.headers.ownerUid] = call.ownerUid;
+    headers[RELAY.headers.member] = memberOf(call.owner);
     headers[RELAY.headers.window] = windowOf(call.owner);
     headers[RELAY.headers.clientId] = call.clientId;
     headers[RELAY.headers.clientVersion] = call.client.version;

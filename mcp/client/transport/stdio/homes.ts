@@ -3,6 +3,7 @@
 import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { groupOf, memberOf } from '../../../protocol/owner.ts';
 import type { Program } from './process-group.ts';
 
 export interface HomesOptions {
@@ -33,7 +34,12 @@ const XDG_HOMES = /^XDG_[A-Z]+_HOME$/;
 const SPARE = '_spare';
 
 /** An owner's name may come from a header, so a name that is not safe as a file name is hashed. */
-const stemOf = (owner: string): string => `${/^[a-z][a-z0-9-]{0,62}$/.test(owner) ? owner : hash('sha256', owner)}@`;
+const stemOf = (group: string): string => `${/^[a-z][a-z0-9-]{0,62}$/.test(group) ? group : hash('sha256', group)}@`;
+
+function linkName(owner: string, uid: string): string {
+  const [member, short] = [memberOf(owner), (text: string): string => hash('sha256', text).slice(0, 16)];
+  return stemOf(groupOf(owner)) + (uid && short(uid)) + (member ? `~${short(member)}` : '');
+}
 
 export class Homes {
   readonly #options: HomesOptions;
@@ -52,7 +58,7 @@ export class Homes {
   of(owner: string, uid = ''): string {
     const { folder, realHome } = this.#options;
     if (folder === undefined || owner === '') return realHome;
-    const link = join(folder, stemOf(owner) + (uid && hash('sha256', uid).slice(0, 16)));
+    const link = join(folder, linkName(owner, uid));
     if (!fs.existsSync(link)) {
       this.#spareIn(folder);
       fs.renameSync(join(folder, SPARE), link);
@@ -61,7 +67,7 @@ export class Homes {
   }
 
   /**
-   * Unlinks the home of a deleted owner. An owner with a uid can never return, so its home is erased once `ended`
+   * Unlinks the homes of a deleted owner and its members. An owner with a uid can never return, so its home is erased once `ended`
    * resolves. An owner without a uid may only have been taken out of a file for a while, so its home is set aside.
    */
   release(owner: string, ended: Promise<unknown>): void {
@@ -70,7 +76,7 @@ export class Homes {
     for (const name of fs.existsSync(folder) ? fs.readdirSync(folder).filter((one) => one.startsWith(stem)) : []) {
       const link = join(folder, name);
       const home = join(folder, fs.readlinkSync(link));
-      if (name === stem) fs.renameSync(link, join(folder, `_removed-${stem}${Date.now()}`));
+      if (name.split('~')[0] === stem) fs.renameSync(link, join(folder, `_removed-${name}${Date.now()}`));
       else {
         fs.rmSync(link);
         void ended.then(() => erase(home));
