@@ -15,7 +15,11 @@ export class Seal {
 
   constructor(secret: string) {
     this.#secret = secret;
-    this.#key = createHmac('sha256', secret).update('records').digest();
+    this.#key = this.derive('records');
+  }
+
+  derive(purpose: string): Buffer {
+    return createHmac('sha256', this.#secret).update(`key ${purpose}`).digest();
   }
 
   nameOf(kind: string, key: string): string {

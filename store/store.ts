@@ -118,6 +118,11 @@ export class Store implements Disposable {
     return { [Symbol.dispose]: () => void listeners.delete(listener as Listener<never>) };
   }
 
+  /** A secret of 32 bytes that is the same in every replica, for as long as the store lasts. */
+  derive(purpose: string): Buffer | undefined {
+    return this.#seal?.derive(`for ${purpose}`);
+  }
+
   /** Removes the records that have expired. */
   async sweep(): Promise<void> {
     for (const [name, record] of this.#sealed) {
