@@ -5,8 +5,9 @@ export PATH := $(CURDIR)/.tools/node/bin:$(CURDIR)/node_modules/.bin:$(PATH)
 
 INSTALLED := node_modules/.package-lock.json
 PEERS := bench/peers/node_modules/.package-lock.json
+INTEROP_PEERS := test-interop/node_modules/.package-lock.json
 
-.PHONY: help run run-memory up down reset test package-test unit conformance bench soak e2e build lint format generate node
+.PHONY: help run run-memory up down reset test package-test unit conformance interop bench soak e2e build lint format generate node
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -46,6 +47,11 @@ package-test: build ## Install the npm package from a tarball and from git, and 
 e2e: build ## Run the tests on a real cluster
 	test-e2e/run $(ARGS)
 
+interop: build $(INTEROP_PEERS) ## Compare real clients and servers, directly and through Cortex; ARGS names some (Linux)
+	scripts/ensure-chromium
+	test-interop/install
+	scripts/loopback-only node test-interop/main.ts $(ARGS)
+
 bench: build $(PEERS) ## Measure Cortex beside its peers; ARGS names suites (Linux, as root)
 	bench/run $(ARGS)
 
@@ -73,6 +79,6 @@ $(INSTALLED): package-lock.json | node
 	npm ci --ignore-scripts --loglevel=error
 	@touch $@
 
-$(PEERS): bench/peers/package-lock.json | node
-	npm ci --ignore-scripts --loglevel=error --prefix bench/peers
+$(PEERS) $(INTEROP_PEERS): %/node_modules/.package-lock.json: %/package-lock.json | node
+	npm ci --ignore-scripts --loglevel=error --prefix $*
 	@touch $@
