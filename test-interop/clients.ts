@@ -38,8 +38,8 @@ function client(name: string, command: string[], { tasks = false } = {}): Player
     },
 
     expected(direct, through, { name }, route) {
-      const bothModern = isModern(direct.revision) && isModern(through.revision);
-      const outcomes = direct.outcomes.map((one, index) => rewrapped(one, through.outcomes[index]!, bothModern));
+      const modern = { direct: isModern(direct.revision), through: isModern(through.revision) };
+      const outcomes = direct.outcomes.map((one, index) => rewrapped(one, through.outcomes[index]!, modern));
       if (route !== '/mcp') return { ...direct, outcomes };
       const instructions = federatedInstructions(name, direct.instructions);
       return { ...direct, instructions, outcomes: outcomes.map((one) => federatedOutcome(name, one)) };

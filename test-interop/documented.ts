@@ -35,11 +35,12 @@ export function federatedOutcome(server: string, outcome: Outcome): Outcome {
 }
 
 /** The fields with which the modern revision wraps a result. Cortex names itself there, and lets no cache be shared. */
-export function rewrapped(outcome: Outcome, through: Outcome, bothModern: boolean): Outcome {
+export function rewrapped(outcome: Outcome, through: Outcome, modern: { direct: boolean; through: boolean }): Outcome {
   if (!outcome.result || !through.result) return outcome;
   const [direct, cortex]: Loose[] = [outcome.result, through.result];
-  const { resultType, ttlMs } = bothModern ? direct : cortex;
-  const result = { ...direct, resultType, ttlMs, cacheScope: cortex.cacheScope && 'private' };
+  const { resultType, ttlMs } = modern.direct && modern.through ? direct : cortex;
+  const cacheScope = modern.through ? cortex.cacheScope && 'private' : cortex.cacheScope;
+  const result = { ...direct, resultType, ttlMs, cacheScope };
   const info = cortex._meta?.[SERVER_INFO];
   if (info) result._meta = { ...direct._meta, [SERVER_INFO]: info };
   return { result };

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 
-export async function serve(listener: RequestListener): Promise<string> {
+export async function serve(listener: (...exchange: Parameters<RequestListener>) => unknown): Promise<string> {
   const server = createServer(listener).listen(0, '127.0.0.1').unref();
   await once(server, 'listening');
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

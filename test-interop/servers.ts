@@ -41,7 +41,10 @@ const onSdk = (name: string, command: string[], agents?: Server['agents']): Serv
 ];
 const uvx = (...args: string[]) => [
   installed('uv/bin/uvx'),
-  ...['--offline', '--cache-dir', installed('uv-cache'), '--python', PYTHON, '--constraints', here('python/uvx.txt')],
+  '--offline',
+  `--cache-dir=${installed('uv-cache')}`,
+  `--python=${PYTHON}`,
+  `--constraints=${here('python/uvx.txt')}`,
   ...args,
 ];
 const chromium = execSync('command -v chromium', { encoding: 'utf8' }).trim();
@@ -56,8 +59,9 @@ export const SERVERS: Server[] = [
     command: uvx('mcp-server-git'),
     steps: [
       list('tools'),
-      call('git_log', { repo_path: PROJECT }),
-      call('git_create_branch', { repo_path: PROJECT, branch_name: 'topic' }),
+      // These two need Git 2.42 or later.
+      mayFail(call('git_log', { repo_path: PROJECT })),
+      mayFail(call('git_create_branch', { repo_path: PROJECT, branch_name: 'topic' })),
       call('git_branch', { repo_path: PROJECT, branch_type: 'local' }),
       call('git_status', { repo_path: '.' }),
       mayFail(call('git_show', { repo_path: PROJECT, revision: 'missing' })),

@@ -44,16 +44,19 @@ def show():
     ]
 
 
-def answer_to(request, ctx: Context):
+async def answer_to(request, result_type, ctx: Context):
+    """FastMCP leaves it to a tool to ask in the way of its client's era."""
+    if ctx.session.protocol_version < "2026-07-28":
+        return await ctx.session.send_request(request, result_type)
     if ctx.input_responses:
-        return ctx.input_responses["answer"].model_dump_json(exclude_none=True)
+        return ctx.input_responses["answer"]
     return types.InputRequiredResult(input_requests={"answer": request})
 
 
 @server.tool
-def ask(ctx: Context):
+async def ask(ctx: Context):
     params = types.ElicitRequestFormParams(message="Who are you?", requested_schema=Person.model_json_schema())
-    return answer_to(types.ElicitRequest(params=params), ctx)
+    return await answer_to(types.ElicitRequest(params=params), types.ElicitResult, ctx)
 
 
 @server.tool
@@ -62,14 +65,14 @@ async def ask_midway(ctx: Context) -> Person:
 
 
 @server.tool
-def sample(ctx: Context):
+async def sample(ctx: Context):
     params = types.CreateMessageRequestParams(messages=QUESTION, max_tokens=9)
-    return answer_to(types.CreateMessageRequest(params=params), ctx)
+    return await answer_to(types.CreateMessageRequest(params=params), types.CreateMessageResult, ctx)
 
 
 @server.tool
-def roots(ctx: Context):
-    return answer_to(types.ListRootsRequest(), ctx)
+async def roots(ctx: Context):
+    return await answer_to(types.ListRootsRequest(), types.ListRootsResult, ctx)
 
 
 @server.resource("notes://first")
