@@ -1,13 +1,13 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { startFixture } from '../fixture.ts';
-import { EXPECTED_CHECKS, TASK_CHECKS } from './expected.ts';
+import { EXPECTED_CHECKS } from './expected.ts';
 import { runConformance, type ScenarioResult } from './run.ts';
 
 describe.each([
   { era: 'legacy', revision: '2025-11-25', scoredCount: 30 },
   { era: 'modern', revision: '2026-07-28', scoredCount: 37 },
 ] as const)('the $era fixture, under $revision', ({ era, revision, scoredCount }) => {
-  const expected = { ...EXPECTED_CHECKS[revision], ...(era === 'modern' && TASK_CHECKS) };
+  const expected = EXPECTED_CHECKS[revision];
   let results: Record<string, ScenarioResult>;
 
   beforeAll(async () => {

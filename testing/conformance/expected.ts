@@ -24,22 +24,10 @@ const inBothRevisions = {
   'tools-call-with-progress': 2,
 };
 
-/** The suite's tenth scenario for tasks, `tasks-status-notifications`, skips its one check whatever the server does. */
-export const TASK_CHECKS = {
-  'tasks-capability-negotiation': 5,
-  'tasks-dispatch-and-envelope': 9,
-  'tasks-lifecycle': 9,
-  'tasks-mrtr-composition': 2,
-  'tasks-mrtr-input': 4,
-  'tasks-request-headers': 5,
-  'tasks-request-state-removal': 3,
-  'tasks-required-task-error': 3,
-  'tasks-wire-fields': 4,
-};
-
 /**
- * The checks that pass in each scenario that we hold to: all that are scored, and the unscored ones but for tasks and
- * SSE polling. Counts matter because some scenarios report no failure against a dead port.
+ * The checks that pass in each scenario that we hold to: all that are scored, and the unscored ones but for SSE
+ * polling and `tasks-status-notifications`, which skips its one check whatever the server does. Counts matter because
+ * some scenarios report no failure against a dead port.
  */
 export const EXPECTED_CHECKS: Record<Revision, Record<string, number>> = {
   '2025-11-25': {
@@ -78,6 +66,15 @@ export const EXPECTED_CHECKS: Record<Revision, Record<string, number>> = {
     'input-required-result-validate-input': 3,
     'sep-2164-resource-not-found': 4,
     'server-stateless': 30,
+    'tasks-capability-negotiation': 5,
+    'tasks-dispatch-and-envelope': 9,
+    'tasks-lifecycle': 9,
+    'tasks-mrtr-composition': 2,
+    'tasks-mrtr-input': 4,
+    'tasks-request-headers': 5,
+    'tasks-request-state-removal': 3,
+    'tasks-required-task-error': 3,
+    'tasks-wire-fields': 4,
     'tools-list': 4,
   },
 };
