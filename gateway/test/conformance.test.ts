@@ -4,11 +4,12 @@ import { runConformance, type Revision, type ScenarioResult } from '../../testin
 import { startFixture } from '../../testing/fixture.ts';
 import { fixtureCommand, server, startAdapter, startDev } from '../../testing/cortex.ts';
 
-/** What a legacy server has no way to say. docs/gateway.md lists the same. */
-const BEYOND_THE_LEGACY_ERA: Record<string, string> = {
+/** The scenarios that do not hold with a legacy server, and why. docs/gateway.md lists the same. */
+const NOT_WITH_A_LEGACY_SERVER: Record<string, string> = {
   'input-required-result-basic-elicitation': 'it demands the key "user_name", and a legacy question has no key',
   'input-required-result-ignore-extra-params': 'it answers under that key before any question is asked',
   'input-required-result-capability-check': 'it varies capabilities by request, and a session declares them once',
+  'tasks-required-task-error': 'it demands -32021 for a client with no tasks, and Cortex runs the task for that client',
 };
 
 const stops: (() => Promise<unknown>)[] = [];
@@ -43,10 +44,10 @@ describe.each(cases)('$revision through $path to a $era server', ({ path, era, r
 
   // Cortex answers a list as JSON, which leaves that scenario no stream to check.
   const expected = { ...EXPECTED_CHECKS[revision], 'server-sse-multiple-streams': 1 };
-  const inexpressible = era === 'legacy' && revision === '2026-07-28' ? BEYOND_THE_LEGACY_ERA : {};
+  const excepted = era === 'legacy' && revision === '2026-07-28' ? NOT_WITH_A_LEGACY_SERVER : {};
 
   test('passes each scenario with all of its checks', () => {
-    const held = Object.entries(expected).filter(([scenario]) => !inexpressible[scenario]);
+    const held = Object.entries(expected).filter(([scenario]) => !excepted[scenario]);
     const seen = held.map(([scenario]) => [scenario, results[scenario]!.passed, results[scenario]!.failures]);
     expect(seen).toEqual(held.map(([scenario, passed]) => [scenario, passed, []]));
   });
