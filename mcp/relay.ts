@@ -37,8 +37,11 @@ export function refuseCursor({ cursor }: JsonObject): void {
 const results = new WeakMap<Listing, RawObject>();
 
 function listResult(kind: ListKind, listing: Listing): RawObject {
-  if (listing.entries.size === 0) return RawObject.of({ [kind]: [] });
-  return results.getOrInsertComputed(listing, () => RawObject.of({ [kind]: Buffer.from(JSON.stringify(listing)) }));
+  const _meta = listing.notes.length > 0 ? { [RELAY.notes]: listing.notes } : undefined;
+  if (listing.entries.size === 0) return RawObject.of({ [kind]: [], _meta });
+  return results.getOrInsertComputed(listing, () =>
+    RawObject.of({ [kind]: Buffer.from(JSON.stringify(listing)), _meta }),
+  );
 }
 
 const descriptions = new WeakMap<Description, Description>();

@@ -26,6 +26,8 @@ export interface ServerState {
   toolsDigest?: string;
   /** The pin that approves all of the server's text. It begins with `toolsDigest`. A replica of 0.1.0 reports none. */
   pin?: string;
+  /** The first few entries that were mended or left out. Like `message`, this may quote the server. */
+  mended?: string;
   /** Changes when, and only when, the catalogue does. It is equal on all replicas. */
   catalogueDigest?: string;
   /** Milliseconds from the end of the server's last call on this replica to this line. Absent if no call has ended. */

@@ -1,23 +1,19 @@
 // What `cortex dev` prints: each server's state when it changes, and how to connect.
 import type { ServerBackend } from '../../gateway/backends/backend.ts';
-import { exposedList } from '../../gateway/catalogue/exposed-list.ts';
+import { maskFor } from '../../gateway/backends/mask.ts';
+import { exposedList, notesOn } from '../../gateway/catalogue/exposed-list.ts';
 import { pinOf } from '../../gateway/catalogue/transforms/pin.ts';
-import { outputMask } from '../../guardrails-sidecar/redaction/redact.ts';
 import type { UpstreamFailure } from '../../mcp/client/failure.ts';
 import { LIST_KINDS } from '../../mcp/protocol/lists.ts';
 import { unapproved } from '../../routes/grants/pin.ts';
 import { unmatchedOfGrants, unmatchedOfServer, listedIn, type Listed } from '../../routes/grants/unmatched.ts';
-import { credentialsIn } from '../../telemetry/mask.ts';
 import type { DevPlan } from './plan.ts';
 
 /** Remembered, because a failure can outlast the secret that it quotes. */
 const failureLines = new WeakMap<UpstreamFailure, string>();
 
-function failureLine({ message, detail }: UpstreamFailure, { route: { headers, target } }: ServerBackend): string {
-  const { secrets = [], env = {} } = (target.kind !== 'pods' && target.program) || {};
-  // A server may quote a header's value without its prefix, such as "Bearer ".
-  const sent = Object.values(headers).flatMap((value) => [value, value.replace(/^\S+ /, '')]);
-  const cause = detail ? `: ${outputMask([...sent, ...secrets, ...credentialsIn(env)])(detail)}` : '';
+function failureLine({ message, detail }: UpstreamFailure, { route }: ServerBackend): string {
+  const cause = detail ? `: ${maskFor(route)(detail)}` : '';
   return `failing: ${message}${cause}`.replaceAll('\n', '\n    ');
 }
 
@@ -28,7 +24,8 @@ function stateLine(server: ServerBackend): string | undefined {
   const { items, pin } = exposedList(server, 'tools');
   const digest = pinOf(server.catalogue.description, (kind) => exposedList(server, kind));
   if (pin?.withheld) return `tools withheld: their digest is now ${digest}, which is not spec.tools.pin`;
-  const count = `${items.length} ${items.length === 1 ? 'tool' : 'tools'}`;
+  const mended = notesOn(server).length > 0 ? '; some entries were mended or left out, as the warnings say' : '';
+  const count = `${items.length} ${items.length === 1 ? 'tool' : 'tools'}${mended}`;
   const kinds = unapproved(server.route.tools, digest).join(', ');
   return kinds ? `${count}; ${kinds} withheld until spec.tools.pin is ${digest}` : count;
 }

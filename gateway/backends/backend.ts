@@ -24,6 +24,8 @@ export interface Backend {
   catalogueOf?(owner: string): Catalogue;
   /** Resolves when the changes that it has announced to this owner are in the catalogue. */
   settled?(owner: string): Promise<void>;
+  /** Is told of the entries of its lists that were mended or left out, often more than once. */
+  noted?(notes: string[]): void;
   /** By now the call has passed every filter, and uses the backend's own names. */
   call(context: CallContext): Promise<RawObject>;
 }

@@ -1,20 +1,28 @@
 // One list of one backend as the gateway offers it, before any workspace's grants.
 import { hash } from 'node:crypto';
 import type { Listing } from '../../mcp/client/catalogue/listing.ts';
-import type { ListKind } from '../../mcp/protocol/lists.ts';
+import { MAX_NOTES, type Note } from '../../mcp/client/catalogue/notes.ts';
+import { quoted } from '../../mcp/protocol/errors.ts';
+import { LISTS, LIST_KINDS, type ListKind } from '../../mcp/protocol/lists.ts';
 import type { Backend } from '../backends/backend.ts';
 import { filterByOwnName, filterByShownName } from './transforms/filter.ts';
+import { mendEntries } from './transforms/mend.ts';
 import { checkPin, isPartOf } from './transforms/pin.ts';
 import { prefixNames } from './transforms/prefix.ts';
 import type { Draft, Item, Transform } from './transforms/transform.ts';
 
-/** The pin stands between the two filters so that it covers what it covered in 0.1.0, which had only the first. */
-const TRANSFORMS: Transform[] = [prefixNames, filterByOwnName, checkPin, filterByShownName];
+/** The pin stands before the last two so that it covers what it covered in 0.1.0, which had neither. */
+const TRANSFORMS: Transform[] = [prefixNames, filterByOwnName, checkPin, filterByShownName, mendEntries];
+
+export const describeNote = (kind: ListKind, { id, text }: Note): string =>
+  `${LISTS[kind].method}: ${id === undefined ? 'an entry' : quoted(id)} ${text}`;
 
 export class ExposedList {
   readonly kind: ListKind;
   readonly items: Item[];
   readonly pin: Draft['pin'];
+  /** A sentence for each entry that was mended or left out. It quotes the server, so mask it before showing it. */
+  readonly notes: string[];
   /** Changes when the items do. */
   readonly digest: string;
   readonly #byName: Map<string, Item>;
@@ -22,7 +30,7 @@ export class ExposedList {
 
   constructor(server: string, rules: Draft['rules'], kind: ListKind, listing: Listing) {
     const items = Array.from(listing.entries, ([name, entry]) => ({ name, exposed: name, entry }));
-    const draft: Draft = { kind, server, rules, items };
+    const draft: Draft = { kind, server, rules, items, notes: [...listing.notes] };
     for (const transform of TRANSFORMS) transform(draft);
     this.kind = kind;
     this.items = draft.items;
@@ -30,6 +38,9 @@ export class ExposedList {
     this.digest = hash('sha256', JSON.stringify([this.pin?.part, this.items.map(({ name }) => name).sort()]));
     this.#byName = new Map(this.items.map((item) => [item.name, item]));
     this.#byExposed = new Map(this.items.map((item) => [item.exposed, item]));
+    const isHidden = ({ id }: Note): boolean => id !== undefined && listing.entries.has(id) && !this.#byName.has(id);
+    const notes = draft.notes.filter((note) => !isHidden(note)).slice(0, MAX_NOTES);
+    this.notes = notes.map((note) => describeNote(kind, note));
   }
 
   find(name: string, federated: boolean): Item | undefined {
@@ -59,5 +70,9 @@ export function exposedList(backend: Backend, kind: ListKind, owner?: string): E
   if (known?.list.kind === kind && known.revision === route?.revision) return known.list;
   const list = new ExposedList(name, route?.tools ?? {}, kind, listing);
   lists.set(listing, { revision: route?.revision, list });
+  backend.noted?.(list.notes);
   return list;
 }
+
+/** The notes on all the lists that every caller shares. */
+export const notesOn = (backend: Backend): string[] => LIST_KINDS.flatMap((kind) => exposedList(backend, kind).notes);

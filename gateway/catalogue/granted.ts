@@ -12,9 +12,10 @@ import { UriFilter, mayClimb } from '../../routes/grants/uri-filter.ts';
 import type { WorkspaceRoute } from '../../routes/table.ts';
 import { isUnderstood } from '../../routes/version.ts';
 import type { Backend, ServerBackend } from '../backends/backend.ts';
-import { exposedList, varies, type ExposedList } from './exposed-list.ts';
+import { describeNote, exposedList, varies, type ExposedList } from './exposed-list.ts';
 import type { ListCache } from './list-cache.ts';
 import { serverOfName } from './names.ts';
+import { OutputSchemas } from './output-schemas.ts';
 import { instructionsDigest } from './transforms/pin.ts';
 import type { Item } from './transforms/transform.ts';
 
@@ -152,9 +153,15 @@ export class GrantedCatalogue {
   }
 
   entries(kind: ListKind, backends = this.backends()): JsonObject[] {
-    const shown = ({ entry, exposed }: Item): JsonObject =>
-      this.federated ? { ...entry, [LISTS[kind].id]: exposed } : entry;
-    return backends.flatMap((backend) => this.#items(backend, kind).map(shown));
+    if (!this.federated) return backends.flatMap((backend) => this.#items(backend, kind).map(({ entry }) => entry));
+    // Each server's schemas are sound by now, but two servers may have given theirs the same `$id`.
+    const outputSchemas = new OutputSchemas(Infinity);
+    const shown = (backend: Backend, { name: id, entry, exposed }: Item): JsonObject => {
+      const renamed = { ...entry, [LISTS[kind].id]: exposed };
+      if (kind !== 'tools') return renamed;
+      return outputSchemas.admit(renamed, (text) => backend.noted?.([describeNote(kind, { id, text })]));
+    };
+    return backends.flatMap((backend) => this.#items(backend, kind).map((item) => shown(backend, item)));
   }
 
   /** The entries of all granted servers, as the result of a list method. */

@@ -6,10 +6,16 @@ import { LIST_KINDS } from '../../mcp/protocol/lists.ts';
 import { RELAY } from '../../mcp/protocol/versions.ts';
 import { STATE_HEARTBEAT_MS, packCatalogue, type ServerState, type StateLine } from '../../routes/state.ts';
 import type { ServerBackend } from '../backends/backend.ts';
-import { exposedList } from '../catalogue/exposed-list.ts';
+import { exposedList, notesOn } from '../catalogue/exposed-list.ts';
 import { pinOf } from '../catalogue/transforms/pin.ts';
 
 const MAX_BACKLOG_BYTES = 64 * 1024 * 1024;
+const SHOWN_NOTES = 5;
+
+function summaryOf(notes: string[]): string | undefined {
+  const rest = notes.length > SHOWN_NOTES ? ["the gateway's log has more"] : [];
+  return [...notes.slice(0, SHOWN_NOTES), ...rest].join('; ') || undefined;
+}
 
 function catalogueState(server: ServerBackend): Partial<ServerState> {
   const { catalogue } = server;
@@ -25,6 +31,7 @@ function catalogueState(server: ServerBackend): Partial<ServerState> {
     tools: items.length,
     toolsDigest: pin?.part,
     pin: pinOf(description, (kind) => exposedList(server, kind)),
+    mended: summaryOf(notesOn(server)),
     catalogueDigest: hash('sha256', JSON.stringify([description, listDigests])),
   };
 }

@@ -13,7 +13,7 @@ async function fixture(...args: string[]) {
   return running;
 }
 
-test('dead, hanging and crashing servers hold up neither a handshake, a list nor a call to another', async () => {
+test('dead, hanging and crashing servers keep no client from the tools of another', async () => {
   const [dead, hanging] = [await fixture('--era', 'legacy'), await fixture('--era', 'legacy', '--hang')];
   await dead.stop();
   await using dev = await startDev(

@@ -15,6 +15,8 @@ const WRAPPED = /^=\?base64\?(.*)\?=$/;
 const PLAIN = /^(?:[!-~](?:[\t -~]*[!-~])?)?$/;
 const SCALARS = ['string', 'integer', 'boolean', 'null'];
 
+export const isHeaderToken = (name: unknown): name is string => typeof name === 'string' && TOKEN.test(name);
+
 function annotated(schema: unknown, path: string[]): { name: unknown; path: string[]; type: unknown }[] {
   if (!isObject(schema)) return [];
   const own = 'x-mcp-header' in schema ? [{ name: schema['x-mcp-header'], path, type: schema.type }] : [];
@@ -25,7 +27,7 @@ function annotated(schema: unknown, path: string[]): { name: unknown; path: stri
 function findMirrored({ inputSchema }: JsonObject): MirroredArgument[] | undefined {
   const found = annotated(inputSchema, []);
   const isScalar = (type: unknown): boolean => [type].flat().every((one) => SCALARS.includes(one as string));
-  const valid = found.filter(({ name, type }) => typeof name === 'string' && TOKEN.test(name) && isScalar(type));
+  const valid = found.filter(({ name, type }) => isHeaderToken(name) && isScalar(type));
   const mirrored = valid.map(({ name, path }) => ({ header: `mcp-param-${(name as string).toLowerCase()}`, path }));
   // Counting the keyword also finds it where it may not stand, such as under `items` or `anyOf`.
   const written = JSON.stringify(inputSchema ?? {}).split('"x-mcp-header":').length - 1;

@@ -43,6 +43,8 @@ export const LIMITS = {
   firstReadMs: 7000,
   listPages: 10_000,
   listBytes: 32 * MiB,
+  /** Of one server's schemas that have to be compiled to be judged. The gateway serves nothing meanwhile. */
+  outputSchemaBytes: MiB,
 } as const;
 
 export const mebibytes = (bytes: number): string => `${bytes / MiB} MiB`;

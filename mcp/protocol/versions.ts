@@ -37,6 +37,8 @@ export const RELAY = {
   task: 'notifications/dev.cortex/task',
   /** The `_meta` key that carries the roots of a call. */
   roots: 'dev.cortex/roots',
+  /** The `_meta` key of a list that says which entries the relay mended or left out. */
+  notes: 'dev.cortex/notes',
   /** The headers that carry these fields of a call. */
   headers: {
     ownerUid: 'x-cortex-owner-uid',

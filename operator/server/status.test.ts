@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { mcpServer } from '../../crds/mcp-server.ts';
 import { revisionOf } from '../../routes/compile.ts';
 import { compileTools } from '../../routes/grants/pin.ts';
-import { handshakeOf, serverHealth, unreviewedText, type ServerView } from './status.ts';
+import { handshakeOf, mendedEntries, serverHealth, unreviewedText, type ServerView } from './status.ts';
 
 const TOOLS = `sha256:${'a'.repeat(64)}`;
 const WHOLE = `${TOOLS}+instructions:${'b'.repeat(64)}`;
@@ -39,6 +39,14 @@ test.for([
   expect(unreviewedText(viewOf(TOOLS, replicas))?.message).toContain(WHOLE);
   expect(unreviewedText(viewOf(WHOLE, replicas))).toBeUndefined();
   expect(serverHealth(viewOf(`sha256:${'0'.repeat(64)}`, replicas)).message).toContain(WHOLE);
+});
+
+test('entries that a replica has mended are named, and the server stays Ready', () => {
+  const mended = 'tools/list: "act" was mended at "inputSchema.required"';
+  const view = viewOf(WHOLE, [OLD, { ...NEW, mended }]);
+  expect(mendedEntries(view)).toEqual({ type: 'WellFormed', reason: 'EntriesMended', message: mended });
+  expect(serverHealth(view).reason).toBe('Ready');
+  expect(mendedEntries(viewOf(WHOLE, [NEW]))).toBeUndefined();
 });
 
 test("a route holds the tools' digest alone where a gateway of 0.1.0 compares it", () => {

@@ -77,6 +77,12 @@ export function unreviewedText(view: ServerView): FalseCondition | undefined {
   return { type: 'Reviewed', reason: 'TextWithheld', message };
 }
 
+/** Clients get the rest of each list, so the server stays Ready. */
+export function mendedEntries(view: ServerView): FalseCondition | undefined {
+  const mended = currentStates(view).find((state) => state?.mended)?.mended;
+  return mended ? { type: 'WellFormed', reason: 'EntriesMended', message: view.quote(mended) } : undefined;
+}
+
 function byGateway(view: ServerView): Health {
   const absent = gatewayUnavailable(view.availability);
   if (absent) return absent;
@@ -158,6 +164,7 @@ export function serverStatus(view: ServerView): StatusUpdate {
       instancesCondition(view),
       catalogueProblem && { ...catalogueProblem, type: 'CatalogueStored' },
       unreviewedText(view),
+      mendedEntries(view),
       listed && nothingMatched(unmatchedOfServer(server.spec, listed)),
     ],
     fields: { url: `${exposure.origin}/${server.metadata.name}/mcp`, ...handshakeOf(view) },

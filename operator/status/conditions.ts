@@ -15,7 +15,7 @@ export interface Health extends Cause {
 
 /** A condition that appears in the status only while it is False. */
 export interface FalseCondition extends Cause {
-  type: 'Exposed' | 'CatalogueStored' | 'UpToDate' | 'InstancesReady' | 'Reviewed' | 'Matched';
+  type: 'Exposed' | 'CatalogueStored' | 'UpToDate' | 'InstancesReady' | 'Reviewed' | 'Matched' | 'WellFormed';
 }
 
 export interface StatusUpdate {

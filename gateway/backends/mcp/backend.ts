@@ -12,9 +12,12 @@ import type { ServerRoute } from '../../../routes/table.ts';
 import type { Logger } from '../../../telemetry/log.ts';
 import type { CallContext } from '../../pipeline/context.ts';
 import { naming, type BackendHost, type ServerBackend } from '../backend.ts';
+import { maskFor } from '../mask.ts';
 import { Activity } from './activity.ts';
 import { addressOf, type Network } from './endpoints.ts';
 import { LocalProgram, programOf } from './local-program.ts';
+
+const MAX_LOGGED_NOTES = 500;
 
 export class McpBackend implements ServerBackend {
   readonly name: string;
@@ -25,6 +28,7 @@ export class McpBackend implements ServerBackend {
   readonly #network: Network;
   readonly #activity: Activity;
   readonly #log: Logger;
+  readonly #logged = new Set<string>();
   #program: LocalProgram | undefined;
   /** The last revision of the route under which the server was tried. */
   #tried: string | undefined;
@@ -72,6 +76,14 @@ export class McpBackend implements ServerBackend {
 
   settled(owner: string): Promise<void> {
     return this.#instanceFor(owner).upstream.refresher.settled(owner);
+  }
+
+  noted(notes: string[]): void {
+    for (const note of notes) {
+      if (this.#logged.size >= MAX_LOGGED_NOTES || this.#logged.has(note)) continue;
+      this.#logged.add(note);
+      this.#log.warn(maskFor(this.route)(note));
+    }
   }
 
   async call({ call, record }: CallContext): Promise<RawObject> {

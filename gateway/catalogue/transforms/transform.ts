@@ -1,5 +1,6 @@
 // A transform changes one backend's list before any workspace sees it.
 import type { JsonObject } from '../../../json/exact.ts';
+import type { Note } from '../../../mcp/client/catalogue/notes.ts';
 import type { ListKind } from '../../../mcp/protocol/lists.ts';
 import type { ServerRoute } from '../../../routes/table.ts';
 
@@ -17,6 +18,8 @@ export interface Draft {
   readonly server: string;
   readonly rules: ServerRoute['tools'];
   items: Item[];
+  /** What was mended or left out. */
+  readonly notes: Note[];
   /** The entries that a pin covers, their part of a pin, and whether the server's pin disapproves of them. */
   pin?: { covered: JsonObject[]; part: string | undefined; withheld: boolean };
 }

@@ -1,4 +1,5 @@
 // What one server offers: the lists that all owners share, and those that an owner's own session has changed.
+import { isDeepStrictEqual } from 'node:util';
 import type { JsonObject } from '../../../json/exact.ts';
 import type { Description } from '../../protocol/call.ts';
 import { Listing } from './listing.ts';
@@ -39,9 +40,10 @@ export class Catalogue {
   }
 
   share(kind: ListKind, listing: Listing): void {
-    if (listing.digest === this.list(kind).digest) return;
+    const before = this.list(kind);
+    if (listing.digest === before.digest && isDeepStrictEqual(listing.notes, before.notes)) return;
     this.#shared[kind] = listing;
-    this.#changed(undefined, kind);
+    if (listing.digest !== before.digest) this.#changed(undefined, kind);
   }
 
   /** Sets an owner's own list. With no listing, the owner goes back to the shared list. */

@@ -4,7 +4,7 @@ import { objectAt, ownCall, type Call } from '../../protocol/call.ts';
 import type { Catalogue } from './catalogue.ts';
 import { Coalescer } from './coalescer.ts';
 import { CODE, RpcError } from '../../protocol/errors.ts';
-import { Listing, readPages } from './listing.ts';
+import { Listing, readPages, type Pages } from './listing.ts';
 import { LISTS, LIST_KINDS, type ListKind } from '../../protocol/lists.ts';
 import type { Log } from '../log.ts';
 import { mirroredArguments } from '../../protocol/header-mirroring.ts';
@@ -29,6 +29,13 @@ function readPage(session: Session, call: Call): Promise<RawObject> {
     if (silent && session.connection.transport.kind === 'stdio' && !session.hasCalls) session.retire();
     throw error;
   });
+}
+
+/** The specification tells an HTTP client to leave out a tool whose headers it could not build. */
+function toolsWithHeaders({ entries, notes }: Pages): Listing {
+  const { sound = [], odd = [] } = Object.groupBy(entries, (tool) => (mirroredArguments(tool) ? 'sound' : 'odd'));
+  const text = 'was left out, because its x-mcp-header breaks the rules';
+  return new Listing('tools', sound, [...odd.map(({ name }) => ({ id: String(name), text })), ...notes]);
 }
 
 export class CatalogueRefresher {
@@ -141,13 +148,10 @@ export class CatalogueRefresher {
     const { modern, transport } = session.connection;
     if (!objectAt(session.description.capabilities, capability)) return Listing.empty;
     try {
-      const { entries, ttlMs } = await readPages(kind, (params) =>
-        readPage(session, ownCall(method, params, { owner })),
-      );
-      this.#ttlMs = Math.min(this.#ttlMs, ttlMs);
-      // The specification tells an HTTP client to leave out a tool whose headers it could not build.
+      const pages = await readPages(kind, (params) => readPage(session, ownCall(method, params, { owner })));
+      this.#ttlMs = Math.min(this.#ttlMs, pages.ttlMs);
       const strict = kind === 'tools' && modern && transport.kind === 'http' && !session.isRelay;
-      return new Listing(kind, strict ? entries.filter((tool) => mirroredArguments(tool)) : entries);
+      return strict ? toolsWithHeaders(pages) : new Listing(kind, pages.entries, pages.notes);
     } catch (error) {
       if (error instanceof RpcError && error.code === CODE.methodNotFound) return Listing.empty;
       if (kind === 'tools') throw error;
