@@ -17,6 +17,7 @@ import { Registry } from './backends/registry.ts';
 import { describe } from './catalogue/description.ts';
 import { firstRead } from './catalogue/first-read.ts';
 import type { GrantedCatalogue } from './catalogue/granted.ts';
+import { Links } from './catalogue/links.ts';
 import { Views } from './catalogue/views.ts';
 import { Peers } from './cluster/peers.ts';
 import { StateFeed } from './cluster/state-feed.ts';
@@ -42,6 +43,7 @@ export class Gateway {
   readonly authenticator: Authenticator;
   readonly feed: StateFeed;
   readonly views: Views;
+  readonly links: Links;
   /** Called when a backend's health, catalogue or usage may have changed. */
   onChange: (backend: ServerBackend) => void = () => {};
   readonly #rateLimits = new RateLimits();
@@ -52,6 +54,8 @@ export class Gateway {
   constructor({ log, sidecar, self }: GatewayOptions) {
     this.authenticator = new Authenticator(log);
     this.network = new Network(self);
+    const peers = self && new Peers(this.network, self);
+    this.links = new Links(peers && ((key) => peers.linkers(key)));
     this.guard = new Guard({ sidecar, log });
     this.#windows = new Windows(() => this.registry.offered.values(), !self);
     const host: Omit<BackendHost, 'backends'> = {
@@ -70,13 +74,14 @@ export class Gateway {
       guard: this.guard,
       rateLimits: this.#rateLimits,
       windows: this.#windows,
+      links: this.links,
       signingKey,
     });
     this.mcp = new HttpServer({
       admit: (headers, server) => this.#admit(headers, server),
       signingKey,
       quotaHolder: QUOTA_HOLDER,
-      replicas: self && new Peers(this.network, self),
+      replicas: peers,
     });
   }
 

@@ -5,6 +5,7 @@ import { MAX_NOTES, type Note } from '../../mcp/client/catalogue/notes.ts';
 import { quoted } from '../../mcp/protocol/errors.ts';
 import { LISTS, LIST_KINDS, type ListKind } from '../../mcp/protocol/lists.ts';
 import type { Backend } from '../backends/backend.ts';
+import { pagesOf } from './apps.ts';
 import { filterByOwnName, filterByShownName } from './transforms/filter.ts';
 import { mendEntries } from './transforms/mend.ts';
 import { checkPin, isPartOf } from './transforms/pin.ts';
@@ -23,6 +24,8 @@ export class ExposedList {
   readonly pin: Draft['pin'];
   /** A sentence for each entry that was mended or left out. It quotes the server, so mask it before showing it. */
   readonly notes: string[];
+  /** For each page of an app, the own names of the tools that it belongs to. */
+  readonly pages = new Map<string, string[]>();
   /** Changes when the items do. */
   readonly digest: string;
   readonly #byName: Map<string, Item>;
@@ -38,6 +41,9 @@ export class ExposedList {
     this.digest = hash('sha256', JSON.stringify([this.pin?.part, this.items.map(({ name }) => name).sort()]));
     this.#byName = new Map(this.items.map((item) => [item.name, item]));
     this.#byExposed = new Map(this.items.map((item) => [item.exposed, item]));
+    for (const { name, entry } of kind === 'tools' ? this.items : []) {
+      for (const page of pagesOf(entry)) this.pages.getOrInsert(page, []).push(name);
+    }
     const isHidden = ({ id }: Note): boolean => id !== undefined && listing.entries.has(id) && !this.#byName.has(id);
     const notes = draft.notes.filter((note) => !isHidden(note)).slice(0, MAX_NOTES);
     this.notes = notes.map((note) => describeNote(kind, note));

@@ -12,6 +12,7 @@ import { UriFilter, mayClimb } from '../../routes/grants/uri-filter.ts';
 import type { WorkspaceRoute } from '../../routes/table.ts';
 import { isUnderstood } from '../../routes/version.ts';
 import type { Backend, ServerBackend } from '../backends/backend.ts';
+import { withExposedPage } from './apps.ts';
 import { describeNote, exposedList, varies, type ExposedList } from './exposed-list.ts';
 import type { ListCache } from './list-cache.ts';
 import { serverOfName } from './names.ts';
@@ -22,6 +23,8 @@ import type { Item } from './transforms/transform.ts';
 /** What a workspace's grants pass of one backend. */
 interface Filters extends Record<ListKind, (name: string) => boolean> {
   uris: UriFilter;
+  /** Whether a `tools.allow` names the tool, which grants its page too. */
+  picks: (tool: string) => boolean;
 }
 
 function filtersOf(grants: WorkspaceRoute['grants'], server: string): Filters | undefined {
@@ -34,6 +37,10 @@ function filtersOf(grants: WorkspaceRoute['grants'], server: string): Filters | 
     resources: (uri) => uris.passes(uri),
     resourceTemplates: (template) => uris.passesSome(template),
     uris,
+    picks: nameFilter(
+      server,
+      tools.filter(({ allow }) => allow),
+    ),
   };
 }
 
@@ -65,7 +72,8 @@ export class GrantedCatalogue {
   readonly #all: Backends;
   readonly #cache: ListCache;
   #filters = new WeakMap<Backend, Filters | undefined>();
-  #digests = new WeakMap<ExposedList, string>();
+  /** By the server's tools and then by the list, since the tools decide which pages are granted. */
+  #digests = new WeakMap<ExposedList, WeakMap<ExposedList, string>>();
 
   constructor({ workspace, only, window }: Viewer, all: Backends, cache: ListCache) {
     this.owner = window === undefined ? workspace.name : windowOwner(workspace.name, window);
@@ -126,12 +134,12 @@ export class GrantedCatalogue {
 
   find(backend: Backend, kind: ListKind, name: string, federated = this.federated): Item | undefined {
     const item = exposedList(backend, kind, this.ownerAt(backend)).find(name, federated);
-    return item && this.#usable(backend)?.[kind](item.name) ? item : undefined;
+    return item && this.#passes(backend, kind)?.(item.name) ? item : undefined;
   }
 
   /** Any URI that passes may be read, since templates make more URIs than a server lists. */
   reads(backend: Backend, uri: string): boolean {
-    return this.#usable(backend)?.resources(uri) ?? false;
+    return this.#passes(backend, 'resources')?.(uri) ?? false;
   }
 
   /** Completions name resources, so they are given only for a template whose every URI may be read. */
@@ -159,7 +167,9 @@ export class GrantedCatalogue {
     const shown = (backend: Backend, { name: id, entry, exposed }: Item): JsonObject => {
       const renamed = { ...entry, [LISTS[kind].id]: exposed };
       if (kind !== 'tools') return renamed;
-      return outputSchemas.admit(renamed, (text) => backend.noted?.([describeNote(kind, { id, text })]));
+      return outputSchemas.admit(withExposedPage(backend.name, renamed), (text) =>
+        backend.noted?.([describeNote(kind, { id, text })]),
+      );
     };
     return backends.flatMap((backend) => this.#items(backend, kind).map((item) => shown(backend, item)));
   }
@@ -172,8 +182,9 @@ export class GrantedCatalogue {
   /** Whether some server shows this workspace a list of its own. */
   varies(kind: ListKind): boolean {
     const differs = (one: Backend, list: ListKind): boolean => varies(one, list, this.ownerAt(one));
-    // A pinned server's other lists are withheld with its tools, so they vary when its tools do.
-    return this.#all.offered.values().some((one) => differs(one, kind) || (isPinned(one) && differs(one, 'tools')));
+    // A pinned server's other lists are withheld with its tools, and a page is granted with its tool.
+    const followsTools = (one: Backend): boolean => isPinned(one) || kind === 'resources';
+    return this.#all.offered.values().some((one) => differs(one, kind) || (followsTools(one) && differs(one, 'tools')));
   }
 
   /** Changes when the part of this server's list that the workspace can see does, and is empty when that part is. */
@@ -181,7 +192,9 @@ export class GrantedCatalogue {
     const backend = this.backend(server);
     const list = backend && exposedList(backend, kind, this.ownerAt(backend));
     if (!backend || !list?.items.length || !this.#usable(backend)) return '';
-    return this.#digests.getOrInsertComputed(list, () => {
+    const tools = exposedList(backend, 'tools', this.ownerAt(backend));
+    const digests = this.#digests.getOrInsertComputed(tools, () => new WeakMap());
+    return digests.getOrInsertComputed(list, () => {
       const items = this.#items(backend, kind);
       if (items.length === list.items.length) return list.digest;
       return items.length > 0 ? hash('sha256', JSON.stringify(items)) : '';
@@ -196,8 +209,18 @@ export class GrantedCatalogue {
   }
 
   #items(backend: Backend, kind: ListKind): Item[] {
-    const passes = this.#usable(backend)?.[kind];
+    const passes = this.#passes(backend, kind);
     return passes ? exposedList(backend, kind, this.ownerAt(backend)).items.filter(({ name }) => passes(name)) : [];
+  }
+
+  #passes(backend: Backend, kind: ListKind): ((name: string) => boolean) | undefined {
+    const filters = this.#usable(backend);
+    if (!filters || kind !== 'resources') return filters?.[kind];
+    const isGrantedPage = (uri: string): boolean => {
+      const tools = exposedList(backend, 'tools', this.ownerAt(backend)).pages.get(uri) ?? [];
+      return tools.some((tool) => filters.picks(tool) && filters.tools(tool)) && filters.uris.spares(uri);
+    };
+    return (uri) => filters.resources(uri) || isGrantedPage(uri);
   }
 
   /** A server whose tools are not the pinned ones is not the server that was reviewed, so nothing of it passes. */

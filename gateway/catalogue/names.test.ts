@@ -41,9 +41,13 @@ test("a tool that is named like another's short form keeps its name, and the oth
 
 test('an exposed URI gives back its server and its URI', async () => {
   await fc.assert(
-    fc.property(server, fc.oneof(fc.webUrl(), fc.string(), fc.constant('git+ssh://a/b')), (own, uri) => {
-      expect(splitUri(exposedUri(own, uri))).toEqual({ server: own, uri });
-    }),
+    fc.property(
+      server,
+      fc.oneof(fc.webUrl(), fc.string(), fc.constantFrom('git+ssh://a/b', 'ui://a+b/c')),
+      (own, uri) => {
+        expect(splitUri(exposedUri(own, uri))).toEqual({ server: own, uri });
+      },
+    ),
     seeded,
   );
 });

@@ -1,5 +1,5 @@
 // How a server's names and URIs appear where all servers share one endpoint.
-import { fits, shortened } from '../../routes/grants/names.ts';
+import { PAGE_SCHEME, fits, isPageUri, shortened } from '../../routes/grants/names.ts';
 
 /**
  * Maps each of a server's names to `<server>_<name>`. One that is too long, or holds other characters, gets a digest of
@@ -20,10 +20,27 @@ export function exposedNames(server: string, names: string[]): Map<string, strin
 /** A server's name holds no underscore. */
 export const serverOfName = (exposed: string): string => exposed.slice(0, Math.max(exposed.indexOf('_'), 0));
 
-/** `files` and `file:///a` give `files+file:///a`, which is still a URI, and still a template if it was one. */
-export const exposedUri = (server: string, uri: string): string => `${server}+${uri}`;
+/**
+ * `files` and `file:///a` give `files+file:///a`, which is still a URI, and still a template if it was one. An app's page
+ * keeps its scheme, so `ui://a` gives `ui://files+a`.
+ */
+export function exposedUri(server: string, uri: string): string {
+  return isPageUri(uri) ? `${PAGE_SCHEME}${server}+${uri.slice(PAGE_SCHEME.length)}` : `${server}+${uri}`;
+}
 
 export function splitUri(exposed: string): { server: string; uri: string } {
+  const scheme = isPageUri(exposed) ? PAGE_SCHEME : '';
   const plus = exposed.indexOf('+');
-  return { server: exposed.slice(0, Math.max(plus, 0)), uri: exposed.slice(plus + 1) };
+  if (plus < 0) return { server: '', uri: exposed };
+  return { server: exposed.slice(scheme.length, plus), uri: scheme + exposed.slice(plus + 1) };
 }
+
+export const isWebUri = (uri: string): boolean => /^https?:\/\//i.test(uri);
+
+const SCHEME_STARTS = new Set([
+  ...'git hg svn bzr web http https coap mongodb redis neo4j bolt'.split(' '),
+  ...'postgres postgresql mysql mariadb mssql oracle sqlite clickhouse cockroachdb'.split(' '),
+]);
+
+/** Whether the world has schemes that look like this server's prefix, such as `git+https` and `mongodb+srv`. */
+export const beginsSchemes = (server: string): boolean => SCHEME_STARTS.has(server);

@@ -6,6 +6,7 @@ import { hashToken } from '../../routes/credentials.ts';
 import { freePort } from '../../testing/port.ts';
 import { startFixture } from '../../testing/fixture.ts';
 import { taskClient } from '../../testing/tasks.ts';
+import { mock } from '../../testing/servers/odd-servers.ts';
 import { modern, post, rpc, session, toolCall } from '../../testing/wire.ts';
 import { Gateway } from '../gateway.ts';
 import { internalApp } from '../http/internal.ts';
@@ -18,14 +19,15 @@ const NAMES = Array.from({ length: 8 }, (_, at) => `w${at}`);
 const send = (url, name, request) =>
   post(url, ...modern(request, { elicitation: {} }, { authorization: `Bearer ${name}` }));
 
-async function twoReplicas(era = 'legacy', isolation = 'workspace') {
+async function twoReplicas(era = 'legacy', isolation = 'workspace', others: Record<string, string> = {}) {
   const fixture = await startFixture(['--era', era]);
   onTestFinished(fixture.stop);
-  const target = { kind: 'url', transport: 'http', url: fixture.url };
-  const server = { ...route('s'), headers: {}, isolation, target };
+  const servers = Object.entries({ s: fixture.url, ...others }).map(([name, url]) => {
+    return { ...route(name), headers: {}, isolation, target: { kind: 'url', transport: 'http', url } };
+  });
   const workspaces = NAMES.map((name) => ({ ...workspace, name, tokenHash: hashToken(name), grants: [{ name: '*' }] }));
-  const routes = { ...table(server), workspaces };
-  const [sidecar, internalPort] = [await testSidecar([server]), await freePort()];
+  const routes = { ...table(...servers), workspaces };
+  const [sidecar, internalPort] = [await testSidecar(servers), await freePort()];
   sidecar.update(routes);
 
   const urls = [];
@@ -90,4 +92,21 @@ describe.each([
       expect(tasks).toMatchObject(ids.map((taskId) => ({ taskId, status: 'completed' })));
     }
   });
+});
+
+test('a web link that one replica passed on can be read at the other, by that workspace alone', async () => {
+  const uri = 'https://example.com/report';
+  const results: Record<string, object> = {
+    'tools/call': { content: [{ type: 'resource_link', name: 'report', uri }] },
+    'resources/read': { contents: [{ uri, text: 'The report.' }] },
+  };
+  const linker = await mock(
+    ({ id, method }, response) => results[method] && response.end(JSON.stringify({ id, result: results[method] })),
+  );
+  const [one, other] = await twoReplicas('modern', 'workspace', { linker: linker.url });
+  expect((await send(one, 'w0', toolCall('linker_act'))).result.content).toMatchObject([{ uri }]);
+  expect((await send(other, 'w0', rpc('resources/read', { uri }))).result.contents).toEqual([
+    { uri, text: 'The report.' },
+  ]);
+  expect((await send(other, 'w1', rpc('resources/read', { uri }))).error.message).toContain('Resource not found');
 });

@@ -11,6 +11,7 @@ import { originOf } from '../../net/addresses.ts';
 import { INTERNAL_HEADER, type Network, type Self } from '../backends/mcp/endpoints.ts';
 
 export const FORWARDED_PATH = '/forwarded';
+export const LINKS_PATH = '/links';
 const BROADCAST_MS = 2000;
 const CARRIED =
   /^(authorization|accept|content-type|cache-control|retry-after|x-accel-buffering|x-cortex-client|mcp-.*)$/;
@@ -53,6 +54,22 @@ export class Peers implements Replicas {
       await (await this.#send(address, request, AbortSignal.timeout(BROADCAST_MS))).body.dump();
     });
     await Promise.allSettled(told);
+  }
+
+  /** The servers that the other replicas remember for a link. One that does not answer knows of none. */
+  async linkers(key: string): Promise<string[]> {
+    const request = {
+      method: 'GET',
+      path: `${LINKS_PATH}/${key}`,
+      headers: { [INTERNAL_HEADER]: this.#network.credential },
+    };
+    const ask = async (address: string): Promise<string[]> => {
+      const [origin, signal] = [originOf(address, this.#port), AbortSignal.timeout(BROADCAST_MS)];
+      const servers = await (await this.#network.agent.request({ ...request, origin, signal })).body.json();
+      return Array.isArray(servers) ? servers.map(String) : [];
+    };
+    const answers = this.#network.otherReplicas('all').map((address) => ask(address).catch(() => []));
+    return (await Promise.all(answers)).flat();
   }
 
   #send(address: string, request: ForwardedRequest, signal: AbortSignal): Promise<Dispatcher.ResponseData> {

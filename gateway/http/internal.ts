@@ -12,7 +12,7 @@ import { McpBackend } from '../backends/mcp/backend.ts';
 import type { Gateway } from '../gateway.ts';
 import { INTERNAL_HEADER, UPSTREAMS_PATH } from '../backends/mcp/endpoints.ts';
 import { MCP_PREFIXES } from './public.ts';
-import { FORWARDED_PATH } from '../cluster/peers.ts';
+import { FORWARDED_PATH, LINKS_PATH } from '../cluster/peers.ts';
 
 const OPEN_PATHS = [...PROBES, '/metrics'];
 
@@ -33,6 +33,7 @@ export function internalApp(gateway: Gateway, unready: () => string | undefined)
   });
   app.get('/metrics', async (_request, reply) => reply.type(PROMETHEUS_CONTENT_TYPE).send(await prometheusText()));
   app.get(GATEWAY.statePath, (_request, reply) => gateway.feed.serve(reply.hijack().raw));
+  app.get<{ Params: { key: string } }>(`${LINKS_PATH}/:key`, ({ params }) => gateway.links.held(params.key));
 
   const relay = new HttpServer({
     signingKey: () => network.credential,

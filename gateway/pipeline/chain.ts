@@ -4,15 +4,18 @@ import type { Call } from '../../mcp/protocol/call.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { keysOf, type Principal } from '../auth/principal.ts';
 import type { GrantedCatalogue } from '../catalogue/granted.ts';
+import type { Links } from '../catalogue/links.ts';
 import type { Guard } from '../guardrails/guard.ts';
 import { runFilters, type CallContext, type Filter } from './context.ts';
 import { audit } from './filters/audit.ts';
+import { bareNames } from './filters/bare-names.ts';
 import { deadline } from './filters/deadline.ts';
 import { exposeUris } from './filters/expose-uris.ts';
 import { extensions } from './filters/extensions.ts';
 import { grantedResources } from './filters/granted-resources.ts';
 import { guardrails, guardResults } from './filters/guardrails.ts';
 import { answerLists } from './filters/lists.ts';
+import { ownUris } from './filters/own-uris.ts';
 import type { RateLimits } from './filters/rate-limit.ts';
 import { redactMessages } from './filters/redact-messages.ts';
 import { resolve, route } from './filters/resolve.ts';
@@ -26,20 +29,23 @@ interface ChainParts {
   guard: Guard;
   rateLimits: RateLimits;
   windows: Windows;
+  links: Links;
   signingKey: () => string;
 }
 
-export function createChain({ log, guard, rateLimits, windows, signingKey }: ChainParts): Chain {
+export function createChain({ log, guard, rateLimits, windows, links, signingKey }: ChainParts): Chain {
   const filters: Filter[] = [
     audit(log),
     answerLists,
     extensions([deadline, windows.filter, guardResults(guard), redactMessages(guard)]),
+    bareNames,
     sealTasks(signingKey),
     route,
     deadline,
     windows.filter,
     resolve,
     rateLimits.filter,
+    ownUris,
     deferredResults([exposeUris, guardResults(guard)]),
     exposeUris,
     grantedResources,
@@ -51,7 +57,7 @@ export function createChain({ log, guard, rateLimits, windows, signingKey }: Cha
   return function chain(principal, granted, call) {
     const invoke = (inner: Call): Promise<RawObject> => chain(principal, granted, inner);
     // The first filters set the rest of the context.
-    const context = { principal, granted, call: { ...call, ...keysOf(principal) }, invoke } as CallContext;
+    const context = { principal, granted, call: { ...call, ...keysOf(principal) }, invoke, links } as CallContext;
     return runFilters(filters, context, () => context.backend.call(context));
   };
 }

@@ -5,6 +5,7 @@ import type { CallRecord } from '../../telemetry/calls.ts';
 import type { Principal } from '../auth/principal.ts';
 import type { Backend } from '../backends/backend.ts';
 import type { GrantedCatalogue } from '../catalogue/granted.ts';
+import type { Links } from '../catalogue/links.ts';
 import type { Subject } from './subject.ts';
 
 export interface CallContext {
@@ -15,6 +16,9 @@ export interface CallContext {
   readonly call: Call;
   /** Sends another call through the whole chain, as the same principal. */
   readonly invoke: (call: Call) => Promise<RawObject>;
+  readonly links: Links;
+  /** Set by the filter `bareNames` for a request about a resource: its URI as the caller wrote it. */
+  askedUri?: string;
   /** Set by the filter `audit`. */
   record: CallRecord;
   /** Set by the filter `sealTasks` for a request about a task: the name under which its tool was called. */

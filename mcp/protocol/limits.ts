@@ -19,6 +19,8 @@ export const LIMITS = {
   subscriptionsPerStream: 256,
   /** Sessions whose log level and subscriptions are remembered. An older one goes on without them. */
   rememberedSessions: 50_000,
+  /** Links in results whose server is remembered. An older one is read by its server's lists and templates. */
+  rememberedLinks: 50_000,
   /** Progress and log lines are left out while a caller is this far behind. */
   lagBytes: 4 * MiB,
   /** A caller that reads nothing of a waiting reply for this long is cut off. */

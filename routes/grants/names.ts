@@ -1,10 +1,15 @@
-// The name that clients show for a server's tool or prompt. Users copy that name into filters and rules.
+// The name that clients show for a server's tool, prompt or page. Users copy that name into filters and rules.
 import { hash } from 'node:crypto';
 
 /** The 64 characters that clients allow, less the `mcp__cortex__` that some put in front. */
 const MAX_EXPOSED_LENGTH = 51;
 const DIGEST_LENGTH = 8;
 const UNSAFE = /[^A-Za-z0-9_-]/g;
+
+/** The page of an MCP App has this scheme, and hosts refuse any other. */
+export const PAGE_SCHEME = 'ui://';
+
+export const isPageUri = (uri: string): boolean => uri.startsWith(PAGE_SCHEME);
 
 /** Whether `<server>_<name>` can be shown as it is. */
 export const fits = (server: string, name: string): boolean =>

@@ -3,10 +3,10 @@ import type { Grant } from '../../crds/agent-workspace.ts';
 import type { GlobFilter } from '../../crds/fields.ts';
 import type { McpServerSpec } from '../../crds/mcp-server.ts';
 import { compileDenyRules } from '../rules/deny-rules.ts';
-import { afterPrefix, matchesGlob } from './glob.ts';
+import { matchesGlob } from './glob.ts';
 import { FILTERED_KINDS, matcherOfPrefixed, type FilteredKind } from './grants.ts';
 import { prefixedNames } from './names.ts';
-import { UriFilter } from './uri-filter.ts';
+import { UriFilter, unprefixedGlob } from './uri-filter.ts';
 
 /** A server's own names and URIs for all that it lists. */
 export interface Listed extends Record<FilteredKind | 'resourceTemplates', string[]> {
@@ -37,7 +37,7 @@ function matchOf(glob: string, kind: FilteredKind, listed: Listed): 'own' | 'pre
     );
   };
   if (reaches(glob)) return 'own';
-  const rest = afterPrefix(glob, server, '+');
+  const rest = unprefixedGlob(glob, server);
   return rest !== undefined && reaches(rest) ? 'prefixed' : undefined;
 }
 

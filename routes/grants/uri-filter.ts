@@ -2,6 +2,7 @@
 // match the URI as it is written, and a deny holds for each way in which servers commonly read one.
 import type { GlobFilter } from '../../crds/fields.ts';
 import { afterPrefix, matchesGlob, mayOverlap } from './glob.ts';
+import { PAGE_SCHEME, isPageUri } from './names.ts';
 
 const MAX_URI_LENGTH = 8192;
 const MAX_DECODINGS = 4;
@@ -51,6 +52,16 @@ function readingsOf(uri: string): string[] {
 /** An expression of a URI template, such as `{path}`, stands for anything. */
 const globOf = (template: string): string => template.replaceAll(/\{[^{}]*\}/g, '*');
 
+export const matchesTemplate = (template: string, uri: string): boolean =>
+  uri.length <= MAX_URI_LENGTH && matchesGlob(globOf(template), uri);
+
+/** The glob in the server's own spelling, when it is written as clients show the server's URIs. */
+export function unprefixedGlob(glob: string, server: string): string | undefined {
+  if (!isPageUri(glob)) return afterPrefix(glob, server, '+');
+  const rest = afterPrefix(glob.slice(PAGE_SCHEME.length), server, '+');
+  return rest === undefined ? undefined : PAGE_SCHEME + rest;
+}
+
 /** The part before the query has to match too, or `*.md` would pass `key.pem?.md`. */
 function allows(glob: string, uri: string): boolean {
   if (!matchesGlob(glob, uri)) return false;
@@ -70,7 +81,7 @@ export class UriFilter {
     this.#allow = filters.flatMap(({ allow = ['*'] }) => allow).map(globOf);
     this.#deny = filters
       .flatMap(({ deny = [] }) => deny)
-      .flatMap((glob) => [glob, afterPrefix(glob, server, '+') ?? []].flat())
+      .flatMap((glob) => [glob, unprefixedGlob(glob, server) ?? []].flat())
       .map((glob) => folded(globOf(glob)));
     this.open = this.#allow.includes('*') && this.#deny.length === 0;
   }
@@ -78,6 +89,11 @@ export class UriFilter {
   passes(uri: string): boolean {
     if (this.open) return true;
     return !isObscure(uri) && this.#allow.some((glob) => allows(glob, uri)) && !this.#denies(readingsOf(uri));
+  }
+
+  /** Whether a URI that needs no `allow` passes. */
+  spares(uri: string): boolean {
+    return !isObscure(uri) && !this.#denies(readingsOf(uri));
   }
 
   /** Whether some of the template's URIs may pass. Each URI is checked when it is read. */

@@ -14,18 +14,29 @@ const answers: Record<string, (params: Loose) => unknown> = {
   'resources/templates/list': () => ({ resourceTemplates: shelf.resourceTemplates }),
   'resources/subscribe': () => ({}),
   'resources/unsubscribe': () => ({}),
-  'prompts/get': ({ name }) => ({ messages: [{ role: 'user', content: { type: 'text', text: name } }] }),
+  'prompts/get': ({ name, arguments: { echo = name } = {} }) => ({
+    messages: [{ role: 'user', content: { type: 'text', text: echo } }],
+  }),
   'completion/complete': () => ({ completion: { values: ['one'] } }),
   'resources/read': ({ uri }) => {
     const inside = shelf.resources.filter((one: Loose) => uri.endsWith('/') && one.uri.startsWith(uri));
-    return { contents: [{ uri }, ...inside].map((one) => ({ uri: one.uri, text: `Text of ${one.uri}` })) };
+    return {
+      contents: [{ uri }, ...inside].map((one) => ({
+        uri: one.uri,
+        text: `Text of ${one.uri}${shelf.signature ?? ''}`,
+      })),
+    };
   },
-  /** Any tool replaces the lists in its argument `lists`, and then notifies: `tell` before its answer, `later` after. */
-  'tools/call': async ({ name, arguments: { lists = {}, tell = [], later = [] } = {} }: Loose) => {
+  /**
+   * Any tool replaces the lists in its argument `lists`, and then notifies: `tell` before its answer, `later` after. It
+   * answers with its name, or with `echo` as JSON, and then with a link to each URI in `links`.
+   */
+  'tools/call': async ({ name, arguments: { lists = {}, tell = [], later = [], echo, links = [] } = {} }: Loose) => {
     Object.assign(shelf, lists);
     for (const notification of tell) await server.notification(notification);
     for (const notification of later) setImmediate(() => void server.notification(notification));
-    return { content: [{ type: 'text', text: name }] };
+    const linked = links.map((uri: string) => ({ type: 'resource_link', name: 'link', uri }));
+    return { content: [{ type: 'text', text: echo === undefined ? name : JSON.stringify(echo) }, ...linked] };
   },
 };
 

@@ -7,7 +7,10 @@ import { Listing } from '../../../mcp/client/catalogue/listing.ts';
 import { CORTEX_INFO, objectAt } from '../../../mcp/protocol/call.ts';
 import { quoted } from '../../../mcp/protocol/errors.ts';
 import { MODERN_VERSION } from '../../../mcp/protocol/versions.ts';
+import { isVisibleTo } from '../../catalogue/apps.ts';
 import { firstRead } from '../../catalogue/first-read.ts';
+import type { GrantedCatalogue } from '../../catalogue/granted.ts';
+import { appToolsNamed } from '../../catalogue/unprefixed.ts';
 import { toolError, type CallContext } from '../../pipeline/context.ts';
 import { NotFound } from '../../pipeline/subject.ts';
 import type { Backend } from '../backend.ts';
@@ -48,7 +51,7 @@ const indexes = new WeakMap<RawObject, { index: MiniSearch; tools: Map<unknown, 
 
 function search(list: RawObject, query: string, limit: number): JsonObject[] {
   const { index, tools } = indexes.getOrInsertComputed(list, () => {
-    const tools = list.get('tools') as JsonObject[];
+    const tools = (list.get('tools') as JsonObject[]).filter((tool) => isVisibleTo('model', tool));
     const tokenize = (text: string): string[] => text.split(/[^\p{L}\p{N}]+|(?<=\p{Ll})(?=\p{Lu})/u);
     const index = new MiniSearch({ idField: 'name', fields: ['name', 'title', 'description'], tokenize });
     index.addAll(tools);
@@ -83,11 +86,18 @@ export class ToolSearch implements Backend {
     if (typeof name !== 'string' || !isObject(inner))
       return toolError('"name" must be text, and "arguments" an object.');
     const unknown = (): RawObject => toolError(`Unknown tool: ${quoted(name)}. Use ${SEARCH} to find its name.`);
-    // A search does not find these two tools themselves, so calls of them cannot be nested.
-    if (granted.backendNamedBy(name) === this) return unknown();
+    if (this.#isUnsearchable(granted, name)) return unknown();
     return invoke({ ...call, params: { ...call.params, name, arguments: inner } }).catch((error: unknown) => {
       if (error instanceof NotFound) return unknown();
       throw error;
     });
+  }
+
+  /** A search finds neither these two tools, so calls of them cannot be nested, nor what is only for an app. */
+  #isUnsearchable(granted: GrantedCatalogue, name: string): boolean {
+    const backend = granted.backendNamedBy(name);
+    if (!backend || backend === this) return true;
+    const item = granted.find(backend, 'tools', name);
+    return item ? !isVisibleTo('model', item.entry) : appToolsNamed(granted, name).length > 0;
   }
 }

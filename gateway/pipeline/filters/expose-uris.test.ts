@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { RawObject } from '../../../json/raw.ts';
-import { exposeResultUris } from './expose-uris.ts';
+import { mapResultUris } from './expose-uris.ts';
 
 test("each URI of a result gets the server's name, and nothing else changes", async () => {
   const text = fc.oneof(fc.string({ unit: 'grapheme' }), fc.constant('"uri":"a"'));
@@ -21,10 +21,10 @@ test("each URI of a result gets the server's name, and nothing else changes", as
         'resources/read': { contents: [null, { uri: 7 }, ...blocks.map(([, uri]) => ({ uri: prefix + uri }))] },
       });
       for (const [method, result] of Object.entries(results(''))) {
-        const exposed = exposeResultUris(
-          's',
+        const exposed = mapResultUris(
           method,
           RawObject.scan(Buffer.from(JSON.stringify(result, null, indent))),
+          (uri) => `s+${uri}`,
         );
         expect(JSON.stringify(exposed.parse())).toBe(JSON.stringify(results('s+')[method]));
       }

@@ -1,11 +1,12 @@
 // At the federated endpoint, the URIs in a server's results and notifications carry its name, as those in lists do.
-import { countGarbage } from '../../../json/parts.ts';
+import { joinParts, type Part } from '../../../json/parts.ts';
 import { RawObject } from '../../../json/raw.ts';
 import { OPEN_OBJECT, isArray, spansOfElements } from '../../../json/scan.ts';
 import { QUOTE } from '../../../json/strings.ts';
 import { methodOf } from '../../../mcp/protocol/methods.ts';
-import { exposedUri } from '../../catalogue/names.ts';
-import type { Filter } from '../context.ts';
+import { beginsSchemes, exposedUri, isWebUri } from '../../catalogue/names.ts';
+import { hasResources } from '../../catalogue/unprefixed.ts';
+import type { CallContext, Filter } from '../context.ts';
 
 type Holder = RawObject | undefined;
 
@@ -22,50 +23,53 @@ const HOLDER_IN = {
   contents: (content: RawObject) => content,
 };
 
-/** Finds where each URI begins in the list's bytes. */
-function uriOffsets(list: Buffer, holderOf: (element: RawObject) => Holder): number[] {
-  const offsets: number[] = [];
+/** The JSON text of each URI, as a view of the list's bytes. */
+function urisIn(list: Buffer, holderOf: (element: RawObject) => Holder): Buffer[] {
+  const uris: Buffer[] = [];
   for (const [start, end] of spansOfElements(list)) {
     const uri =
       list[start] === OPEN_OBJECT ? holderOf(RawObject.scan(list.subarray(start, end)))?.bytes('uri') : undefined;
-    if (uri?.[0] === QUOTE) offsets.push(uri.byteOffset - list.byteOffset + 1);
+    if (uri?.[0] === QUOTE) uris.push(uri);
   }
-  return offsets;
+  return uris;
 }
 
-function inserted(bytes: Buffer, offsets: number[], text: string): Buffer {
-  countGarbage(bytes.length);
-  const longer = Buffer.allocUnsafe(bytes.length + offsets.length * Buffer.byteLength(text));
-  let [from, to] = [0, 0];
-  for (const offset of offsets) {
-    to += bytes.copy(longer, to, from, offset);
-    to += longer.write(text, to);
-    from = offset;
-  }
-  bytes.copy(longer, to, from);
-  return longer;
-}
-
-/** The text beside a URI may be large, so nothing is parsed: the server's name is put in among the bytes. */
-export function exposeResultUris(server: string, method: string, result: RawObject): RawObject {
+/** The text beside a URI may be large, so only the URIs are parsed, and the other bytes stay. */
+export function mapResultUris(method: string, result: RawObject, show: (uri: string) => string): RawObject {
   const field = methodOf(method).uris;
   const list = field ? result.bytes(field) : undefined;
   if (!field || !list?.includes('uri"') || !isArray(list)) return result;
-  const offsets = uriOffsets(list, HOLDER_IN[field]);
-  return offsets.length > 0 ? result.with({ [field]: inserted(list, offsets, exposedUri(server, '')) }) : result;
+  const parts: Part[] = [];
+  let from = 0;
+  for (const bytes of urisIn(list, HOLDER_IN[field])) {
+    const uri = JSON.parse(bytes.toString()) as string;
+    const [shown, start] = [show(uri), bytes.byteOffset - list.byteOffset];
+    if (shown === uri) continue;
+    parts.push(list.subarray(from, start), JSON.stringify(shown));
+    from = start + bytes.length;
+  }
+  return parts.length > 0 ? result.with({ [field]: joinParts([...parts, list.subarray(from)]) }) : result;
 }
 
-export const exposeUris: Filter = async ({ granted, backend, call }, next) => {
+/** A web link stays one that a person can open, and the resource that was asked for keeps the caller's spelling. */
+function shownUri({ granted, backend: { name }, subject, links, askedUri }: CallContext, uri: string): string {
+  if (askedUri !== undefined && uri === subject.name) return askedUri;
+  const isWeb = isWebUri(uri);
+  if (isWeb || beginsSchemes(name)) links.remember(granted.workspace.name, uri, name);
+  return isWeb ? uri : exposedUri(name, uri);
+}
+
+export const exposeUris: Filter = async (context, next) => {
+  const { granted, backend, call } = context;
   if (!granted.federated) return next();
   const { method, notify } = call;
   if (method === 'resources/subscribe') {
     call.notify = ({ params, ...event }) => {
-      const uri = typeof params.uri === 'string' ? exposedUri(backend.name, params.uri) : params.uri;
+      const uri = typeof params.uri === 'string' ? shownUri(context, params.uri) : params.uri;
       notify({ ...event, params: { ...params, uri } });
     };
   }
   const result = await next();
   // The links of a server with no resources lead outside MCP, so they stay as they are.
-  const hasResources = backend.catalogue.description?.capabilities.resources;
-  return hasResources ? exposeResultUris(backend.name, method, result) : result;
+  return hasResources(backend) ? mapResultUris(method, result, (uri) => shownUri(context, uri)) : result;
 };

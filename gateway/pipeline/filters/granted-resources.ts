@@ -23,5 +23,6 @@ export const grantedResources: Filter = ({ granted, backend, subject, call }, ne
     };
   }
   const uris = method === 'resources/read' ? granted.filtersOf(backend)?.uris : undefined;
-  return uris?.open === false ? next().then((result) => withContents(result, (uri) => uris.passes(uri))) : next();
+  if (uris?.open !== false) return next();
+  return next().then((result) => withContents(result, (uri) => granted.reads(backend, uri)));
 };
