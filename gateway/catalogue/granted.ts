@@ -14,15 +14,19 @@ import type { WorkspaceRoute } from '../../routes/table.ts';
 import { isUnderstood } from '../../routes/version.ts';
 import { ownerOf } from '../auth/principal.ts';
 import type { Backend, ServerBackend } from '../backends/backend.ts';
-import { exposedList, varies, type ExposedList } from './exposed-list.ts';
+import { withExposedPage } from './apps.ts';
+import { describeNote, exposedList, varies, type ExposedList } from './exposed-list.ts';
 import type { ListCache } from './list-cache.ts';
 import { serverOfName } from './names.ts';
+import { OutputSchemas } from './output-schemas.ts';
 import { instructionsDigest } from './transforms/pin.ts';
 import type { Item } from './transforms/transform.ts';
 
 /** What a workspace's grants pass of one backend. */
 interface Filters extends Record<ListKind, (name: string) => boolean> {
   uris: UriFilter;
+  /** Whether a `tools.allow` names the tool, which grants its page too. */
+  picks: (tool: string) => boolean;
 }
 
 function filtersOf(grants: WorkspaceRoute['grants'], server: string): Filters | undefined {
@@ -35,6 +39,10 @@ function filtersOf(grants: WorkspaceRoute['grants'], server: string): Filters | 
     resources: (uri) => uris.passes(uri),
     resourceTemplates: (template) => uris.passesSome(template),
     uris,
+    picks: nameFilter(
+      server,
+      tools.filter(({ allow }) => allow),
+    ),
   };
 }
 
@@ -69,7 +77,8 @@ export class GrantedCatalogue {
   readonly #all: Backends;
   readonly #cache: ListCache;
   #filters = new WeakMap<Backend, Filters | undefined>();
-  #digests = new WeakMap<ExposedList, string>();
+  /** By the server's tools and then by the list, since the tools decide which pages are granted. */
+  #digests = new WeakMap<ExposedList, WeakMap<ExposedList, string>>();
 
   constructor({ workspace, person, only, window }: Viewer, all: Backends, cache: ListCache) {
     this.caller = ownerOf(workspace.name, person);
@@ -131,12 +140,12 @@ export class GrantedCatalogue {
 
   find(backend: Backend, kind: ListKind, name: string, federated = this.federated): Item | undefined {
     const item = exposedList(backend, kind, this.ownerAt(backend)).find(name, federated);
-    return item && this.#usable(backend)?.[kind](item.name) ? item : undefined;
+    return item && this.#passes(backend, kind)?.(item.name) ? item : undefined;
   }
 
   /** Any URI that passes may be read, since templates make more URIs than a server lists. */
   reads(backend: Backend, uri: string): boolean {
-    return this.#usable(backend)?.resources(uri) ?? false;
+    return this.#passes(backend, 'resources')?.(uri) ?? false;
   }
 
   /** Completions name resources, so they are given only for a template whose every URI may be read. */
@@ -158,9 +167,17 @@ export class GrantedCatalogue {
   }
 
   entries(kind: ListKind, backends = this.backends()): JsonObject[] {
-    const shown = ({ entry, exposed }: Item): JsonObject =>
-      this.federated ? { ...entry, [LISTS[kind].id]: exposed } : entry;
-    return backends.flatMap((backend) => this.#items(backend, kind).map(shown));
+    if (!this.federated) return backends.flatMap((backend) => this.#items(backend, kind).map(({ entry }) => entry));
+    // Each server's schemas are sound by now, but two servers may have given theirs the same `$id`.
+    const outputSchemas = new OutputSchemas(Infinity);
+    const shown = (backend: Backend, { name: id, entry, exposed }: Item): JsonObject => {
+      const renamed = { ...entry, [LISTS[kind].id]: exposed };
+      if (kind !== 'tools') return renamed;
+      return outputSchemas.admit(withExposedPage(backend.name, renamed), (text) =>
+        backend.noted?.([describeNote(kind, { id, text })]),
+      );
+    };
+    return backends.flatMap((backend) => this.#items(backend, kind).map((item) => shown(backend, item)));
   }
 
   /** The entries of all granted servers, as the result of a list method. */
@@ -171,8 +188,9 @@ export class GrantedCatalogue {
   /** Whether some server shows this workspace a list of its own. */
   varies(kind: ListKind): boolean {
     const differs = (one: Backend, list: ListKind): boolean => varies(one, list, this.ownerAt(one));
-    // A pinned server's other lists are withheld with its tools, so they vary when its tools do.
-    return this.#all.offered.values().some((one) => differs(one, kind) || (isPinned(one) && differs(one, 'tools')));
+    // A pinned server's other lists are withheld with its tools, and a page is granted with its tool.
+    const followsTools = (one: Backend): boolean => isPinned(one) || kind === 'resources';
+    return this.#all.offered.values().some((one) => differs(one, kind) || (followsTools(one) && differs(one, 'tools')));
   }
 
   /** Changes when the part of this server's list that the workspace can see does, and is empty when that part is. */
@@ -180,7 +198,9 @@ export class GrantedCatalogue {
     const backend = this.backend(server);
     const list = backend && exposedList(backend, kind, this.ownerAt(backend));
     if (!backend || !list?.items.length || !this.#usable(backend)) return '';
-    return this.#digests.getOrInsertComputed(list, () => {
+    const tools = exposedList(backend, 'tools', this.ownerAt(backend));
+    const digests = this.#digests.getOrInsertComputed(tools, () => new WeakMap());
+    return digests.getOrInsertComputed(list, () => {
       const items = this.#items(backend, kind);
       if (items.length === list.items.length) return list.digest;
       return items.length > 0 ? hash('sha256', JSON.stringify(items)) : '';
@@ -195,8 +215,18 @@ export class GrantedCatalogue {
   }
 
   #items(backend: Backend, kind: ListKind): Item[] {
-    const passes = this.#usable(backend)?.[kind];
+    const passes = this.#passes(backend, kind);
     return passes ? exposedList(backend, kind, this.ownerAt(backend)).items.filter(({ name }) => passes(name)) : [];
+  }
+
+  #passes(backend: Backend, kind: ListKind): ((name: string) => boolean) | undefined {
+    const filters = this.#usable(backend);
+    if (!filters || kind !== 'resources') return filters?.[kind];
+    const isGrantedPage = (uri: string): boolean => {
+      const tools = exposedList(backend, 'tools', this.ownerAt(backend)).pages.get(uri) ?? [];
+      return tools.some((tool) => filters.picks(tool) && filters.tools(tool)) && filters.uris.spares(uri);
+    };
+    return (uri) => filters.resources(uri) || isGrantedPage(uri);
   }
 
   /** A server whose tools are not the pinned ones is not the server that was reviewed, so nothing of it passes. */

@@ -19,6 +19,8 @@ export const LIMITS = {
   subscriptionsPerStream: 256,
   /** Sessions whose log level and subscriptions are remembered. An older one goes on without them. */
   rememberedSessions: 50_000,
+  /** Links in results whose server is remembered. An older one is read by its server's lists and templates. */
+  rememberedLinks: 50_000,
   /** Progress and log lines are left out while a caller is this far behind. */
   lagBytes: 4 * MiB,
   /** A caller that reads nothing of a waiting reply for this long is cut off. */
@@ -43,6 +45,8 @@ export const LIMITS = {
   firstReadMs: 7000,
   listPages: 10_000,
   listBytes: 32 * MiB,
+  /** Of one server's schemas that have to be compiled to be judged. The gateway serves nothing meanwhile. */
+  outputSchemaBytes: MiB,
 } as const;
 
 export const mebibytes = (bytes: number): string => `${bytes / MiB} MiB`;
