@@ -1,7 +1,7 @@
 // The `cortex` command. Each file in commands/ declares arguments, and imports its code only when it runs.
 import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
-import { connect, status, workspace } from './commands/cluster.ts';
+import { connect, revoke, status, workspace } from './commands/cluster.ts';
 import { memory } from './commands/memory.ts';
 import { render, validate, dev, importConfig } from './commands/files.ts';
 import { gateway, guardrails, operator, adapter, inject } from './commands/services.ts';
@@ -16,7 +16,7 @@ Examples:
 const program = new Command('cortex').description(manifest.description).version(manifest.version);
 program.addHelpText('after', EXAMPLES);
 const onFiles = [dev, importConfig, validate, render];
-const onCluster = [status, connect, workspace];
+const onCluster = [status, connect, workspace, revoke];
 const services = [adapter, gateway, guardrails, operator, memory];
 for (const command of [...onFiles, ...onCluster, ...services]) program.addCommand(command);
 for (const command of [workspacePod, inject]) program.addCommand(command, { hidden: true });

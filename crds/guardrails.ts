@@ -9,7 +9,7 @@ const denyRule = z.strictObject({
     .min(1)
     .max(4096)
     .describe(
-      "CEL over tool (the server's own name for it), args and workspace (a name). The call is denied when it is true, or fails.",
+      "CEL over tool (the server's own name for it), args, workspace (a name) and user (sub, email, name and groups). The call is denied when it is true, or fails.",
     ),
   message: z.string().min(1).max(1024).optional().describe('What the caller is told. Default: the number of the rule.'),
 });

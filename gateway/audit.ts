@@ -8,6 +8,7 @@ export interface AuditFields {
   server?: string;
   client?: string;
   address?: string;
+  via?: string;
   /** Cortex's own words, which never quote a credential. */
   reason?: string;
 }

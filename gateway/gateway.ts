@@ -1,31 +1,29 @@
 // Puts the gateway's parts together, keeps them in step with the route table, and admits each request.
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Service } from '../mcp/protocol/call.ts';
 import { CODE, Refusal, quoted } from '../mcp/protocol/errors.ts';
-import { windowOwner } from '../mcp/protocol/owner.ts';
 import type { Caller } from '../mcp/server/caller.ts';
 import { HttpServer } from '../mcp/server/server.ts';
 import { QUOTA_HOLDER, CLIENT_HEADER } from '../routes/callers.ts';
 import { sessionKey, hashToken } from '../routes/credentials.ts';
-import { tableDigest, type RouteTable, type WorkspaceRoute } from '../routes/table.ts';
+import { tableDigest, type RouteTable } from '../routes/table.ts';
 import type { Store } from '../store/store.ts';
 import type { Logger } from '../telemetry/log.ts';
+import { Refusals } from './audit/refusals.ts';
 import { Authenticator } from './auth/authenticate.ts';
-import type { Principal } from './auth/principal.ts';
+import { sourceOf, type Principal } from './auth/principal.ts';
 import type { ServerBackend, BackendHost } from './backends/backend.ts';
 import { Network, type Self } from './backends/mcp/endpoints.ts';
 import { Registry } from './backends/registry.ts';
-import { describe } from './catalogue/description.ts';
-import { firstRead } from './catalogue/first-read.ts';
-import type { GrantedCatalogue } from './catalogue/granted.ts';
 import { Links } from './catalogue/links.ts';
 import { Views } from './catalogue/views.ts';
 import { Peers } from './cluster/peers.ts';
 import { StateFeed } from './cluster/state-feed.ts';
 import { Guard } from './guardrails/guard.ts';
-import { createChain, type Chain } from './pipeline/chain.ts';
+import { createChain } from './pipeline/chain.ts';
 import { RateLimits } from './pipeline/filters/rate-limit.ts';
 import { Windows } from './pipeline/filters/windows.ts';
+import { RevocationWatch } from './revocation-watch.ts';
+import { serviceFor, type ServiceParts } from './service.ts';
 
 export interface GatewayOptions {
   log: Logger;
@@ -47,11 +45,12 @@ export class Gateway {
   readonly feed: StateFeed;
   readonly views: Views;
   readonly links: Links;
+  readonly refusals: Refusals;
   /** Called when a backend's health, catalogue or usage may have changed. */
   onChange: (backend: ServerBackend) => void = () => {};
   readonly #rateLimits = new RateLimits();
-  readonly #chain: Chain;
-  readonly #windows: Windows;
+  readonly #revocations: RevocationWatch;
+  readonly #serving: ServiceParts;
   #signingKey = '';
 
   constructor({ log, sidecar, store, self }: GatewayOptions) {
@@ -61,11 +60,13 @@ export class Gateway {
     const peers = self && new Peers(this.network, self);
     this.links = new Links(peers && ((key) => peers.linkers(key)));
     this.guard = new Guard({ sidecar, log });
-    this.#windows = new Windows(() => this.registry.offered.values(), !self);
+    this.refusals = new Refusals(log);
+    this.#revocations = new RevocationWatch(store, log, (owners) => this.#revoked(owners));
+    const windows = new Windows(() => this.registry.offered.values(), !self);
     const host: Omit<BackendHost, 'backends'> = {
       log,
       operatorPresent: () => this.feed.hasReader,
-      isOpen: this.#windows.isOpen,
+      isOpen: windows.isOpen,
       changed: (backend) => this.#changed(backend),
       announce: (backend, event) => this.views.announce(backend, event),
     };
@@ -73,16 +74,17 @@ export class Gateway {
     this.views = new Views(this.registry, this.guard);
     this.feed = new StateFeed(this.registry.backends);
     const signingKey = (): string => this.#signingKey;
-    this.#chain = createChain({
-      log,
+    const chain = createChain({
+      auditing: { log, backends: this.registry.offered, withArguments: () => this.table?.auditArguments === true },
       guard: this.guard,
       rateLimits: this.#rateLimits,
-      windows: this.#windows,
+      windows,
       links: this.links,
       signingKey,
     });
+    this.#serving = { chain, views: this.views, windows };
     this.mcp = new HttpServer({
-      admit: (headers, server) => this.#admit(headers, server),
+      admit: (headers, server, peer) => this.#admit(headers, server, peer),
       signingKey,
       quotaHolder: QUOTA_HOLDER,
       replicas: peers,
@@ -105,53 +107,46 @@ export class Gateway {
     this.guard.close();
   }
 
-  #admit(headers: IncomingHttpHeaders, only: string | undefined): Caller | Promise<Caller> {
+  #admit(headers: IncomingHttpHeaders, only: string | undefined, peer: string | undefined): Caller | Promise<Caller> {
     if (!this.table) throw new Refusal(503, CODE.unavailable, 'The gateway has no routes yet', { 'retry-after': '1' });
-    const principal = this.authenticator.authenticate(headers);
-    const named = headers[CLIENT_HEADER]?.toString();
-    if (principal instanceof Promise) return principal.then((one) => this.#caller(one, only, named));
-    return this.#caller(principal, only, named);
+    const source = sourceOf(headers, peer);
+    const admitted = (principal: Principal): Caller =>
+      this.#caller(Object.assign(principal, { source }), only, headers);
+    const refused = (error: unknown): never => {
+      this.refusals.note(error, headers, source);
+      throw error;
+    };
+    try {
+      const principal = this.authenticator.authenticate(headers);
+      return principal instanceof Promise ? principal.then(admitted, refused) : admitted(principal);
+    } catch (error) {
+      return refused(error);
+    }
   }
 
-  #caller(principal: Principal, only: string | undefined, named: string | undefined): Caller {
-    const { workspaces, person, credentialId, isValid, expiresAt } = principal;
-    const workspace = workspaces[0] as WorkspaceRoute;
+  #caller(principal: Principal, only: string | undefined, headers: IncomingHttpHeaders): Caller {
+    const { person, credentialId, isValid, expiresAt } = principal;
+    const named = headers[CLIENT_HEADER]?.toString();
     // A client with no session can name its window. The name counts only under the same credential.
     const window = named && hashToken(`${credentialId} ${named}`).slice(0, 22);
-    const granted = this.views.granted({ workspace, person, only, window });
-    if (!granted)
+    const combined = this.views.combined(principal, only, window);
+    if (!combined)
       throw new Refusal(404, CODE.invalidRequest, `There is no server ${quoted(only ?? '')} for this workspace`);
+    if (person) for (const { caller } of combined.parts) this.#revocations.admitted(caller, person);
     return {
-      quotaKey: granted.caller,
-      identity: `${workspace.name}/${only ?? ''} ${credentialId}`,
+      quotaKey: combined.first.caller,
+      // A person's session goes on when they join or leave a workspace.
+      identity: `${person ? '' : combined.first.workspace.name}/${only ?? ''} ${credentialId}`,
       admitted: isValid,
       expiresAt,
-      service: this.#service(principal, granted, window),
+      service: serviceFor(this.#serving, principal, combined, window),
     };
   }
 
-  #service(principal: Principal, granted: GrantedCatalogue, named: string | undefined): Service {
-    const [{ caller, only }, { person }] = [granted, principal];
-    return {
-      describe: () => describe(granted),
-      described: () => firstRead(granted),
-      call: (call) => {
-        const own =
-          call.clientId && this.views.granted({ workspace: granted.workspace, person, only, window: call.clientId });
-        call.clientId ??= named;
-        return this.#chain(principal, own || granted, call);
-      },
-      tool(name) {
-        const backend = granted.backendNamedBy(name);
-        return backend && granted.find(backend, 'tools', name)?.entry;
-      },
-      watch: (deliver, until, { clientId: window = named }) => {
-        this.views.listen({ workspace: granted.workspace, person, only, window }, deliver, until);
-        if (window) this.#windows.listens(windowOwner(caller, window), until);
-      },
-      rootsChanged: (window) => this.#windows.rootsChanged(windowOwner(caller, window)),
-      leave: (window) => this.#windows.leave(windowOwner(caller, window)),
-    };
+  #revoked(owners: string[]): void {
+    this.mcp.inFlight.review();
+    for (const backend of this.registry.backends.values())
+      for (const owner of owners) backend.release(owner, undefined);
   }
 
   #changed(backend: ServerBackend): void {

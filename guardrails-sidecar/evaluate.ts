@@ -5,6 +5,7 @@ import { hasDuplicateKeys } from '../json/duplicate-keys.ts';
 import { isObject, parseExact, type JsonObject } from '../json/exact.ts';
 import { countGarbage } from '../json/parts.ts';
 import { scanStats } from '../json/scan.ts';
+import { userOf } from '../routes/person.ts';
 import { NOT_UNDERSTOOD } from '../routes/version.ts';
 import { meter } from '../telemetry/metrics.ts';
 import { endSpan, isTracing, parseTraceparent, startSpan } from '../telemetry/spans.ts';
@@ -41,14 +42,19 @@ function mutated(params: JsonObject, by: string): Verdict {
 }
 
 /** Throws when the params cannot be read. */
-function evaluateParams({ rules }: Policy, payload: Buffer, workspace: string, host: string): Verdict {
+function evaluateParams(
+  { rules }: Policy,
+  payload: Buffer,
+  { workspace = '', user }: CheckInput,
+  host: string,
+): Verdict {
   const found = scanStats(payload);
   if (found.values > MAX_VALUES) return TOO_LARGE;
   const params = isUtf8(payload) ? parseExact(payload, found) : undefined;
   if (!isObject(params)) throw new TypeError('params must be an object, in UTF-8');
   const rewritten = host ? rewriteLoopback(params, host) : 0;
   if (payload.length + rewritten * host.length > MAX_PAYLOAD_BYTES) return TOO_LARGE;
-  const denial = rules?.evaluate(params, workspace);
+  const denial = rules?.evaluate(params, workspace, { ...userOf(), ...user });
   if (denial) return { kind: 'denied', ...denial };
   if (rewritten > 0) return mutated(params, 'rewriteLoopback');
   // Duplicate keys are dropped, because the server might use the value that the rules did not see.
@@ -60,7 +66,7 @@ function evaluateRequest(policy: Policy, input: CheckInput): Verdict {
   const host = target === 'caller' ? input.callerHost : target;
   if (input.method !== 'tools/call' || (!host && !policy.rules)) return PASS;
   try {
-    return evaluateParams(policy, input.payload ?? Buffer.alloc(0), input.workspace ?? '', host ?? '');
+    return evaluateParams(policy, input.payload ?? Buffer.alloc(0), input, host ?? '');
   } catch {
     return policy.rules ? UNREADABLE : PASS;
   }

@@ -17,3 +17,18 @@ export const personId = (issuer: string, subject: string): string =>
 
 /** How logs and pages name the person. */
 export const labelOf = ({ email, subject }: Person): string => email ?? subject;
+
+/** A person as rules and processors see them. For a workspace's token all is empty, so that a rule need not ask first. */
+export interface User {
+  sub: string;
+  email: string;
+  name: string;
+  groups: string[];
+}
+
+export const userOf = (person?: Person): User => ({
+  sub: person?.subject ?? '',
+  email: person?.email ?? '',
+  name: person?.name ?? '',
+  groups: person?.groups ?? [],
+});

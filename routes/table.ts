@@ -91,6 +91,8 @@ export interface RouteTable extends Versioned {
   access: Access;
   servers: ServerRoute[];
   workspaces: WorkspaceRoute[];
+  /** Whether audit lines show the arguments of tool calls. */
+  auditArguments?: boolean;
   /** Workspaces that exist and have no route for now, as while suspended. Their processes are left to run. */
   unrouted?: string[];
 }

@@ -45,6 +45,7 @@ const TABLE: Since<Omit<RouteTable, 'minVersion' | 'servers' | 'workspaces'>> = 
     oidc: { issuer: 1, audience: 1 },
     outbound: { proxies: { http: 1, https: 1, noProxy: 1 }, ca: 1 },
   },
+  auditArguments: 1,
   unrouted: 1,
 };
 

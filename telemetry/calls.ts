@@ -1,18 +1,34 @@
-// The record of one MCP call: its spans, its histograms and its audit line. Arguments and results never come here.
+// The record of one MCP call: its spans, its histograms and its audit line. Results never come here.
 import { SpanKind, type Attributes, type Span } from '@opentelemetry/api';
-import type { Logger } from './log.ts';
+import { randomBytes } from 'node:crypto';
+import { flushed, type Logger } from './log.ts';
 import { DURATION_BUCKETS, meter } from './metrics.ts';
-import { AUDIT_MESSAGE } from './pretty.ts';
+import { AUDIT_MESSAGE, SENT_MESSAGE } from './pretty.ts';
 import { endSpan, isTracing, parseTraceparent, startSpan, traceparentOf, validTraceparent } from './spans.ts';
 
 /** `failed` is a guardrail that gave no answer. The last two are also the kinds of a guardrail's refusal. */
 export type Decision = 'allowed' | 'rewritten' | 'denied' | 'failed';
 export type Outcome = 'ok' | 'tool_error' | 'error' | 'denied' | 'timeout' | 'cancelled';
 
+/** What an audit line says of the caller, besides the workspace. None of it goes into spans or metrics. */
+export interface Who {
+  person?: string;
+  sub?: string;
+  /** The name that the client gives itself. */
+  client?: string;
+  oauthClient?: string;
+  address?: string;
+  /** The peer that named `address` in X-Forwarded-For. */
+  via?: string;
+}
+
 /** All but `workspace` may be just as the caller sent them. */
 export interface CallStart {
   method: string;
   workspace?: string;
+  who?: Who;
+  /** For the audit line, already redacted. */
+  arguments?: string;
   traceparent?: string;
   tracestate?: string;
   protocolVersion?: string;
@@ -30,6 +46,10 @@ export interface RecorderOptions {
   /** For the gateway, which alone knows who called and what was decided. */
   audit: boolean;
 }
+
+/** A call's id is this process's own prefix and a count. */
+const PROCESS = `${randomBytes(6).toString('hex')}-`;
+let sent = 0;
 
 const OTHER = '_OTHER';
 /** No server can have this name. */
@@ -71,6 +91,8 @@ export class CallRecord {
   readonly #began = performance.now();
   readonly #method: string;
   readonly #workspace: string | undefined;
+  readonly #start: CallStart;
+  #callId: string | undefined;
   readonly #span: Span | undefined;
   #clientSpan: Span | undefined;
   #dispatchedAt: number | undefined;
@@ -85,6 +107,7 @@ export class CallRecord {
     this.#options = options;
     this.#method = METHODS.has(call.method) ? call.method : OTHER;
     this.#workspace = call.workspace;
+    this.#start = call;
     this.#span = isTracing() ? this.#serverSpan(call) : undefined;
     this.traceparent = this.#span ? traceparentOf(this.#span) : validTraceparent(call.traceparent);
   }
@@ -101,6 +124,14 @@ export class CallRecord {
     const again = decision === 'rewritten' && this.#decision === decision;
     this.#by = again ? [this.#by, by].filter(Boolean).join(', ') : by;
     this.#decision = decision;
+  }
+
+  /** Resolves once standard output has a line for the call, so that a crash cannot hide a call that ran. */
+  sending(): Promise<void> {
+    const { who, arguments: given } = this.#start;
+    const callId = (this.#callId = PROCESS + (++sent).toString(36));
+    this.#options.log.info({ audit: true, callId, ...who, workspace: this.#workspace, server: this.#server, tool: this.#tool, arguments: given }, SENT_MESSAGE);
+    return flushed();
   }
 
   /** Returns the traceparent to send to the server. */
@@ -174,11 +205,15 @@ export class CallRecord {
   #audit(outcome: Outcome, errorType: string | undefined, durationMs: number): void {
     this.#options.log.info(
       {
+        audit: true,
+        callId: this.#callId,
+        ...this.#start.who,
         workspace: this.#workspace,
         method: this.#method,
         server: this.#server,
         tool: this.#tool,
         prompt: this.#prompt,
+        arguments: this.#start.arguments,
         decision: this.#decision,
         by: this.#by,
         outcome,

@@ -24,6 +24,18 @@ function writeSoon(line: string): void {
   if (unwritten.length >= FLUSH_AT_LENGTH) flush();
 }
 
+let flushing: Promise<void> | undefined;
+
+/** Resolves once every line so far is written. The callers of one turn of the event loop share one write. */
+export const flushed = (): Promise<void> =>
+  (flushing ??= new Promise((resolve) => {
+    process.nextTick(() => {
+      flushing = undefined;
+      flush();
+      resolve();
+    });
+  }));
+
 const parse = (line: string): LogEntry => JSON.parse(line) as LogEntry;
 
 /** Hands every line of every logger to `sink` as well. */

@@ -11,6 +11,8 @@ export interface LogEntry {
 
 /** The message of an audit line. */
 export const AUDIT_MESSAGE = 'call';
+/** The message of the line that comes before a tool call is sent. */
+export const SENT_MESSAGE = 'sending';
 
 const LEVEL_COLOURS = { trace: 'gray', debug: 'gray', warn: 'yellow', error: 'red', fatal: 'red' } as const;
 
@@ -27,14 +29,14 @@ function auditWords({ workspace, server, tool, prompt, method, decision, by, out
     parts.flatMap((part) => (part === undefined ? [] : shown(part))).join(' ');
   const errorType = rest.errorType === outcome ? undefined : rest.errorType;
   return [
-    join(workspace, '→', server, tool ?? method, prompt),
+    join(rest.person, workspace, '→', server, tool ?? method, prompt, rest.arguments),
     styleText(outcome === 'ok' ? 'green' : 'red', join(outcome, errorType)),
     by === undefined ? '' : `(${join(decision, 'by', by)})`,
     styleText('gray', join(rest.durationMs, 'ms')),
   ];
 }
 
-function messageWords({ level, time: _time, component: _component, msg = '', ...fields }: LogEntry): string[] {
+function messageWords({ level, time: _time, component: _component, audit: _audit, msg = '', ...fields }: LogEntry): string[] {
   return [
     level === 'info' ? '' : styleText(LEVEL_COLOURS[level], level),
     printable(msg),
@@ -43,6 +45,8 @@ function messageWords({ level, time: _time, component: _component, msg = '', ...
 }
 
 export function prettyLine(entry: LogEntry): string {
+  // A person at a terminal reads one line for each call.
+  if (entry.msg === SENT_MESSAGE) return '';
   const clock = styleText('gray', new Date(entry.time).toTimeString().slice(0, 8));
   const words = entry.msg === AUDIT_MESSAGE ? auditWords(entry) : messageWords(entry);
   return `${[clock, ...words].filter(Boolean).join(' ')}\n`;

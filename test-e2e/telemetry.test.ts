@@ -5,19 +5,7 @@ import dashboard from '../manifests/platform/dashboards/cortex.json' with { type
 import { readExports } from '../telemetry/testing/otlp.ts';
 import { eventually } from './harness/eventually.ts';
 import { kubectl, needsLocalNode } from './harness/index.ts';
-import {
-  callText,
-  configMap,
-  connectAs,
-  fromSecret,
-  httpFixture,
-  install,
-  namespaceOf,
-  secret,
-  stdioFixture,
-  tokenOf,
-  workspace,
-} from './install/index.ts';
+import { callText, configMap, connectAs, connectWith, fromSecret, httpFixture, install, namespaceOf, secret, stdioFixture, tokenOf, workspace } from './install/index.ts';
 import { startPrometheus } from './telemetry/prometheus.ts';
 import { startReceiver } from './telemetry/receiver.ts';
 
@@ -173,6 +161,7 @@ test('every query of the dashboard and the alerts runs on Prometheus, and has da
       callText(client, 'files_count', { force: true }),
       callText(client, 'files_test_error_handling'),
       callText(client, 'scanned_count'),
+      ...Array.from({ length: 20 }, () => connectWith('v1', `http://${HOST}/mcp`, 'a-token-that-nobody-has')),
       callText(client, 'web_wait', { ms: 10_000 }),
       cortex.patch('agentworkspace/alice', { spec: { servers: [{ name: '*' }, { name: `round-${round++}` }] } }),
     ]);
@@ -189,7 +178,7 @@ test('every query of the dashboard and the alerts runs on Prometheus, and has da
     .flatMap(({ expr }) =>
       choices.map((choice) => expr.replace(/\$(\w+)/g, (_, name) => ({ ...choice, __rate_interval: '2m' })[name])),
     );
-  expect(queries).toHaveLength(30);
+  expect(queries).toHaveLength(32);
 
   await eventually(
     'data in every panel, and alerts for what is wrong',
@@ -204,6 +193,7 @@ test('every query of the dashboard and the alerts runs on Prometheus, and has da
         CortexCallsFailing: 'ok pending',
         CortexGuardrailsRefusing: 'ok pending',
         CortexProcessorFailing: 'ok pending',
+        CortexAuthenticationFailing: 'ok pending',
         CortexServersNotReady: 'ok pending',
         CortexReconcilesFailing: expect.stringMatching(/^ok/),
       });

@@ -1,10 +1,11 @@
-// Declares `cortex status`, `connect` and `workspace`, which act on the cluster of the current kubeconfig.
+// Declares `cortex status`, `connect`, `revoke` and `workspace`, which act on the cluster of the current kubeconfig.
 import { Command, Option } from 'commander';
 import { CLIENTS } from '../../workspace/agents.ts';
 import type { ConnectOptions } from '../cluster/connect.ts';
 import type { ResetOptions } from '../cluster/reset.ts';
 import type { Scope } from '../cluster/resources.ts';
 import { httpUrl, namespaceOption } from '../options.ts';
+import type { RevokeOptions } from '../revoke.ts';
 
 export const status = new Command('status')
   .description("show the servers and workspaces in the cluster, or one server's tools and their digest")
@@ -54,3 +55,11 @@ workspace
   .option('--keep-memory', 'erase only the volume')
   .addOption(namespaceOption())
   .action(async (name: string, options: ResetOptions) => (await import('../cluster/reset.ts')).reset(name, options));
+
+export const revoke = new Command('revoke')
+  .description("end one person's calls, streams, logins and connections to servers, or list who is revoked")
+  .argument('[person]', 'their email address or sub, as the audit line shows it')
+  .option('--undo', 'let the person log in again')
+  .option('--dev', 'act on cortex dev on this machine, not on the cluster')
+  .addOption(namespaceOption())
+  .action(async (person: string | undefined, options: RevokeOptions) => (await import('../revoke.ts')).runRevoke(person, options));

@@ -23,6 +23,7 @@ export interface DevArguments {
   port: number;
   allowHost?: string[];
   allowOrigin?: string[];
+  auditArguments?: boolean;
   oidcIssuer?: string;
   oidcAudience?: string;
 }
@@ -79,7 +80,7 @@ export async function runDev(options: DevArguments): Promise<void> {
     const plan = planOf(current, { key, access, open, local: isLoopback(host) });
     report.planned(plan);
     sidecar.update(plan.table);
-    gateway.update(plan.table);
+    gateway.update({ ...plan.table, auditArguments: options.auditArguments });
     return plan;
   };
   console.log(`Cortex is listening at ${url}`);

@@ -1,7 +1,21 @@
 // Who is calling.
+import type { IncomingHttpHeaders } from 'node:http';
+import { isIP } from 'node:net';
 import { memberOwner } from '../../mcp/protocol/owner.ts';
 import type { Person } from '../../routes/person.ts';
 import type { WorkspaceRoute } from '../../routes/table.ts';
+
+/** Where a request came from. */
+export interface Source {
+  address: string | undefined;
+  /** The peer, if it named `address` in X-Forwarded-For. Only a peer that is your proxy can be believed. */
+  via?: string;
+}
+
+export function sourceOf(headers: IncomingHttpHeaders, peer: string | undefined): Source {
+  const named = headers['x-forwarded-for']?.toString().split(',').at(-1)?.trim();
+  return named && isIP(named) ? { address: named, via: peer } : { address: peer };
+}
 
 export interface Principal {
   /** The grants and limits that the caller may act under, by name. There is at least one, and a token has just one. */
@@ -10,6 +24,7 @@ export interface Principal {
   person?: Person;
   /** The OAuth client through which the person logged in, if that is known. */
   oauthClient?: string;
+  source?: Source;
   /** When the credential expires. */
   expiresAt?: number;
   /** Names the credential without being it. A person's stays the same when their token is renewed. */

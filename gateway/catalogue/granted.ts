@@ -166,10 +166,9 @@ export class GrantedCatalogue {
     return { ...description, serverInfo: CORTEX_INFO, instructions: approved ? description.instructions : undefined };
   }
 
-  entries(kind: ListKind, backends = this.backends()): JsonObject[] {
+  entries(kind: ListKind, backends = this.backends(), outputSchemas = new OutputSchemas(Infinity)): JsonObject[] {
     if (!this.federated) return backends.flatMap((backend) => this.#items(backend, kind).map(({ entry }) => entry));
     // Each server's schemas are sound by now, but two servers may have given theirs the same `$id`.
-    const outputSchemas = new OutputSchemas(Infinity);
     const shown = (backend: Backend, { name: id, entry, exposed }: Item): JsonObject => {
       const renamed = { ...entry, [LISTS[kind].id]: exposed };
       if (kind !== 'tools') return renamed;

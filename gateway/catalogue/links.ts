@@ -1,9 +1,9 @@
-// Remembers which servers gave a workspace a link. A web link is shown without its server's name, and can still be read.
+// Remembers which servers gave a caller a link. A web link is shown without its server's name, and can still be read.
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { LIMITS } from '../../mcp/protocol/limits.ts';
 
-const keyOf = (workspace: string, uri: string): string => hash('sha256', `${workspace} ${uri}`, 'base64url');
+const keyOf = (caller: string, uri: string): string => hash('sha256', `${caller} ${uri}`, 'base64url');
 
 export class Links {
   readonly #servers = new LRUCache<string, string[]>({ maxSize: LIMITS.rememberedLinks, sizeCalculation: () => 1 });
@@ -14,8 +14,8 @@ export class Links {
     this.#askPeers = askPeers;
   }
 
-  remember(workspace: string, uri: string, server: string): void {
-    const key = keyOf(workspace, uri);
+  remember(caller: string, uri: string, server: string): void {
+    const key = keyOf(caller, uri);
     const servers = this.held(key);
     if (!servers.includes(server)) this.#servers.set(key, [...servers, server]);
   }
@@ -24,8 +24,13 @@ export class Links {
     return this.#servers.get(key) ?? [];
   }
 
-  async serversOf(workspace: string, uri: string): Promise<string[]> {
-    const key = keyOf(workspace, uri);
+  /** What this replica alone knows. */
+  heldFor(caller: string, uri: string): string[] {
+    return this.held(keyOf(caller, uri));
+  }
+
+  async serversOf(caller: string, uri: string): Promise<string[]> {
+    const key = keyOf(caller, uri);
     return [...this.held(key), ...((await this.#askPeers?.(key)) ?? [])];
   }
 }

@@ -6,9 +6,10 @@ import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
 import { kindsChangedBy } from '../../mcp/protocol/lists.ts';
 import { isWithin } from '../../mcp/protocol/owner.ts';
 import type { RouteTable } from '../../routes/table.ts';
-import { ownerOf } from '../auth/principal.ts';
+import { ownerOf, type Principal } from '../auth/principal.ts';
 import type { ServerBackend } from '../backends/backend.ts';
 import type { Guard } from '../guardrails/guard.ts';
+import { CombinedCatalogue } from './combined.ts';
 import { GrantedCatalogue, type Backends, type Viewer } from './granted.ts';
 import { ListCache } from './list-cache.ts';
 import { Watchers } from './watchers.ts';
@@ -34,6 +35,16 @@ export class Views {
   /** Undefined when `only` is no server that was granted. */
   granted(viewer: Viewer): GrantedCatalogue | undefined {
     return this.#watchersOf(viewer)?.granted;
+  }
+
+  /** Undefined when no workspace of the principal's was granted `only`. */
+  combined(
+    { workspaces, person }: Principal,
+    only: string | undefined,
+    window: string | undefined,
+  ): CombinedCatalogue | undefined {
+    const parts = workspaces.flatMap((workspace) => this.granted({ workspace, person, only, window }) ?? []);
+    return parts[0] && new CombinedCatalogue(parts[0], parts);
   }
 
   listen(viewer: Viewer, deliver: (notification: Notification) => void, until: Cancellation): void {

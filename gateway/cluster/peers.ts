@@ -14,7 +14,7 @@ export const FORWARDED_PATH = '/forwarded';
 export const LINKS_PATH = '/links';
 const BROADCAST_MS = 2000;
 const CARRIED =
-  /^(authorization|accept|content-type|cache-control|retry-after|x-accel-buffering|x-cortex-client|mcp-.*)$/;
+  /^(authorization|accept|content-type|cache-control|retry-after|x-accel-buffering|x-forwarded-for|x-cortex-workspace|x-cortex-client|mcp-.*)$/;
 
 /** Callers see this inside ids, and need not learn a pod's address. */
 const nameOf = (address: string): string => hash('sha256', address).slice(0, 12);

@@ -4,6 +4,7 @@ import { bytesOf } from '../../json/parts.ts';
 import type { Notification } from '../../mcp/protocol/call.ts';
 import { encodeParams } from '../../mcp/protocol/encode.ts';
 import { isToolCall } from '../../mcp/protocol/methods.ts';
+import { userOf } from '../../routes/person.ts';
 import { policyKey } from '../../routes/policy-key.ts';
 import type { RouteTable, ServerRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
@@ -115,6 +116,7 @@ export class Guard {
       isResult,
       payload: isResult ? input : paramsFor(route, input),
       workspace: check.workspace.name,
+      user: check.person && !isResult && route.guardrails.deny?.length ? userOf(check.person) : undefined,
       callerHost: check.workspace.callerHost,
       traceparent: check.traceparent,
     };

@@ -5,6 +5,7 @@ import { extMcp, MAX_MESSAGE_BYTES } from '../../guardrails-sidecar/grpc/contrac
 import type { McpMessage, McpResult, Struct } from '../../guardrails-sidecar/grpc/contract.ts';
 import { isObject, parseExact, type JsonObject } from '../../json/exact.ts';
 import { isToolCall } from '../../mcp/protocol/methods.ts';
+import { userOf, type User } from '../../routes/person.ts';
 import { durationMs, type ProcessorSpec, type ServerRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { meter } from '../../telemetry/metrics.ts';
@@ -56,6 +57,11 @@ function readAnswer(result: McpResult, by: string): Passed | Denial {
   const mutated = parsed(result.mutated);
   if (!isObject(mutated)) throw new Error('its answer is neither a pass, a denial nor a JSON object');
   return { kind: 'pass', result, mutated };
+}
+
+function structOf({ sub, email, name, groups }: User): Struct {
+  const text = (stringValue: string): { stringValue: string } => ({ stringValue });
+  return { fields: { sub: text(sub), email: text(email), name: text(name), groups: { listValue: { values: groups.map(text) } } } };
 }
 
 export class Processors {
@@ -133,9 +139,10 @@ export class Processors {
 
   /** The check of a result carries no params, so only this context ties the result to its request. */
   #context(check: Check): Struct {
-    const { workspace, params, traceparent } = check;
+    const { workspace, person, params, traceparent } = check;
     const fields: Struct['fields'] = { workspace: { stringValue: workspace.name } };
     if (isToolCall(check) && typeof params.name === 'string') fields.tool = { stringValue: params.name };
+    if (person) fields.user = { structValue: structOf(userOf(person)) };
     if (traceparent) fields.traceparent = { stringValue: traceparent };
     const earlier = this.#metadata.get(check);
     if (earlier) fields.mcpGuardrails = { structValue: { fields: earlier } };

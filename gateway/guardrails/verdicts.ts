@@ -1,6 +1,7 @@
 // What the gateway gives the guardrails to check, and the verdicts that they return.
 import type { JsonObject } from '../../json/exact.ts';
 import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
+import type { Person } from '../../routes/person.ts';
 import type { ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
 
 /** The server whose rules apply to a message, and the workspace whose share of the queues the check uses. */
@@ -15,6 +16,7 @@ export interface Source {
 /** Pass the same object to `request` and to `response`, because that object is the key to processors' metadata. */
 export interface Check extends Source {
   method: string;
+  person?: Person;
   /** Params from `parseExact`, with the server's own name for the tool, and no `_meta`. */
   params: JsonObject;
 }

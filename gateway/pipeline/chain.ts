@@ -1,13 +1,13 @@
 // The one way from a caller to a backend, for every method and transport. A call passes these filters in order.
 import type { RawObject } from '../../json/raw.ts';
 import type { Call } from '../../mcp/protocol/call.ts';
-import type { Logger } from '../../telemetry/log.ts';
 import type { Principal } from '../auth/principal.ts';
-import type { GrantedCatalogue } from '../catalogue/granted.ts';
+import type { CombinedCatalogue } from '../catalogue/combined.ts';
 import type { Links } from '../catalogue/links.ts';
 import type { Guard } from '../guardrails/guard.ts';
+import { actingWorkspace } from './acting.ts';
 import { runFilters, type CallContext, type Filter } from './context.ts';
-import { audit } from './filters/audit.ts';
+import { audit, auditSending, type AuditOptions } from './filters/audit.ts';
 import { bareNames } from './filters/bare-names.ts';
 import { deadline } from './filters/deadline.ts';
 import { exposeUris } from './filters/expose-uris.ts';
@@ -22,10 +22,10 @@ import { resolve, route } from './filters/resolve.ts';
 import { awaitTasks, deferredResults, sealTasks } from './filters/tasks.ts';
 import type { Windows } from './filters/windows.ts';
 
-export type Chain = (principal: Principal, granted: GrantedCatalogue, call: Call) => Promise<RawObject>;
+export type Chain = (principal: Principal, combined: CombinedCatalogue, call: Call) => Promise<RawObject>;
 
 interface ChainParts {
-  log: Logger;
+  auditing: AuditOptions;
   guard: Guard;
   rateLimits: RateLimits;
   windows: Windows;
@@ -33,9 +33,9 @@ interface ChainParts {
   signingKey: () => string;
 }
 
-export function createChain({ log, guard, rateLimits, windows, links, signingKey }: ChainParts): Chain {
+export function createChain({ auditing, guard, rateLimits, windows, links, signingKey }: ChainParts): Chain {
   const filters: Filter[] = [
-    audit(log),
+    audit(auditing),
     answerLists,
     extensions([deadline, windows.filter, guardResults(guard), redactMessages(guard)]),
     bareNames,
@@ -50,15 +50,17 @@ export function createChain({ log, guard, rateLimits, windows, links, signingKey
     exposeUris,
     grantedResources,
     guardrails(guard),
+    auditSending,
     redactMessages(guard),
     awaitTasks,
   ];
 
-  return function chain(principal, granted, call) {
-    const invoke = (inner: Call): Promise<RawObject> => chain(principal, granted, inner);
+  return function chain(principal, combined, call) {
+    const invoke = (inner: Call): Promise<RawObject> => chain(principal, combined, inner);
+    const granted = actingWorkspace(combined, call, links);
     // The first filters set the rest of the context.
     const keys = { owner: granted.caller, ownerUid: granted.workspace.uid, quotaKey: granted.caller };
-    const context = { principal, granted, call: { ...call, ...keys }, invoke, links } as CallContext;
+    const context = { principal, combined, granted, call: { ...call, ...keys }, invoke, links } as CallContext;
     return runFilters(filters, context, () => context.backend.call(context));
   };
 }

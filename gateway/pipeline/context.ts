@@ -4,6 +4,7 @@ import type { Call } from '../../mcp/protocol/call.ts';
 import type { CallRecord } from '../../telemetry/calls.ts';
 import type { Principal } from '../auth/principal.ts';
 import type { Backend } from '../backends/backend.ts';
+import type { CombinedCatalogue } from '../catalogue/combined.ts';
 import type { GrantedCatalogue } from '../catalogue/granted.ts';
 import type { Links } from '../catalogue/links.ts';
 import type { Subject } from './subject.ts';
@@ -11,6 +12,8 @@ import type { Subject } from './subject.ts';
 export interface CallContext {
   readonly principal: Principal;
   /** What the principal may see and use at the endpoint that was called. */
+  readonly combined: CombinedCatalogue;
+  /** The part of that which belongs to the workspace that this call acts as. */
   readonly granted: GrantedCatalogue;
   /** This copy is the chain's own, so a filter may set its fields for those that follow. */
   readonly call: Call;

@@ -6,6 +6,7 @@ import type { ListKind } from '../../mcp/protocol/lists.ts';
 import { methodOf } from '../../mcp/protocol/methods.ts';
 import type { Backend } from '../backends/backend.ts';
 import type { GrantedCatalogue } from '../catalogue/granted.ts';
+import { splitUri } from '../catalogue/names.ts';
 
 export interface Subject {
   kind: ListKind;
@@ -50,6 +51,10 @@ export function subjectOf(method: string, params: JsonObject, toolOfTask?: strin
   return { ...named, completion: params, renamed: (to) => ({ ...params, ref: named.renamed(to) }) };
 }
 
+/** The granted backend that the caller's name for the subject leads to. */
+export const backendOf = (granted: GrantedCatalogue, { kind, name }: Subject): Backend | undefined =>
+  kind === 'resources' ? granted.backend(granted.only ?? splitUri(name).server) : granted.backendNamedBy(name);
+
 /** The subject must have the backend's own name. */
 export function isGranted(granted: GrantedCatalogue, backend: Backend, { kind, name, completion }: Subject): boolean {
   if (kind !== 'resources') return granted.find(backend, kind, name, false) !== undefined;
@@ -58,8 +63,12 @@ export function isGranted(granted: GrantedCatalogue, backend: Backend, { kind, n
 
 /** The same answer is given for what does not exist and for what is not granted, so that a caller cannot tell which. */
 export class NotFound extends RpcError {
-  constructor({ kind, name }: Subject) {
-    if (kind === 'resources') super(CODE.invalidParams, `Resource not found: ${quoted(name)}`, { uri: name });
-    else super(CODE.invalidParams, `Unknown ${kind.slice(0, -1)}: ${quoted(name)}`);
+  readonly subject: Subject;
+
+  constructor(subject: Subject) {
+    const { kind, name } = subject;
+    const message = kind === 'resources' ? 'Resource not found' : `Unknown ${kind.slice(0, -1)}`;
+    super(CODE.invalidParams, `${message}: ${quoted(name)}`, kind === 'resources' ? { uri: name } : undefined);
+    this.subject = subject;
   }
 }

@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import type { MethodDefinition } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
 import type { JsonObject } from '../../json/exact.ts';
+import type { User } from '../../routes/person.ts';
 
 /** This is above the gateway's limit on a message, to leave room for what a rewrite adds. */
 export const MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
@@ -64,6 +65,8 @@ export interface CheckRequest {
   payload?: Buffer;
   workspace?: string;
   callerHost?: string;
+  /** An empty field is absent. */
+  user?: Partial<User>;
   traceparent?: string;
 }
 

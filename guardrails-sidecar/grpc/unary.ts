@@ -1,12 +1,19 @@
 // Serves the unary ExtMCP contract, for a stock agentgateway or any other client of that contract.
 import { status, type handleUnaryCall } from '@grpc/grpc-js';
-import type { McpMessage, McpResult, Verdict } from './contract.ts';
+import type { User } from '../../routes/person.ts';
+import type { McpMessage, McpResult, Struct, Verdict } from './contract.ts';
 import { evaluate, PASS, type CheckInput } from '../evaluate.ts';
 import type { Policies } from '../policies.ts';
 import type { Scheduler } from './scheduler.ts';
 
 /** The host of a caller that has no pod, as seen from a container on the caller's machine. */
 const DOCKER_HOST = 'host.docker.internal';
+
+function userIn({ fields = {} }: Struct = {}): User {
+  const text = (key: string): string => fields[key]?.stringValue ?? '';
+  const groups = (fields.groups?.listValue?.values ?? []).flatMap(({ stringValue }) => stringValue ?? []);
+  return { sub: text('sub'), email: text('email'), name: text('name'), groups };
+}
 
 function inputOf(message: McpMessage, isResult: boolean, policies: Policies): CheckInput {
   const fromContext = (key: string): string | undefined => message.metadataContext?.fields?.[key]?.stringValue;
@@ -18,6 +25,7 @@ function inputOf(message: McpMessage, isResult: boolean, policies: Policies): Ch
     isResult,
     payload: isResult ? message.mcpResponse : message.mcpRequest,
     workspace,
+    user: userIn(message.metadataContext?.fields?.user?.structValue),
     callerHost: known ? known.callerHost : DOCKER_HOST,
     traceparent: header?.value?.toString() ?? fromContext('traceparent'),
   };

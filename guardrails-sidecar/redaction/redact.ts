@@ -6,7 +6,7 @@ import { privateKeysIn } from './private-keys.ts';
 import { tokensIn } from './tokens.ts';
 import { urlPasswordsIn } from './url-passwords.ts';
 
-const MASK = '[REDACTED]';
+export const MASK = '[REDACTED]';
 /** Secrets are limited, because each takes time and memory, and a message can hold millions. */
 const MAX_SECRETS = 250_000;
 

@@ -95,7 +95,7 @@ export class RouteTableBuilder {
 
   /** `existing` names every workspace, with a route or without. */
   build(
-    { host, allowedHosts, allowedOrigins, privateRanges, oidc }: Settings,
+    { host, allowedHosts, allowedOrigins, privateRanges, oidc, auditArguments }: Settings,
     existing: string[] = [],
     outbound?: Outbound,
   ): RouteTable {
@@ -107,6 +107,7 @@ export class RouteTableBuilder {
     const table = versionedTable({
       key: this.key,
       access: { hosts, origins: allowedOrigins, privateRanges, oidc, outbound },
+      auditArguments: auditArguments || undefined,
       servers: servers.map((route) => route.server).sort(byName),
       workspaces: workspaces.filter(({ name }) => !this.#sharing.has(name)).sort(byName),
       unrouted: existing

@@ -76,6 +76,7 @@ export const settingsSchema = z.strictObject({
     })
     .optional()
     .describe('Whose JWTs may act as the workspaces that have spec.oidc. Default: none.'),
+  auditArguments: z.boolean().default(false).describe("Whether audit lines show a tool call's arguments, redacted."),
   privateRanges: z
     .array(z.string().refine((text) => z.cidrv4().or(z.cidrv6()).safeParse(text).success, 'must be a CIDR'))
     .default([])

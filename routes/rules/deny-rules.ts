@@ -1,8 +1,9 @@
-// Compiles and evaluates deny rules, which are CEL over `tool`, `args` and `workspace`.
+// Compiles and evaluates deny rules, which are CEL over `tool`, `args`, `workspace` and `user`.
 import { Environment, type ASTNode } from '@marcbachmann/cel-js';
 import type { DenyRule } from '../../crds/guardrails.ts';
 import type { JsonObject } from '../../json/exact.ts';
 import { prefixedNames } from '../grants/names.ts';
+import { userOf, type User } from '../person.ts';
 import { beforeEachIteration, redirectMethod, REPLACEMENTS, withOriginalNames } from './cel-patches.ts';
 import { LoopLimit } from './loops.ts';
 import { isNode, mentionsIn, type Mention } from './mentions.ts';
@@ -31,13 +32,14 @@ export interface DenyRules {
   /** The quoted strings of the rules that compile. */
   mentions: (Mention & { by: string })[];
   /** `params` are those of a tools/call, from `parseExact`. */
-  evaluate(params: JsonObject, workspace: string): Denial | undefined;
+  evaluate(params: JsonObject, workspace: string, user?: User): Denial | undefined;
 }
 
 const baseEnvironment = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
   .registerVariable('tool', 'string')
   .registerVariable('args', 'map<string, dyn>')
   .registerVariable('workspace', 'string')
+  .registerVariable({ name: 'user', schema: { sub: 'string', email: 'string', name: 'string', groups: 'list<string>' } })
   .registerFunction(`string.${REPLACEMENTS.split}(string): list<string>`, split)
   .registerFunction(`string.${REPLACEMENTS.split}(string, int): list<string>`, split);
 
@@ -109,7 +111,7 @@ export function compileDenyRules(rules: DenyRule[] = [], server = ''): DenyRules
     }
   });
 
-  function evaluate(params: JsonObject, workspace: string): Denial | undefined {
+  function evaluate(params: JsonObject, workspace: string, user = userOf()): Denial | undefined {
     if (faults[0]) {
       return { by: `deny[${faults[0].index}]`, message: `This server's calls are refused: ${faults[0].message}` };
     }
@@ -118,7 +120,7 @@ export function compileDenyRules(rules: DenyRule[] = [], server = ''): DenyRules
     let context: Context | undefined;
     for (const { condition, prefixed, by, message } of compiled) {
       try {
-        const call = (context ??= contextOf(params, workspace));
+        const call = (context ??= contextOf(params, workspace, user));
         const denies = (tool: string): boolean => holds(condition, tool === call.tool ? call : { ...call, tool });
         if (namesToTry(call.tool, server, prefixed).some(denies)) return { by, message };
       } catch (error) {

@@ -1,5 +1,6 @@
 // Converts a call's params into the values that deny rules see.
 import { isObject, numberOf, type JsonObject } from '../../json/exact.ts';
+import type { User } from '../person.ts';
 import { passAsMap } from './cel-patches.ts';
 
 /** The key goes to upper case first, because Go also reads the long s as an s. */
@@ -55,11 +56,12 @@ export interface Context {
   tool: string;
   args: Map<unknown, unknown>;
   workspace: string;
+  user: User;
 }
 
-export function contextOf(params: JsonObject, workspace: string): Context {
+export function contextOf(params: JsonObject, workspace: string, user: User): Context {
   const fields = new Fields(params);
   const [tool, args] = [fields.get('name'), fields.get('arguments') ?? new Map()];
   if (typeof tool !== 'string' || !(args instanceof Map)) throw new Error('it needs a name and an object of arguments');
-  return { tool, args, workspace };
+  return { tool, args, workspace, user };
 }

@@ -8,9 +8,9 @@ import { CORTEX_INFO, objectAt } from '../../../mcp/protocol/call.ts';
 import { quoted } from '../../../mcp/protocol/errors.ts';
 import { MODERN_VERSION } from '../../../mcp/protocol/versions.ts';
 import { isVisibleTo } from '../../catalogue/apps.ts';
-import { firstRead } from '../../catalogue/first-read.ts';
 import type { GrantedCatalogue } from '../../catalogue/granted.ts';
 import { appToolsNamed } from '../../catalogue/unprefixed.ts';
+import { actingWorkspace } from '../../pipeline/acting.ts';
 import { toolError, type CallContext } from '../../pipeline/context.ts';
 import { NotFound } from '../../pipeline/subject.ts';
 import type { Backend } from '../backend.ts';
@@ -71,22 +71,22 @@ export class ToolSearch implements Backend {
     this.catalogue.share('tools', new Listing('tools', TOOLS));
   }
 
-  async call({ call, granted, invoke }: CallContext): Promise<RawObject> {
+  async call({ call, combined, links, invoke }: CallContext): Promise<RawObject> {
     const { query, limit, name, arguments: inner = {} } = objectAt(call.params, 'arguments') ?? {};
-    await call.cancellation.race(Promise.resolve(firstRead(granted)));
+    await call.cancellation.race(Promise.resolve(combined.firstRead()));
     if (call.params.name === 'search_tools') {
       if (typeof query !== 'string' || query.length > MAX_QUERY_LENGTH) {
         return toolError(`"query" must be text of at most ${MAX_QUERY_LENGTH} characters.`);
       }
       const count = Math.min(Math.max(numberOf(limit) ?? RESULTS.usual, 1), RESULTS.most);
-      const tools = search(granted.list('tools'), query, count);
+      const tools = search(combined.list('tools'), query, count);
       const content = [{ type: 'text', text: JSON.stringify({ tools }) }];
       return RawObject.of({ content, structuredContent: { tools } });
     }
     if (typeof name !== 'string' || !isObject(inner))
       return toolError('"name" must be text, and "arguments" an object.');
     const unknown = (): RawObject => toolError(`Unknown tool: ${quoted(name)}. Use ${SEARCH} to find its name.`);
-    if (this.#isUnsearchable(granted, name)) return unknown();
+    if (this.#isUnsearchable(actingWorkspace(combined, { ...call, params: { name } }, links), name)) return unknown();
     return invoke({ ...call, params: { ...call.params, name, arguments: inner } }).catch((error: unknown) => {
       if (error instanceof NotFound) return unknown();
       throw error;

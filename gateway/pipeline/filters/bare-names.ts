@@ -12,7 +12,7 @@ const ambiguous = (bare: string, meanings: string[]): RpcError =>
   invalidParams(`Several servers have ${quoted(bare)}. Ask for one of ${meanings.map(quoted).join(', ')}`);
 
 async function meaningsOfUri({ granted, links }: CallContext, uri: string): Promise<string[]> {
-  const linkers = await links.serversOf(granted.workspace.name, uri);
+  const linkers = await links.serversOf(granted.caller, uri);
   return serversOfUri(granted, uri, linkers).map(({ name }) => exposedUri(name, uri));
 }
 

@@ -55,7 +55,7 @@ export function mapResultUris(method: string, result: RawObject, show: (uri: str
 function shownUri({ granted, backend: { name }, subject, links, askedUri }: CallContext, uri: string): string {
   if (askedUri !== undefined && uri === subject.name) return askedUri;
   const isWeb = isWebUri(uri);
-  if (isWeb || beginsSchemes(name)) links.remember(granted.workspace.name, uri, name);
+  if (isWeb || beginsSchemes(name)) links.remember(granted.caller, uri, name);
   return isWeb ? uri : exposedUri(name, uri);
 }
 

@@ -23,9 +23,9 @@ function refuse({ call, record }: CallContext, refusal: Denial): RawObject {
   throw new RpcError(CODE.denied, refusal.message, refusal.data);
 }
 
-function checkOf({ granted: { workspace }, call, record }: CallContext, route: ServerRoute): Check {
+function checkOf({ principal: { person }, granted: { workspace }, call, record }: CallContext, route: ServerRoute): Check {
   const { method, params, cancellation } = call;
-  return { route, workspace, method, params, traceparent: record.traceparent, cancellation };
+  return { route, workspace, person, method, params, traceparent: record.traceparent, cancellation };
 }
 
 async function checkedResult(guard: Guard, context: CallContext, check: Check, result: RawObject): Promise<RawObject> {

@@ -33,7 +33,7 @@ export function mapTexts(value: unknown, map: (text: string) => string): unknown
 /** Whether Cortex can have shown a text that is no URI by its form, or that may be one of the world's as it stands. */
 async function wasShown({ granted, backend, links }: CallContext, uri: string): Promise<boolean> {
   if (hasTemplateFor(granted, backend, uri)) return true;
-  return URI.test(uri) && (await links.serversOf(granted.workspace.name, uri)).includes(backend.name);
+  return URI.test(uri) && (await links.serversOf(granted.caller, uri)).includes(backend.name);
 }
 
 async function restore(context: CallContext, found: Set<string>): Promise<void> {

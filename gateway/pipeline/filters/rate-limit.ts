@@ -1,9 +1,10 @@
-// Refuses a workspace's tool calls past its `rateLimit.callsPerMinute`.
+// Refuses tool calls past a workspace's `rateLimit.callsPerMinute`, which its token and each of its people have apart.
 import { hash } from 'node:crypto';
 import { isObject, type JsonObject } from '../../../json/exact.ts';
 import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
 import { LIMITS } from '../../../mcp/protocol/limits.ts';
 import { isToolCall } from '../../../mcp/protocol/methods.ts';
+import { groupOf } from '../../../mcp/protocol/owner.ts';
 import type { RouteTable } from '../../../routes/table.ts';
 import type { Filter } from '../context.ts';
 
@@ -24,7 +25,7 @@ function digestOf(server: string, params: JsonObject, state: unknown, questions:
   return hash('sha256', JSON.stringify([server, params.name, params.arguments ?? {}, link]));
 }
 
-/** One workspace's bucket, which holds a minute's calls and refills evenly. */
+/** One caller's bucket, which holds a minute's calls and refills evenly. */
 interface Bucket {
   /** When the bucket will be full again. */
   fullAt: number;
@@ -32,12 +33,12 @@ interface Bucket {
   unfinished: Unfinished[];
 }
 
-function count(bucket: Bucket, workspace: string, callsPerMinute: number): void {
+function count(bucket: Bucket, caller: string, callsPerMinute: number): void {
   const now = performance.now();
   const owed = Math.max(bucket.fullAt - now, 0) + MINUTE_MS / callsPerMinute;
   if (owed <= MINUTE_MS) return void (bucket.fullAt = now + owed);
   const retryAfterMs = Math.ceil(owed - MINUTE_MS);
-  const message = `Workspace "${workspace}" is over its limit of ${callsPerMinute} tool calls a minute; try again in ${Math.ceil(retryAfterMs / 1000)}s`;
+  const message = `${caller} is over its limit of ${callsPerMinute} tool calls a minute; try again in ${Math.ceil(retryAfterMs / 1000)}s`;
   throw new RpcError(CODE.rateLimited, message, { retryAfterMs });
 }
 
@@ -56,9 +57,9 @@ export class RateLimits {
     const limited = callsPerMinute !== undefined && context.backend.route && isToolCall(context.call);
     if (!limited) return next();
     const [server, { params }] = [context.backend.name, context.call];
-    const bucket = this.#buckets.getOrInsert(name, { fullAt: 0, unfinished: [] });
+    const bucket = this.#buckets.getOrInsert(context.granted.caller, { fullAt: 0, unfinished: [] });
     const rounds = resume(bucket, digestOf(server, params, params.requestState, params.inputResponses));
-    if (rounds === 0) count(bucket, name, callsPerMinute);
+    if (rounds === 0) count(bucket, `${context.principal.person ? 'Your login at workspace' : 'Workspace'} "${name}"`, callsPerMinute);
     return next().then((result) => {
       // Rounds are limited, because a server that never stops asking would otherwise be free to call for ever.
       if (rounds >= LIMITS.questionRounds || result.get('resultType') !== 'input_required') return result;
@@ -73,6 +74,6 @@ export class RateLimits {
   /** Drops the buckets of workspaces that were deleted. */
   update({ workspaces, unrouted = [] }: RouteTable): void {
     const existing = new Set([...workspaces.map(({ name }) => name), ...unrouted]);
-    for (const name of this.#buckets.keys()) if (!existing.has(name)) this.#buckets.delete(name);
+    for (const name of this.#buckets.keys()) if (!existing.has(groupOf(name))) this.#buckets.delete(name);
   }
 }

@@ -4,14 +4,12 @@ import { NOT_UNDERSTOOD, isUnderstood } from '../../../routes/version.ts';
 import { naming } from '../../backends/backend.ts';
 import { splitUri } from '../../catalogue/names.ts';
 import type { CallContext, Filter } from '../context.ts';
-import { NotFound, isGranted, subjectOf } from '../subject.ts';
+import { backendOf, isGranted, NotFound, subjectOf } from '../subject.ts';
 
 export const route: Filter = (context, next) => {
   const { granted, call, record } = context;
   const subject = subjectOf(call.method, call.params, context.toolOfTask);
-  const { kind, name } = subject;
-  const backend =
-    kind === 'resources' ? granted.backend(granted.only ?? splitUri(name).server) : granted.backendNamedBy(name);
+  const backend = backendOf(granted, subject);
   if (!backend) throw new NotFound(subject);
   record.resolved({ server: backend.name });
   if (!isUnderstood(backend.route ?? {})) throw new RpcError(CODE.unavailable, NOT_UNDERSTOOD);

@@ -19,8 +19,14 @@ function seal(key: string, context: CallContext, tool: unknown, taskId: unknown)
   return Buffer.concat([sign(key, context, payload), payload]).toString('base64url');
 }
 
+const bytesOf = (sealed: unknown): Buffer => Buffer.from(typeof sealed === 'string' ? sealed : '', 'base64url');
+
+/** The tool that an id names, before its signature is checked. Throws for text that is no id. */
+export const claimedToolOf = (sealed: unknown): string =>
+  String((JSON.parse(bytesOf(sealed).subarray(SIGNATURE_BYTES).toString()) as unknown[])[0]);
+
 function unseal(key: string, context: CallContext, sealed: unknown): [tool: string, taskId: unknown] {
-  const bytes = Buffer.from(typeof sealed === 'string' ? sealed : '', 'base64url');
+  const bytes = bytesOf(sealed);
   const [signature, payload] = [bytes.subarray(0, SIGNATURE_BYTES), bytes.subarray(SIGNATURE_BYTES)];
   if (payload.length === 0 || !timingSafeEqual(signature, sign(key, context, payload))) throw taskNotFound();
   return JSON.parse(payload.toString()) as [string, unknown];

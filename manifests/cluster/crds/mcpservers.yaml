@@ -611,7 +611,7 @@ spec:
                             type: string
                             minLength: 1
                             maxLength: 4096
-                            description: CEL over tool (the server's own name for it), args and workspace (a name). The call is denied when it is true, or fails.
+                            description: CEL over tool (the server's own name for it), args, workspace (a name) and user (sub, email, name and groups). The call is denied when it is true, or fails.
                           message:
                             description: "What the caller is told. Default: the number of the rule."
                             type: string

@@ -24,6 +24,13 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The processor {{ $labels.cortex_processor }} does not answer. Under failOpen, calls pass unchecked.
+      - alert: CortexAuthenticationFailing
+        # A request with no credential is how every login begins, so it does not count.
+        expr: sum by (cortex_reason) (increase(cortex_auth_failures_total{cortex_reason!="missing"}[5m])) > 50
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Credentials keep being refused as {{ $labels.cortex_reason }}. The audit lines "refused" give the addresses.
       - alert: CortexServersNotReady
         expr: max(cortex_servers{state="failing"}) > 0
         for: 15m
