@@ -11,6 +11,7 @@ import type { Logger } from '../telemetry/log.ts';
 import { Refusals } from './audit/refusals.ts';
 import { Authenticator } from './auth/authenticate.ts';
 import { sourceOf, type Principal } from './auth/principal.ts';
+import { FEDERATED } from './auth/resources.ts';
 import type { ServerBackend, BackendHost } from './backends/backend.ts';
 import { Network, type Self } from './backends/mcp/endpoints.ts';
 import { Registry } from './backends/registry.ts';
@@ -19,6 +20,8 @@ import { Views } from './catalogue/views.ts';
 import { Peers } from './cluster/peers.ts';
 import { StateFeed } from './cluster/state-feed.ts';
 import { Guard } from './guardrails/guard.ts';
+import { BrowserLogin } from './oauth/browser-login.ts';
+import { Login } from './oauth/login.ts';
 import { createChain } from './pipeline/chain.ts';
 import { RateLimits } from './pipeline/filters/rate-limit.ts';
 import { Windows } from './pipeline/filters/windows.ts';
@@ -41,6 +44,8 @@ export class Gateway {
   readonly network: Network;
   readonly registry: Registry;
   readonly guard: Guard;
+  readonly login: Login;
+  readonly browserLogin: BrowserLogin;
   readonly authenticator: Authenticator;
   readonly feed: StateFeed;
   readonly views: Views;
@@ -55,7 +60,10 @@ export class Gateway {
 
   constructor({ log, sidecar, store, self }: GatewayOptions) {
     this.store = store;
-    this.authenticator = new Authenticator(log, store);
+    this.login = new Login(log, store);
+    this.login.accounts.onChange = () => this.mcp.inFlight.review();
+    this.browserLogin = new BrowserLogin(this.login);
+    this.authenticator = new Authenticator(this.login);
     this.network = new Network(self);
     const peers = self && new Peers(this.network, self);
     this.links = new Links(peers && ((key) => peers.linkers(key)));
@@ -84,17 +92,22 @@ export class Gateway {
     });
     this.#serving = { chain, views: this.views, windows };
     this.mcp = new HttpServer({
-      admit: (headers, server, peer) => this.#admit(headers, server, peer),
+      admit: (headers, server, peer, url) => this.#admit(headers, server, peer, url),
       signingKey,
       quotaHolder: QUOTA_HOLDER,
       replicas: peers,
     });
   }
 
+  /** Where browsers reach the gateway, with no last slash. It is from the settings, and empty until there are routes. */
+  get publicOrigin(): string {
+    return this.login.origin;
+  }
+
   update(table: RouteTable): void {
     this.table = table;
     this.#signingKey = sessionKey(table.key);
-    for (const part of [this.network, this.guard, this.authenticator, this.#rateLimits, this.registry])
+    for (const part of [this.network, this.guard, this.login, this.authenticator, this.#rateLimits, this.registry])
       part.update(table);
     this.mcp.inFlight.review();
     this.views.update(table);
@@ -107,7 +120,12 @@ export class Gateway {
     this.guard.close();
   }
 
-  #admit(headers: IncomingHttpHeaders, only: string | undefined, peer: string | undefined): Caller | Promise<Caller> {
+  #admit(
+    headers: IncomingHttpHeaders,
+    only: string | undefined,
+    peer: string | undefined,
+    url: string,
+  ): Caller | Promise<Caller> {
     if (!this.table) throw new Refusal(503, CODE.unavailable, 'The gateway has no routes yet', { 'retry-after': '1' });
     const source = sourceOf(headers, peer);
     const admitted = (principal: Principal): Caller =>
@@ -117,7 +135,7 @@ export class Gateway {
       throw error;
     };
     try {
-      const principal = this.authenticator.authenticate(headers);
+      const principal = this.authenticator.authenticate({ headers, url, reach: only ?? FEDERATED });
       return principal instanceof Promise ? principal.then(admitted, refused) : admitted(principal);
     } catch (error) {
       return refused(error);

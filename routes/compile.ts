@@ -109,6 +109,7 @@ export function compileWorkspace(
     grants: spec.servers ?? [],
     toolSearch: spec.toolSearch,
     oidc: spec.oidc,
+    portHosts: spec.oidc && spec.ports?.flatMap(({ host }) => host ?? []),
     callsPerMinute: spec.rateLimit?.callsPerMinute,
     callerHost,
   });

@@ -67,20 +67,38 @@ export interface WorkspaceRoute extends Versioned {
   grants: Grant[];
   toolSearch: boolean;
   oidc?: AgentWorkspaceSpec['oidc'];
+  /** The hosts of its ports, to which a login may send a browser back. */
+  portHosts?: string[];
   callsPerMinute?: number;
   /** What `rewriteLoopback: caller` turns localhost into. Absent where the caller's loopback is the server's too. */
   callerHost?: string;
 }
 
+export interface OidcRoute {
+  issuer: string;
+  /** The first audience that the provider's JWTs may have. A gateway of 0.1.0 reads only this one. */
+  audience: string;
+  alsoAudiences?: string[];
+  /** Cortex's own application at the provider. With it, Cortex is the authorization server for its clients. */
+  client?: { id: string; secret?: string };
+  scopes?: string[];
+  claims?: { subject?: string; email?: string; emailVerified?: string; name?: string; groups?: string };
+  trustEmail?: boolean;
+  /** The host of a server's own pages, by the server's name, where it is not `<server>.<the gateway's host>`. */
+  pageHosts?: Record<string, string>;
+}
+
 export interface Access {
+  /** Where browsers reach the gateway. Absent in a table of 0.1.0. */
+  origin?: string;
   /** Host names, with no port, that callers may use besides loopback. */
   hosts: string[];
   /** Origins whose pages may call the gateway. */
   origins: string[];
   /** CIDRs, besides public addresses, that a `url` server may be in. Absent under `cortex dev`: any address. */
   privateRanges?: string[];
-  /** The issuer whose JWTs are accepted. The audience is also the URL under which clients know the gateway. */
-  oidc?: { issuer: string; audience: string };
+  /** The provider at which people log in. */
+  oidc?: OidcRoute;
   /** The way to `url` servers and to the issuer. */
   outbound?: Outbound;
 }

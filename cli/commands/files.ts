@@ -33,8 +33,17 @@ export const dev = new Command('dev')
   .option('--allow-host <name>', 'accept this name in Host, besides loopback; repeatable', collect)
   .addOption(originsOption())
   .option('--audit-arguments', "show each tool call's arguments in its line, redacted")
-  .option('--oidc-issuer <url>', 'accept the JWTs of this OpenID provider, for workspaces with spec.oidc')
-  .option('--oidc-audience <audience>', "the audience that they must have (default: this gateway's origin)")
+  .option('--public-url <url>', 'where browsers reach this gateway (default: the address that it listens at)')
+  .option('--oidc-issuer <url>', 'the OpenID provider of the people who may act as workspaces with spec.oidc')
+  .option('--oidc-client-id <id>', "Cortex's application there; its secret is read from CORTEX_OIDC_CLIENT_SECRET")
+  .option('--oidc-scope <scope>', 'a scope to ask the provider for; repeatable', collect)
+  .option(
+    '--oidc-audience <audience>',
+    "accept the provider's JWTs for this, besides the gateway's URL; repeatable",
+    collect,
+  )
+  .option('--oidc-claim <what=name>', 'the name of a claim, as in groups=realm_access.roles; repeatable', collect)
+  .option('--oidc-trust-email', 'count an address that comes with no email_verified')
   .addHelpText('after', '\nExample:\n  cortex dev -f servers.yaml --port 8080')
   .action(async (options: DevArguments) => (await import('../dev/run.ts')).runDev(options));
 

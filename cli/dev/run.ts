@@ -14,18 +14,17 @@ import { tuneHeap } from '../heap.ts';
 import { startService } from '../service.ts';
 import { localStore } from '../stores.ts';
 import { devKey } from './key.ts';
+import { devLogin, type LoginArguments } from './login.ts';
 import { planOf, type DevPlan } from './plan.ts';
 import { Report } from './report.ts';
 
-export interface DevArguments {
+export interface DevArguments extends LoginArguments {
   file: string[];
   host: string;
   port: number;
   allowHost?: string[];
   allowOrigin?: string[];
   auditArguments?: boolean;
-  oidcIssuer?: string;
-  oidcAudience?: string;
 }
 
 /** Enough for a first `npx` to download its package. */
@@ -50,7 +49,8 @@ function firstResources(reading: Reading, { file, host }: DevArguments): Resourc
 }
 
 export async function runDev(options: DevArguments): Promise<void> {
-  const { file, host, allowHost = [], allowOrigin = [], oidcIssuer, oidcAudience } = options;
+  const { file, host, allowHost = [], allowOrigin = [] } = options;
+  const loginAt = devLogin(options);
   const first = await readSources(file);
   const resources = firstResources(first, options);
   const key = await devKey();
@@ -64,8 +64,9 @@ export async function runDev(options: DevArguments): Promise<void> {
   const app = await publicApp(gateway, { ownHosts: [], unready });
   const origin = originOf(host, await listen(app, options));
   const url = `${origin}/mcp`;
-  const oidc = oidcIssuer === undefined ? undefined : { issuer: oidcIssuer, audience: oidcAudience ?? origin };
-  const access = { hosts: [host, ...allowHost].map((name) => name.toLowerCase()), origins: allowOrigin, oidc };
+  const login = loginAt(origin);
+  const hosts = [host, new URL(login.origin).hostname, ...allowHost].map((name) => name.toLowerCase());
+  const access = { ...login, hosts, origins: allowOrigin };
   onShutdown(async () => {
     await Promise.all([gateway.close(), app.close()]);
     await sidecar.close();

@@ -10,13 +10,22 @@ import { NOT_UNDERSTOOD, isUnderstood } from '../../routes/version.ts';
 import { isRevoked } from '../../store/revocations.ts';
 import type { Store } from '../../store/store.ts';
 import type { Logger } from '../../telemetry/log.ts';
-import { admits, identityIn, InvalidJwt, looksLikeJwt, Oidc, type Identity } from './oidc.ts';
-import type { Principal } from './principal.ts';
+import { ACCESS_PREFIX } from '../oauth/access-tokens.ts';
+import type { Login } from '../oauth/login.ts';
+import { admits } from './claims.ts';
+import { InvalidToken, looksLikeJwt } from './oidc.ts';
+import type { Identity, Principal } from './principal.ts';
+import { EVERYWHERE, RESOURCE_METADATA_PATH, reachOfPath, type Reach } from './resources.ts';
 
 const INVALID = 'error="invalid_token"';
 
-export const requestOrigin = (headers: IncomingHttpHeaders): string =>
-  `${headers['x-forwarded-proto'] === 'https' ? 'https' : 'http'}://${headers.host}`;
+/** A request, as far as admitting it goes. */
+export interface Asking {
+  headers: IncomingHttpHeaders;
+  /** What the token has to be good for. */
+  reach: Reach;
+  url?: string;
+}
 
 /** A refusal of someone whose credential was genuine, so that the audit can name them. */
 export class PersonRefusal extends Refusal {
@@ -29,7 +38,7 @@ export class PersonRefusal extends Refusal {
 }
 
 export class Authenticator {
-  oidc: Oidc | undefined;
+  readonly #login: Login;
   readonly #log: Logger;
   readonly #store: Store;
   /** Workspaces are found by the hash of their token, so that the time of a lookup says nothing about any token. */
@@ -40,60 +49,57 @@ export class Authenticator {
   /** The workspaces that admit a person are cached until the table changes, because each one has to be tried. */
   #matches = new WeakMap<Person, WorkspaceRoute[]>();
 
-  constructor(log: Logger, store: Store) {
-    this.#store = store;
-    this.#log = log;
+  constructor(login: Login) {
+    this.#login = login;
+    this.#store = login.store;
+    this.#log = login.log;
   }
 
-  update({ workspaces, access: { oidc, outbound = {} }, minVersion }: RouteTable): void {
+  update({ workspaces, minVersion }: RouteTable): void {
     this.#tableUnderstood = isUnderstood({ minVersion });
     this.#byHash = new Map(workspaces.map((workspace) => [workspace.tokenHash, workspace]));
     this.#anonymous = workspaces.find((workspace) => workspace.anonymous);
     this.#byClaims = workspaces.filter(({ oidc: wanted }) => wanted).sort((a, b) => (a.name < b.name ? -1 : 1));
     this.#matches = new WeakMap();
-    if (JSON.stringify(oidc) !== JSON.stringify(this.oidc?.settings)) this.oidc = oidc && new Oidc(oidc);
-    if (this.oidc) this.oidc.outbound = outbound;
   }
 
-  authenticate(
-    headers: IncomingHttpHeaders,
-    token = bearerToken(headers.authorization),
-  ): Principal | Promise<Principal> {
+  authenticate(asking: Asking, token = bearerToken(asking.headers.authorization)): Principal | Promise<Principal> {
     if (this.#anonymous)
       return this.#admit({ workspaces: [this.#anonymous], credentialId: '', isValid: () => !!this.#anonymous });
     if (token === undefined) {
-      throw this.#unauthorized(headers, "Send your workspace's token, as Authorization: Bearer <token>");
+      throw this.#unauthorized(asking, "Send your workspace's token, as Authorization: Bearer <token>");
     }
     const hash = hashToken(token);
     const workspace = this.#byHash.get(hash);
     const isValid = (): boolean => this.#byHash.get(hash)?.name === workspace?.name;
     if (workspace) return this.#admit({ workspaces: [workspace], credentialId: hash, isValid });
-    const { oidc } = this;
-    if (!oidc || !looksLikeJwt(token)) throw this.#unauthorized(headers, 'This token belongs to no workspace', INVALID);
-    return this.#byJwt(oidc, headers, token, hash);
-  }
-
-  #byJwt(oidc: Oidc, headers: IncomingHttpHeaders, token: string, hash: string): Principal | Promise<Principal> {
-    const known = oidc.verified.get(hash);
-    if (known && known.expiresAt > Date.now()) return this.principalOf(known, headers);
-    return oidc.verify(token).then(
-      (claims) => {
-        const identity = identityIn(claims);
-        oidc.verified.set(hash, identity);
-        return this.principalOf(identity, headers);
-      },
-      (error: unknown) => this.#refuse(headers, error),
+    const identity = this.#identify(token, hash);
+    if (!identity) throw this.#unauthorized(asking, 'This token belongs to no workspace', INVALID);
+    if (!(identity instanceof Promise)) return this.principalOf(identity, asking);
+    return identity.then(
+      (verified) => this.principalOf(verified, asking),
+      (error: unknown) => this.#refuse(asking, error),
     );
   }
 
+  #identify(token: string, hash: string): Identity | Promise<Identity> | undefined {
+    const { oidc, accessTokens, resources } = this.#login;
+    if (!oidc) return undefined;
+    if (token.startsWith(ACCESS_PREFIX)) return oidc.settings.client && accessTokens.identify(token, hash);
+    const known = oidc.verified.get(hash);
+    if (known && known.expiresAt > Date.now()) return known;
+    if (!looksLikeJwt(token)) return undefined;
+    return oidc.verify(token, resources).then((identity) => {
+      oidc.verified.set(hash, identity);
+      return identity;
+    });
+  }
+
   /** Admits a person whose credential has been verified, to each of their workspaces or to the one that they name. */
-  principalOf(identity: Identity, headers: IncomingHttpHeaders): Principal {
-    const { person, issuedAt, expiresAt, oauthClient } = identity;
-    if (this.#store.state === 'loading')
-      throw new Refusal(503, CODE.unavailable, 'The revocations have not been read yet', { 'retry-after': '1' });
-    if (isRevoked(this.#store, person, issuedAt))
-      throw new PersonRefusal(person, this.#unauthorized(headers, 'This login has been revoked', INVALID));
-    const [named, { oidc }] = [headers[WORKSPACE_HEADER]?.toString(), this];
+  principalOf(identity: Identity, asking: Asking): Principal {
+    const { issuedAt, expiresAt, oauthClient, present } = identity;
+    const person = this.#personOf(identity, asking);
+    const [named, { oidc }] = [asking.headers[WORKSPACE_HEADER]?.toString(), this.#login];
     const workspaces = this.#workspacesOf(person, named);
     if (workspaces.length === 0) {
       const wanted = named === undefined ? 'no workspace' : `no workspace named ${quoted(named)}`;
@@ -101,11 +107,26 @@ export class Authenticator {
       throw new PersonRefusal(person, new Refusal(403, CODE.unauthorized, message));
     }
     const isValid = (): boolean => {
-      const present = this.#workspacesOf(person, named);
-      const kept = present === workspaces || workspaces.every(({ name }) => present.some((one) => one.name === name));
-      return kept && this.oidc === oidc && !isRevoked(this.#store, person, issuedAt);
+      const now = present ? present() : person;
+      if (!now) return false;
+      const left = this.#workspacesOf(now, named);
+      const kept = left === workspaces || workspaces.every(({ name }) => left.some((one) => one.name === name));
+      return kept && this.#login.oidc === oidc && !isRevoked(this.#store, now, issuedAt);
     };
     return this.#admit({ workspaces, person, oauthClient, expiresAt, credentialId: person.id, isValid });
+  }
+
+  #personOf({ person: first, present, issuedAt, reach }: Identity, asking: Asking): Person {
+    if (this.#store.state === 'loading')
+      throw new Refusal(503, CODE.unavailable, 'The revocations have not been read yet', { 'retry-after': '1' });
+    const refusal = (message: string): Refusal =>
+      new PersonRefusal(first, this.#unauthorized(asking, message, INVALID));
+    const person = present ? present() : first;
+    if (isRevoked(this.#store, person ?? first, issuedAt)) throw refusal('This login has been revoked');
+    if (!person) throw refusal('This login has ended');
+    if (!reach.includes(EVERYWHERE) && !reach.includes(asking.reach))
+      throw refusal('This token is for another resource');
+    return person;
   }
 
   #workspacesOf(person: Person, named: string | undefined): WorkspaceRoute[] {
@@ -118,16 +139,27 @@ export class Authenticator {
     throw new Refusal(503, CODE.unavailable, NOT_UNDERSTOOD, { 'retry-after': '5' });
   }
 
-  #refuse(headers: IncomingHttpHeaders, error: unknown): never {
-    if (error instanceof InvalidJwt)
-      throw this.#unauthorized(headers, `The JWT is not valid: ${error.message}`, INVALID);
+  #refuse(asking: Asking, error: unknown): never {
+    if (error instanceof InvalidToken)
+      throw this.#unauthorized(asking, `The token is not valid: ${error.message}`, INVALID);
+    if (error instanceof Refusal) throw error;
     this.#log.warn({ error: String(error) }, "cannot read the OIDC issuer's keys");
     throw new Refusal(503, CODE.unavailable, "The OIDC issuer's keys cannot be read just now", { 'retry-after': '2' });
   }
 
-  #unauthorized(headers: IncomingHttpHeaders, message: string, ...more: string[]): Refusal {
-    const metadata = this.oidc ? [`resource_metadata="${this.oidc.metadata(requestOrigin(headers)).url}"`] : [];
-    const challenge = ['Bearer realm="cortex"', ...more, ...metadata].join(', ');
+  #unauthorized(asking: Asking, message: string, ...more: string[]): Refusal {
+    const challenge = ['Bearer realm="cortex"', ...more, ...this.#howToLogIn(asking)].join(', ');
     return new Refusal(401, CODE.unauthorized, message, { 'www-authenticate': challenge });
+  }
+
+  #howToLogIn({ headers, url = '' }: Asking): string[] {
+    const { oidc, resources } = this.#login;
+    if (!oidc) return [];
+    // A client of the SSE transport was given /sse, and learnt of /messages from it.
+    const typed = url.replace(/\?.*/s, '').replace(/\/messages\/?$/, '/sse');
+    const path = reachOfPath(typed) === undefined ? '' : typed;
+    const scope = this.#login.clientScopes?.join(' ');
+    const metadata = `resource_metadata="${resources.originOf(headers)}${RESOURCE_METADATA_PATH}${path}"`;
+    return scope ? [metadata, `scope="${scope}"`] : [metadata];
   }
 }

@@ -4,6 +4,18 @@ import { isIP } from 'node:net';
 import { memberOwner } from '../../mcp/protocol/owner.ts';
 import type { Person } from '../../routes/person.ts';
 import type { WorkspaceRoute } from '../../routes/table.ts';
+import type { Claimed } from './claims.ts';
+import type { Reach } from './resources.ts';
+
+/** What a valid token or cookie says of its bearer. The times are in milliseconds. */
+export interface Identity extends Claimed {
+  issuedAt: number;
+  expiresAt: number;
+  reach: Reach[];
+  oauthClient?: string;
+  /** For a login that Cortex keeps: the person as the provider last described them, or undefined once it has ended. */
+  present?: () => Person | undefined;
+}
 
 /** Where a request came from. */
 export interface Source {

@@ -7,6 +7,7 @@ import { bearerToken } from '../../mcp/server/http/app.ts';
 import { WORKSPACE_HEADER } from '../../routes/callers.ts';
 import { serverCredential } from '../../routes/credentials.ts';
 import type { Principal } from '../auth/principal.ts';
+import { EVERYWHERE } from '../auth/resources.ts';
 import type { Gateway } from '../gateway.ts';
 
 export const FORWARD_AUTH_PATH = '/_auth/';
@@ -35,7 +36,7 @@ const challenge = (message: string): Refusal =>
 async function principalOf(gateway: Gateway, headers: IncomingHttpHeaders): Promise<Principal> {
   if (isCrossSite(headers)) throw new Refusal(403, CODE.denied, "Another site's page may not call this one");
   try {
-    return await gateway.authenticator.authenticate(headers, tokenIn(headers.authorization));
+    return await gateway.authenticator.authenticate({ headers, reach: EVERYWHERE }, tokenIn(headers.authorization));
   } catch (error) {
     throw error instanceof Refusal && error.status === 401
       ? challenge("Give a workspace's token as the password")

@@ -3,7 +3,7 @@ import type { FastifyInstance } from 'fastify';
 import { createApp } from '../../mcp/server/http/app.ts';
 import { guardOrigins } from '../../mcp/server/http/origins.ts';
 import type { Gateway } from '../gateway.ts';
-import { requestOrigin } from '../auth/authenticate.ts';
+import { serveLogin } from '../oauth/routes.ts';
 import { FORWARD_AUTH_PATH, serveForwardAuth } from './forward-auth.ts';
 
 export const MCP_PREFIXES = ['', '/:server'];
@@ -21,10 +21,7 @@ export async function publicApp(gateway: Gateway, { ownHosts, unready }: PublicP
     allowsHost: (name) => ownHosts.includes(name) || (gateway.table?.access.hosts.includes(name) ?? false),
     allowsOrigin: (origin) => gateway.table?.access.origins.includes(origin) ?? false,
   });
-  app.get('/.well-known/oauth-protected-resource*', ({ headers }, reply) => {
-    const { oidc } = gateway.authenticator;
-    return oidc ? oidc.metadata(requestOrigin(headers)).document : reply.callNotFound();
-  });
+  await serveLogin(app, gateway.login, gateway.browserLogin);
   serveForwardAuth(app, gateway);
   gateway.mcp.mount(app, { prefixes: MCP_PREFIXES });
   return app;

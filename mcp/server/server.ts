@@ -19,7 +19,12 @@ import { meterUpload } from './http/uploads.ts';
 
 export interface ServerOptions {
   /** Throws a Refusal to turn a request away, before its body is read. `server` is from the path, and `peer` is an address. */
-  admit(headers: IncomingHttpHeaders, server: string | undefined, peer: string | undefined): Caller | Promise<Caller>;
+  admit(
+    headers: IncomingHttpHeaders,
+    server: string | undefined,
+    peer: string | undefined,
+    url: string,
+  ): Caller | Promise<Caller>;
   /** The key that session ids are signed with. */
   signingKey(): string;
   /** How an error names whoever a quota key stands for. */
@@ -112,7 +117,12 @@ export class HttpServer {
       request.setDecorator<Admission>('admission', { caller, reservation: undefined });
       done();
     };
-    const caller = this.#options.admit(request.headers, request.params.server, request.socket.remoteAddress);
+    const caller = this.#options.admit(
+      request.headers,
+      request.params.server,
+      request.socket.remoteAddress,
+      request.url,
+    );
     if (caller instanceof Promise) caller.then(admitted).catch(done);
     else admitted(caller);
   }
@@ -141,7 +151,11 @@ export class HttpServer {
       forwarded,
       newHandle: this.#newHandle,
       forwardTo: (handle) =>
-        replicas?.forward(handle.split('.', 1)[0] ?? '', { method, url, headers: { 'x-forwarded-for': request.socket.remoteAddress, ...headers }, body }, writer) ?? false,
+        replicas?.forward(
+          handle.split('.', 1)[0] ?? '',
+          { method, url, headers: { 'x-forwarded-for': request.socket.remoteAddress, ...headers }, body },
+          writer,
+        ) ?? false,
       broadcast: (part) => replicas?.broadcast({ method, url, headers, body: part }) ?? Promise.resolve(),
     };
     try {

@@ -13,6 +13,7 @@ import { gatewayIngressRoute } from '../render/ingress-route.ts';
 import { dnsPolicy, gatewayPolicy, operatorPolicy } from '../render/network-policy.ts';
 import { caConfigMap, OUTBOUND_NAME, proxySecret } from '../render/outbound.ts';
 import { fromBase64, memorySecret, SETTINGS_KEY, storeKeySecret, tableSecret } from '../render/secret.ts';
+import { readClientSecret } from './login.ts';
 import { gatewayOutbound, outboundFault, readOutbound, type OutboundValues } from './outbound.ts';
 import { SETTINGS_NAME } from './settings.ts';
 import type { Children } from '../cluster/apply.ts';
@@ -46,9 +47,12 @@ const outboundFor = (part: InstallPart, { configuration, references }: Reconcile
 
 async function publishTable(context: ReconcileContext): Promise<void> {
   const { cache, children, configuration, gateways, routes } = context;
-  const outbound = gatewayOutbound(configuration.settings, outboundFor('table', context));
+  const reader = context.references.reader('Install/table');
+  const outbound = gatewayOutbound(configuration.settings, readOutbound(configuration.settings, reader));
+  // Without its secret the application is kept, so that people who are logged in stay so.
+  const secret = readClientSecret(configuration.settings, reader);
   const existing = cache.workspaces.list().map(({ metadata }) => metadata.name);
-  const table = routes.build(configuration.settings, existing, outbound);
+  const table = routes.build(configuration.settings, existing, outbound, secret?.ok ? secret.value : undefined);
   gateways.checkAwaited();
   await applyAll([tableSecret(table, configuration.data)], children);
   await sleep(routes.size * REST_MS_PER_ENTRY);
@@ -76,10 +80,15 @@ async function shareOutbound(context: ReconcileContext): Promise<void> {
 async function reportSettings(context: ReconcileContext): Promise<void> {
   const { cache, configuration, status } = context;
   const configMap = cache.children.ConfigMap.get(SETTINGS_NAME);
-  const fault = configuration.fault ?? outboundFault(outboundFor('settings', context));
+  const reader = context.references.reader('Install/settings');
+  const outbound = outboundFault(readOutbound(configuration.settings, reader));
+  const secret = readClientSecret(configuration.settings, reader);
+  const fault = configuration.fault ?? outbound ?? (secret?.ok === false ? secret : undefined);
   if (!fault || !configMap) return;
   const subject = { apiVersion: TYPES.ConfigMap.apiVersion, kind: 'ConfigMap', metadata: configMap.metadata };
-  const effect = configuration.fault ? 'The last valid settings stay in force.' : 'proxy or caBundle cannot be used:';
+  const effect = configuration.fault
+    ? 'The last valid settings stay in force.'
+    : `${outbound ? 'proxy or caBundle' : 'oidc.secretName'} cannot be used:`;
   await status.recordEvent(subject, { type: 'Warning', reason: fault.reason, message: `${effect} ${fault.message}` });
 }
 

@@ -5,6 +5,7 @@ import { sharingAToken } from '../../routes/compile.ts';
 import { problem, type Problem, type Resolved } from '../../routes/problem.ts';
 import { tableDigest, type RouteTable, type ServerRoute, type WorkspaceRoute } from '../../routes/table.ts';
 import { versionedTable } from '../../routes/version.ts';
+import { oidcRoute, publicOrigin } from './login.ts';
 import type { Settings } from './settings.ts';
 
 export const TABLE_LIMITS = {
@@ -94,11 +95,10 @@ export class RouteTableBuilder {
   }
 
   /** `existing` names every workspace, with a route or without. */
-  build(
-    { host, allowedHosts, allowedOrigins, privateRanges, oidc, auditArguments }: Settings,
-    existing: string[] = [],
-    outbound?: Outbound,
-  ): RouteTable {
+  build(settings: Settings, existing: string[] = [], outbound?: Outbound, clientSecret?: string): RouteTable {
+    const { host, allowedHosts, allowedOrigins, privateRanges, auditArguments } = settings;
+    const origin = publicOrigin(settings);
+    const oidc = settings.oidc && oidcRoute(settings.oidc, origin, clientSecret);
     const entries = [...this.#entries.values()].map((entry) => entry.route);
     const servers = entries.filter((route) => 'server' in route);
     const workspaces = entries.flatMap((route) => ('workspace' in route ? [route.workspace] : []));
@@ -106,7 +106,7 @@ export class RouteTableBuilder {
     const hosts = [...new Set([host, ...allowedHosts, ...servers.flatMap((route) => route.host ?? [])])].sort();
     const table = versionedTable({
       key: this.key,
-      access: { hosts, origins: allowedOrigins, privateRanges, oidc, outbound },
+      access: { origin, hosts, origins: allowedOrigins, privateRanges, oidc, outbound },
       auditArguments: auditArguments || undefined,
       servers: servers.map((route) => route.server).sort(byName),
       workspaces: workspaces.filter(({ name }) => !this.#sharing.has(name)).sort(byName),

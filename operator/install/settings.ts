@@ -56,6 +56,59 @@ const proxy = z
     message: "is needed when url has a host name, since a NetworkPolicy cannot name a host: give the proxy's addresses",
   });
 
+const audience = z.string().min(1);
+const scope = z.string().regex(/^[!#-[\]-~]+$/, 'must be one scope, with no space or quote');
+const claim = (what: string, standard: string) =>
+  z.string().min(1).optional().describe(`The claim that ${what}. Default: ${standard}.`);
+
+const oidc = z
+  .strictObject({
+    issuer: webUrl.describe("The provider's issuer, exactly as in its tokens."),
+    clientId: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("Cortex's application at the provider. With it, clients and browsers log in through Cortex."),
+    secretName: objectName
+      .optional()
+      .describe("A Secret with the application's secret under the key clientSecret. Default: a public application."),
+    scopes: z
+      .array(scope)
+      .optional()
+      .describe(
+        'What Cortex asks the provider for. Default: openid, profile and email, and groups and offline_access where it offers them. Without clientId, what clients are told to ask for.',
+      ),
+    audiences: z
+      .array(audience)
+      .optional()
+      .describe("What the provider's own JWTs may have as their audience, besides the gateway's URL."),
+    audience: audience.optional().describe('A short form of audiences, for just one.'),
+    claims: z
+      .strictObject({
+        subject: claim('identifies a person for good', 'sub'),
+        email: claim('holds the address', 'email'),
+        emailVerified: claim('vouches for the address', 'email_verified'),
+        name: claim('holds the name', 'name'),
+        groups: claim('lists the groups', 'groups'),
+      })
+      .optional()
+      .describe('The names of claims. Dots lead into nested ones, as in realm_access.roles.'),
+    trustEmail: z
+      .boolean()
+      .optional()
+      .describe('Count an address that comes with no email_verified. Set it only if people cannot choose their own.'),
+    pageHosts: z
+      .record(objectName, hostName)
+      .optional()
+      .describe(
+        "The host of a server's own pages, by its name. Default: <server>.<host>, as the memory dashboard has.",
+      ),
+  })
+  .refine(({ clientId, secretName }) => clientId !== undefined || secretName === undefined, {
+    path: ['clientId'],
+    message: 'is needed with secretName',
+  });
+
 export const settingsSchema = z.strictObject({
   host: hostName.default('cortex.localhost').describe('The public host name of the gateway.'),
   entryPoints: z.array(objectName).optional().describe("Traefik's entry points for every route. Default: its own."),
@@ -69,13 +122,11 @@ export const settingsSchema = z.strictObject({
     .describe('Traefik middlewares for every route, each with a name and an optional namespace.'),
   allowedHosts: z.array(hostName).default([]).describe('More host names that callers may use.'),
   allowedOrigins: z.array(origin).default([]).describe('Origins whose pages may call the gateway.'),
-  oidc: z
-    .strictObject({
-      issuer: webUrl.describe("The provider's issuer, exactly as in its tokens."),
-      audience: webUrl.describe("The gateway's URL as clients know it, such as https://cortex.example.com/mcp."),
-    })
+  publicUrl: webUrl
+    .refine((text) => /^https?:\/\/[^/?#@]+\/?$/.test(text), 'must have no path, as in https://cortex.example.com')
     .optional()
-    .describe('Whose JWTs may act as the workspaces that have spec.oidc. Default: none.'),
+    .describe('Where browsers reach the gateway, if a port or a proxy makes that differ. Default: from host and tls.'),
+  oidc: oidc.optional().describe('The OpenID provider of the people who may act as workspaces with spec.oidc.'),
   auditArguments: z.boolean().default(false).describe("Whether audit lines show a tool call's arguments, redacted."),
   privateRanges: z
     .array(z.string().refine((text) => z.cidrv4().or(z.cidrv6()).safeParse(text).success, 'must be a CIDR'))

@@ -1,0 +1,82 @@
+// What the parts of logging in share, kept in step with the route table.
+import type { FastifyRequest } from 'fastify';
+import type { RouteTable } from '../../routes/table.ts';
+import type { Store } from '../../store/store.ts';
+import type { Logger } from '../../telemetry/log.ts';
+import { auditEvent, type AuditFields } from '../audit.ts';
+import { Oidc } from '../auth/oidc.ts';
+import { sourceOf } from '../auth/principal.ts';
+import { Resources } from '../auth/resources.ts';
+import { AccessTokens, SCOPE } from './access-tokens.ts';
+import { Accounts } from './accounts.ts';
+import { Cookies } from './cookies.ts';
+import { OAuthError } from './errors.ts';
+import { Rate } from './limits.ts';
+import { Seals } from './seals.ts';
+
+export class Login {
+  readonly log: Logger;
+  readonly store: Store;
+  readonly seals: Seals;
+  readonly accounts: Accounts;
+  readonly accessTokens: AccessTokens;
+  readonly rate = new Rate();
+  table: RouteTable | undefined;
+  oidc: Oidc | undefined;
+  /** Where browsers reach the gateway, and so also the issuer of its tokens. */
+  origin = '';
+  resources = new Resources({ hosts: [], origins: [] });
+  cookies = new Cookies('');
+
+  constructor(log: Logger, store: Store) {
+    this.log = log;
+    this.store = store;
+    this.seals = new Seals(store);
+    this.accounts = new Accounts(store, (error) => log.warn({ error: error.message }, 'cannot delete a revoked login'));
+    this.accessTokens = new AccessTokens(this.seals, this.accounts);
+  }
+
+  update(table: RouteTable): void {
+    const { oidc, origin = '', outbound = {} } = table.access;
+    this.table = table;
+    this.origin = origin;
+    this.resources = new Resources(table.access);
+    this.cookies = new Cookies(origin);
+    if (JSON.stringify(oidc) !== JSON.stringify(this.oidc?.settings)) this.oidc = oidc && new Oidc(oidc);
+    if (this.oidc) this.oidc.outbound = outbound;
+    const realm = `${origin} ${oidc?.issuer}`;
+    if (realm !== this.seals.realm) this.accessTokens.opened.clear();
+    this.seals.realm = realm;
+  }
+
+  /** Whether people log in through Cortex, as opposed to bringing the provider's JWTs or not at all. */
+  get available(): boolean {
+    return this.oidc?.settings.client !== undefined && this.store.state !== 'missing';
+  }
+
+  /** The scopes that clients are told to ask their authorization server for. */
+  get clientScopes(): string[] | undefined {
+    return this.available ? [SCOPE] : this.oidc?.settings.scopes;
+  }
+
+  get provider(): Oidc {
+    if (this.oidc?.settings.client) return this.oidc;
+    if (!this.table) throw new OAuthError('temporarily_unavailable', 'The gateway has no routes yet');
+    throw new OAuthError('not_found', 'Nobody logs in here: the settings have no oidc.clientId');
+  }
+
+  /** Refuses a request whose address has made too many. */
+  count(request: FastifyRequest): void {
+    this.rate.count(sourceOf(request.headers, request.ip).address ?? '');
+  }
+
+  audit(request: FastifyRequest, event: string, fields: AuditFields): void {
+    auditEvent(this.log, event, { ...fields, ...sourceOf(request.headers, request.ip) });
+  }
+
+  /** Writes the audit line, and returns the error to throw. */
+  refused(request: FastifyRequest, error: OAuthError, fields: AuditFields = {}): OAuthError {
+    this.audit(request, 'login refused', { ...fields, reason: error.message });
+    return error;
+  }
+}
