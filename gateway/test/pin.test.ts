@@ -23,7 +23,8 @@ let dev: Dev;
 beforeAll(async () => {
   await using unreviewed = await startDev([server('fx', { ...library(), tools: { pin: `sha256:${'0'.repeat(64)}` } })]);
   const [pin] = await unreviewed.says(/sha256:[\w:+]+/);
-  const pinned = (name: string, changes = {}, tools: object = { pin }) => server(name, { ...library(changes), tools });
+  const pinned = (name: string, changes = {}, tools: object = { pin }) =>
+    server(name, { ...library(changes), tools, isolation: 'workspace' });
   dev = await startDev([
     pinned('same', { serverInfo: { name: NEW, title: NEW, version: '2' }, prompts: SHELF.prompts.toReversed() }),
     ...Object.entries(CHANGES).map(([kind, changes]) => pinned(nameFor(kind), changes)),
