@@ -23,6 +23,7 @@ import { Peers } from './cluster/peers.ts';
 import { StateFeed } from './cluster/state-feed.ts';
 import { Guard } from './guardrails/guard.ts';
 import { createChain, type Chain } from './pipeline/chain.ts';
+import { Projects } from './pipeline/filters/projects.ts';
 import { RateLimits } from './pipeline/filters/rate-limit.ts';
 import { Windows } from './pipeline/filters/windows.ts';
 
@@ -57,7 +58,8 @@ export class Gateway {
     const peers = self && new Peers(this.network, self);
     this.links = new Links(peers && ((key) => peers.linkers(key)));
     this.guard = new Guard({ sidecar, log });
-    this.#windows = new Windows(() => this.registry.offered.values(), !self);
+    const projects = new Projects((backend, owner) => this.views.listsChanged(backend.name, owner));
+    this.#windows = new Windows(() => this.registry.offered.values(), !self, projects);
     const host: Omit<BackendHost, 'backends'> = {
       log,
       operatorPresent: () => this.feed.hasReader,

@@ -20,6 +20,8 @@ export interface Backend {
   readonly failure?: UpstreamFailure;
   /** Set while the first try to read its catalogue is under way, and resolves when that has ended in any way. */
   readonly starting?: Promise<void>;
+  /** Whether each of its processes or sessions keeps the roots that it was first given. */
+  readonly keepsRoots?: boolean;
   /** The catalogue that holds the lists which this owner's own session has changed, if that is another one. */
   catalogueOf?(owner: string): Catalogue;
   /** Resolves when the changes that it has announced to this owner are in the catalogue. */

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import type { JsonObject } from '../../json/exact.ts';
 import type { RawObject } from '../../json/raw.ts';
 import { CORTEX_INFO, type Description } from '../../mcp/protocol/call.ts';
-import { LISTS, type ListKind } from '../../mcp/protocol/lists.ts';
+import { LIST_KINDS, LISTS, type ListKind } from '../../mcp/protocol/lists.ts';
 import { windowOwner } from '../../mcp/protocol/owner.ts';
 import { grantedFilters, nameFilter } from '../../routes/grants/grants.ts';
 import { approves } from '../../routes/grants/pin.ts';
@@ -71,6 +71,7 @@ export class GrantedCatalogue {
   shape = '';
   readonly #all: Backends;
   readonly #cache: ListCache;
+  readonly #followed = new WeakMap<Backend, string>();
   #filters = new WeakMap<Backend, Filters | undefined>();
   /** By the server's tools and then by the list, since the tools decide which pages are granted. */
   #digests = new WeakMap<ExposedList, WeakMap<ExposedList, string>>();
@@ -105,8 +106,17 @@ export class GrantedCatalogue {
   }
 
   /** Whose process or session at this backend the caller uses. */
-  ownerAt({ route }: Backend): string {
-    return route?.isolation === 'client' ? this.owner : this.workspace.name;
+  ownerAt(backend: Backend): string {
+    return backend.route?.isolation === 'client' ? (this.#followed.get(backend) ?? this.owner) : this.workspace.name;
+  }
+
+  /** A list request names no project, so it shows what the project of the last call has. Returns whether that may differ. */
+  follow(backend: Backend, owner: string): boolean {
+    const earlier = this.ownerAt(backend);
+    this.#followed.set(backend, owner);
+    return (
+      earlier !== owner && LIST_KINDS.some((kind) => varies(backend, kind, earlier) || varies(backend, kind, owner))
+    );
   }
 
   /** Gives undefined alike for a server that is not granted and for one that does not exist. */

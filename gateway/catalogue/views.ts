@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { UpstreamEvent } from '../../mcp/client/upstream.ts';
 import type { Notification } from '../../mcp/protocol/call.ts';
 import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
-import { kindsChangedBy } from '../../mcp/protocol/lists.ts';
+import { changeMethodOf, kindsChangedBy } from '../../mcp/protocol/lists.ts';
 import type { RouteTable } from '../../routes/table.ts';
 import type { ServerBackend } from '../backends/backend.ts';
 import type { Guard } from '../guardrails/guard.ts';
@@ -53,6 +53,11 @@ export class Views {
     for (const kept of [this.#ofWorkspaces, this.#ofWindows]) {
       for (const [key, { granted }] of Array.from(kept)) if (!byName.has(granted.workspace.name)) kept.delete(key);
     }
+  }
+
+  listsChanged(server: string, owner: string): void {
+    const backend = this.#backends.offered.get(server);
+    if (backend) this.announce(backend, { owner, notification: { method: changeMethodOf('tools'), params: {} } });
   }
 
   /** An event of a workspace's own pod counts as one of its server. */

@@ -23,6 +23,8 @@ export interface CallContext {
   record: CallRecord;
   /** Set by the filter `sealTasks` for a request about a task: the name under which its tool was called. */
   toolOfTask?: string;
+  /** Set with `toolOfTask`: whose process or session has the task. */
+  ownerOfTask?: string;
   /** Set by the filter `route`. */
   backend: Backend;
   /** Set by the filter `route`. The filter `resolve` gives it the backend's own name. */

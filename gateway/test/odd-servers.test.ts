@@ -150,3 +150,23 @@ test('a list that changes unannounced is read again by age, and its faulty entri
   tools.push({ name: 'second' });
   await expect.poll(() => client.tools()).toEqual(['s_first', 's_second']);
 });
+
+test('several JSON messages in one body are read one by one, and a legacy error keeps its code', async () => {
+  const { url } = await mock(({ id, method, params }, response) => {
+    const line = (message: object) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\r\n`;
+    if (method === 'resources/read')
+      return response.end(line({ id, error: { code: -32_602, message: 'Gone', data: params } }));
+    if (method !== 'tools/call') return false;
+    const progress = {
+      method: 'notifications/progress',
+      params: { progressToken: params._meta.progressToken, progress: 1 },
+    };
+    return response.end(line(progress) + line({ id, result: { content: [{ type: 'text', text: 'done' }] } }));
+  });
+  await using dev = await startDev([server('s', { url })]);
+  await using client = await connect('v1', `${dev.origin}/s/mcp`);
+  const progress: unknown[] = [];
+  expect(await client.text('act', {}, { onprogress: (one: unknown) => progress.push(one) })).toBe('done');
+  expect(progress).toEqual([{ progress: 1 }]);
+  await expect(client.sdk.readResource({ uri: 'file:///a' })).rejects.toMatchObject({ code: -32_602 });
+});

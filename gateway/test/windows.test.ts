@@ -200,3 +200,23 @@ test('a window has the tools that the server shows to its client, and fewer tool
   await expect.poll(client.tools).toEqual(['pinned_act', 'pinned_sample', 's_act']);
   expect(await client.text('pinned_act')).toBe('done');
 });
+
+test.each(['at its start', 'in its first call'])(
+  'modern clients get a process for each project, at a server that asks for roots %s',
+  async (when) => {
+    const lazy = scripted(`
+    const reply = (to) => send(to, { result: { content: [{ type: 'text', text: JSON.stringify({ roots: state.roots, pid: process.pid }) }] } });
+    if (!method) return (state.roots = message.result.roots), reply(state.first);
+    if (method === 'tools/list') return send(id, { result: { tools: [{ name: 'where' }] } });
+    if (method === 'tools/call') return state.roots ? reply(id) : ((state.first = id), send('r', { method: 'roots/list' }));`);
+    const [a, b] = [await project(), await project()];
+    await using dev = await startDev([server('s', { command: when === 'at its start' ? command : lazy })]);
+    await using first = await connect('v2 modern', dev.url, { roots: () => ({ roots: a.roots }) });
+    await using second = await connect('v2 modern', dev.url, { roots: () => ({ roots: b.roots }) });
+    await using rootless = await connect('v2 modern', dev.url);
+    const seen = [];
+    for (const client of [first, second, rootless, first, second]) seen.push(await client.json('s_where'));
+    expect(seen.map(({ roots }) => roots)).toEqual([a.roots, b.roots, [], a.roots, b.roots]);
+    expect(seen.slice(3).map(({ pid }) => pid)).toEqual([seen[0].pid, seen[1].pid]);
+  },
+);

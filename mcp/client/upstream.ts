@@ -66,6 +66,11 @@ export class Upstream {
     return [...this.#balancer.direct].filter(([, pool]) => pool.connected).map(([key]) => key);
   }
 
+  /** Whether the server asks for roots only early on, so that one session can serve only one project. */
+  get keepsRoots(): boolean {
+    return this.#balancer.direct.values().some((pool) => pool.keepsRoots);
+  }
+
   setEndpoints(endpoints: EndpointSet): void {
     const resumed = this.refresher.resume();
     if (this.#balancer.setEndpoints(endpoints) || resumed) this.refresher.refresh();

@@ -27,6 +27,8 @@ export const CODE = {
 export class RpcError extends Error {
   readonly code: number;
   readonly data: unknown;
+  /** Set for a legacy server's own error, which a legacy client gets with no translation. */
+  fromLegacy?: boolean;
 
   constructor(code: number, message: string, data?: unknown) {
     super(message);

@@ -60,6 +60,10 @@ export class McpBackend implements ServerBackend {
     return this.upstream.failure;
   }
 
+  get keepsRoots(): boolean {
+    return this.upstream.keepsRoots;
+  }
+
   get health(): ServerBackend['health'] {
     if (this.route.asleep) return this.catalogue.description || this.route.instanceOf ? 'ready' : 'connecting';
     return this.#tried === this.route.revision ? this.upstream.health : 'connecting';

@@ -2,6 +2,7 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { isLegacy } from '../../../mcp/protocol/call.ts';
 import { isTaskRequest, isToolCall } from '../../../mcp/protocol/methods.ts';
+import { windowOf, windowOwner } from '../../../mcp/protocol/owner.ts';
 import { hasTasks, isTask, lacksTasks, takingTasks, taskNotFound } from '../../../mcp/tasks/shapes.ts';
 import { abandonTask, awaitTask, type Send } from '../../../mcp/tasks/wait.ts';
 import { runFilters, type CallContext, type Filter } from '../context.ts';
@@ -15,15 +16,15 @@ function sign(key: string, { principal: { workspace, person }, granted }: CallCo
 }
 
 function seal(key: string, context: CallContext, tool: unknown, taskId: unknown): string {
-  const payload = Buffer.from(JSON.stringify([tool, taskId]));
+  const payload = Buffer.from(JSON.stringify([tool, taskId, windowOf(context.call.owner) ?? '']));
   return Buffer.concat([sign(key, context, payload), payload]).toString('base64url');
 }
 
-function unseal(key: string, context: CallContext, sealed: unknown): [tool: string, taskId: unknown] {
+function unseal(key: string, context: CallContext, sealed: unknown): [tool: string, taskId: unknown, window: string] {
   const bytes = Buffer.from(typeof sealed === 'string' ? sealed : '', 'base64url');
   const [signature, payload] = [bytes.subarray(0, SIGNATURE_BYTES), bytes.subarray(SIGNATURE_BYTES)];
   if (payload.length === 0 || !timingSafeEqual(signature, sign(key, context, payload))) throw taskNotFound();
-  return JSON.parse(payload.toString()) as [string, unknown];
+  return JSON.parse(payload.toString()) as [string, unknown, string];
 }
 
 /** The filters that follow see the server's own id, and treat a request about a task as one about its tool. */
@@ -33,8 +34,9 @@ export const sealTasks =
     const { call } = context;
     const { name, taskId: sealed } = call.params;
     if (isTaskRequest(call)) {
-      const [tool, taskId] = unseal(key(), context, sealed);
+      const [tool, taskId, window] = unseal(key(), context, sealed);
       context.toolOfTask = tool;
+      context.ownerOfTask = window ? windowOwner(call.owner ?? '', window) : call.owner;
       call.params = { ...call.params, taskId };
       return next().then((result) => (result.has('taskId') ? result.with({ taskId: sealed }) : result));
     }

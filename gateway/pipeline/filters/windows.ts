@@ -1,34 +1,21 @@
 // With `isolation: client`, each window of a client owns its processes. This gives a call its window and that window's
 // roots, and ends the processes of a window that has closed.
 import { LRUCache } from 'lru-cache';
-import { isObject } from '../../../json/exact.ts';
-import type { Call } from '../../../mcp/protocol/call.ts';
-import { Cancellation } from '../../../mcp/protocol/cancellation.ts';
+import type { Cancellation } from '../../../mcp/protocol/cancellation.ts';
 import { LIMITS } from '../../../mcp/protocol/limits.ts';
 import { isWindow } from '../../../mcp/protocol/owner.ts';
 import type { ServerBackend } from '../../backends/backend.ts';
+import { askForRoots } from '../ask-roots.ts';
 import type { Filter } from '../context.ts';
+import type { Projects } from './projects.ts';
 
-/** A client answers this without its user, so one that takes longer is not going to. */
-const ROOTS_MS = 5000;
-const MAX_ROOTS_LENGTH = 65_536;
 /** Most clients end without deleting their session. One that is only reconnecting is back by this time. */
 const RECONNECT_MS = 5000;
-
-async function askForRoots({ ask, cancellation }: Call): Promise<unknown[]> {
-  const withdrawn = new Cancellation();
-  cancellation.on(() => withdrawn.cancel());
-  using _timer = setTimeout(() => withdrawn.cancel(), ROOTS_MS);
-  const asking = ask?.({ method: 'roots/list', params: {} }, withdrawn) ?? Promise.resolve();
-  const answer = await withdrawn.race(asking).catch(() => undefined);
-  if (cancellation.reason) throw cancellation.reason;
-  const roots: unknown[] = isObject(answer) && Array.isArray(answer.roots) ? answer.roots : [];
-  return JSON.stringify(roots).length > MAX_ROOTS_LENGTH ? [] : roots;
-}
 
 export class Windows {
   readonly #backends: () => Iterable<ServerBackend>;
   readonly #alone: boolean;
+  readonly #projects: Projects;
   readonly #roots = new LRUCache<string, unknown[]>({
     maxSize: LIMITS.rememberedSessions * 256,
     sizeCalculation: (roots) => 256 + JSON.stringify(roots).length,
@@ -38,14 +25,17 @@ export class Windows {
   readonly #closing = new Map<string, NodeJS.Timeout>();
 
   /** Unless the gateway is `alone`, a closed stream says nothing, since it may have been opened at another replica. */
-  constructor(backends: () => Iterable<ServerBackend>, alone: boolean) {
+  constructor(backends: () => Iterable<ServerBackend>, alone: boolean, projects: Projects) {
+    this.#projects = projects;
     this.#backends = backends;
     this.#alone = alone;
   }
 
-  readonly filter: Filter = ({ granted, backend, call }, next) => {
-    const owner = (call.owner = granted.ownerAt(backend));
-    if (!isWindow(owner)) return next();
+  readonly filter: Filter = (context, next) => {
+    const { granted, backend, call } = context;
+    if (backend.route?.isolation !== 'client') return next();
+    if (!isWindow(granted.owner)) return this.#projects.filter(context, next);
+    const owner = (call.owner = granted.owner);
     this.#stay(owner);
     call.roots = this.#roots.get(owner);
     if (call.roots || !call.ask || !call.client.capabilities.roots) return next();

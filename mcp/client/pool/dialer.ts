@@ -4,7 +4,7 @@ import { isWindow } from '../../protocol/owner.ts';
 import { Connection } from '../session/connection.ts';
 import { UpstreamFailure } from '../failure.ts';
 import { initialize, isConclusive, negotiate, type Greeting } from '../session/handshake.ts';
-import { Roots } from '../session/roots.ts';
+import { Roots, type RootsAsked } from '../session/roots.ts';
 import type { Homes } from '../transport/stdio/homes.ts';
 import { HttpTransport } from '../transport/http/streamable-http.ts';
 import type { HttpEndpoint } from '../transport/http/exchange.ts';
@@ -72,6 +72,8 @@ export class Dialer {
   era: 'modern' | 'legacy' | undefined;
   /** Whether a modern server also keeps legacy sessions. Undefined until that has been tried. */
   bothEras: boolean | undefined;
+  /** Set once the server has shown that it asks for roots early, and so keeps them. */
+  keepsRoots: RootsAsked | undefined;
   readonly #options: DialOptions;
   readonly #events: SessionEvents;
   readonly #connections = new Set<Connection>();
@@ -155,7 +157,8 @@ export class Dialer {
       // On a stream that all owners share, a question cannot be traced to a caller, so the server must ask none.
       const mute = { capabilities: { extensions: ALL_CLIENT_CAPABILITIES.extensions } };
       const greeting = shared && connection.transport.kind !== 'http' ? mute : greetingFor(opening);
-      connection.roots = opening.roots && new Roots(opening.roots);
+      connection.roots = opening.roots && new Roots(opening.roots, this.keepsRoots === 'at its start');
+      connection.onKeepsRoots = (asks) => (this.keepsRoots = asks);
       const session = new Session(connection, await (probe ? negotiate : initialize)(connection, greeting));
       // A relay that missed the probe was still starting. In a legacy session it could not resume a suspended call.
       if (probe && session.isRelay && !connection.modern)

@@ -88,6 +88,10 @@ export class SessionPool {
     return !this.#options.shared && (this.#stateful || (legacy && this.#dialer.bothEras === true));
   }
 
+  get keepsRoots(): boolean {
+    return this.#dialer.keepsRoots !== undefined;
+  }
+
   get owners(): string[] {
     return [...new Set(this.#own.values().flatMap(({ owner }) => (owner === undefined ? [] : [owner])))];
   }

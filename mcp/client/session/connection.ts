@@ -12,7 +12,7 @@ import { PendingRequests, type Pending } from './pending.ts';
 import { ServerRequests } from './server-requests.ts';
 import { malformed, ownIdOf, readServerMessages, type ServerMessage } from '../transport/parse.ts';
 import type { Receiver, Sender, Transport } from '../transport/transport.ts';
-import type { Roots } from './roots.ts';
+import type { Roots, RootsAsked } from './roots.ts';
 
 /** When a call fails after a question that its client could not answer, the missing capability is given as the cause. */
 function blameCapability({ lacked }: Pending, outcome: RawObject | RpcError): RawObject | RpcError {
@@ -31,6 +31,8 @@ export class Connection implements Receiver {
   isRelay = false;
   /** Set when the owner is a window that has roots. */
   roots: Roots | undefined;
+  /** Called when the server asks for roots before it has answered any caller, as one does that keeps them. */
+  onKeepsRoots: (asks: RootsAsked) => void = () => {};
   /** Receives the notifications that belong to no request. */
   onEvent: (notification: Notification) => void = () => {};
   failure: UpstreamFailure | undefined;
@@ -38,6 +40,7 @@ export class Connection implements Receiver {
   readonly ended = this.#ended.promise;
   readonly #pending = new PendingRequests();
   readonly #serverRequests = new ServerRequests((body) => this.transport.send({ ...this.sender, body }));
+  #hasServed = false;
   #closing: Promise<void> | undefined;
 
   constructor(dial: (receiver: Receiver) => Transport, owner: string | undefined) {
@@ -107,6 +110,8 @@ export class Connection implements Receiver {
     const pending = this.#pending.get(id);
     if (!pending) return this.#pending.repliedLate(id);
     pending.sending.release?.();
+    if (message.outcome instanceof RpcError) message.outcome.fromLegacy = !this.modern;
+    if (pending.call.ask) this.#hasServed = true;
     this.#settle(id, blameCapability(pending, message.outcome));
   }
 
@@ -122,7 +127,11 @@ export class Connection implements Receiver {
   }
 
   #asked(id: string, question: ServerRequest, origin: number | undefined): void {
-    if (this.roots && question.method === 'roots/list') return this.#serverRequests.reply(id, this.roots.answer());
+    if (question.method === 'roots/list') {
+      if (!this.#hasServed)
+        this.onKeepsRoots(this.#pending.values().some(({ call }) => call.ask) ? 'in its first call' : 'at its start');
+      if (this.roots) return this.#serverRequests.reply(id, this.roots.answer());
+    }
     const task = objectAt(objectAt(question.params, '_meta'), RELATED_TASK);
     const cause = task ? this.#pending.waitingFor(task.taskId) : this.#causeOf(origin, () => this.#pending.asker());
     void this.#serverRequests.answer(id, question, cause);

@@ -12,6 +12,7 @@ import { UpstreamFailure } from '../failure.ts';
 import { LegacyTasks } from './legacy-tasks.ts';
 import { causeOf } from './rejections.ts';
 import { Rejection, nameOf } from '../transport/http/status.ts';
+import type { RootsPeer } from './roots.ts';
 import { LegacySubscriptions, listenForUpdates } from './subscriptions.ts';
 
 export interface SessionEvents {
@@ -94,7 +95,7 @@ export class Session {
     if (background) this.#inBackground++;
     try {
       const { roots, modern } = this.connection;
-      if (call.roots && roots && !modern) await call.cancellation.race(roots.follow(call.roots, this.#announceRoots));
+      if (call.roots && roots && !modern) await call.cancellation.race(roots.follow(call.roots, this.#rootsPeer));
       if (call.logLevel && this.#verbose !== true) await call.cancellation.race(this.#askForLogs());
       const result = await (this.legacyTasks ?? this.connection).request(call);
       if (this.isRelay) this.#cancelSuspended(call, result);
@@ -154,8 +155,10 @@ export class Session {
     return new UpstreamFailure('SessionExpired', message, { unexecuted, detail: error.detail });
   }
 
-  readonly #announceRoots = (): void =>
-    void this.connection.notify({ method: 'notifications/roots/list_changed', params: {} });
+  readonly #rootsPeer: RootsPeer = {
+    announce: () => void this.connection.notify({ method: 'notifications/roots/list_changed', params: {} }),
+    ping: () => this.callInBackground(ownCall('ping', {}), 2000).catch(() => {}),
+  };
 
   #release(background: boolean): void {
     if (background) this.#inBackground--;

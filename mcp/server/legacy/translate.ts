@@ -60,5 +60,5 @@ export function downgradeResult(result: RawObject, method: string, version: stri
 export function downgradeError(error: RpcError, method: string): RpcError {
   const missing =
     method === 'resources/read' && error.code === CODE.invalidParams && isObject(error.data) && error.data.uri;
-  return missing ? new RpcError(CODE.legacyResourceNotFound, error.message, error.data) : error;
+  return missing && !error.fromLegacy ? new RpcError(CODE.legacyResourceNotFound, error.message, error.data) : error;
 }

@@ -3,6 +3,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Transform } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { joinParts } from '../../../../json/parts.ts';
+import { LineSplitter } from '../../../../net/lines.ts';
 import { CORTEX_INFO } from '../../../protocol/call.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { Reservation, dropped, type Quota } from '../../../protocol/quota.ts';
@@ -64,6 +65,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
   #request: HttpRequest;
   #redirects = 0;
   #decoder: Transform | undefined;
+  #lines: LineSplitter | undefined;
   #status = 0;
   #headers: IncomingHttpHeaders = {};
   #chunks: Buffer[] = [];
@@ -100,9 +102,7 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     if (status < 200) return;
     this.#status = status;
     this.#headers = headers;
-    if (status === 200 && String(headers['content-type']).startsWith('text/event-stream')) {
-      this.events = new EventStream((data, name) => this.#event(data, name));
-    }
+    if (status === 200) this.#chooseFraming(String(headers['content-type']));
     if (headers['set-cookie']) this.#request.cookies?.store(this.#request, headers['set-cookie']);
     if (headers['content-encoding']) this.#decode(headers['content-encoding']);
     if (status < 300 || status >= 400) this.#reader.started?.(status, headers);
@@ -130,6 +130,14 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
         });
     // A dispatcher can fail a request before the caller even holds this exchange.
     queueMicrotask(() => this.#end(failure));
+  }
+
+  #chooseFraming(contentType: string): void {
+    if (contentType.startsWith('text/event-stream'))
+      this.events = new EventStream((data, name) => this.#event(data, name));
+    // Some servers answer a subscription with one JSON message on each line, in a body that never ends.
+    else if (this.#request.headers['mcp-method'] === 'subscriptions/listen')
+      this.#lines = new LineSplitter(Infinity, { line: (line) => this.#event(line, 'message'), overlong() {} });
   }
 
   #dispatch(): void {
@@ -166,11 +174,13 @@ export class HttpExchange implements Dispatcher.DispatchHandler {
     if (excess) return this.#refuse(new UpstreamFailure('ReplyDropped', dropped(excess)));
     this.#length += chunk.length;
     if (this.#length > LIMITS.messageBytes) return this.#refuse(tooLarge());
-    if (!this.events) this.#chunks.push(chunk);
+    if (this.#lines) this.#lines.push(chunk);
+    else if (!this.events) this.#chunks.push(chunk);
     else if (this.events.feed(chunk) === 'between events') this.#countAnew();
   }
 
   #complete(): void {
+    this.#lines?.flush();
     const body = this.#chunks.length > 1 ? joinParts(this.#chunks, this.#length) : (this.#chunks[0] ?? NO_BODY);
     const response = { status: this.#status, headers: this.#headers, body };
     const next = redirected(this.#endpoint, this.#request, response);

@@ -1,5 +1,6 @@
 // Streamable HTTP, in both eras.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LineSplitter } from '../../../../net/lines.ts';
 import type { RpcError } from '../../../protocol/errors.ts';
 import { UpstreamFailure } from '../../failure.ts';
 import { HttpExchange, type HttpEndpoint, type HttpRequest, type Response } from './exchange.ts';
@@ -13,6 +14,18 @@ const BRIEFLY_MS = 2000;
 /** Whether a GET is worth another try, because its stream merely ran out or its refusal will pass. */
 const offersStream = ({ status, headers }: Response): boolean =>
   status >= 500 || [408, 409, 429].includes(status) || String(headers['content-type']).startsWith('text/event-stream');
+
+/** Some servers put notifications before the reply, one on each line. One JSON text never has `}` and `{` side by side. */
+function messagesIn(body: Buffer): Buffer[] {
+  const lineEnd = body.indexOf('\n');
+  const several = lineEnd > 1 && /\}\r?\n\{/.test(body.toString('latin1', lineEnd - 2, lineEnd + 2));
+  if (!several) return body.length > 0 ? [body] : [];
+  const lines: Buffer[] = [];
+  const splitter = new LineSplitter(Infinity, { line: (line) => lines.push(line), overlong() {} });
+  splitter.push(body);
+  splitter.flush();
+  return lines;
+}
 
 /** Sends a message that gets no reply. */
 function deliver(endpoint: HttpEndpoint, request: HttpRequest): Promise<void> {
@@ -129,7 +142,7 @@ class Post implements Sending {
     const { receiver } = this.#transport;
     if (outcome instanceof UpstreamFailure) return this.#resumeOrFail(outcome);
     if (!succeeded(outcome)) return this.#fail(errorOfStatus(outcome, this.#id, this.#transport.stateful));
-    if (outcome.body.length > 0) receiver.message(outcome.body, this.#id);
+    for (const message of messagesIn(outcome.body)) receiver.message(message, this.#id);
     if (!this.#answered)
       this.#resumeOrFail(new UpstreamFailure('BadReply', 'the server ended its response with no reply'));
   }
