@@ -4,7 +4,7 @@ import { runConformance, type Revision, type ScenarioResult } from '../../testin
 import { startFixture } from '../../testing/fixture.ts';
 import { fixtureCommand, server, startAdapter, startDev } from '../../testing/cortex.ts';
 
-/** The scenarios that do not hold with a legacy server, and why. docs/gateway.md lists the same. */
+/** The scenarios that do not hold with a legacy server, and why. docs/protocol.md lists the same. */
 const NOT_WITH_A_LEGACY_SERVER: Record<string, string> = {
   'input-required-result-basic-elicitation': 'it demands the key "user_name", and a legacy question has no key',
   'input-required-result-ignore-extra-params': 'it answers under that key before any question is asked',
