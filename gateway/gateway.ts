@@ -23,6 +23,7 @@ import { Guard } from './guardrails/guard.ts';
 import { BrowserLogin } from './oauth/browser-login.ts';
 import { Login } from './oauth/login.ts';
 import { createChain } from './pipeline/chain.ts';
+import { Projects } from './pipeline/filters/projects.ts';
 import { RateLimits } from './pipeline/filters/rate-limit.ts';
 import { Windows } from './pipeline/filters/windows.ts';
 import { RevocationWatch } from './revocation-watch.ts';
@@ -70,7 +71,8 @@ export class Gateway {
     this.guard = new Guard({ sidecar, log });
     this.refusals = new Refusals(log);
     this.#revocations = new RevocationWatch(store, log, (owners) => this.#revoked(owners));
-    const windows = new Windows(() => this.registry.offered.values(), !self);
+    const projects = new Projects((backend, owner) => this.views.listsChanged(backend.name, owner));
+    const windows = new Windows(() => this.registry.offered.values(), !self, projects);
     const host: Omit<BackendHost, 'backends'> = {
       log,
       operatorPresent: () => this.feed.hasReader,
