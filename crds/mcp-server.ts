@@ -66,6 +66,12 @@ const fields = z.strictObject({
     .optional()
     .describe('The path of an HTTP server. Default: /mcp, or /sse for the sse transport.'),
   headers: namedList(header, 32).optional().describe('HTTP headers sent to the server with every request.'),
+  forwardIdentity: z
+    .boolean()
+    .optional()
+    .describe(
+      "Tell the server the id, subject and verified email of the person who calls: in each call's _meta, and over HTTP in X-Cortex-Person-* headers too. Default: false.",
+    ),
   isolation: z
     .enum(['shared', 'workspace', 'client', 'pod'])
     .default('workspace')

@@ -1,8 +1,8 @@
 // One upstream served as it is, with no grants and no renaming: by the adapter, and by a replica to the others.
 import type { IncomingHttpHeaders } from 'node:http';
-import type { JsonObject } from '../json/exact.ts';
+import { isObject, type JsonObject } from '../json/exact.ts';
 import { RawObject } from '../json/raw.ts';
-import { objectAt, type Description, type Notification, type Service } from './protocol/call.ts';
+import { objectAt, type Description, type Identity, type Notification, type Service } from './protocol/call.ts';
 import { invalidParams } from './protocol/errors.ts';
 import type { Caller } from './server/caller.ts';
 import type { Listing } from './client/catalogue/listing.ts';
@@ -75,9 +75,10 @@ export function relayCaller(upstream: Upstream, group: string, headers: Incoming
       if (!kind) {
         const clientId = header(RELAY.headers.clientId) ?? call.clientId;
         const client = { ...call.client, version: header(RELAY.headers.clientVersion) ?? call.client.version };
-        const { [RELAY.roots]: given, ...meta } = call.meta;
+        const { [RELAY.roots]: given, [RELAY.identity]: told, ...meta } = call.meta;
         const roots = Array.isArray(given) ? given : undefined;
-        return upstream.call({ ...call, meta, owner, ownerUid, client, clientId, roots, lastSession }, true);
+        const identity = isObject(told) ? (told as unknown as Identity) : undefined;
+        return upstream.call({ ...call, meta, identity, owner, ownerUid, client, clientId, roots, lastSession }, true);
       }
       refuseCursor(call.params);
       return listResult(kind, catalogue.list(kind, owner));

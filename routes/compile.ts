@@ -85,6 +85,7 @@ export function compileServer(
     target,
     headers: headers.value,
     isolation: spec.isolation,
+    forwardIdentity: spec.forwardIdentity,
     timeoutMs: durationMs(spec.timeout),
     startupTimeoutMs: spec.startupTimeout === undefined ? undefined : durationMs(spec.startupTimeout),
     tools: compileTools(spec.tools),

@@ -42,6 +42,8 @@ export interface ServerRoute extends Versioned {
   /** Names are in lower case. */
   headers: Record<string, string>;
   isolation: McpServerSpec['isolation'];
+  /** Whether the server is told who the person is. */
+  forwardIdentity?: boolean;
   timeoutMs: number;
   startupTimeoutMs?: number;
   /** `pin` is the first part of the spec's pin, and `alsoPinned` has the others. */

@@ -13,8 +13,9 @@ type Since<T> = T extends (infer Item)[]
       : { [Field in keyof T]-?: Since<NonNullable<T[Field]>> }
     : number;
 
-const SERVER: Since<Pick<ServerRoute, 'tools' | 'guardrails'>> = {
+const SERVER: Since<Pick<ServerRoute, 'tools' | 'guardrails' | 'forwardIdentity'>> = {
   tools: { allow: 1, deny: 1, pin: 1, alsoPinned: 2 },
+  forwardIdentity: 2,
   guardrails: {
     rewriteLoopback: 1,
     deny: { when: 1, message: 1 },

@@ -4,6 +4,7 @@ import { route, silent, table, testSidecar, workspace } from '../../guardrails-s
 import { listen } from '../../mcp/server/http/app.ts';
 import { hashToken } from '../../routes/credentials.ts';
 import { temporaryStore } from '../../store/testing/temporary.ts';
+import { startPeople } from '../../testing/people.ts';
 import { freePort } from '../../testing/port.ts';
 import { startFixture } from '../../testing/fixture.ts';
 import { taskClient } from '../../testing/tasks.ts';
@@ -20,14 +21,29 @@ const NAMES = Array.from({ length: 8 }, (_, at) => `w${at}`);
 const send = (url, name, request) =>
   post(url, ...modern(request, { elicitation: {} }, { authorization: `Bearer ${name}` }));
 
-async function twoReplicas(era = 'legacy', isolation = 'workspace', others: Record<string, string> = {}) {
+async function twoReplicas(
+  era = 'legacy',
+  isolation = 'workspace',
+  others: Record<string, string> = {},
+  issuer?: string,
+) {
   const fixture = await startFixture(['--era', era]);
   onTestFinished(fixture.stop);
   const servers = Object.entries({ s: fixture.url, ...others }).map(([name, url]) => {
-    return { ...route(name), headers: {}, isolation, target: { kind: 'url', transport: 'http', url } };
+    return {
+      ...route(name),
+      headers: {},
+      isolation,
+      forwardIdentity: true,
+      target: { kind: 'url', transport: 'http', url },
+    };
   });
   const workspaces = NAMES.map((name) => ({ ...workspace, name, tokenHash: hashToken(name), grants: [{ name: '*' }] }));
   const routes = { ...table(...servers), workspaces };
+  if (issuer) {
+    routes.access.oidc = { issuer, audience: 'cortex' };
+    workspaces[0].oidc = { groups: ['staff'] };
+  }
   const [sidecar, internalPort] = [await testSidecar(servers), await freePort()];
   sidecar.update(routes);
 
@@ -65,6 +81,14 @@ test("a question that one replica put can be answered at the other, whichever ho
       const reply = await send(answered, name, { ...call, params: { ...call.params, requestState, inputResponses } });
       expect(reply.error?.message ?? reply.result.content[0].text).toContain(name);
     }
+  }
+});
+
+test("a server is told who the person is, whichever replica holds the person's session", async () => {
+  using people = await startPeople();
+  for (const url of await twoReplicas('legacy', 'workspace', {}, people.issuer)) {
+    const { result } = await post(url, ...modern(toolCall('s_whoami'), {}, await people.as('grace', 'cortex')));
+    expect(JSON.parse(result.content[0].text).headers['x-cortex-person-id']).toBe(people.idOf('grace'));
   }
 });
 

@@ -62,7 +62,9 @@ export function serveForwardAuth(app: FastifyInstance, gateway: Gateway): void {
       .find(Boolean);
     if (!granted || !gateway.table) throw challenge('This needs the token of a workspace that was granted the server');
     const { workspace } = granted;
-    const pass = await new SignJWT({ tools: granted.entries('tools').map((tool) => tool.name) })
+    // The server reads the pass, so it names the person only if the server's spec asks.
+    const named = granted.backends()[0]?.route?.forwardIdentity ? person?.id : undefined;
+    const pass = await new SignJWT({ tools: granted.entries('tools').map((tool) => tool.name), person: named })
       .setProtectedHeader({ alg: 'HS256' })
       .setSubject(workspace.name)
       .setAudience(name)

@@ -12,6 +12,7 @@ import { bareNames } from './filters/bare-names.ts';
 import { deadline } from './filters/deadline.ts';
 import { exposeUris } from './filters/expose-uris.ts';
 import { extensions } from './filters/extensions.ts';
+import { forwardIdentity } from './filters/forward-identity.ts';
 import { grantedResources } from './filters/granted-resources.ts';
 import { guardrails, guardResults } from './filters/guardrails.ts';
 import { answerLists } from './filters/lists.ts';
@@ -37,7 +38,7 @@ export function createChain({ auditing, guard, rateLimits, windows, links, signi
   const filters: Filter[] = [
     audit(auditing),
     answerLists,
-    extensions([deadline, windows.filter, guardResults(guard), redactMessages(guard)]),
+    extensions([deadline, windows.filter, guardResults(guard), forwardIdentity, redactMessages(guard)]),
     bareNames,
     sealTasks(signingKey),
     route,
@@ -50,6 +51,7 @@ export function createChain({ auditing, guard, rateLimits, windows, links, signi
     exposeUris,
     grantedResources,
     guardrails(guard),
+    forwardIdentity,
     auditSending,
     redactMessages(guard),
     awaitTasks,

@@ -34,6 +34,12 @@ export interface Client {
   info?: unknown;
 }
 
+/** What a server is told of its caller, in `_meta` and, over HTTP, in headers. */
+export interface Identity {
+  meta: JsonObject;
+  headers: Record<string, string>;
+}
+
 export interface Call {
   method: string;
   /** Without `_meta`. */
@@ -49,6 +55,8 @@ export interface Call {
   owner?: string;
   /** Tells the owner from an earlier or a later one with the same key. It starts with the time of its making. */
   ownerUid?: string;
+  /** Set by Cortex alone. It goes with each request, since a session may serve several callers. */
+  identity?: Identity;
   /** An opaque key for whose share of memory the reply takes. */
   quotaKey?: string;
   /** The session that last served the owner, as far as the gateway that passed this call on knows. */

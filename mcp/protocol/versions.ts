@@ -39,6 +39,8 @@ export const RELAY = {
   roots: 'dev.cortex/roots',
   /** The `_meta` key of a list that says which entries the relay mended or left out. */
   notes: 'dev.cortex/notes',
+  /** The `_meta` key that carries the identity of a call. */
+  identity: 'dev.cortex/identity',
   /** The headers that carry these fields of a call. */
   headers: {
     ownerUid: 'x-cortex-owner-uid',

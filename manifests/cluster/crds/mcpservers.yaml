@@ -542,6 +542,9 @@ spec:
                         description: Put before the value, such as "Bearer ".
                         type: string
                         maxLength: 128
+                forwardIdentity:
+                  description: "Tell the server the id, subject and verified email of the person who calls: in each call's _meta, and over HTTP in X-Cortex-Person-* headers too. Default: false."
+                  type: boolean
                 isolation:
                   default: workspace
                   description: "shared: one process or upstream session for all callers. workspace: one for each workspace. client: one for each window of a client, and the default under cortex dev. pod: a pod for each workspace, asleep until it calls."

@@ -26,8 +26,8 @@ const modernTask = (task: RawObject): RawObject =>
   });
 
 /** A request about a task for the same caller, on which no question is expected. */
-const about = ({ owner, quotaKey, cancellation, headers }: Call, method: string, taskId: unknown): Call =>
-  ownCall(method, { taskId }, { owner, quotaKey, cancellation, headers });
+const about = ({ owner, quotaKey, cancellation, headers, identity }: Call, method: string, taskId: unknown): Call =>
+  ownCall(method, { taskId }, { owner, quotaKey, cancellation, headers, identity });
 
 export class LegacyTasks {
   readonly #connection: Connection;

@@ -29,6 +29,11 @@ export function writeCall(call: Call, id: number, { version, owner, isRelay }: P
     headers[RELAY.headers.clientVersion] = call.client.version;
     headers[RELAY.headers.lastSession] = call.lastSession;
     meta[RELAY.roots] = call.roots;
+    // This also removes what a caller has put under the key.
+    meta[RELAY.identity] = call.identity;
+  } else if (call.identity) {
+    Object.assign(meta, call.identity.meta);
+    Object.assign(headers, call.identity.headers);
   }
 
   if (version === MODERN_VERSION) {

@@ -112,6 +112,7 @@ export class Session {
     const own = ownCall(call.method, call.params, {
       owner: call.owner,
       ownerUid: call.ownerUid,
+      identity: call.identity,
       client: call.client,
       roots: call.roots,
     });

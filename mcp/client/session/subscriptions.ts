@@ -32,7 +32,7 @@ export async function listenForUpdates(connection: Connection, call: Call, onAck
 /** A legacy session has one subscription for each URI, however many callers want that URI. */
 export class LegacySubscriptions {
   readonly #connection: Connection;
-  readonly #byUri = new Map<string, { subscribed: Promise<unknown>; calls: Set<Call> }>();
+  readonly #byUri = new Map<string, { subscribed?: Promise<unknown>; calls: Set<Call> }>();
 
   constructor(connection: Connection) {
     this.#connection = connection;
@@ -44,14 +44,14 @@ export class LegacySubscriptions {
   /** Holds the subscription until the call is cancelled. */
   async hold(call: Call, onAcknowledged: () => void): Promise<void> {
     const uri = String(call.params.uri);
-    const send = (method: string): Promise<unknown> => this.#connection.request(ownCall(method, { uri }));
-    const shared = this.#byUri.getOrInsertComputed(uri, () => ({
-      subscribed: send('resources/subscribe'),
-      calls: new Set(),
-    }));
+    const { identity } = call;
+    const send = (method: string): Promise<unknown> => this.#connection.request(ownCall(method, { uri }, { identity }));
+    const shared = this.#byUri.getOrInsertComputed(uri, () => ({ calls: new Set() }));
+    // A server that is told who calls may allow one caller what it refuses another, so it is asked for each.
+    const subscribed = identity ? send('resources/subscribe') : (shared.subscribed ??= send('resources/subscribe'));
     shared.calls.add(call);
     try {
-      await call.cancellation.race(shared.subscribed);
+      await call.cancellation.race(subscribed);
       onAcknowledged();
       await new Promise((resolve) => call.cancellation.on(resolve));
     } finally {
