@@ -255,6 +255,9 @@ async function upgrade() {
   await cortex.patch('mcpserver/memory', { spec: { image: images.cortex } });
   await cortex.ready('mcpserver/memory');
   await cortex.rolledOut('mcp-memory');
+  const replaced = ['memory-api', 'agentgateway'];
+  for (const name of replaced) await cortex.kubectl('set', 'image', `deployment/${name}`, `*=${images.cortex}`);
+  await Promise.all(replaced.map(cortex.rolledOut));
   await applyInstall(repository, images.cortex);
 }
 

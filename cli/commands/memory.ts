@@ -39,7 +39,8 @@ memory
   .command('export')
   .description('write the database as JSON Lines on standard output')
   .addOption(uriOption())
-  .option('--workspace <name>', 'only what this workspace owns')
+  .option('--workspace <name>', 'only what this workspace and its people own')
+  .option('--person <id>', 'only what this person owns in that workspace')
   .action(async (options: MaintenanceArguments) => (await maintenance()).runExport(options));
 
 memory
@@ -47,14 +48,17 @@ memory
   .description('add the records of an export; nothing is overwritten')
   .argument('<file>', 'an export, or - for standard input')
   .addOption(uriOption())
-  .option('--workspace <name>', 'make this workspace the owner of every record')
+  .option('--workspace <name>', "put every record into this workspace; a person's stays theirs")
   .action(async (file: string, options: MaintenanceArguments) => (await maintenance()).runImport(file, options));
 
 memory
   .command('erase')
-  .description('delete for good all that a workspace owns, shared or not, and print how much that is as JSON')
+  .description(
+    'delete for good all that a workspace and its people own, shared or not, and print how much that is as JSON',
+  )
   .argument('<workspace>')
   .addOption(uriOption())
+  .option('--person <id>', 'only what this person owns there')
   .option('--dry-run', 'only count it')
   .action(async (workspace: string, options: MaintenanceArguments) =>
     (await maintenance()).runErase(workspace, options),

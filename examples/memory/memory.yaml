@@ -7,3 +7,4 @@ metadata:
 spec:
   command: [node, ../../dist/cortex.js, memory, local]
   port: 3007
+  forwardIdentity: true

@@ -7,6 +7,8 @@ spec:
   args: [memory, mcp, --host, 0.0.0.0, --api-url, 'http://memory-api:3006']
   port: 3007
   timeout: 1m
+  # Without this, the people of a workspace share their private entries.
+  forwardIdentity: true
   envFrom:
     - configMapRef: { name: cortex-telemetry, optional: true }
     - secretRef: { name: cortex-telemetry, optional: true }

@@ -210,8 +210,8 @@ test('writes ask for a journaled majority, and a database of a later schema is l
   expect(api.db.entries.writeConcern).toMatchObject({ w: 'majority', journal: true });
   await using client = new MongoClient(mongod.uri('later'));
   expect(await client.db('memory').collection('meta').findOne()).toEqual({ _id: 'schema', version: 1 });
-  await client.db().collection('meta').insertOne({ _id: 'schema', version: 2 });
+  await client.db().collection('meta').insertOne({ _id: 'schema', version: 3 });
   const db = new Database(mongod.uri('later'), quiet);
-  await expect(db.prepareEventually().finally(() => db.close())).rejects.toThrow('schema version 2');
+  await expect(db.prepareEventually().finally(() => db.close())).rejects.toThrow('schema version 3');
   expect(await client.db().collections()).toHaveLength(1);
 });

@@ -3,9 +3,11 @@ import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { isLoopback } from '../../net/addresses.ts';
 import { ApiError } from './api-error.ts';
-import { workspaceName } from './schemas.ts';
+import type { Holder } from './holder.ts';
+import { personId, workspaceName } from './schemas.ts';
 
 export const WORKSPACE_HEADER = 'x-cortex-workspace';
+export const PERSON_HEADER = 'x-cortex-person-id';
 
 export const unauthorized = (): ApiError =>
   new ApiError(401, "Memory is reached through the gateway: this request lacks the gateway's credential");
@@ -26,8 +28,11 @@ export function refuseOtherSites({ host = '', origin }: IncomingHttpHeaders): vo
   }
 }
 
-export function workspaceIn(claim: unknown): string {
-  const { data } = workspaceName.safeParse(claim);
-  if (data === undefined) throw new ApiError(401, 'The request names no workspace: call memory through the gateway');
-  return data;
+export function holderIn(claims: { workspace: unknown; person?: unknown }): Holder {
+  const { data: workspace } = workspaceName.safeParse(claims.workspace);
+  if (workspace === undefined)
+    throw new ApiError(401, 'The request names no workspace: call memory through the gateway');
+  const { data: person, error } = personId.optional().safeParse(claims.person);
+  if (error) throw new ApiError(401, 'The request names a person by something other than their id');
+  return { workspace, person };
 }

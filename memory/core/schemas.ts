@@ -15,6 +15,7 @@ export const entryId = z
   .regex(/^(note|doc|msg)_[0-9a-f]{20}$/, 'must be the id of an entry: note_…, doc_… or msg_…');
 export const relationId = z.string().regex(/^rel_[0-9a-f]{20}$/, 'must be the id of a relation: rel_…');
 export const workspaceName = z.string().regex(/^[a-z0-9][-.a-z0-9]{0,252}$/, 'must be the name of a workspace');
+export const personId = z.string().regex(/^[0-9a-f]{32}$/, 'must be the id of a person');
 
 export const kind = z.enum(['note', 'document', 'episode']);
 export const sessionId = text(200);
@@ -72,6 +73,7 @@ export const entry = z.object({
   id: entryId,
   kind,
   owner: workspaceName,
+  person: personId.optional().describe("The person whose entry it is. Without one, it is the workspace's."),
   shared: z.boolean(),
   title: title.optional(),
   content: text(MAX.document),
@@ -91,7 +93,7 @@ export const detail = entry.extend({
 
 export const summary = entry
   .pick({ id: true, kind: true, owner: true, shared: true, tags: true, source: true, sessionId: true, updatedAt: true })
-  .extend({ title: z.string(), snippet: z.string() });
+  .extend({ person: entry.shape.person, title: z.string(), snippet: z.string() });
 
 export const hit = summary.extend({
   section: z.string().optional().describe('The headings above the match.'),
@@ -101,7 +103,9 @@ export const hit = summary.extend({
 
 export const hits = z.object({ results: z.array(hit) });
 export const relation = z.object({ id: relationId, ...newRelation.shape });
-export const node = summary.pick({ id: true, kind: true, owner: true, title: true }).extend({ depth: z.int() });
+export const node = summary
+  .pick({ id: true, kind: true, owner: true, person: true, title: true })
+  .extend({ depth: z.int() });
 
 export const graph = z.object({
   nodes: z.array(node),
@@ -113,7 +117,7 @@ export const saved = z.object({ id: entryId, shared: z.boolean() });
 export const ingested = saved.extend({ outcome: z.enum(['created', 'replaced', 'unchanged']), chunks: z.int() });
 export const forgotten = z.object({ forgotten: z.string() });
 export const conversation = z.object({ sessionId, messages: z.int(), opening: z.string(), updatedAt: time });
-export const identity = z.object({ workspace: workspaceName, tools: z.array(z.string()) });
+export const identity = z.object({ workspace: workspaceName, person: personId.optional(), tools: z.array(z.string()) });
 
 export const pageOf = <T extends z.ZodType>(item: T) =>
   z.object({ items: z.array(item), cursor: z.string().optional().describe('Present when there is a next page.') });

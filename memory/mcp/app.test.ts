@@ -84,3 +84,17 @@ test('a model is told what is wrong with its arguments, or that the API is away'
   await expect(call('remember', { content: 'x', workspace: 'bob' })).rejects.toThrow('workspace');
   await expect(call('remember', { content: 'x' })).rejects.toThrow('memory-api does not answer');
 });
+
+test('a note belongs to the person whom the gateway names', async ({ api }) => {
+  const person = 'a'.repeat(32);
+  const headers = { ...GATEWAY, 'x-cortex-workspace': 'people' };
+  const [own, token] = [
+    await connect(api.url, { ...headers, 'x-cortex-person-id': person }),
+    await connect(api.url, headers),
+  ];
+  const { id } = await own.call('remember', { content: 'Only mine.' });
+  expect(await own.call('search_knowledge', { query: 'mine' })).toMatchObject({
+    results: [{ id, owner: 'people', person }],
+  });
+  await expect(token.call('recall', { id })).rejects.toThrow('There is no');
+});

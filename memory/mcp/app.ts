@@ -2,8 +2,10 @@
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, McpServer, type McpRequestContext } from '@modelcontextprotocol/server';
 import type { FastifyInstance } from 'fastify';
-import { refuseOtherSites, showsCredential, unauthorized, WORKSPACE_HEADER, workspaceIn } from '../core/access.ts';
+import { holderIn, PERSON_HEADER, refuseOtherSites, showsCredential, unauthorized } from '../core/access.ts';
+import { WORKSPACE_HEADER } from '../core/access.ts';
 import { callApi } from '../core/client.ts';
+import { keyOf } from '../core/holder.ts';
 import { createService, type Log } from '../core/service.ts';
 import { registerTools } from './tools.ts';
 
@@ -25,8 +27,12 @@ export function createMcp({ apiUrl, credential, version, log }: McpOptions): Fas
     const server = new McpServer({ name: 'cortex-memory', version }, { instructions, capabilities });
     registerTools(server, (path, call) => {
       // The workspace is read only when a tool is called, because the gateway lists the tools as no workspace.
-      const workspace = workspaceIn(requestInfo?.headers.get(WORKSPACE_HEADER));
-      const headers = { [WORKSPACE_HEADER]: workspace, ...(credential && { authorization: `Bearer ${credential}` }) };
+      const [workspace, person] = [WORKSPACE_HEADER, PERSON_HEADER].map(
+        (name) => requestInfo?.headers.get(name) ?? undefined,
+      );
+      // An older memory-api would ignore a header for the person, and store their entry as the workspace's.
+      const holder = keyOf(holderIn({ workspace, person }));
+      const headers = { [WORKSPACE_HEADER]: holder, ...(credential && { authorization: `Bearer ${credential}` }) };
       return callApi(apiUrl, path, { ...call, headers, signal: AbortSignal.timeout(API_DEADLINE_MS) });
     });
     return server;

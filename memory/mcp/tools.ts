@@ -41,7 +41,7 @@ const DEFINITIONS: Record<Tool, ReturnType<typeof tool>> = {
     description:
       'Save a decision, a fact or a lesson that should outlive this session. Keep a note to one subject, give the ' +
       'reason, and use the names that someone would later search for. Search first, to avoid saving it twice. ' +
-      'It is private to your workspace unless shared. Never save a secret.',
+      'It is private to the person you work for, or else to your workspace, unless shared. Never save a secret.',
     inputSchema: schemas.newNote,
     outputSchema: schemas.saved,
     annotations: ADDS,
@@ -101,7 +101,7 @@ const DEFINITIONS: Record<Tool, ReturnType<typeof tool>> = {
   store_episodic: tool({
     title: 'Store a message',
     description:
-      'Add one message to the record of a conversation, which is private to your workspace and can be searched. ' +
+      'Add one message to the record of a conversation, which is private and can be searched. ' +
       'For a conclusion that should be found on its own, use remember.',
     inputSchema: schemas.newEpisode,
     outputSchema: schemas.saved,

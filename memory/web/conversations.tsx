@@ -49,7 +49,7 @@ export function Transcript({ sessionId }: { sessionId: string }) {
       <Loaded query={messages}>
         {(items) => (
           <ol className="transcript">
-            {items.length === 0 && <Empty title="No messages">This workspace has none in this conversation.</Empty>}
+            {items.length === 0 && <Empty title="No messages">This conversation has none that you can see.</Empty>}
             {items.map(({ id, role, content, createdAt }) => (
               <li key={id} className={role}>
                 <p className="facts">

@@ -156,4 +156,17 @@ describe.skipIf(noChromium)('the dashboard', { timeout: 60_000 }, () => {
     await button(page, 'Show more').click();
     await expect.poll(() => page.locator('.cards li').count()).toBe(30);
   });
+
+  test("a person sees whose each entry is, and cannot edit another person's", async ({ api }) => {
+    const [ada, bob] = ['a', 'b'].map((digit) => `people~${digit.repeat(32)}`);
+    await api.as('people').note('Of the workspace.');
+    await api.as(ada).note('Of Ada.');
+    await api.as(bob).note('Hidden.');
+    const shared = await api.as(bob).note('Offered.', { shared: true });
+    const page = await open(api, ada!, `entry=${shared}`);
+    await text(page, 'List').toMatch(/Shared by a person in people.*Private to you.*Private to workspace people/s);
+    await text(page, 'List').not.toMatch('Hidden');
+    await page.getByRole('article').getByText('Shared by').waitFor();
+    expect(await button(page, 'Edit').count()).toBe(0);
+  });
 });

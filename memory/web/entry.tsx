@@ -15,13 +15,13 @@ import { Loaded } from './states.tsx';
 function Reader({ entry, edit }: { entry: Entry; edit: () => void }) {
   const place = usePlace();
   const may = useMay();
-  const { id, owner, kind, role, source, sessionId } = entry;
+  const { id, kind, role, source, sessionId } = entry;
   return (
     <article>
       <div className="titled">
         <Heading>{entry.title ?? (role ? `Message from ${role}` : 'Note')}</Heading>
-        {may(owner, toolsToEdit(kind)) && <button onClick={edit}>Edit</button>}
-        {may(owner, ['forget']) && (
+        {may(entry, toolsToEdit(kind)) && <button onClick={edit}>Edit</button>}
+        {may(entry, ['forget']) && (
           <DeleteButton
             path={`entries/${id}`}
             question={`Delete this ${kind} and its relations?`}
@@ -32,7 +32,7 @@ function Reader({ entry, edit }: { entry: Entry; edit: () => void }) {
       <Facts entry={entry} />
       <p className="source">
         {[source, id].filter(Boolean).join(' · ')}{' '}
-        {sessionId && may(owner, []) && (
+        {sessionId && may(entry, []) && (
           <a href={linkTo({ view: 'conversations', session: sessionId })}>Conversation</a>
         )}
       </p>

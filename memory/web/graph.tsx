@@ -106,7 +106,7 @@ function Sentences({ id, graph }: { id: string; graph: Graph }) {
           <span>
             {name(from)} <code>{type}</code> {to === id ? 'this' : name(to)}
           </span>
-          {may(nodeOf(from)?.owner, ['forget']) && (
+          {may(nodeOf(from), ['forget']) && (
             <DeleteButton path={`relations/${relation}`} label="Unlink" question={`Delete the relation "${type}"?`} />
           )}
         </li>

@@ -2,7 +2,8 @@
 import { useInfiniteQuery, useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
 import { callApi, type Call } from '../core/client.ts';
 import type { Tool } from '../core/grants.ts';
-import type { Identity, Page } from '../core/schemas.ts';
+import { mayChange } from '../core/holder.ts';
+import type { Entry, Identity, Page } from '../core/schemas.ts';
 
 // The base URL is rebuilt, because `fetch` refuses the page's own URL when that holds a password.
 const api = <T>(path: string, call?: Call): Promise<T> => callApi(location.origin + location.pathname, path, call);
@@ -29,8 +30,11 @@ export function useWrite(path: string, method: Call['method'], done?: () => void
 }
 
 /** Says which buttons to show. The API checks the permission itself. */
-export function useMay(): (owner: string | undefined, tools: Tool[]) => boolean {
+export function useMay(): (entry: Pick<Entry, 'owner' | 'person'> | undefined, tools: Tool[]) => boolean {
   const { data } = useRead<Identity>('identity');
-  return (owner, tools) =>
-    data !== undefined && data.workspace === owner && tools.every((tool) => data.tools.includes(tool));
+  return (entry, tools) =>
+    data !== undefined &&
+    entry !== undefined &&
+    mayChange(data, entry) &&
+    tools.every((tool) => data.tools.includes(tool));
 }

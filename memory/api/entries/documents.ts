@@ -39,13 +39,13 @@ function revise(stored: EntryRecord, fields: NewDocument, origin: Origin) {
 }
 
 /** A document that is replaced keeps its id, tags and relations, and unless told otherwise, who can see it. */
-export function ingestDocument({ db, workspace }: Scope, fields: NewDocument, origin: Origin): Promise<Filed> {
+export function ingestDocument({ db, ...holder }: Scope, fields: NewDocument, origin: Origin): Promise<Filed> {
   return db.transaction(async (session) => {
-    const { source, stored } = await matchSource({ db, workspace, session }, fields, origin);
+    const { source, stored } = await matchSource({ db, ...holder, session }, fields, origin);
     const { entry, ingestion, correction } = stored
       ? revise(stored, fields, origin)
       : {
-          entry: firstRevision(workspace, 'document', { ...fields, source }),
+          entry: firstRevision(holder, 'document', { ...fields, source }),
           ingestion: { ...ingestionOf(fields), file: origin.file, repository: origin.repository },
         };
     const { id, shared } = entry;

@@ -2,31 +2,33 @@
 import type { ClientSession } from 'mongodb';
 import { MAX } from '../../core/limits.ts';
 import { ApiError } from '../../core/api-error.ts';
+import { mayChange, type Holder } from '../../core/holder.ts';
 import type { Change, Entry, Kind, NewDocument, NewEpisode, NewNote } from '../../core/schemas.ts';
 import { chunksOf } from '../search/chunks.ts';
 import type { Database } from '../storage/database.ts';
+import { VERSION_WITH_PEOPLE } from '../storage/layout.ts';
 import { entryOf, ingestionOf, newId, recordOf, visibleTo, type StoredEntry } from '../storage/records.ts';
 
-/** The workspace that is asking, and the database and transaction to use. */
-export interface Scope {
+/** Who is asking, and the database and transaction to use. */
+export interface Scope extends Holder {
   db: Database;
-  workspace: string;
   session?: ClientSession;
 }
 
-/** A missing entry and another workspace's private entry get the same error, so that the error reveals nothing. */
+/** A missing entry and another's private entry get the same error, so that the error reveals nothing. */
 export const notFound = (id: string): ApiError => new ApiError(404, `There is no ${id} that this workspace can see`);
 
-export async function readEntry({ db, workspace, session }: Scope, id: string): Promise<StoredEntry> {
-  const record = await db.entries.findOne({ _id: id, ...visibleTo(workspace) }, { session });
+export async function readEntry(scope: Scope, id: string): Promise<StoredEntry> {
+  const record = await scope.db.entries.findOne({ _id: id, ...visibleTo(scope) }, { session: scope.session });
   if (!record) throw notFound(id);
   return entryOf(record);
 }
 
 export async function ownEntry(scope: Scope, id: string): Promise<StoredEntry> {
   const entry = await readEntry(scope, id);
-  if (entry.owner === scope.workspace) return entry;
-  throw new ApiError(403, `${id} belongs to workspace "${entry.owner}": others can only read it`);
+  if (mayChange(scope, entry)) return entry;
+  const holder = entry.person ? 'a person in workspace' : 'workspace';
+  throw new ApiError(403, `${id} belongs to ${holder} "${entry.owner}": others can only read it`);
 }
 
 /** Resolves to the number of chunks. */
@@ -38,6 +40,10 @@ export async function writeEntry(
 ): Promise<number> {
   const record = recordOf(entry);
   const chunks = chunksOf(record);
+  if (isNew && entry.person) {
+    const version = VERSION_WITH_PEOPLE;
+    await db.meta.updateOne({ _id: 'schema', version: { $lt: version } }, { $set: { version } }, { session });
+  }
   if (isNew) {
     await db.entries.insertOne(record, { session });
   } else {
@@ -48,9 +54,13 @@ export async function writeEntry(
   return chunks.length;
 }
 
-export function firstRevision(owner: string, kind: Kind, fields: NewNote | NewDocument | NewEpisode): Entry {
+export function firstRevision(
+  { workspace, person }: Holder,
+  kind: Kind,
+  fields: NewNote | NewDocument | NewEpisode,
+): Entry {
   const now = new Date().toISOString();
-  const blank = { id: newId(kind), kind, owner, shared: false, tags: [] };
+  const blank = { id: newId(kind), kind, owner: workspace, person, shared: false, tags: [] };
   return { ...blank, ...fields, createdAt: now, updatedAt: now, revision: 1 };
 }
 
@@ -61,8 +71,8 @@ export const nextRevision = (entry: Entry, fields: Partial<Entry>): Entry => ({
   revision: entry.revision + 1,
 });
 
-export async function addEntry({ db, workspace }: Scope, kind: Kind, fields: NewNote | NewEpisode): Promise<Entry> {
-  const entry = firstRevision(workspace, kind, fields);
+export async function addEntry({ db, ...holder }: Scope, kind: Kind, fields: NewNote | NewEpisode): Promise<Entry> {
+  const entry = firstRevision(holder, kind, fields);
   await db.transaction((session) => writeEntry(db, entry, session, true));
   return entry;
 }

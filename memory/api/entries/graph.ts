@@ -1,10 +1,12 @@
-// Relations, and the walk along them, which never passes through an entry that the workspace cannot see.
+// Relations, and the walk along them, which never passes through an entry that the caller cannot see.
 import { hash } from 'node:crypto';
+import { ApiError } from '../../core/api-error.ts';
 import { MAX } from '../../core/limits.ts';
 import type { Graph, GraphNode, NewRelation, Relation } from '../../core/schemas.ts';
 import { BOUNDED, type Database } from '../storage/database.ts';
 import { notFound, ownEntry, readEntry, type Scope } from './entries.ts';
-import { OPENING_ONLY, summaryOf, visibleTo, type EntryRecord, type RelationRecord } from '../storage/records.ts';
+import { changeableBy, OPENING_ONLY, summaryOf, visibleTo } from '../storage/records.ts';
+import type { EntryRecord, RelationRecord } from '../storage/records.ts';
 
 export const relationOf = ({ _id, from, to, type }: RelationRecord): Relation => ({ id: _id, from, to, type });
 
@@ -23,8 +25,15 @@ export async function writeRelation(db: Database, { from, to, type }: NewRelatio
 }
 
 export async function relate(scope: Scope, fields: NewRelation): Promise<Relation> {
-  await ownEntry(scope, fields.from);
-  await readEntry(scope, fields.to);
+  const from = await ownEntry(scope, fields.from);
+  const to = await readEntry(scope, fields.to);
+  // The relation would be the workspace's, so others could export it and delete it.
+  if (!from.person && to.person && !to.shared) {
+    throw new ApiError(
+      403,
+      `${from.id} is the workspace's and ${to.id} is private to you: relate them the other way round`,
+    );
+  }
   const { id, missing } = await writeRelation(scope.db, fields);
   if (missing) throw notFound(missing);
   return { id, ...fields };
@@ -32,12 +41,12 @@ export async function relate(scope: Scope, fields: NewRelation): Promise<Relatio
 
 /** The owner of `from` can delete a relation whatever has become of `to`. Once `from` is gone, anyone can. */
 export async function deleteRelation(scope: Scope, id: string): Promise<void> {
-  const { db, workspace } = scope;
+  const { db } = scope;
   const relation = await db.relations.findOne({ _id: id });
   if (!relation) throw notFound(id);
-  if (await db.entries.countDocuments({ _id: relation.from, owner: { $ne: workspace } })) {
+  if (await db.entries.countDocuments({ _id: relation.from, $nor: [changeableBy(scope)] })) {
     const ends = [...new Set([relation.from, relation.to])];
-    const visible = await db.entries.countDocuments({ _id: { $in: ends }, ...visibleTo(workspace) });
+    const visible = await db.entries.countDocuments({ _id: { $in: ends }, ...visibleTo(scope) });
     if (visible < ends.length) throw notFound(id);
     await ownEntry(scope, relation.from);
   }
@@ -47,9 +56,10 @@ export async function deleteRelation(scope: Scope, id: string): Promise<void> {
 type Step = RelationRecord & { other: EntryRecord };
 
 /** Hidden ends are dropped before the limit, or they would crowd out the others and show in `truncated`. */
-function stepsFrom({ db, workspace }: Scope, ids: string[], near: 'from' | 'to'): Promise<Step[]> {
+function stepsFrom(scope: Scope, ids: string[], near: 'from' | 'to'): Promise<Step[]> {
   const localField = near === 'from' ? 'to' : 'from';
-  const pipeline = [{ $match: visibleTo(workspace) }, OPENING_ONLY];
+  const pipeline = [{ $match: visibleTo(scope) }, OPENING_ONLY];
+  const { db } = scope;
   return db.relations
     .aggregate<Step>(
       [
@@ -65,12 +75,12 @@ function stepsFrom({ db, workspace }: Scope, ids: string[], near: 'from' | 'to')
 }
 
 function nodeOf(record: EntryRecord, depth: number): GraphNode {
-  const { id, kind, owner, title } = summaryOf(record);
-  return { id, kind, owner, title, depth };
+  const { id, kind, owner, person, title } = summaryOf(record);
+  return { id, kind, owner, person, title, depth };
 }
 
 export async function walk(scope: Scope, id: string, maxDepth: number): Promise<Graph> {
-  const match = { $match: { _id: id, ...visibleTo(scope.workspace) } };
+  const match = { $match: { _id: id, ...visibleTo(scope) } };
   const root = await scope.db.entries.aggregate<EntryRecord>([match, OPENING_ONLY]).next();
   if (!root) throw notFound(id);
   const nodes = new Map([[id, nodeOf(root, 0)]]);

@@ -1,23 +1,24 @@
-// Browsing: the latest entries, and a workspace's own conversations.
+// Browsing: the latest entries, and the conversations of a caller and its workspace.
 import { kind as kinds, type Conversation, type Detail, type Entry, type Kind } from '../../core/schemas.ts';
 import type { Page, Summary } from '../../core/schemas.ts';
+import { mayChange } from '../../core/holder.ts';
 import { oneLine, shorten } from '../../core/slice.ts';
 import { BOUNDED } from '../storage/database.ts';
 import { readEntry, type Scope } from './entries.ts';
 import { pageFrom, pageStages, type Paging } from '../storage/pages.ts';
-import { entryOf, OPENING_ONLY, summaryOf, visibleTo, type EntryRecord } from '../storage/records.ts';
+import { changeableBy, entryOf, OPENING_ONLY, summaryOf, visibleTo, type EntryRecord } from '../storage/records.ts';
 
-export async function listEntries({ db, workspace }: Scope, paging: Paging & { kind?: Kind }): Promise<Page<Summary>> {
+export async function listEntries({ db, ...caller }: Scope, paging: Paging & { kind?: Kind }): Promise<Page<Summary>> {
   // Every kind is named, so that the index gives the order.
-  const match = { ...visibleTo(workspace), kind: { $in: paging.kind ? [paging.kind] : kinds.options } };
+  const match = { ...visibleTo(caller), kind: { $in: paging.kind ? [paging.kind] : kinds.options } };
   const pipeline = [{ $match: match }, ...pageStages('updatedAt', -1, paging), OPENING_ONLY];
   const found = await db.entries.aggregate<EntryRecord>(pipeline, BOUNDED).map(summaryOf).toArray();
   return pageFrom(found, paging, ({ updatedAt, id }) => [updatedAt, id]);
 }
 
-export async function listConversations({ db, workspace }: Scope, paging: Paging): Promise<Page<Conversation>> {
+export async function listConversations({ db, ...caller }: Scope, paging: Paging): Promise<Page<Conversation>> {
   const pipeline = [
-    { $match: { owner: workspace, kind: 'episode' } },
+    { $match: { ...changeableBy(caller), kind: 'episode' } },
     { $sort: { sessionId: 1, createdAt: 1, _id: 1 } },
     OPENING_ONLY,
     {
@@ -37,8 +38,8 @@ export async function listConversations({ db, workspace }: Scope, paging: Paging
   return pageFrom(found, paging, ({ updatedAt, sessionId }) => [updatedAt, sessionId]);
 }
 
-function messages({ db, workspace }: Scope, sessionId: string, direction: 1 | -1, paging: Paging): Promise<Entry[]> {
-  const match = { owner: workspace, kind: 'episode', sessionId };
+function messages({ db, ...caller }: Scope, sessionId: string, direction: 1 | -1, paging: Paging): Promise<Entry[]> {
+  const match = { ...changeableBy(caller), kind: 'episode', sessionId };
   const pipeline = [{ $match: match }, ...pageStages('createdAt', direction, paging)];
   return db.entries.aggregate<EntryRecord>(pipeline, BOUNDED).map(entryOf).toArray();
 }
@@ -49,8 +50,8 @@ export async function listMessages(scope: Scope, sessionId: string, paging: Pagi
 
 export async function readDetail(scope: Scope, id: string): Promise<Detail> {
   const entry = await readEntry(scope, id);
-  const { sessionId, createdAt, owner } = entry;
-  if (sessionId === undefined || owner !== scope.workspace) return entry;
+  const { sessionId, createdAt } = entry;
+  if (sessionId === undefined || !mayChange(scope, entry)) return entry;
   const neighbour = async (direction: 1 | -1) =>
     (await messages(scope, sessionId, direction, { limit: 0, cursor: [createdAt, id] }))[0]?.id;
   const [previous, next] = await Promise.all([neighbour(-1), neighbour(1)]);

@@ -1,4 +1,5 @@
 // Finds the stored document that a text is a new version of. Files of different projects can have the same source.
+import { keyOf } from '../../core/holder.ts';
 import { MAX } from '../../core/limits.ts';
 import type { Origin } from '../../core/origin.ts';
 import { ApiError } from '../../core/api-error.ts';
@@ -30,16 +31,17 @@ function freeSource(source: string, project: string, candidates: Candidate[]): s
 }
 
 export async function matchSource(scope: Scope, fields: NewDocument, origin: Origin): Promise<SourceMatch> {
-  const { db, workspace, session } = scope;
+  const { db, session } = scope;
+  // A person's text never replaces the workspace's document, which others can read.
+  const owner = keyOf(scope);
   const { source } = fields;
   if (source === undefined) return {};
-  const read = async (name = source) =>
-    (await db.entries.findOne({ owner: workspace, source: name }, { session })) ?? undefined;
+  const read = async (name = source) => (await db.entries.findOne({ owner, source: name }, { session })) ?? undefined;
   if (origin.file === undefined || origin.project === undefined) return { source, stored: await read() };
 
   const withProject = { $gt: `${source} (`, $lt: `${source} )` };
   const candidates = await db.entries
-    .find({ $or: [source, withProject].map((match) => ({ owner: workspace, source: match })) }, { session })
+    .find({ $or: [source, withProject].map((match) => ({ owner, source: match })) }, { session })
     .project<Candidate>({ source: 1, ingestion: 1 })
     .toArray();
   const own = candidates.find((one) => isFrom(one, origin));

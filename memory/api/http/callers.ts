@@ -1,9 +1,10 @@
-// Identifies the calling workspace: from a header beside the gateway's credential, or from a token that it signed.
+// Identifies the calling workspace and person: from a header beside the gateway's credential, or from a token that it signed.
 import type { IncomingHttpHeaders } from 'node:http';
 import { jwtVerify } from 'jose';
 import { z } from 'zod';
 import { bearerOf, refuseOtherSites, showsCredential, unauthorized, WORKSPACE_HEADER } from '../../core/access.ts';
-import { workspaceIn } from '../../core/access.ts';
+import { holderIn, PERSON_HEADER } from '../../core/access.ts';
+import { holderOf } from '../../core/holder.ts';
 import { TOOLS, type Tool } from '../../core/grants.ts';
 import { ApiError } from '../../core/api-error.ts';
 import type { Identity } from '../../core/schemas.ts';
@@ -21,7 +22,7 @@ async function signedIdentity(token: string, credential: string): Promise<Identi
   const { payload } = await jwtVerify(token, Buffer.from(credential), checks).catch(() => {
     throw unauthorized();
   });
-  return { workspace: workspaceIn(payload.sub), tools: grantedTools.parse(payload.tools) };
+  return { ...holderIn({ workspace: payload.sub, person: payload.person }), tools: grantedTools.parse(payload.tools) };
 }
 
 export async function identify(headers: IncomingHttpHeaders, auth: AuthOptions): Promise<Identity> {
@@ -29,8 +30,9 @@ export async function identify(headers: IncomingHttpHeaders, auth: AuthOptions):
   if (credential === undefined) refuseOtherSites(headers);
   else if (!showsCredential(headers, credential)) return signedIdentity(bearerOf(headers), credential);
   const named = headers[WORKSPACE_HEADER] ?? (credential === undefined ? localWorkspace : undefined);
+  const { workspace, person = headers[PERSON_HEADER] } = holderOf(String(named ?? ''));
   // On this path the gateway has already checked the grant.
-  return { workspace: workspaceIn(named), tools: [...TOOLS] };
+  return { ...holderIn({ workspace, person }), tools: [...TOOLS] };
 }
 
 export function demand({ workspace, tools }: Identity, needed: Tool[]): void {

@@ -6,6 +6,7 @@ import { showsCredential, unauthorized } from '../../core/access.ts';
 import { time, workspaceName } from '../../core/schemas.ts';
 import type { AuthOptions } from './callers.ts';
 import { BOUNDED, type Database } from '../storage/database.ts';
+import { heldWithin } from '../storage/records.ts';
 
 const params = z.object({ name: workspaceName });
 const owner = z.object({ uid: z.string().min(1).max(100) });
@@ -20,7 +21,7 @@ async function inheritedBy(db: Database, name: string, { uid, createdBy, isNew }
   if (last?.uid === uid) return 0;
   // A workspace that is older than these records has had its entries all along.
   if (!last && !isNew && (await db.meta.countDocuments({ _id: 'owners', since: { $gte: createdBy } }))) return 0;
-  return db.entries.countDocuments({ owner: name, createdAt: { $lt: createdBy } }, BOUNDED);
+  return db.entries.countDocuments({ ...heldWithin({ workspace: name }), createdAt: { $lt: createdBy } }, BOUNDED);
 }
 
 export const ownerRoutes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = (app, options, done) => {

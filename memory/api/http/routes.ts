@@ -15,6 +15,7 @@ import { addEntry, changeEntry, deleteEntry, readEntry, type Scope } from '../en
 import { deleteRelation, relate, walk } from '../entries/graph.ts';
 import { listConversations, listEntries, listMessages, readDetail } from '../entries/lists.ts';
 import { paging } from '../storage/pages.ts';
+import { changeableBy } from '../storage/records.ts';
 import { searchEntries } from '../search/search.ts';
 
 declare module 'fastify' {
@@ -41,8 +42,10 @@ function route<Input extends object, Output extends z.ZodType>(
 export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = (app, options, done) => {
   const { db } = options;
   const callerOf = (request: FastifyRequest) => request.getDecorator<schemas.Identity>('caller');
-  const run = <T>(request: FastifyRequest, work: (scope: Scope) => Promise<T>): Promise<T> =>
-    db.whileUp(() => work({ db, workspace: callerOf(request).workspace }));
+  const run = <T>(request: FastifyRequest, work: (scope: Scope) => Promise<T>): Promise<T> => {
+    const { workspace, person } = callerOf(request);
+    return db.whileUp(() => work({ db, workspace, person }));
+  };
 
   app.decorateRequest('caller', null);
   app.addHook('onRequest', async (request, reply) => {
@@ -134,9 +137,9 @@ export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = 
   );
 
   const reading: Tool[] = [...browsing, 'query_graph'];
-  const schema = { summary: 'All that the workspace owns, as JSON Lines' };
+  const schema = { summary: 'All that the caller may change, as JSON Lines' };
   app.get('/export', { config: { tools: reading }, schema }, async (request, reply) => {
-    const lines = await run(request, async ({ workspace }) => Readable.from(exportLines(db, workspace)));
+    const lines = await run(request, async (scope) => Readable.from(exportLines(db, changeableBy(scope))));
     return reply.type(JSON_LINES).send(lines);
   });
 
@@ -146,7 +149,7 @@ export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = 
     route(`Add the records of an export, sent as ${JSON_LINES}`, writing, {}, imported),
     (request) => {
       if (!(request.body instanceof Readable)) throw new ApiError(415, `The Content-Type must be ${JSON_LINES}`);
-      return importLines(db, request.body, callerOf(request).workspace);
+      return importLines(db, request.body, { caller: callerOf(request) });
     },
   );
   done();

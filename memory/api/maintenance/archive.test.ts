@@ -60,7 +60,7 @@ test('a damaged export is refused with the line', async ({ api }) => {
   const refusal = async (text: string) => (await api.as().import(text)).message;
   const fresh = V1.replaceAll('_0', '_f');
   expect(await refusal('{"a":1}')).toMatch(/^Line 1: .*not an export/);
-  expect(await refusal(fresh.replace('"version":1', '"version":2'))).toMatch('upgrade Cortex');
+  expect(await refusal(fresh.replace('"version":1', '"version":3'))).toMatch('upgrade Cortex');
   expect(await refusal(fresh.replace('"role":"user",', ''))).toMatch(/^Line 3: .*role.*added so far: 1/);
   expect(await refusal(fresh.slice(0, 100))).toMatch(/^Line 2: .*JSON/);
   expect(await refusal(fresh.replace(/.*"end".*/, ''))).toMatch('cut short');

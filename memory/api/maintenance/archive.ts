@@ -1,19 +1,22 @@
 // Export and import as JSON Lines: a header, entries, relations, and a last line that shows the file to be whole.
-// Chunks are left out, and made again on import. With no workspace named, the whole database is covered.
+// Chunks are left out, and made again on import.
 import type { Readable } from 'node:stream';
-import { MongoServerError } from 'mongodb';
+import { MongoServerError, type Filter } from 'mongodb';
 import { z } from 'zod';
 import { readLines } from '../../../net/lines.ts';
 import { MAX } from '../../core/limits.ts';
 import { ApiError } from '../../core/api-error.ts';
+import { holderOf, type Holder } from '../../core/holder.ts';
 import { entry as entrySchema, newRelation, type NewRelation } from '../../core/schemas.ts';
 import type { Database } from '../storage/database.ts';
 import { writeEntry } from '../entries/entries.ts';
 import { relationOf, writeRelation } from '../entries/graph.ts';
-import { entryOf, ingestion, visibleTo, type RelationRecord, type StoredEntry } from '../storage/records.ts';
+import { changeableBy, entryOf, heldWithin, ingestion, visibleTo } from '../storage/records.ts';
+import type { EntryRecord, RelationRecord, StoredEntry } from '../storage/records.ts';
 
 const FORMAT = 'cortex-memory';
-const VERSION = 1;
+/** Version 2 adds `person`, which a reader of version 1 would drop, giving the entry to the whole workspace. */
+const VERSION = 2;
 const DUPLICATE_KEY = 11000;
 
 const header = z.object({
@@ -38,8 +41,7 @@ export const imported = z.object({
 
 export type Imported = z.output<typeof imported>;
 
-async function* recordsOf(db: Database, workspace?: string): AsyncGenerator<object> {
-  const owned = workspace === undefined ? {} : { owner: workspace };
+async function* recordsOf(db: Database, owned: Filter<EntryRecord>): AsyncGenerator<object> {
   for await (const record of db.entries.find(owned).sort({ _id: 1 })) yield { record: 'entry', ...entryOf(record) };
   const relations = db.entries.aggregate<RelationRecord>([
     { $match: owned },
@@ -52,15 +54,31 @@ async function* recordsOf(db: Database, workspace?: string): AsyncGenerator<obje
   for await (const record of relations) yield { record: 'relation', ...relationOf(record) };
 }
 
-export async function* exportLines(db: Database, workspace?: string): AsyncGenerator<string> {
+export async function* exportLines(db: Database, owned: Filter<EntryRecord>): AsyncGenerator<string> {
   const lineOf = (value: object): string => `${JSON.stringify(value)}\n`;
   yield lineOf({ format: FORMAT, version: VERSION });
   let records = 0;
-  for await (const record of recordsOf(db, workspace)) {
+  for await (const record of recordsOf(db, owned)) {
     records++;
     yield lineOf(record);
   }
   yield lineOf({ record: 'end', records });
+}
+
+/** With neither field, each entry keeps its workspace and its person. */
+interface Recipient {
+  /** A caller of the API, who owns every record that is added. */
+  caller?: Holder;
+  /** Takes the place of each entry's workspace. A person's entry stays that person's. */
+  workspace?: string;
+}
+
+function givenTo({ caller, workspace }: Recipient, entry: StoredEntry): StoredEntry {
+  if (!caller) return { ...entry, owner: workspace ?? entry.owner };
+  if (entry.person && !caller.person) {
+    throw new SyntaxError("this is a person's entry: import it as that person, or with `cortex memory import`");
+  }
+  return { ...entry, owner: caller.workspace, person: caller.person };
 }
 
 async function importEntry(db: Database, entry: StoredEntry): Promise<boolean> {
@@ -73,12 +91,15 @@ async function importEntry(db: Database, entry: StoredEntry): Promise<boolean> {
   }
 }
 
-async function importRelation(db: Database, relation: NewRelation, workspace?: string): Promise<boolean> {
-  const [from, to] = await Promise.all([
-    db.entries.countDocuments({ _id: relation.from, ...(workspace && { owner: workspace }) }),
-    db.entries.countDocuments({ _id: relation.to, ...(workspace && visibleTo(workspace)) }),
-  ]);
-  return from > 0 && to > 0 && (await writeRelation(db, relation)).isNew;
+async function importRelation(db: Database, relation: NewRelation, { caller, workspace }: Recipient): Promise<boolean> {
+  const owned = caller ? changeableBy(caller) : workspace ? heldWithin({ workspace }) : undefined;
+  const from = await db.entries.findOne<Pick<EntryRecord, 'owner'>>(
+    { _id: relation.from, ...owned },
+    { projection: { owner: 1 } },
+  );
+  const to =
+    from && (await db.entries.countDocuments({ _id: relation.to, ...(owned && visibleTo(holderOf(from.owner))) }));
+  return Boolean(to) && (await writeRelation(db, relation)).isNew;
 }
 
 function parse<T>(schema: z.ZodType<T>, text: string): T {
@@ -87,8 +108,8 @@ function parse<T>(schema: z.ZodType<T>, text: string): T {
   throw new SyntaxError(error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; '));
 }
 
-/** Overwrites nothing, so an import can be repeated. A workspace, if given, owns every record that is added. */
-export async function importLines(db: Database, input: Readable, workspace?: string): Promise<Imported> {
+/** Overwrites nothing, so an import can be repeated. */
+export async function importLines(db: Database, input: Readable, recipient: Recipient): Promise<Imported> {
   const counts = { added: 0, skipped: 0 };
   let number = 0;
   let expected: number | undefined;
@@ -100,9 +121,7 @@ export async function importLines(db: Database, input: Readable, workspace?: str
     if (parsed.record === 'end') return void (expected = parsed.records);
     const { record: _record, ...fields } = parsed;
     const added = await db.whileUp(() =>
-      'kind' in fields
-        ? importEntry(db, { ...fields, owner: workspace ?? fields.owner })
-        : importRelation(db, fields, workspace),
+      'kind' in fields ? importEntry(db, givenTo(recipient, fields)) : importRelation(db, fields, recipient),
     );
     counts[added ? 'added' : 'skipped']++;
   }

@@ -31,8 +31,8 @@ interface Scored {
 
 type Hint = typeof BY_TERM | typeof BY_TAG;
 
-const countOf = ({ db, workspace }: Scope, filter: Filter<ChunkRecord>, hint: Hint): Promise<number> =>
-  db.chunks.countDocuments({ ...visibleTo(workspace), ...filter }, { hint, limit: COMMON, ...BOUNDED });
+const countOf = ({ db, ...caller }: Scope, filter: Filter<ChunkRecord>, hint: Hint): Promise<number> =>
+  db.chunks.countDocuments({ ...visibleTo(caller), ...filter }, { hint, limit: COMMON, ...BOUNDED });
 
 /** Returns the query's terms, rarest first. Only visible chunks count, so a score reveals nothing of others. */
 async function termsOf(scope: Scope, query: string): Promise<Term[]> {
@@ -69,7 +69,7 @@ class Ranking {
   async consider(filter: Filter<ChunkRecord>, hint: Hint): Promise<void> {
     const { tags = [], limit } = this.#search;
     const pipeline = [
-      { $match: { ...visibleTo(this.#scope.workspace), ...filter, ...(tags.length > 0 && { tags: { $all: tags } }) } },
+      { $match: { ...visibleTo(this.#scope), ...filter, ...(tags.length > 0 && { tags: { $all: tags } }) } },
       { $sort: { updatedAt: -1, _id: 1 } },
       { $limit: COMMON },
       { $project: { entry: 1, offset: 1, updatedAt: 1, score: { $add: this.#terms.map(scoreFor) } } },
@@ -104,9 +104,9 @@ class Ranking {
 }
 
 /** When the oldest of the chunks that are scored for a common term was written. The sparser the term, the earlier. */
-async function horizonOf({ db, workspace }: Scope, term: string): Promise<string> {
+async function horizonOf({ db, ...caller }: Scope, term: string): Promise<string> {
   const oldest = await db.chunks.findOne<Pick<ChunkRecord, 'updatedAt'>>(
-    { ...visibleTo(workspace), terms: term },
+    { ...visibleTo(caller), terms: term },
     { hint: BY_TERM, sort: { updatedAt: -1 }, skip: COMMON - 1, projection: { _id: 0, updatedAt: 1 }, ...BOUNDED },
   );
   return oldest?.updatedAt ?? '';
@@ -139,11 +139,11 @@ async function rank(scope: Scope, terms: Term[], search: Search): Promise<Scored
 }
 
 export async function searchEntries(scope: Scope, search: Search): Promise<Hit[]> {
-  const { db, workspace } = scope;
+  const { db, ...caller } = scope;
   const terms = await termsOf(scope, search.query);
   if (terms.length === 0) return [];
   const top = await rank(scope, terms, search);
-  const among = (ids: string[]) => ({ _id: { $in: ids }, ...visibleTo(workspace) });
+  const among = (ids: string[]) => ({ _id: { $in: ids }, ...visibleTo(caller) });
   const byId = { hint: { _id: 1 } };
   const [chunks, entries] = await Promise.all([
     db.chunks.find(among(top.map(({ chunk }) => chunk)), { ...byId, projection: { terms: 0, weights: 0 } }).toArray(),

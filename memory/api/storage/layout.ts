@@ -3,7 +3,11 @@ import type { Db, IndexDescription } from 'mongodb';
 import type { MetaRecord } from './records.ts';
 
 /** Raise this version, with a step in `prepareLayout`, when a record's shape or the terms of a text change. */
-export const SCHEMA_VERSION = 1;
+export const SCHEMA_VERSION = 2;
+
+/** A database stays at version 1, which release 0.1.0 can open, until it holds a person's entry. */
+const FIRST_VERSION = 1;
+export const VERSION_WITH_PEOPLE = 2;
 
 export class LaterSchema extends Error {}
 
@@ -25,7 +29,7 @@ export async function prepareLayout(db: Db): Promise<void> {
   const meta = db.collection<MetaRecord>('meta');
   const schema = await meta.findOneAndUpdate(
     { _id: 'schema' },
-    { $setOnInsert: { version: SCHEMA_VERSION } },
+    { $setOnInsert: { version: FIRST_VERSION } },
     { upsert: true, returnDocument: 'after' },
   );
   if (schema?.version && schema.version > SCHEMA_VERSION) {

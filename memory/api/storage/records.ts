@@ -1,6 +1,8 @@
 // The records in the database, and their conversion to and from what callers see.
 import { hash, randomBytes } from 'node:crypto';
+import type { Filter } from 'mongodb';
 import { z } from 'zod';
+import { holderOf, keyOf, type Holder } from '../../core/holder.ts';
 import { digest, type Entry, type Kind, type NewRelation, type Summary } from '../../core/schemas.ts';
 import { MAX } from '../../core/limits.ts';
 import { prose, shorten } from '../../core/slice.ts';
@@ -21,9 +23,11 @@ export interface StoredEntry extends Entry {
 }
 
 /** Times are ISO strings of one length, which sort as times do. */
-export interface EntryRecord extends Omit<StoredEntry, 'id'> {
+export interface EntryRecord extends Omit<StoredEntry, 'id' | 'person'> {
   _id: string;
-  /** Who can see the entry: its owner's name, or SHARED. No other field decides that. */
+  /** The key of its holder, which for a person's entry names the workspace and the person. */
+  owner: string;
+  /** Who can see the entry: `owner`, or SHARED. No other field decides that. */
   space: string;
 }
 
@@ -63,15 +67,29 @@ const PREFIXES: Record<Kind, string> = { note: 'note', document: 'doc', episode:
 
 export const newId = (kind: Kind): string => `${PREFIXES[kind]}_${randomBytes(10).toString('hex')}`;
 
-export const visibleTo = (workspace: string): { space: { $in: string[] } } => ({ space: { $in: [workspace, SHARED] } });
+const keysOf = (caller: Holder): string[] => (caller.person ? [keyOf(caller), caller.workspace] : [caller.workspace]);
 
-export const recordOf = ({ id, ...fields }: StoredEntry): EntryRecord => ({
-  ...fields,
-  _id: id,
-  space: fields.shared ? SHARED : fields.owner,
+export const visibleTo = (caller: Holder): { space: { $in: string[] } } => ({
+  space: { $in: [...keysOf(caller), SHARED] },
 });
 
-export const entryOf = ({ _id, space: _space, ...fields }: EntryRecord): StoredEntry => ({ id: _id, ...fields });
+export const changeableBy = (caller: Holder): { owner: { $in: string[] } } => ({ owner: { $in: keysOf(caller) } });
+
+/** A person's entries, or a workspace's with those of all its people. This is for administrators, and never for a caller. */
+export function heldWithin(holder: Holder): Filter<EntryRecord> {
+  const key = keyOf(holder);
+  return holder.person ? { owner: key } : { $or: [{ owner: key }, { owner: { $gt: `${key}~`, $lt: `${key}~~` } }] };
+}
+
+export function recordOf({ id, person, ...fields }: StoredEntry): EntryRecord {
+  const owner = keyOf({ workspace: fields.owner, person });
+  return { ...fields, _id: id, owner, space: fields.shared ? SHARED : owner };
+}
+
+export function entryOf({ _id, space: _space, ...fields }: EntryRecord): StoredEntry {
+  const { workspace, person } = holderOf(fields.owner);
+  return { id: _id, ...fields, owner: workspace, ...(person && { person }) };
+}
 
 export const digestOf = (text: string): string => hash('sha256', text);
 
@@ -85,9 +103,9 @@ export const ingestionOf = (text: { title?: string; content: string; shared?: bo
 export const OPENING_ONLY = { $set: { content: { $substrCP: ['$content', 0, 2 * MAX.snippet] } } };
 
 export function summaryOf(record: EntryRecord): Summary {
-  const { _id: id, kind, owner, shared, tags, source, sessionId, updatedAt } = record;
+  const { id, kind, owner, person, shared, tags, source, sessionId, updatedAt } = entryOf(record);
   const opening = prose(record.content);
   const title = record.title ?? shorten(record.role ? `${record.role}: ${opening}` : opening, 80);
   const snippet = shorten(opening, MAX.snippet);
-  return { id, kind, title, snippet, owner, shared, tags, source, sessionId, updatedAt };
+  return { id, kind, title, snippet, owner, person, shared, tags, source, sessionId, updatedAt };
 }
