@@ -10,6 +10,7 @@ import { healthLogger } from '../mcp/client/log.ts';
 import { relayCaller } from '../mcp/relay.ts';
 import { Upstream } from '../mcp/client/upstream.ts';
 import type { UpstreamFailure } from '../mcp/client/failure.ts';
+import type { MemoryGauge } from '../mcp/client/pool/memory-admission.ts';
 import type { Homes } from '../mcp/client/transport/stdio/homes.ts';
 import type { Program } from '../mcp/client/transport/stdio/process-group.ts';
 import { isLoopback } from '../net/addresses.ts';
@@ -26,8 +27,10 @@ export interface AdapterOptions {
   /** The SHA-256, in hex, of the bearer token that callers must show. */
   tokenHash?: string;
   origins: string[];
-  isolation: 'shared' | 'workspace';
-  maxProcesses: number;
+  isolation: 'shared' | 'workspace' | 'pod';
+  maxProcesses?: number;
+  /** With this, callers are admitted by the memory that is in use. */
+  memory?: MemoryGauge;
   idleTimeoutMs: number;
   startupTimeoutMs?: number;
   log: Logger;
@@ -56,7 +59,7 @@ function fatalFailure(upstream: Upstream): Promise<UpstreamFailure> {
 }
 
 export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
-  const { program, homes, tokenHash, maxProcesses, idleTimeoutMs, startupTimeoutMs, log } = options;
+  const { program, homes, tokenHash, isolation, maxProcesses, memory, idleTimeoutMs, startupTimeoutMs, log } = options;
   if (tokenHash === undefined && !isLoopback(options.host)) {
     throw new Error(`on ${options.host} callers must show a token: set CORTEX_TOKEN, or pass --token-sha256`);
   }
@@ -94,7 +97,9 @@ export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
   mcp.mount(app, { prefixes: [''] });
   const onOutput = (line: string): void => log.info({ stream: 'server' }, line);
   const address = { transport: 'stdio', program, homes, onOutput } as const;
-  const pool = { address, shared: options.isolation === 'shared', maxProcesses, idleTimeoutMs, startupTimeoutMs };
+  // A workspace's own pod runs no more processes than it has callers, since its program may be one that cannot run twice.
+  const sharing = { shared: isolation === 'shared', spare: isolation !== 'pod', onePerOwner: isolation === 'pod' };
+  const pool = { address, ...sharing, maxProcesses, memory, idleTimeoutMs, startupTimeoutMs };
   upstream.setEndpoints({ direct: new Map([['local', pool]]) });
 
   return {

@@ -2,11 +2,13 @@
 import { writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { startAdapter } from '../adapter/adapter.ts';
+import { startAdapter, type AdapterOptions } from '../adapter/adapter.ts';
+import { cgroupGauge } from '../adapter/cgroup.ts';
 import { secretsOf } from '../adapter/secrets.ts';
 import { outputMask } from '../guardrails-sidecar/redaction/redact.ts';
 import { Homes } from '../mcp/client/transport/stdio/homes.ts';
 import { hashToken } from '../routes/credentials.ts';
+import type { Logger } from '../telemetry/log.ts';
 import { tuneHeap } from './heap.ts';
 import { startService } from './service.ts';
 import { homesFolder } from './state-folder.ts';
@@ -16,8 +18,10 @@ export interface AdapterArguments {
   port: number;
   allowOrigin?: string[];
   tokenSha256?: string;
-  isolation: 'shared' | 'workspace';
-  maxProcesses: number;
+  isolation: 'shared' | 'workspace' | 'pod';
+  maxProcesses?: number;
+  admitByMemory?: boolean;
+  fallbackProcesses: number;
   idleTimeout: number;
   startupTimeout?: number;
   homes?: string;
@@ -38,6 +42,14 @@ function homesOf(command: string[], { isolation, homes, homeLink, keepHome }: Ad
   return new Homes({ realHome, folder, links: homeLink, servesUser: true });
 }
 
+function roomOf(options: AdapterArguments, log: Logger): Pick<AdapterOptions, 'memory' | 'maxProcesses'> {
+  const memory = options.admitByMemory ? cgroupGauge() : undefined;
+  const maxProcesses = options.maxProcesses ?? (memory ? undefined : options.fallbackProcesses);
+  if (options.admitByMemory && !memory)
+    log.warn({ maxProcesses }, 'no memory limit can be read, so processes are counted');
+  return { memory, maxProcesses };
+}
+
 export async function runAdapter(command: string[], options: AdapterArguments): Promise<void> {
   tuneHeap();
   const { CORTEX_TOKEN: token } = process.env;
@@ -45,6 +57,7 @@ export async function runAdapter(command: string[], options: AdapterArguments): 
   const { log, onShutdown } = await startService('adapter');
   const adapter = await startAdapter({
     ...options,
+    ...roomOf(options, log),
     program: { command, env, mask: outputMask(secretsOf(process.env, options.secretPath ?? [])) },
     homes: homesOf(command, options),
     tokenHash: options.tokenSha256?.toLowerCase() ?? (token ? hashToken(token.trim()) : undefined),

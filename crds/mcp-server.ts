@@ -80,7 +80,12 @@ const fields = z.strictObject({
     ),
   processes: z
     .strictObject({
-      max: z.int().min(1).max(1000).optional().describe('Most processes at once. Default: from the memory limit.'),
+      max: z
+        .int()
+        .min(1)
+        .max(1000)
+        .optional()
+        .describe("Most processes at once. Default: as many as fit in the pod's memory."),
       idleTimeout: duration
         .default(DEFAULT_IDLE)
         .describe("A workspace's or a window's process ends after this long without a call."),
@@ -154,10 +159,9 @@ const spec = withRules(fields, [
   ...Object.entries({
     url: 'has(self.url)',
     replicas: 'has(self.replicas)',
-    'processes.max': 'has(self.processes) && has(self.processes.max)',
   }).map(([field, isSet]) => ({
     rule: `!(${isSet} && self.isolation == 'pod')`,
-    message: `isolation: pod and ${field} exclude each other: each workspace gets one pod with one process`,
+    message: `isolation: pod and ${field} exclude each other: each workspace gets one pod`,
     fieldPath: `.${field}`,
   })),
 ]);

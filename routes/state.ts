@@ -36,6 +36,8 @@ export interface ServerState {
   busy: boolean;
   /** Whether calls are held until the server wakes. */
   waiting: boolean;
+  /** Set for a while after a caller was refused a process. `workspace` is set if that was in a workspace's own pod. */
+  full?: { limit: 'memory' | 'processes'; workspace?: string };
 }
 
 export type StateLine =

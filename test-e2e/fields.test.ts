@@ -110,6 +110,7 @@ test('the memory limit caps the processes', async () => {
   await using carol = await connectAs(cortex, 'carol');
   await Promise.all([whoami(alice!, 'dressed'), whoami(bob!, 'dressed')]);
   await expect(whoami(carol, 'dressed')).rejects.toThrow(/process/);
+  await expect.poll(() => cortex.conditionTypes('brief')).toContain('HasRoom');
 });
 
 test('processes.max refuses a workspace, until idleTimeout ends the process of another', async () => {

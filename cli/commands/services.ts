@@ -56,11 +56,18 @@ export const adapter = new Command('adapter')
   .addOption(originsOption())
   .option('--token-sha256 <hex>', 'hash of the token that callers must show (default: that of CORTEX_TOKEN)')
   .addOption(
-    new Option('--isolation <kind>', 'one process for all, or one for each X-Cortex-Workspace')
-      .choices(['shared', 'workspace'])
+    new Option('--isolation <kind>', 'one process for all, or one for each X-Cortex-Workspace; pod keeps no spare')
+      .choices(['shared', 'workspace', 'pod'])
       .default('workspace'),
   )
-  .option('--max-processes <count>', 'most processes at once, the warm one included', wholeNumber(1, 1000), 8)
+  .option('--max-processes <count>', 'most processes at once, the warm one included', wholeNumber(1, 1000))
+  .option('--admit-by-memory', "start a process only if it fits in the container's memory limit")
+  .option(
+    '--fallback-processes <count>',
+    'most processes where neither of those two sets a limit',
+    wholeNumber(1, 1000),
+    8,
+  )
   .option('--idle-timeout <ms>', "end a workspace's process after this long", milliseconds, LIMITS.idleSessionMs)
   .option('--startup-timeout <ms>', 'how long the start and the handshake may take (default: 120000)', milliseconds)
   .option('--homes <folder>', "where to keep each workspace's home (default: in your state folder)")

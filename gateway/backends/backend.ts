@@ -35,8 +35,8 @@ export interface ServerBackend extends Backend {
   readonly route: ServerRoute;
   readonly health: ServerState['health'];
   update(route: ServerRoute): void;
-  /** The part of its state that the operator needs to put it to sleep and to wake it. */
-  usage(): Pick<ServerState, 'endpoints' | 'busy' | 'waiting' | 'idleMs'>;
+  /** The part of its state that the operator needs to put it to sleep, to wake it, and to say that it is full. */
+  usage(): Pick<ServerState, 'endpoints' | 'busy' | 'waiting' | 'idleMs' | 'full'>;
   /** Ends all that it holds for an owner that was deleted, or a window that has closed. */
   release(owner: string, uid: string | undefined): void;
   /** Ends the processes and sessions of a window that seems to have closed. */

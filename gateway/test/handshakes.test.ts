@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { connect, type Loose } from '../../testing/clients.ts';
 import { server, startAdapter, startDev } from '../../testing/cortex.ts';
 import { HELLO, mock, scripted } from '../../testing/servers/odd-servers.ts';
-import { modern, open, rpc } from '../../testing/wire.ts';
+import { modern, open, post, rpc, session, toolCall } from '../../testing/wire.ts';
 
 /** Its tool asks in mid-call, which the modern era cannot carry. It never acknowledges a subscription. */
 const BOTH_ERAS = scripted(`
@@ -37,6 +37,20 @@ describe('a server of both eras', () => {
       expect((await legacy.call('s_act')).content).toEqual([{ type: 'text', text: 'decline' }]);
       expect((await newer.call('s_act')).content).toEqual([{ type: 'text', text: 'no way to ask' }]);
     }
+  });
+
+  test("runs one process for each person in a workspace's own pod", async () => {
+    await using adapter = await startAdapter(BOTH_ERAS, ['--isolation', 'pod']);
+    const as = (member: string) => ({ 'x-cortex-workspace': 'team', 'x-cortex-member': member });
+    const answer = async (request: Promise<Loose>) => (await request).result.content[0].text;
+    expect(await answer(post(adapter.url, ...modern(toolCall('act'), {}, as('ada'))))).toBe('no way to ask');
+    expect(await answer(post(adapter.url, toolCall('act'), await session(adapter.url, as('ada'))))).toBe(
+      'no way to ask',
+    );
+    const elicitation = { capabilities: { elicitation: {} } };
+    using other = await open(adapter.url, toolCall('act'), await session(adapter.url, as('bob'), elicitation));
+    await expect.poll(() => other.messages[0]?.method).toBe('elicitation/create');
+    await adapter.stop('SIGKILL');
   });
 
   test('does not hang a subscription that it never acknowledges', async () => {

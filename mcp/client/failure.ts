@@ -21,6 +21,8 @@ interface FailureOptions {
   unexecuted?: boolean;
   /** For logs and status, never for callers: it may hold addresses, or a process's own output. */
   detail?: string;
+  /** Which limit left no room for another process. */
+  limit?: 'memory' | 'processes';
 }
 
 export class UpstreamFailure extends RpcError {
@@ -28,9 +30,9 @@ export class UpstreamFailure extends RpcError {
   readonly unexecuted: boolean;
   readonly detail: string | undefined;
 
-  constructor(reason: FailureReason, message: string, { unexecuted = false, detail }: FailureOptions = {}) {
+  constructor(reason: FailureReason, message: string, { unexecuted = false, detail, limit }: FailureOptions = {}) {
     const overloaded = reason === 'AtCapacity' || reason === 'ReplyDropped';
-    super(overloaded ? CODE.overloaded : CODE.unavailable, message, { reason });
+    super(overloaded ? CODE.overloaded : CODE.unavailable, message, limit ? { reason, limit } : { reason });
     this.reason = reason;
     this.unexecuted = unexecuted;
     this.detail = detail;

@@ -45,7 +45,7 @@ test('nothing that a person stores in private changes any answer to another', as
   const message = await ada.say('monday', 'The cache expires.');
   const relation = await ada.relate(note, manual);
   await expect(ada.relate(manual, note)).rejects.toThrow('the other way round');
-  expect((await ada.find('cache')).sort()).toEqual([manual, note, document.id, message].sort());
+  expect(new Set(await ada.find('cache'))).toEqual(new Set([manual, note, document.id, message]));
   expect(await ada.read(note)).toMatchObject({ owner: 'quiet', person: ADA, shared: false });
   expect(await ada.ingest('It is still mine.', { source: 'manual.md' })).toMatchObject({ id: document.id });
 

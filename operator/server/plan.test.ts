@@ -40,6 +40,18 @@ test('a catalogue too large to store leaves its server Ready and unable to sleep
   expect([small.store !== undefined, small.canSleep]).toEqual([true, true]);
 });
 
+test('a server that has refused callers stays Ready, and HasRoom says what to raise', () => {
+  const { state, conditions } = serverWith({ url: 'https://mcp.example.com' });
+  const when = (full: object) => conditions({ states: [state, { ...state, full }] });
+  expect(when({ limit: 'processes' })).toMatchObject({
+    Ready: { status: 'True' },
+    HasRoom: { status: 'False', reason: 'ProcessLimit', message: expect.stringContaining('spec.processes.max') },
+  });
+  expect(when({ limit: 'memory', workspace: 'team' }).HasRoom.message).toMatch(
+    /workspace team .* spec.resources.limits.memory$/,
+  );
+});
+
 test("InstancesReady names the workspace whose pod cannot run, and leaves the server's own health alone", () => {
   const { server, conditions } = serverWith({ command: ['node'], isolation: 'pod' });
   const before = conditions();

@@ -147,6 +147,19 @@ function instancesCondition({ instances, quote }: ServerView): FalseCondition | 
   return undefined;
 }
 
+/** The server stays Ready, because those who have a process can call it. */
+function noRoom(view: ServerView): FalseCondition | undefined {
+  const full = currentStates(view).find((state) => state?.full)?.full;
+  if (!full) return undefined;
+  const [reason, cause, field] =
+    full.limit === 'memory'
+      ? ['MemoryFull', 'has no memory for another process', 'resources.limits.memory']
+      : ['ProcessLimit', 'runs as many processes as it may', 'processes.max'];
+  const pod = full.workspace === undefined ? 'its pod' : `the pod of workspace ${full.workspace}`;
+  const fields = `spec.${field}${full.workspace === undefined ? ' or spec.replicas' : ''}`;
+  return { type: 'HasRoom', reason, message: `callers were refused, because ${pod} ${cause}: raise ${fields}` };
+}
+
 /** A server with a rule that does not compile keeps its route, and the sidecar refuses its calls. */
 function brokenRule({ spec }: McpServer): Cause | undefined {
   const [fault] = compileDenyRules(spec.guardrails?.deny).faults;
@@ -164,6 +177,7 @@ export function serverStatus(view: ServerView): StatusUpdate {
       instancesCondition(view),
       catalogueProblem && { ...catalogueProblem, type: 'CatalogueStored' },
       unreviewedText(view),
+      noRoom(view),
       mendedEntries(view),
       listed && nothingMatched(unmatchedOfServer(server.spec, listed)),
     ],

@@ -15,7 +15,8 @@ export interface Health extends Cause {
 
 /** A condition that appears in the status only while it is False. */
 export interface FalseCondition extends Cause {
-  type: 'Exposed' | 'CatalogueStored' | 'UpToDate' | 'InstancesReady' | 'Reviewed' | 'Matched' | 'WellFormed';
+  type:
+    'Exposed' | 'CatalogueStored' | 'UpToDate' | 'InstancesReady' | 'Reviewed' | 'Matched' | 'HasRoom' | 'WellFormed';
 }
 
 export interface StatusUpdate {

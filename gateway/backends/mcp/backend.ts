@@ -16,6 +16,7 @@ import { naming, type BackendHost, type ServerBackend } from '../backend.ts';
 import { maskFor } from '../mask.ts';
 import { Activity } from './activity.ts';
 import { addressOf, type Network } from './endpoints.ts';
+import { Fullness } from './fullness.ts';
 import { LocalProgram, programOf } from './local-program.ts';
 
 const MAX_LOGGED_NOTES = 500;
@@ -28,6 +29,7 @@ export class McpBackend implements ServerBackend {
   readonly #host: BackendHost;
   readonly #network: Network;
   readonly #activity: Activity;
+  readonly #fullness = new Fullness(() => this.#host.changed(this));
   readonly #log: Logger;
   readonly #logged = new Set<string>();
   #program: LocalProgram | undefined;
@@ -68,7 +70,7 @@ export class McpBackend implements ServerBackend {
 
   usage(): ReturnType<ServerBackend['usage']> {
     const endpoints = this.upstream.connected.map(addressOf).sort();
-    return { endpoints, ...this.#activity.report(this.route.asleep ?? false) };
+    return { endpoints, full: this.#fullness.state, ...this.#activity.report(this.route.asleep ?? false) };
   }
 
   catalogueOf(owner: string): Catalogue {
@@ -100,6 +102,7 @@ export class McpBackend implements ServerBackend {
         await activity.hold(call.cancellation, this.#host.operatorPresent);
       return await activity.during(call, () => instance.upstream.call(call));
     } catch (error) {
+      this.#fullness.note(error, instance.route.instanceOf?.workspace);
       throw naming(this, error);
     }
   }
@@ -108,6 +111,7 @@ export class McpBackend implements ServerBackend {
     const before = this.route;
     const differs = (key: keyof ServerRoute): boolean => JSON.stringify(before[key]) !== JSON.stringify(route[key]);
     this.route = route;
+    if (differs('revision')) this.#fullness.forget();
     if (differs('target')) this.#restartProgram();
     this.followEndpoints();
     if (before.asleep && !route.asleep) this.#activity.wake();

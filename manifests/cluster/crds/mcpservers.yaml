@@ -132,14 +132,11 @@ spec:
                   message: processes applies only to a server that speaks stdio; see transport
                   fieldPath: .processes
                 - rule: "!(has(self.url) && self.isolation == 'pod')"
-                  message: "isolation: pod and url exclude each other: each workspace gets one pod with one process"
+                  message: "isolation: pod and url exclude each other: each workspace gets one pod"
                   fieldPath: .url
                 - rule: "!(has(self.replicas) && self.isolation == 'pod')"
-                  message: "isolation: pod and replicas exclude each other: each workspace gets one pod with one process"
+                  message: "isolation: pod and replicas exclude each other: each workspace gets one pod"
                   fieldPath: .replicas
-                - rule: "!(has(self.processes) && has(self.processes.max) && self.isolation == 'pod')"
-                  message: "isolation: pod and processes.max exclude each other: each workspace gets one pod with one process"
-                  fieldPath: .processes.max
               description: What to run, and how the gateway offers it.
               properties:
                 image:
@@ -559,7 +556,7 @@ spec:
                   type: object
                   properties:
                     max:
-                      description: "Most processes at once. Default: from the memory limit."
+                      description: "Most processes at once. Default: as many as fit in the pod's memory."
                       type: integer
                       minimum: 1
                       maximum: 1000

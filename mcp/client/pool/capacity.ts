@@ -16,7 +16,13 @@ export const idleMs = ({ session }: Member): number => (session?.idle ? Date.now
 
 export function atCapacity(limit: number): UpstreamFailure {
   const message = `all ${limit} of its processes are in use by other callers; try again later, or raise spec.processes.max`;
-  return new UpstreamFailure('AtCapacity', message);
+  return new UpstreamFailure('AtCapacity', message, { limit: 'processes' });
+}
+
+export function outOfMemory(): UpstreamFailure {
+  const message =
+    "other callers' processes have used up its memory; try again later, or raise spec.resources.limits.memory";
+  return new UpstreamFailure('AtCapacity', message, { limit: 'memory' });
 }
 
 /**

@@ -135,3 +135,78 @@ test('a window that is open has no idle timeout', async () => {
   await pass(5000);
   expect(pool.owners).toEqual(['a#open']);
 });
+
+/** In a pod of 1,000 units, a process takes `size` at its first call, and `surge` more while that call runs. */
+async function startMeasuredPool(size: number, { surge = 0, ...options }: Record<string, unknown> = {}) {
+  const sizes = new Map();
+  const pod = { extra: 0, peak: 0 };
+  const used = () =>
+    [...sizes].reduce((sum, [one, taken]) => sum + (one.connection.failure ? 0 : taken), 50 + pod.extra);
+  const started = await startPool({ memory: () => ({ limit: 1000, used: used() }), ...options });
+  const take = (session, units) => {
+    sizes.set(session, units);
+    pod.peak = Math.max(pod.peak, used());
+  };
+  async function call(owner: string) {
+    const session = await started.pool.acquire(by(owner));
+    const { sent, say } = started.opened.find((one) => one.session === session);
+    setTimeout(() => take(session, size + Number(surge)), 500);
+    setTimeout(() => {
+      take(session, size);
+      say({ id: sent.at(-1).id, result: {} });
+    }, 1000);
+    await session.call(toolCall());
+    return 'served';
+  }
+  async function burst(count: number, prefix = 'caller') {
+    const outcomes = Array.from({ length: count }, (_, at) => call(prefix + at).catch(({ data }) => data.limit));
+    await pass(50_000);
+    return Promise.all(outcomes);
+  }
+  return { ...started, pod, burst };
+}
+
+test.each([
+  { size: 10, surge: 0, least: 60 },
+  { size: 100, surge: 0, least: 7 },
+  { size: 350, surge: 0, least: 2 },
+  { size: 900, surge: 0, least: 1 },
+  { size: 50, surge: 300, least: 3 },
+])('a burst of processes of size $size and surge $surge stays within the memory', async ({ size, surge, least }) => {
+  const { burst, pod } = await startMeasuredPool(size, { surge });
+  const outcomes = await burst(60);
+  expect(outcomes.slice(0, least)).toEqual(Array.from({ length: least }, () => 'served'));
+  expect(outcomes.filter((one) => one !== 'served' && one !== 'memory')).toEqual([]);
+  expect(pod.peak).toBeLessThan(1000);
+});
+
+test('with no memory left, a process that has been idle for a minute gives way', async () => {
+  const { burst, pool } = await startMeasuredPool(350);
+  expect(await burst(3)).toEqual(['served', 'served', 'memory']);
+  await pass(60_000);
+  expect(await burst(1, 'late')).toEqual(['served']);
+  expect(pool.owners).toEqual(['caller1', 'late0']);
+});
+
+test('when memory runs out, only as many idle processes end as have to', async () => {
+  const { burst, pool, pod } = await startMeasuredPool(100);
+  await burst(3);
+  pod.extra = 650;
+  await pass(5000);
+  expect(pool.owners).toEqual(['caller1', 'caller2']);
+});
+
+test("an owner's one process serves both eras when there is no memory for a second", async () => {
+  const { burst, pool, open } = await startMeasuredPool(600);
+  await burst(1);
+  open.mock.contexts[0].bothEras = true;
+  const legacy = toolCall({ owner: 'caller0', client: { version: '2025-11-25', capabilities: {} } });
+  const [session] = await Promise.all([pool.acquire(legacy), pass(1000)]);
+  expect([pool.current(legacy), pool.current(by('caller0'))]).toEqual([session, session]);
+  expect(session.usable).toBe(true);
+});
+
+test('the cap on processes holds though there is memory', async () => {
+  const { burst } = await startMeasuredPool(10, { maxProcesses: 2 });
+  expect(await burst(3)).toEqual(['served', 'served', 'processes']);
+});

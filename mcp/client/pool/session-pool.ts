@@ -5,7 +5,8 @@ import { backoffMs, failuresAfter } from '../../../net/backoff.ts';
 import { isLegacy, type Call } from '../../protocol/call.ts';
 import { baseOf, groupOf, isWindow, isWithin, legacyKey } from '../../protocol/owner.ts';
 import { Dialer, type DialOptions, type Opening } from './dialer.ts';
-import { LONG_IDLE_MS, atCapacity, givingWay, idleMs } from './capacity.ts';
+import { LONG_IDLE_MS, atCapacity, givingWay, idleMs, outOfMemory } from './capacity.ts';
+import { MemoryAdmission, type MemoryGauge } from './memory-admission.ts';
 import { UpstreamFailure } from '../failure.ts';
 import type { Homes } from '../transport/stdio/homes.ts';
 import type { Session, SessionEvents } from '../session/session.ts';
@@ -16,10 +17,14 @@ export interface PoolOptions extends DialOptions {
   idleTimeoutMs?: number;
   /** With false, the warm process runs only while no owner has a process, since some programs cannot run twice. */
   spare?: boolean;
+  /** With true, an owner's one process serves its clients of both eras. */
+  onePerOwner?: boolean;
+  /** With this, a process is started only if it is likely to fit. */
+  memory?: MemoryGauge;
 }
 
 /** What a pool reads of a call to choose its session. */
-export type Claim = Pick<Call, 'owner' | 'ownerUid' | 'client' | 'roots'>;
+export type Claim = Pick<Call, 'owner' | 'ownerUid' | 'client' | 'roots' | 'cancellation'>;
 
 export interface PoolEvents extends SessionEvents {
   /** The common session has opened, or could not be opened. */
@@ -37,6 +42,8 @@ interface Member extends Opening {
   session?: Session;
   /** Why Cortex ended the session, if it did. */
   endedFor?: string;
+  /** Set when there was no memory for a second process of its owner. */
+  servesBothEras?: boolean;
 }
 
 function openingFor(key: string, { owner = '', client, roots }: Claim): Opening & { owner: string } {
@@ -51,6 +58,7 @@ export class SessionPool {
   readonly #events: PoolEvents;
   readonly #dialer: Dialer;
   readonly #homes: Homes | undefined;
+  readonly #memory: MemoryAdmission | undefined;
   /** Over stdio the common session is the warm process, which serves the catalogue until an owner claims it. */
   #common: Member | undefined;
   /** By owner, or by `legacyKey` for an owner's legacy clients at a server of both eras. */
@@ -74,6 +82,7 @@ export class SessionPool {
     this.#events = events;
     this.#dialer = new Dialer(options, events);
     this.#homes = address.transport === 'stdio' ? address.homes : undefined;
+    this.#memory = options.memory && new MemoryAdmission(options.memory, (critical) => this.#followMemory(critical));
     this.#sweeper = setInterval(() => this.#sweep(), Math.min(idleTimeoutMs / 4, 5000)).unref();
     this.#keepWarm();
   }
@@ -112,7 +121,7 @@ export class SessionPool {
     const session = await member.opening;
     // The handshake may have shown that the server is not of the kind that the key was chosen for.
     if (!claim || key === this.#keyOf(claim)) return session;
-    if (key !== undefined) this.#end(member, 'the server has no use for it');
+    if (key !== undefined && member.key === key) this.#end(member, 'the server has no use for it');
     return this.acquire(claim);
   }
 
@@ -143,6 +152,7 @@ export class SessionPool {
     this.#retired = true;
     clearTimeout(this.#retry);
     clearInterval(this.#sweeper);
+    this.#memory?.stop();
   }
 
   /** Undefined when the common session serves the call. */
@@ -152,16 +162,32 @@ export class SessionPool {
     if (bothEras === false || (!this.#stateful && !isLegacy(client))) return this.#stateful ? owner : undefined;
     if (isWindow(owner)) return owner;
     const [own, other] = isLegacy(client) ? [legacyKey(owner), owner] : [owner, legacyKey(owner)];
-    // With no room for a second process, the owner's one process serves both eras.
-    return this.#full && !this.#own.has(own) && this.#own.has(other) ? other : own;
+    return !this.#own.has(own) && this.#servesBothEras(this.#own.get(other)) ? other : own;
+  }
+
+  /** With no room for a second process, the owner's one process serves both eras. */
+  #servesBothEras(member: Member | undefined): boolean {
+    return member !== undefined && (member.servesBothEras || this.#options.onePerOwner || this.#full);
   }
 
   get #full(): boolean {
     return this.#own.size >= this.#maxProcesses;
   }
 
+  get #outOfMemory(): boolean {
+    return this.#memory?.fits(1) === false;
+  }
+
   get #hasRoomForCommon(): boolean {
-    return !this.#full && (this.#options.spare !== false || this.#own.size === 0);
+    if (this.#own.size === 0) return true;
+    // The warm process needs room for two, or it would take the last place and have to give way at once.
+    const fits = (): boolean => !this.#memory || (!this.#memory.hasStarts && this.#memory.fits(2));
+    return !this.#full && this.#options.spare !== false && fits();
+  }
+
+  /** Whether a process that has no call left is being ended, so that its memory is about to be free. */
+  get #isFreeing(): boolean {
+    return this.#living.keys().some(({ session }) => session?.usable === false && session.idle);
   }
 
   /** Returns the common member if it is open or opening. Without one, this throws if no session may be opened now. */
@@ -183,14 +209,60 @@ export class SessionPool {
     const { owner = '' } = claim;
     const wait = (this.#crashes.get(owner)?.notBefore ?? 0) - Date.now();
     if (wait > 0) await sleep(wait);
-    const known = this.#own.get(key);
-    if (known && known.session?.usable !== false) return known;
-    this.#own.delete(key);
-    const leaving = this.#full
-      ? givingWay(this.#idleMembers(0), owner, [...this.#own.values()], this.#events.isOpen)
-      : undefined;
+    for (;;) {
+      const known = this.#usableMember(key);
+      if (known) return known;
+      if (this.#full && !this.#makeWayFor(owner)) throw atCapacity(this.#maxProcesses);
+      if (!this.#memory || this.#admits(this.#memory)) return this.#newMember(key, claim);
+      if (!this.#freeMemoryFor(owner)) return this.#siblingOf(owner);
+      await claim.cancellation.race(this.#memory.sampled);
+    }
+  }
+
+  #usableMember(key: string): Member | undefined {
+    if (this.#own.get(key)?.session?.usable === false) this.#own.delete(key);
+    return this.#own.get(key);
+  }
+
+  /** With no memory for another process, only an owner that has one for its clients of the other era can be served. */
+  #siblingOf(owner: string): Member {
+    const sibling = this.#own.values().find((member) => member.owner === owner);
+    if (!sibling) throw outOfMemory();
+    return Object.assign(sibling, { servesBothEras: true });
+  }
+
+  /** Ends an idle process, and returns whether there was one that has to give way. */
+  #makeWayFor(owner: string): boolean {
+    const leaving = givingWay(this.#idleMembers(0), owner, [...this.#own.values()], this.#events.isOpen);
     if (leaving) this.#end(leaving, 'it was idle, and another caller needed its place');
+    return leaving !== undefined;
+  }
+
+  /** A single owner is served whatever it takes. A retired pool keeps nobody waiting for its refusal. */
+  #admits(memory: MemoryAdmission): boolean {
+    return this.#retired || memory.admits || (this.#own.size === 0 && !this.#isFreeing);
+  }
+
+  /** Returns whether to wait, because a start will end or some memory is about to be free. */
+  #freeMemoryFor(owner: string): boolean {
+    if (this.#memory?.hasStarts || this.#isFreeing) return true;
+    if (!this.#common) return this.#makeWayFor(owner);
+    this.#end(this.#common, 'its place was needed');
+    return true;
+  }
+
+  /** Processes can grow after they were admitted. It is better to end an idle one than to have the kernel end them all. */
+  #followMemory(critical: boolean): void {
+    if (!critical) return this.#keepWarm();
+    if (this.#living.size < 2 || this.#isFreeing) return;
+    const leaving = this.#common ?? this.#idleMembers(0)[0];
+    if (leaving) this.#end(leaving, 'it was idle, and the memory was running out');
+  }
+
+  async #newMember(key: string, claim: Claim): Promise<Member> {
+    const { owner = '' } = claim;
     const member = Object.assign(this.#memberFor(key, claim), { key, owner });
+    this.#memory?.starts(member);
     this.#own.set(key, member);
     const session = await member.opening;
     Object.assign(session, { key, lastUsed: Date.now() }).connection.owner = owner;
@@ -201,7 +273,6 @@ export class SessionPool {
   /** Gives the owner the warm process, unless the owner needs another home, folder or handshake than that process has. */
   #memberFor(key: string, claim: Claim): Member {
     const warm = this.#warmMember();
-    if (this.#full) throw atCapacity(this.#maxProcesses);
     const opening = openingFor(key, claim);
     opening.home = this.#homes?.of(baseOf(opening.owner), claim.ownerUid);
     if (!warm || this.#options.address.transport !== 'stdio') return this.#open(opening);
@@ -209,7 +280,7 @@ export class SessionPool {
       this.#common = undefined;
       return warm;
     }
-    const noRoom = this.#options.spare === false || this.#own.size + 1 >= this.#maxProcesses;
+    const noRoom = this.#options.spare === false || this.#own.size + 1 >= this.#maxProcesses || this.#outOfMemory;
     // The owner may just have been given the home in which the warm process runs.
     if (noRoom || warm.home !== this.#homes?.spare()) this.#end(warm, 'its place was needed');
     return this.#open(opening);
@@ -234,13 +305,14 @@ export class SessionPool {
   }
 
   #keepWarm(): void {
-    if (!this.#retired && !this.#retry && this.#hasRoomForCommon) this.#common ??= this.#open({});
+    if (!this.#retired && !this.#retry && !this.#common && this.#hasRoomForCommon) this.#common = this.#open({});
   }
 
   #open(wanted: Opening): Member {
     const { promise: opening, resolve } = Promise.withResolvers<Session>();
     const member: Member = { ...wanted, opening };
     resolve(this.#dial(member));
+    this.#memory?.starts(member);
     this.#living.set(member, this.#watch(member));
     return member;
   }
@@ -250,7 +322,7 @@ export class SessionPool {
     const opening = { ...member };
     // A process that is being ended still holds its memory and its ports, so at the limit a new process waits for it.
     const ending = [...this.#living].filter(([{ session, endedFor }]) => endedFor ?? session?.usable === false);
-    const mustWait = this.#living.size >= this.#maxProcesses || this.#options.spare === false;
+    const mustWait = this.#living.size >= this.#maxProcesses || this.#options.spare === false || this.#outOfMemory;
     await Promise.all(mustWait ? ending.map(([, ended]) => ended) : []);
     const session = await this.#dialer.open(opening);
     if (opening.owner === undefined) this.#stateful = session.stateful;
@@ -276,6 +348,7 @@ export class SessionPool {
       if (!this.#retired) this.#events.tried(this.#failure);
     }
     this.#living.delete(member);
+    this.#memory?.ended(member);
   }
 
   #onEnded(member: Member, failure: UpstreamFailure, openedAt: number): void {

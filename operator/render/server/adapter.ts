@@ -55,12 +55,13 @@ function flagsOf(server: Served, key: string, memoryLimit: string | undefined): 
     '--port': listenerOf(spec).port,
     '--token-sha256': hashToken(serverCredential(key, routeName(server))),
     // With `isolation: client`, the gateway names the window of each call.
-    '--isolation': spec.isolation === 'shared' ? 'shared' : 'workspace',
-    '--max-processes': spec.isolation === 'pod' ? 1 : (spec.processes?.max ?? processesWithin(memoryLimit)),
+    '--isolation': spec.isolation === 'client' ? 'workspace' : spec.isolation,
+    ...(spec.processes?.max && { '--max-processes': spec.processes.max }),
+    '--fallback-processes': processesWithin(memoryLimit),
     '--idle-timeout': durationMs(spec.processes?.idleTimeout ?? DEFAULT_IDLE),
     ...(spec.startupTimeout && { '--startup-timeout': durationMs(spec.startupTimeout) }),
   };
-  return Object.entries(flags).flat().map(String);
+  return [...Object.entries(flags).flat().map(String), ...(spec.isolation === 'shared' ? [] : ['--admit-by-memory'])];
 }
 
 /** Runs after `podTemplate` is merged, so that the flags follow the container's final command and memory limit. */

@@ -42,6 +42,7 @@ export function resourcesOf(
   return { requests, limits };
 }
 
+/** A guess, for a runtime that does not let the adapter see how much memory is in use. */
 export function processesWithin(memoryLimit: string | undefined): number {
   const fitting = Math.floor(((parseQuantity(memoryLimit) || DEFAULT_LIMIT_BYTES) - ADAPTER_BYTES) / PROCESS_BYTES);
   return Math.min(Math.max(fitting, 1), 1000);
