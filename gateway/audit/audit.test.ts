@@ -76,7 +76,7 @@ test('the line before a call is written by the time that the call may be sent', 
   expect([signal, JSON.parse(stdout)]).toMatchObject(['SIGKILL', { msg: 'sending', workspace: 'w' }]);
 });
 
-test('arguments are cut short, and no part of a secret shows wherever the cut falls', () => {
+test('arguments are cut short, and no part of a secret shows wherever the cut falls', async () => {
   const property = fc.property(fc.integer({ min: 3900, max: 4200 }), fc.jsonValue({ maxDepth: 2 }), (length, other) => {
     const shown = redactedArguments({
       text: `${'x '.repeat(length / 2)}${TOKEN} end`,
@@ -87,5 +87,5 @@ test('arguments are cut short, and no part of a secret shows wherever the cut fa
     expect(shown).not.toMatch(/ghp_|hunter2/);
     expect(shown.length).toBeLessThanOrEqual(4097);
   });
-  fc.assert(property, { seed: 16, numRuns: 100 });
+  await fc.assert(property, { seed: 16, numRuns: 100 });
 });
