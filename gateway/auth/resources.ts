@@ -9,7 +9,7 @@ export type Reach = string;
 export const FEDERATED: Reach = '/';
 export const EVERYWHERE: Reach = '*';
 
-const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
+export const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
 /** Undefined for a path that is no MCP endpoint. */
 export function reachOfPath(path: string): Reach | undefined {

@@ -60,14 +60,19 @@ export class Login {
   }
 
   get provider(): Oidc {
-    if (this.oidc?.settings.client) return this.oidc;
-    if (!this.table) throw new OAuthError('temporarily_unavailable', 'The gateway has no routes yet');
-    throw new OAuthError('not_found', 'Nobody logs in here: the settings have no oidc.clientId');
+    if (this.oidc && this.available) return this.oidc;
+    throw this.whyUnavailable();
   }
 
-  /** Refuses a request whose address has made too many. */
-  count(request: FastifyRequest): void {
-    this.rate.count(sourceOf(request.headers, request.ip).address ?? '');
+  whyUnavailable(): OAuthError {
+    if (!this.table) return new OAuthError('temporarily_unavailable', 'The gateway has no routes yet');
+    const lack = this.oidc?.settings.client ? "Cortex's store is not installed" : 'the settings have no oidc.clientId';
+    return new OAuthError('not_found', `Nobody logs in here, because ${lack}`);
+  }
+
+  /** Refuses a request once its holder has made too many. A request with no known holder counts for its address. */
+  count(request: FastifyRequest, holder?: string): void {
+    this.rate.count(holder ?? sourceOf(request.headers, request.ip).address ?? '');
   }
 
   audit(request: FastifyRequest, event: string, fields: AuditFields): void {

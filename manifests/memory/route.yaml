@@ -6,7 +6,7 @@ metadata:
 spec:
   forwardAuth:
     address: http://agentgateway.cortex.svc:8080/_auth/server/memory
-    authResponseHeaders: [Authorization, X-Cortex-Workspace]
+    authResponseHeaders: [Authorization, Cookie, X-Cortex-Workspace]
 ---
 # A host of its own, so that no page under the gateway's host shares the login that a browser keeps for it.
 apiVersion: traefik.io/v1alpha1

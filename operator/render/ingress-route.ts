@@ -17,7 +17,10 @@ function toGateway(match: string, { entryPoints, middlewares, tls }: Settings): 
 export function serverIngressRoute(server: McpServer, settings: Settings): Child {
   const host = matcher('Host', server.spec.host ?? settings.host);
   const path = matcher('PathPrefix', `/${server.metadata.name}/`);
-  return { ...childOf(server, 'IngressRoute'), spec: toGateway(`${host} && ${path}`, settings) };
+  // A host of the server's own has no other route, and a client looks for the way to log in there.
+  const metadata = matcher('PathPrefix', `/.well-known/oauth-protected-resource/${server.metadata.name}/`);
+  const paths = server.spec.host && settings.oidc ? `(${path} || ${metadata})` : path;
+  return { ...childOf(server, 'IngressRoute'), spec: toGateway(`${host} && ${paths}`, settings) };
 }
 
 export function gatewayIngressRoute(settings: Settings): Child {
@@ -25,7 +28,7 @@ export function gatewayIngressRoute(settings: Settings): Child {
   return { ...installObject('IngressRoute', GATEWAY.service), spec };
 }
 
-/** Routes to the workspace's ports that have a host. A request needs the workspace's token. */
+/** Routes to the workspace's ports that have a host. A request needs the workspace's token, or a login. */
 export function workspaceIngress(workspace: AgentWorkspace, settings: Settings, namespace: string): Child[] {
   const name = childName(workspace);
   const middlewares = [...(settings.middlewares ?? []), { name }];
@@ -38,8 +41,8 @@ export function workspaceIngress(workspace: AgentWorkspace, settings: Settings, 
   if (routes.length === 0) return [];
   const forwardAuth = {
     address: `http://${GATEWAY.service}.${namespace}.svc:${GATEWAY.port}/_auth/workspace/${workspace.metadata.name}`,
-    // The gateway answers with no Authorization, so Traefik takes the token out of the request.
-    authResponseHeaders: ['Authorization', 'X-Cortex-Workspace'],
+    // The gateway answers with no Authorization, and with only the app's own cookies, and Traefik replaces both.
+    authResponseHeaders: ['Authorization', 'Cookie', 'X-Cortex-Workspace'],
   };
   return [
     { ...childOf(workspace, 'Middleware'), spec: { forwardAuth } },
