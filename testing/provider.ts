@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { exportJWK, generateKeyPair } from 'jose';
 import Provider from 'oidc-provider';
+import type { Page } from 'playwright-core';
 import type { Loose } from './clients.ts';
 
 export const APPLICATION = { id: 'cortex', secret: 'the-secret-of-the-application' };
@@ -13,11 +14,12 @@ export type TestProvider = Awaited<ReturnType<typeof startProvider>>;
 /**
  * Any name logs in, with the address NAME@example.com and the group `staff`. `people` changes the claims of a name, and
  * null there disables it. The provider rotates its refresh tokens, and revokes a grant when one is used twice.
+ * `gateway` is the gateway's origin, where that is not on loopback.
  */
-export async function startProvider({ refreshTokens = true } = {}) {
-  const listener = createServer().listen(0, '127.0.0.1');
+export async function startProvider({ refreshTokens = true, host = '127.0.0.1', gateway = '' } = {}) {
+  const listener = createServer().listen(0, host);
   await once(listener, 'listening');
-  const issuer = `http://127.0.0.1:${(listener.address() as AddressInfo).port}`;
+  const issuer = `http://${host}:${(listener.address() as AddressInfo).port}`;
   const { privateKey } = await generateKeyPair('RS256', { extractable: true });
   const people: Record<string, object | null> = {};
   const claimsOf = (sub: string) => ({
@@ -35,8 +37,10 @@ export async function startProvider({ refreshTokens = true } = {}) {
         client_secret: APPLICATION.secret,
         grant_types: ['authorization_code', 'refresh_token'],
         // The port of a native application's callback is free, so the gateway can start later on any.
-        application_type: 'native',
-        redirect_uris: ['http://127.0.0.1/oauth/callback', 'http://localhost/oauth/callback'],
+        application_type: gateway ? 'web' : 'native',
+        redirect_uris: (gateway ? [gateway] : ['http://127.0.0.1', 'http://localhost']).map(
+          (origin) => `${origin}/oauth/callback`,
+        ),
       },
     ],
     jwks: { keys: [{ ...(await exportJWK(privateKey)), kid: 'only' }] },
@@ -121,4 +125,12 @@ export function browserOf(name: string) {
     }
   }
   return { visit, cookie, history };
+}
+
+/** Fills in the provider's login and consent pages in a real browser. */
+export async function passProvider(page: Page, name: string) {
+  await page.locator('[name=login]').fill(name);
+  await page.locator('[name=password]').fill('any');
+  await page.getByRole('button', { name: 'Sign-in' }).click();
+  await page.getByRole('button', { name: 'Continue' }).click();
 }
