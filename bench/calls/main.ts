@@ -9,6 +9,7 @@ import { inputsSuite } from './inputs.ts';
 import type { Comparison } from './measure.ts';
 import { pathsSuite } from './paths.ts';
 import { adapterSuite, gatewaySuite } from './peers.ts';
+import { peopleSuite } from './people.ts';
 import { scaleSuite } from './scale.ts';
 import { startUpSuite } from './start-up.ts';
 
@@ -25,6 +26,7 @@ const SUITES: Record<string, () => Promise<unknown>> = {
   gateway: async () => charted.push(await gatewaySuite(pace)),
   adapter: async () => charted.push(await adapterSuite(pace)),
   scale: () => scaleSuite(pace),
+  people: () => peopleSuite(pace),
   paths: () => pathsSuite(brisk),
   inputs: () => inputsSuite(brisk),
   'start-up': startUpSuite,

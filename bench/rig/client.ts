@@ -69,7 +69,13 @@ async function openStream(
   });
 }
 
-export async function connect(url: string, dialect: Dialect, own: Record<string, string> = {}): Promise<Client> {
+/** A modern client with several `credentials` sends each in turn. */
+export async function connect(
+  url: string,
+  dialect: Dialect,
+  own: Record<string, string> = {},
+  credentials: string[] = [],
+): Promise<Client> {
   const { origin, pathname, search } = new URL(url);
   const pool = new Pool(origin, { bodyTimeout: 0 });
   const headers: Record<string, string> = {
@@ -100,6 +106,7 @@ export async function connect(url: string, dialect: Dialect, own: Record<string,
         'mcp-protocol-version': '2026-07-28',
         'mcp-method': method,
         'mcp-name': params.name ?? params.uri,
+        authorization: credentials[id % credentials.length] ?? own.authorization,
       };
       return JSON.parse(await post({ id, method, params: { ...params, _meta: ENVELOPE } }, mirrored)) as Reply;
     }

@@ -78,6 +78,7 @@ export interface GatewaySetting {
 
 export interface RunningGateway {
   origin: string;
+  namespace: string;
   /** The host:port of the guardrails. */
   sidecar: string;
   processes: [gateway: ChildProcess, sidecar: ChildProcess];
@@ -112,5 +113,5 @@ export async function startGateway(setting: GatewaySetting): Promise<RunningGate
     run('guardrails', '--port', sidecarPort),
   ];
   await until('the gateway', async () => (await fetch(`${origin}/readyz`)).ok, 10);
-  return { origin, sidecar, processes, serve, startedInMs: performance.now() - began };
+  return { origin, namespace, sidecar, processes, serve, startedInMs: performance.now() - began };
 }
