@@ -1,5 +1,6 @@
 // The agents, each told of one MCP server named `cortex` and of a scripted model.
 import { join } from 'node:path';
+import { withSharedTools } from './documented.ts';
 import { startModel, type Shown } from './model.ts';
 import { here, HOME, PROJECT, write } from './places.ts';
 import { run, type Player } from './play.ts';
@@ -27,10 +28,10 @@ function agent(name: string, prefix: string, ask: (target: Target, model: string
       throw new Error(`The model got ${shown.tools.length} tools and ${JSON.stringify(shown.result)}\n${output}`);
     },
 
-    expected(direct, _through, server, route) {
-      if (route !== '/mcp') return direct;
-      const renamed = (name: string) => `${prefix}${server.name}_${name.slice(prefix.length)}`;
-      return { ...direct, tools: direct.tools.map((tool) => ({ ...tool, name: renamed(tool.name) })) };
+    expected(direct, through, server, route) {
+      const ours = route === '/mcp' ? `${server.name}_` : '';
+      const tools = direct.tools.map((tool) => ({ ...tool, name: prefix + ours + tool.name.slice(prefix.length) }));
+      return { ...direct, tools: withSharedTools(tools, through.tools, server) };
     },
 
     parts: ({ tools, result }) => ({ ...Object.fromEntries(tools.map((tool) => [tool.name, tool])), result }),
@@ -70,9 +71,9 @@ export const AGENTS = [
     write(join(HOME, '.gemini/settings.json'), {
       security: { auth: { selectedType: 'gemini-api-key' } },
       privacy: { usageStatisticsEnabled: false },
-      mcpServers: { cortex: { ...entry(target), trust: true } },
+      mcpServers: { cortex: entry(target) },
     });
-    return run([here('../node_modules/.bin/gemini'), '-m', 'gemini-2.5-flash', '-p', PROMPT], {
+    return run([here('../node_modules/.bin/gemini'), '-m', 'gemini-2.5-flash', '--yolo', '-p', PROMPT], {
       GEMINI_API_KEY: 'scripted',
       GOOGLE_GEMINI_BASE_URL: model,
     });

@@ -1,10 +1,10 @@
 // The SDKs' clients, each of which plays a server's script in a process of its own.
 import { readdirSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { federatedInstructions, federatedOutcome, federatedStep, rewrapped } from './documented.ts';
+import { expectedTranscript, federatedStep } from './documented.ts';
 import { here, installed, PROJECT, PYTHON } from './places.ts';
 import { run, type Player } from './play.ts';
-import { isModern, type Job, type Step, type Transcript } from './script.ts';
+import type { Job, Step, Transcript } from './script.ts';
 import type { Server } from './servers.ts';
 
 const ANSWERS = {
@@ -18,7 +18,7 @@ const HEARD = ['elicitation/create', 'sampling/createMessage', 'notifications/pr
 const labelOf = ({ method, params }: Step, index: number) =>
   [`${index + 1}.`, method, params.name ?? params.uri].join(' ').trim();
 
-function client(name: string, command: string[], { tasks = false } = {}): Player<Transcript & { files: string[] }> {
+function client(name: string, command: string[], { tasks = false } = {}): Player<Transcript> {
   const stepsOf = (server: Server) => server.steps.filter((step) => tasks || !step.params.task);
   return {
     name,
@@ -26,8 +26,10 @@ function client(name: string, command: string[], { tasks = false } = {}): Player
 
     async play(server, target, route) {
       const steps = stepsOf(server).map((step) => (route === '/mcp' ? federatedStep(server.name, step) : step));
-      const job: Job = { target, extensions: EXTENSIONS, answers: ANSWERS, steps };
+      const warmUp = (route === 'direct' && server.warmUp) || [];
+      const job: Job = { target, extensions: EXTENSIONS, answers: ANSWERS, steps: [...warmUp, ...steps] };
       const transcript: Transcript = JSON.parse(await run([...command, JSON.stringify(job)]));
+      transcript.outcomes.splice(0, warmUp.length);
       for (const [index, step] of steps.entries()) {
         const outcome = transcript.outcomes[index]!;
         if (route === 'direct' && !step.mayFail && (outcome.error || outcome.result?.isError)) {
@@ -37,13 +39,7 @@ function client(name: string, command: string[], { tasks = false } = {}): Player
       return { ...transcript, files: readdirSync(PROJECT).sort() };
     },
 
-    expected(direct, through, { name }, route) {
-      const modern = { direct: isModern(direct.revision), through: isModern(through.revision) };
-      const outcomes = direct.outcomes.map((one, index) => rewrapped(one, through.outcomes[index]!, modern));
-      if (route !== '/mcp') return { ...direct, outcomes };
-      const instructions = federatedInstructions(name, direct.instructions);
-      return { ...direct, instructions, outcomes: outcomes.map((one) => federatedOutcome(name, one)) };
-    },
+    expected: expectedTranscript,
 
     parts: ({ capabilities, instructions, files, outcomes, heard }, server) => ({
       capabilities,

@@ -50,17 +50,21 @@ const players = picked(
   PLAYERS,
   words.flatMap((word) => GROUPS[word]?.map(({ name }) => name) ?? word),
 );
-const table: Record<string, Record<string, string>> = {};
+const table = [['Server', ...players.map(({ name }) => name)]];
 for (const server of picked(SERVERS, words)) {
   const takers = players.filter((player) => player.takes(server));
   if (takers.length === 0) continue;
   using started = await start(server);
+  const verdicts = new Map<Player, string>();
   for (const player of takers) {
     const faults = await check(server, started.target, player).catch((error: Error) => [error.message]);
     const verdict = faults.length > 0 ? 'DIFFERS' : 'same';
-    (table[server.name] ??= {})[player.name] = verdict;
+    verdicts.set(player, verdict);
     console.log([`${server.name} ${player.name}: ${verdict}`, ...faults].join('\n  '));
     if (faults.length > 0) process.exitCode = 1;
   }
+  table.push([server.name, ...players.map((player) => verdicts.get(player) ?? '')]);
 }
-console.table(table);
+if (table.length === 1) throw new Error('The agents are not played with those servers.');
+console.log();
+for (const row of table) console.log(`| ${row.map((cell, column) => cell.padEnd(column ? 8 : 12)).join(' | ')} |`);

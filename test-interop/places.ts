@@ -10,6 +10,7 @@ export const PYTHON = installed('python/bin/python');
 
 const RUN = mkdtempSync(join(tmpdir(), 'cortex-interop-'));
 process.on('exit', () => rmSync(RUN, { recursive: true, force: true, maxRetries: 3 }));
+process.on('SIGINT', () => process.exit(130));
 export const HOME = join(RUN, 'home');
 export const PROJECT = join(RUN, 'project');
 

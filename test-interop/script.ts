@@ -6,6 +6,8 @@ export interface Step {
   params: Record<string, unknown>;
   /** Any other step that fails directly fails the run, since two equal failures would prove nothing. */
   mayFail?: boolean;
+  /** An app's page knows its tools by their own names, also at /mcp. */
+  fromApp?: boolean;
 }
 
 export interface Job {
@@ -28,6 +30,8 @@ export interface Transcript {
   outcomes: Outcome[];
   /** The notifications and questions, in order. */
   heard: { method: string; params?: unknown }[];
+  /** The names in the project afterwards, which the harness adds. */
+  files?: string[];
 }
 
 export const isModern = (revision: string) => revision >= '2026-07-28';

@@ -10,7 +10,12 @@ export interface Server {
   env?: Record<string, string>;
   /** The command then takes a port as its last argument, and Cortex gets a `url`. */
   http?: boolean;
+  /** The first step lists the tools. */
   steps: Step[];
+  /** Steps that only a direct run takes first, and that are not compared. */
+  warmUp?: Step[];
+  /** The tools that it lists only for a client with some capability. */
+  needCapability?: RegExp;
   /** A call for the agents to make, and a part of what their model must get back. */
   agents?: { tool: string; args: object; gives: string };
 }
@@ -93,6 +98,8 @@ export const SERVERS: Server[] = [
     name: 'filesystem',
     // It is given no folder, so it serves the client's roots.
     command: [here('node_modules/.bin/mcp-server-filesystem')],
+    // It takes up the roots some time after the handshake, and a quick client gets there first.
+    warmUp: Array.from({ length: 50 }, () => call('list_allowed_directories')),
     steps: [
       list('tools'),
       call('list_allowed_directories'),
@@ -101,6 +108,7 @@ export const SERVERS: Server[] = [
       call('list_directory', { path: PROJECT }),
       mayFail(call('read_text_file', { path: `${PROJECT}/missing.txt` })),
     ],
+    agents: { tool: 'list_allowed_directories', args: {}, gives: 'Allowed directories' },
   },
   {
     name: 'everything',
@@ -122,7 +130,9 @@ export const SERVERS: Server[] = [
       prompt('args-prompt', { city: 'Oslo' }),
       prompt('resource-prompt', { resourceType: 'Text', resourceId: '1' }),
       complete('completable-prompt', 'department', 'E'),
+      list('tools'),
     ],
+    needCapability: /(roots.list|elicitation|elicitation.request|sampling.request)(.async)?$/,
     agents: { tool: 'get-sum', args: { a: 2, b: 4040 }, gives: '4042' },
   },
   {
@@ -146,7 +156,7 @@ export const SERVERS: Server[] = [
       list('resources'),
       read('ui://system-monitor/mcp-app.html'),
       call('get-system-info'),
-      call('poll-system-stats'),
+      { ...call('poll-system-stats'), fromApp: true },
     ],
   },
 ];
