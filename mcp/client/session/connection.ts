@@ -31,7 +31,7 @@ export class Connection implements Receiver {
   isRelay = false;
   /** Set when the owner is a window that has roots. */
   roots: Roots | undefined;
-  /** Called when the server asks for roots before it has answered any caller, as one does that keeps them. */
+  /** Called when the server asks for roots outside any call or in its first, as one does that keeps them. */
   onKeepsRoots: (asks: RootsAsked) => void = () => {};
   /** Receives the notifications that belong to no request. */
   onEvent: (notification: Notification) => void = () => {};
@@ -128,8 +128,8 @@ export class Connection implements Receiver {
 
   #asked(id: string, question: ServerRequest, origin: number | undefined): void {
     if (question.method === 'roots/list') {
-      if (!this.#hasServed)
-        this.onKeepsRoots(this.#pending.values().some(({ call }) => call.ask) ? 'in its first call' : 'at its start');
+      const inCall = this.#pending.values().some(({ call }) => call.ask);
+      if (!inCall || !this.#hasServed) this.onKeepsRoots(inCall ? 'in its first call' : 'at its start');
       if (this.roots) return this.#serverRequests.reply(id, this.roots.answer());
     }
     const task = objectAt(objectAt(question.params, '_meta'), RELATED_TASK);
