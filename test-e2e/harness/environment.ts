@@ -11,6 +11,7 @@ export type ImageName =
   | 'registry'
   | 'playwright'
   | 'mongodb'
+  | 'uv'
   | 'traefik'
   | 'pause';
 export type ImageTags = Partial<Record<ImageName, string>>;

@@ -11,7 +11,7 @@ const GIT = '/usr/bin/git';
 
 async function addGit(root: string): Promise<void> {
   const helpers = (await output(GIT, ['--exec-path'])).trim();
-  const programs = [GIT, join(helpers, 'git-remote-http')];
+  const programs = [GIT, join(helpers, 'git-remote-http'), join(helpers, 'git-remote-https')];
   const libraries = await librariesOf(...programs);
   for (const file of new Set([...programs, ...libraries])) await cp(file, join(root, file), { dereference: true });
   await cp(GIT, join(root, helpers, 'git'));

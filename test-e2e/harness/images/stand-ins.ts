@@ -7,6 +7,7 @@ import { clusterPrograms } from '../paths.ts';
 import { librariesOf } from './libraries.ts';
 import { mongodbRecipe } from './mongodb.ts';
 import { onBase, onScratch, recipe, type Recipe } from './recipe.ts';
+import { uvRecipe } from './uv.ts';
 
 const BUSYBOX = '/bin/busybox';
 const CERTIFICATES = '/etc/ssl/certs/ca-certificates.crt';
@@ -77,6 +78,7 @@ export function systemRecipes(base: string): Recipe[] {
       bulk: { version: versionOf(BUSYBOX), addTo: (context) => copy(BUSYBOX, join(context, 'sleep')) },
     }),
     mongodbRecipe(base),
+    uvRecipe(base),
     recipe('traefik', {
       // It needs the loader that the base has.
       base,
