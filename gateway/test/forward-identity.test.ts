@@ -5,12 +5,16 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { fixtureCommand, server, startAdapter, startDev, workspace, type Dev } from '../../testing/cortex.ts';
 import { startFixture } from '../../testing/fixture.ts';
 import { startPeople } from '../../testing/people.ts';
-import { bearer, modern, open, post, rpc } from '../../testing/wire.ts';
+import { scripted } from '../../testing/servers/odd-servers.ts';
+import { bearer, modern, open, post, rpc, session } from '../../testing/wire.ts';
 import { headerText } from '../pipeline/filters/forward-identity.ts';
 
 const KEY = 'dev.cortex/person';
 const OVER_HTTP = ['http-legacy', 'http-modern', 'events'];
 const KINDS = [...OVER_HTTP, 'stdio', 'adapter'];
+const ONLY_ADA_SUBSCRIBES = scripted(`
+  if (method === 'resources/subscribe')
+    return send(id, params._meta['${KEY}'].subject === 'ada' ? { result: {} } : { error: { code: 1, message: 'not yours' } })`);
 const started = new AsyncDisposableStack();
 let people: Awaited<ReturnType<typeof startPeople>>;
 let dev: Dev;
@@ -29,6 +33,7 @@ beforeAll(async () => {
     server(name, { ...spec, isolation: 'shared', forwardIdentity: true }),
     server(`plain-${name}`, { ...spec, isolation: 'shared' }),
   ]);
+  servers.push(server('guarded', { command: ONLY_ADA_SUBSCRIBES, isolation: 'shared', forwardIdentity: true }));
   const team = workspace('team', { servers: [{ name: '*' }], oidc: { groups: ['staff'] } });
   dev = started.use(
     await startDev([...servers, ...team, ...workspace('ci')], { args: ['--oidc-issuer', people.issuer] }),
@@ -86,6 +91,18 @@ test('a key that a lenient decoder takes for _meta does not reach the server', a
   const { result } = await post(dev.url, ...modern(call, {}, bearer('ci')));
   expect(result.content[0].text).toMatch('echo_raw');
   expect(result.content[0].text).not.toMatch('mallory');
+});
+
+test("one person's subscription at a shared server does not admit the next person's", async () => {
+  const url = `${dev.origin}/guarded/mcp`;
+  const subscribe = async (subject: string) =>
+    post(
+      url,
+      rpc('resources/subscribe', { uri: 'file:///a' }),
+      await session(url, await people.as(subject, dev.origin)),
+    );
+  expect(await subscribe('ada')).toMatchObject({ result: {} });
+  expect(await subscribe('bob')).toMatchObject({ error: { message: expect.stringContaining('not yours') } });
 });
 
 test('any subject arrives as text', async () => {
