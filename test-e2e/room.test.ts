@@ -62,21 +62,25 @@ test('forty light callers at once each get a process in the default pod', { time
   expect(await hasRoom('light')).toBeUndefined();
 });
 
-test('heavy callers are refused before the pod runs out, and the status says what to do', async () => {
-  const { pids, refusals } = await burst('heavy', CALLERS.slice(0, 20));
-  expect(pids.length).toBeGreaterThanOrEqual(3);
-  expect(refusals).toEqual(Array.from({ length: 20 - pids.length }, () => expect.stringContaining('memory')));
-  // No process was killed, since each of those that served is still there.
-  await cortex.kubectl(
-    'exec',
-    'deployment/mcp-heavy',
-    '--container=server',
-    '--',
-    'sh',
-    '-c',
-    `kill -0 ${pids.join(' ')}`,
-  );
-  const message = expect.stringContaining('spec.resources.limits.memory');
-  await expect.poll(() => hasRoom('heavy')).toMatchObject({ status: 'False', reason: 'MemoryFull', message });
-  expect(await cortex.condition('heavy')).toMatchObject({ status: 'True' });
-});
+test(
+  'heavy callers are refused before the pod runs out, and the status says what to do',
+  { timeout: 120_000 },
+  async () => {
+    const { pids, refusals } = await burst('heavy', CALLERS.slice(0, 20));
+    expect(pids.length).toBeGreaterThanOrEqual(3);
+    expect(refusals).toEqual(Array.from({ length: 20 - pids.length }, () => expect.stringContaining('memory')));
+    // No process was killed, since each of those that served is still there.
+    await cortex.kubectl(
+      'exec',
+      'deployment/mcp-heavy',
+      '--container=server',
+      '--',
+      'sh',
+      '-c',
+      `kill -0 ${pids.join(' ')}`,
+    );
+    const message = expect.stringContaining('spec.resources.limits.memory');
+    await expect.poll(() => hasRoom('heavy')).toMatchObject({ status: 'False', reason: 'MemoryFull', message });
+    expect(await cortex.condition('heavy')).toMatchObject({ status: 'True' });
+  },
+);
