@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { connect, revoke, status, workspace } from './commands/cluster.ts';
+import { login, logout } from './commands/logins.ts';
 import { memory } from './commands/memory.ts';
 import { render, validate, dev, importConfig } from './commands/files.ts';
 import { gateway, guardrails, operator, adapter, inject } from './commands/services.ts';
@@ -15,7 +16,7 @@ Examples:
 
 const program = new Command('cortex').description(manifest.description).version(manifest.version);
 program.addHelpText('after', EXAMPLES);
-const onFiles = [dev, importConfig, validate, render];
+const onFiles = [dev, login, logout, importConfig, validate, render];
 const onCluster = [status, connect, workspace, revoke];
 const services = [adapter, gateway, guardrails, operator, memory];
 for (const command of [...onFiles, ...onCluster, ...services]) program.addCommand(command);

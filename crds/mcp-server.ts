@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { duration, hostName, port, secretKeyRef, toolFilter } from './fields.ts';
 import { guardrails } from './guardrails.ts';
+import { oauth } from './oauth.ts';
 import { podFields, volumeFields } from './pod.ts';
 import { API_VERSION, metadata, nameRules, statusFields, type KindDefinition } from './resource.ts';
 import { exactlyOne, namedList, withRules, type Rule } from './rules.ts';
@@ -72,6 +73,9 @@ const fields = z.strictObject({
     .describe(
       "Tell the server the id, subject and verified email of the person who calls: in each call's _meta, and over HTTP in X-Cortex-Person-* headers too. Default: false.",
     ),
+  oauth: oauth
+    .optional()
+    .describe('How Cortex logs in to the server. A url server that answers with an OAuth challenge needs none of it.'),
   isolation: z
     .enum(['shared', 'workspace', 'client', 'pod'])
     .default('workspace')
@@ -154,8 +158,18 @@ const spec = withRules(fields, [
     message: 'an image that speaks stdio needs command too; for an HTTP server, set port',
     fieldPath: '.command',
   },
-  ...['url', 'port', 'path', 'headers'].map((field) => onlyOver('HTTP', field)),
+  ...['url', 'port', 'path', 'headers', 'oauth'].map((field) => onlyOver('HTTP', field)),
   onlyOver('stdio', 'processes'),
+  {
+    rule: '!has(self.oauth) || has(self.url) || has(self.oauth.issuer)',
+    message: 'a server in a pod needs oauth.issuer',
+    fieldPath: '.oauth',
+  },
+  {
+    rule: "!has(self.oauth) || !(has(self.sleepAfter) || self.isolation == 'pod')",
+    message: "oauth excludes sleepAfter and isolation: pod: each account's tools are read from a running server",
+    fieldPath: '.oauth',
+  },
   ...Object.entries({
     url: 'has(self.url)',
     replicas: 'has(self.replicas)',

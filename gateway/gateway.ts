@@ -19,6 +19,7 @@ import { Links } from './catalogue/links.ts';
 import { Views } from './catalogue/views.ts';
 import { Peers } from './cluster/peers.ts';
 import { StateFeed } from './cluster/state-feed.ts';
+import { Connections } from './connections/connections.ts';
 import { Guard } from './guardrails/guard.ts';
 import { BrowserLogin } from './oauth/browser-login.ts';
 import { Login } from './oauth/login.ts';
@@ -44,6 +45,7 @@ export class Gateway {
   readonly mcp: HttpServer;
   readonly network: Network;
   readonly registry: Registry;
+  readonly connections: Connections;
   readonly guard: Guard;
   readonly login: Login;
   readonly browserLogin: BrowserLogin;
@@ -73,8 +75,17 @@ export class Gateway {
     this.#revocations = new RevocationWatch(store, log, (owners) => this.#revoked(owners));
     const projects = new Projects((backend, owner) => this.views.listsChanged(backend.name, owner));
     const windows = new Windows(() => this.registry.offered.values(), !self, projects);
+    this.connections = new Connections({
+      log,
+      store,
+      agent: () => this.network.remote,
+      origin: () => this.publicOrigin,
+      ownsStore: self !== undefined,
+      changed: (server, account) => this.registry.offered.get(server)?.logins?.changed(account),
+    });
     const host: Omit<BackendHost, 'backends'> = {
       log,
+      connections: this.connections,
       operatorPresent: () => this.feed.hasReader,
       isOpen: windows.isOpen,
       changed: (backend) => this.#changed(backend),
@@ -86,6 +97,7 @@ export class Gateway {
     const signingKey = (): string => this.#signingKey;
     const chain = createChain({
       auditing: { log, backends: this.registry.offered, withArguments: () => this.table?.auditArguments === true },
+      connections: this.connections,
       guard: this.guard,
       rateLimits: this.#rateLimits,
       windows,
@@ -109,6 +121,7 @@ export class Gateway {
   update(table: RouteTable): void {
     this.table = table;
     this.#signingKey = sessionKey(table.key);
+    this.connections.update(table);
     for (const part of [this.network, this.guard, this.login, this.authenticator, this.#rateLimits, this.registry])
       part.update(table);
     this.mcp.inFlight.review();
@@ -119,6 +132,7 @@ export class Gateway {
   async close(): Promise<void> {
     this.mcp.inFlight.close();
     await this.registry.close();
+    await this.connections.close();
     this.guard.close();
   }
 

@@ -168,6 +168,8 @@ export class Controller {
     for (const resource of [...change.concerns, ...references.readersOf(key), ...upgradable]) this.#add(resource);
 
     if (change.kind === 'McpServer') this.#followProcessors(change.name);
+    // The table also names the servers that have no route, so that their callers' logins are kept.
+    if (change.kind === 'McpServer' && change.existence === 'deleted') this.#addPart('table');
     if (change.kind === 'AgentWorkspace') this.#addIsolated();
     if (affectsGrants(change)) this.#recountGrants();
     this.#installChanged(key, this.#running.context);

@@ -5,6 +5,7 @@ import { durationMs } from '../crds/duration.ts';
 import { listenerOf, transportOf, type McpServer, type McpServerSpec } from '../crds/mcp-server.ts';
 import { hashToken, noTokenHash, serverCredential } from './credentials.ts';
 import { compileTools } from './grants/pin.ts';
+import { compileOAuth } from './oauth.ts';
 import { problem, resolved, type Resolved } from './problem.ts';
 import type { ServerRoute, Target, WorkspaceRoute } from './table.ts';
 import { versionedServer, versionedWorkspace } from './version.ts';
@@ -76,6 +77,8 @@ export function compileServer(
   }
   const headers = resolveHeaders(spec, readSecret);
   if (!headers.ok) return headers;
+  const oauth = compileOAuth(spec.oauth, readSecret);
+  if (!oauth.ok) return oauth;
   if (target.kind === 'pods' && transportOf(spec) === 'stdio') {
     headers.value.authorization = `Bearer ${serverCredential(key, routeName(server))}`;
   }
@@ -84,6 +87,7 @@ export function compileServer(
     revision: revisionOf(server),
     target,
     headers: headers.value,
+    oauth: oauth.value,
     isolation: spec.isolation,
     forwardIdentity: spec.forwardIdentity,
     timeoutMs: durationMs(spec.timeout),

@@ -18,6 +18,8 @@ export interface ServerState {
   reason?: string;
   /** May quote the server, such as its last lines of stderr, so mask Secret values before showing it. */
   message?: string;
+  /** With `ready`: each caller has to log in to the server, which may have refused even the handshake. */
+  awaitsLogin?: true;
   /** Addresses of the pods that answered the handshake. */
   endpoints: string[];
   protocolVersion?: string;

@@ -5,6 +5,7 @@ import type { AgentWorkspaceSpec, Grant } from '../crds/agent-workspace.ts';
 import type { Guardrails } from '../crds/guardrails.ts';
 import type { McpServerSpec } from '../crds/mcp-server.ts';
 import type { Outbound } from '../net/outbound.ts';
+import type { OAuthRoute } from './oauth.ts';
 
 export type { Guardrails, ProcessorSpec } from '../crds/guardrails.ts';
 export { durationMs } from '../crds/duration.ts';
@@ -41,6 +42,7 @@ export interface ServerRoute extends Versioned {
   target: Target;
   /** Names are in lower case. */
   headers: Record<string, string>;
+  oauth?: OAuthRoute;
   isolation: McpServerSpec['isolation'];
   /** Whether the server is told who the person is. */
   forwardIdentity?: boolean;
@@ -115,6 +117,8 @@ export interface RouteTable extends Versioned {
   auditArguments?: boolean;
   /** Workspaces that exist and have no route for now, as while suspended. Their processes are left to run. */
   unrouted?: string[];
+  /** Likewise for servers, whose callers' logins are kept. */
+  unroutedServers?: string[];
 }
 
 /** Where the operator stores the table. */

@@ -13,7 +13,8 @@ type Since<T> = T extends (infer Item)[]
       : { [Field in keyof T]-?: Since<NonNullable<T[Field]>> }
     : number;
 
-const SERVER: Since<Pick<ServerRoute, 'tools' | 'guardrails' | 'forwardIdentity'>> = {
+const SERVER: Since<Pick<ServerRoute, 'tools' | 'guardrails' | 'forwardIdentity'>> & { oauth: number } = {
+  oauth: 2,
   tools: { allow: 1, deny: 1, pin: 1, alsoPinned: 2 },
   forwardIdentity: 2,
   guardrails: {
@@ -59,6 +60,7 @@ const TABLE: Since<Omit<RouteTable, 'minVersion' | 'servers' | 'workspaces'>> = 
   },
   auditArguments: 1,
   unrouted: 1,
+  unroutedServers: 1,
 };
 
 function versionOf(value: unknown, since: number | object): number {

@@ -21,6 +21,8 @@ function stateLine(server: ServerBackend): string | undefined {
   if (server.health === 'connecting') return undefined;
   if (server.health === 'failing')
     return server.failure && failureLines.getOrInsertComputed(server.failure, (one) => failureLine(one, server));
+  if (server.logins?.required)
+    return `needs each caller's own login: cortex login ${server.name}, or the link that a call gives`;
   const { items, pin } = exposedList(server, 'tools');
   const digest = pinOf(server.catalogue.description, (kind) => exposedList(server, kind));
   if (pin?.withheld) return `tools withheld: their digest is now ${digest}, which is not spec.tools.pin`;

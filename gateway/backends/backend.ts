@@ -7,6 +7,8 @@ import { CODE, RpcError } from '../../mcp/protocol/errors.ts';
 import type { ServerState } from '../../routes/state.ts';
 import type { ServerRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
+import type { Connections } from '../connections/connections.ts';
+import type { ServerLogins } from '../connections/server-logins.ts';
 import type { CallContext } from '../pipeline/context.ts';
 
 export interface Backend {
@@ -22,6 +24,8 @@ export interface Backend {
   readonly starting?: Promise<void>;
   /** Whether each of its processes or sessions keeps the roots that it was first given. */
   readonly keepsRoots?: boolean;
+  /** Its callers' own logins to it, each with lists of its own. */
+  readonly logins?: ServerLogins;
   /** The catalogue that holds the lists which this owner's own session has changed, if that is another one. */
   catalogueOf?(owner: string): Catalogue;
   /** Resolves when the changes that it has announced to this owner are in the catalogue. */
@@ -52,6 +56,7 @@ export interface ServerBackend extends Backend {
 export interface BackendHost {
   log: Logger;
   backends: ReadonlyMap<string, ServerBackend>;
+  connections: Connections;
   operatorPresent: () => boolean;
   /** Whether this owner is a window that has a stream open here. */
   isOpen: (owner: string) => boolean;
@@ -60,6 +65,10 @@ export interface BackendHost {
   /** The backend has a list change or a log line that belongs to no call. */
   announce: (backend: ServerBackend, event: UpstreamEvent) => void;
 }
+
+/** The catalogue of the owner's login to the backend, or else the one for every caller. */
+export const catalogueFor = (backend: Backend, owner: string): Catalogue =>
+  backend.logins?.catalogueOf(owner) ?? backend.catalogue;
 
 /** Puts the backend's name into an error of Cortex's own, since a caller of the federated endpoint reaches many. */
 export function naming({ name }: Backend, error: unknown): unknown {

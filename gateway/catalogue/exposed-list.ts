@@ -5,6 +5,7 @@ import { MAX_NOTES, type Note } from '../../mcp/client/catalogue/notes.ts';
 import { quoted } from '../../mcp/protocol/errors.ts';
 import { LISTS, LIST_KINDS, type ListKind } from '../../mcp/protocol/lists.ts';
 import type { Backend } from '../backends/backend.ts';
+import { LoginCatalogue } from '../connections/login-tool.ts';
 import { pagesOf } from './apps.ts';
 import { filterByOwnName, filterByShownName } from './transforms/filter.ts';
 import { mendEntries } from './transforms/mend.ts';
@@ -54,16 +55,23 @@ export class ExposedList {
   }
 }
 
-/** Whether this owner's own session has a list that differs from the shared one. */
+/** Whether all that the owner is shown is Cortex's tool for logging in, to which no filter or pin applies. */
+export const awaitsLogin = (backend: Backend, owner: string | undefined): boolean =>
+  owner !== undefined && backend.logins?.catalogueOf(owner) instanceof LoginCatalogue;
+
+/** Whether this owner's own session or login has a list that differs from the shared one. */
 export const varies = (backend: Backend, kind: ListKind, owner: string): boolean =>
-  backend.catalogueOf?.(owner).varies(kind, owner) ?? false;
+  !!backend.logins?.catalogueOf(owner) || (backend.catalogueOf?.(owner).varies(kind, owner) ?? false);
 
 /** A listing never changes, so its exposed form is cached for as long as the route's revision stands. */
 const cache = new WeakMap<Backend, WeakMap<Listing, { revision?: string; list: ExposedList }>>();
 
 function listingOf(backend: Backend, kind: ListKind, owner?: string): Listing {
-  const own = owner !== undefined && varies(backend, kind, owner) ? backend.catalogueOf?.(owner) : undefined;
-  const [listing, shared] = [own?.list(kind, owner), backend.catalogue.list(kind)];
+  if (owner === undefined) return backend.catalogue.list(kind);
+  const ofLogin = backend.logins?.catalogueOf(owner);
+  const own = ofLogin ?? backend.catalogueOf?.(owner);
+  const listing = own?.varies(kind, owner) ? own.list(kind, owner) : undefined;
+  const shared = (ofLogin ?? backend.catalogue).list(kind);
   return !listing || (backend.route?.tools.pin !== undefined && isPartOf(listing, shared)) ? shared : listing;
 }
 
@@ -74,7 +82,8 @@ export function exposedList(backend: Backend, kind: ListKind, owner?: string): E
   const known = lists.get(listing);
   // The empty listing is one object for all kinds.
   if (known?.list.kind === kind && known.revision === route?.revision) return known.list;
-  const list = new ExposedList(name, route?.tools ?? {}, kind, listing);
+  const rules = kind === 'tools' && awaitsLogin(backend, owner) ? undefined : route?.tools;
+  const list = new ExposedList(name, rules ?? {}, kind, listing);
   lists.set(listing, { revision: route?.revision, list });
   backend.noted?.(list.notes);
   return list;

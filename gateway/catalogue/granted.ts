@@ -13,9 +13,9 @@ import type { Person } from '../../routes/person.ts';
 import type { WorkspaceRoute } from '../../routes/table.ts';
 import { isUnderstood } from '../../routes/version.ts';
 import { ownerOf } from '../auth/principal.ts';
-import type { Backend, ServerBackend } from '../backends/backend.ts';
+import { catalogueFor, type Backend, type ServerBackend } from '../backends/backend.ts';
 import { withExposedPage } from './apps.ts';
-import { describeNote, exposedList, varies, type ExposedList } from './exposed-list.ts';
+import { awaitsLogin, describeNote, exposedList, varies, type ExposedList } from './exposed-list.ts';
 import type { ListCache } from './list-cache.ts';
 import { serverOfName } from './names.ts';
 import { OutputSchemas } from './output-schemas.ts';
@@ -138,9 +138,10 @@ export class GrantedCatalogue {
     return names.flatMap((name) => this.backend(name) ?? []);
   }
 
-  /** The granted servers that are being read for the first time. */
-  starting(): Backend[] {
-    return [...this.#all.offered.values()].filter((one) => one.starting && this.backend(one.name));
+  /** The first readings that are under way: of the granted servers, and of the lists of this caller's logins to them. */
+  starting(): Promise<void>[] {
+    const granted = [...this.#all.offered.values()].filter(({ name }) => this.backend(name));
+    return granted.flatMap((one) => [one.starting ?? [], one.logins?.startingFor(this.caller) ?? []].flat());
   }
 
   /** The backend of a tool or a prompt, whose name is given as this endpoint shows it. */
@@ -168,8 +169,7 @@ export class GrantedCatalogue {
 
   /** What a server says of itself, less what its pin does not approve. */
   description(backend: Backend): Description | undefined {
-    const { route, catalogue } = backend;
-    const { description } = catalogue;
+    const [{ route }, { description }] = [backend, catalogueFor(backend, this.caller)];
     if (!description || !route || !isPinned(backend)) return description;
     const approved = this.#usable(backend) && approves(route.tools, instructionsDigest(description));
     // A server's own serverInfo names its version, so a pin that covered it would break at every release.
@@ -230,6 +230,7 @@ export class GrantedCatalogue {
 
   #passes(backend: Backend, kind: ListKind): ((name: string) => boolean) | undefined {
     const filters = this.#usable(backend);
+    if (filters && awaitsLogin(backend, this.caller)) return () => kind === 'tools';
     if (!filters || kind !== 'resources') return filters?.[kind];
     const isGrantedPage = (uri: string): boolean => {
       const tools = exposedList(backend, 'tools', this.ownerAt(backend)).pages.get(uri) ?? [];

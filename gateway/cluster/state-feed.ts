@@ -40,7 +40,8 @@ function stateOf(server: ServerBackend): ServerState {
   const { name, revision, asleep = false } = server.route;
   const { health } = server;
   const { reason, fullMessage: message } = (health === 'failing' ? server.failure : undefined) ?? {};
-  return { name, revision, asleep, health, reason, message, ...catalogueState(server), ...server.usage() };
+  const awaitsLogin = (health === 'ready' && server.logins?.required) || undefined;
+  return { name, revision, asleep, health, awaitsLogin, reason, message, ...catalogueState(server), ...server.usage() };
 }
 
 export class StateFeed {

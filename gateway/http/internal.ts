@@ -1,6 +1,8 @@
 // The port for the operator, the other replicas and Prometheus. Traefik and workspaces cannot reach it.
 import type { FastifyInstance } from 'fastify';
+import type { Upstream } from '../../mcp/client/upstream.ts';
 import { CODE, Refusal } from '../../mcp/protocol/errors.ts';
+import type { Caller } from '../../mcp/server/caller.ts';
 import { PROBES, bearerToken, createApp } from '../../mcp/server/http/app.ts';
 import { HttpServer } from '../../mcp/server/server.ts';
 import { relayCaller } from '../../mcp/relay.ts';
@@ -9,6 +11,7 @@ import { hashToken } from '../../routes/credentials.ts';
 import { GATEWAY } from '../../routes/state.ts';
 import { PROMETHEUS_CONTENT_TYPE, prometheusText } from '../../telemetry/metrics.ts';
 import { McpBackend } from '../backends/mcp/backend.ts';
+import { ACCOUNT_HEADER } from '../connections/account-upstream.ts';
 import type { Gateway } from '../gateway.ts';
 import { INTERNAL_HEADER, UPSTREAMS_PATH } from '../backends/mcp/endpoints.ts';
 import { MCP_PREFIXES } from './public.ts';
@@ -40,9 +43,14 @@ export function internalApp(gateway: Gateway, unready: () => string | undefined)
     quotaHolder: QUOTA_HOLDER,
     admit(headers, name = '') {
       const backend = gateway.registry.backends.get(name);
-      const caller = backend instanceof McpBackend && relayCaller(backend.upstream, workspaceIn(headers), headers);
-      if (caller) return caller;
-      throw new Refusal(404, CODE.unavailable, 'No such server is here');
+      const callerAt = (upstream: Upstream | undefined): Caller => {
+        const caller = upstream && relayCaller(upstream, workspaceIn(headers), headers);
+        if (caller) return caller;
+        throw new Refusal(404, CODE.unavailable, 'No such server is here');
+      };
+      if (!(backend instanceof McpBackend)) return callerAt(undefined);
+      const account = headers[ACCOUNT_HEADER]?.toString();
+      return account === undefined ? callerAt(backend.upstream) : backend.logins.relayed(account).then(callerAt);
     },
   });
   relay.mount(app, { prefixes: [`${UPSTREAMS_PATH}/:server`] });

@@ -2,6 +2,7 @@
 import type { FastifyInstance } from 'fastify';
 import { createApp } from '../../mcp/server/http/app.ts';
 import { guardOrigins } from '../../mcp/server/http/origins.ts';
+import { serveConnections } from '../connections/routes.ts';
 import type { Gateway } from '../gateway.ts';
 import { serveLogin } from '../oauth/routes.ts';
 import { FORWARD_AUTH_PATH, serveForwardAuth } from './forward-auth.ts';
@@ -22,6 +23,7 @@ export async function publicApp(gateway: Gateway, { ownHosts, unready }: PublicP
     allowsOrigin: (origin) => gateway.table?.access.origins.includes(origin) ?? false,
   });
   await serveLogin(app, gateway.login, gateway.browserLogin);
+  await serveConnections(app, gateway);
   serveForwardAuth(app, gateway);
   gateway.mcp.mount(app, { prefixes: MCP_PREFIXES });
   return app;

@@ -4,11 +4,13 @@ import type { Call } from '../../mcp/protocol/call.ts';
 import type { Principal } from '../auth/principal.ts';
 import type { CombinedCatalogue } from '../catalogue/combined.ts';
 import type { Links } from '../catalogue/links.ts';
+import type { Connections } from '../connections/connections.ts';
 import type { Guard } from '../guardrails/guard.ts';
 import { actingWorkspace } from './acting.ts';
 import { runFilters, type CallContext, type Filter } from './context.ts';
 import { audit, auditSending, type AuditOptions } from './filters/audit.ts';
 import { bareNames } from './filters/bare-names.ts';
+import { credentials } from './filters/credentials.ts';
 import { deadline } from './filters/deadline.ts';
 import { exposeUris } from './filters/expose-uris.ts';
 import { extensions } from './filters/extensions.ts';
@@ -27,6 +29,7 @@ export type Chain = (principal: Principal, combined: CombinedCatalogue, call: Ca
 
 interface ChainParts {
   auditing: AuditOptions;
+  connections: Connections;
   guard: Guard;
   rateLimits: RateLimits;
   windows: Windows;
@@ -34,7 +37,8 @@ interface ChainParts {
   signingKey: () => string;
 }
 
-export function createChain({ auditing, guard, rateLimits, windows, links, signingKey }: ChainParts): Chain {
+export function createChain(parts: ChainParts): Chain {
+  const { auditing, connections, guard, rateLimits, windows, links, signingKey } = parts;
   const filters: Filter[] = [
     audit(auditing),
     answerLists,
@@ -44,6 +48,7 @@ export function createChain({ auditing, guard, rateLimits, windows, links, signi
     route,
     deadline,
     windows.filter,
+    credentials(connections),
     resolve,
     rateLimits.filter,
     ownUris,

@@ -1,11 +1,13 @@
 // The error for a server that did not answer, as opposed to a server that answered with an error.
 import { CODE, RpcError } from '../protocol/errors.ts';
+import { challengeOf, withChallenge } from './challenge.ts';
 
 export type FailureReason =
   | 'NoEndpoints'
   | 'Unreachable'
   | 'AddressRefused'
   | 'Unauthorized'
+  | 'OAuthFailed'
   | 'NotMcp'
   | 'SessionExpired'
   | 'ConnectionLost'
@@ -41,7 +43,8 @@ export class UpstreamFailure extends RpcError {
   /** Wraps an error that came before there was a working connection, when the caller's request had not been sent. */
   static whileConnecting(error: unknown): UpstreamFailure {
     if (error instanceof UpstreamFailure) {
-      return new UpstreamFailure(error.reason, error.message, { unexecuted: true, detail: error.detail });
+      const copy = new UpstreamFailure(error.reason, error.message, { unexecuted: true, detail: error.detail });
+      return withChallenge(copy, challengeOf(error));
     }
     const detail = RpcError.from(error).message;
     // A system error, such as a full disk, can only come from making a process's folders.

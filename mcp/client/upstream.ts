@@ -46,6 +46,8 @@ export class Upstream {
   onFailedStart: (failure: UpstreamFailure) => void = () => {};
   /** Says whether an owner is a window that is known to be open. Its process then has no idle timeout. */
   isOpen: (owner: string) => boolean = () => false;
+  /** Stands around each call, also one that another replica has passed on. */
+  around: ((send: () => Promise<RawObject>, call: Call) => Promise<RawObject>) | undefined;
   readonly #balancer: Balancer;
   readonly #watchers = new Set<(event: UpstreamEvent) => void>();
   readonly #log: Log;
@@ -95,7 +97,11 @@ export class Upstream {
   }
 
   /** With `here`, the call is not handed to another replica. */
-  async call(call: Call, here = false): Promise<RawObject> {
+  call(call: Call, here = false): Promise<RawObject> {
+    return this.around ? this.around(() => this.#call(call, here), call) : this.#call(call, here);
+  }
+
+  async #call(call: Call, here: boolean): Promise<RawObject> {
     const elsewhere = call.params.requestState === undefined ? 'home' : 'relay';
     const mode = here ? 'here' : elsewhere;
     this.#checkUid(call);

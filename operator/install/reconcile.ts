@@ -7,7 +7,7 @@ import { newToken } from '../../routes/credentials.ts';
 import { decodeTable, TABLE_SECRET, type RouteTable } from '../../routes/table.ts';
 import { STORE_KEY } from '../../store/objects.ts';
 import type { ReconcileContext } from '../cluster/context.ts';
-import { TYPES, type Child } from '../cluster/kinds.ts';
+import { TYPES, keyOf, type Child } from '../cluster/kinds.ts';
 import type { Cache } from '../cluster/cache.ts';
 import { gatewayIngressRoute } from '../render/ingress-route.ts';
 import { dnsPolicy, gatewayPolicy, operatorPolicy } from '../render/network-policy.ts';
@@ -51,7 +51,7 @@ async function publishTable(context: ReconcileContext): Promise<void> {
   const outbound = gatewayOutbound(configuration.settings, readOutbound(configuration.settings, reader));
   // Without its secret the application is kept, so that people who are logged in stay so.
   const secret = readClientSecret(configuration.settings, reader);
-  const existing = cache.workspaces.list().map(({ metadata }) => metadata.name);
+  const existing = [...cache.servers.list(), ...cache.workspaces.list()].map(keyOf);
   const table = routes.build(configuration.settings, existing, outbound, secret?.ok ? secret.value : undefined);
   gateways.checkAwaited();
   await applyAll([tableSecret(table, configuration.data)], children);

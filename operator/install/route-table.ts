@@ -94,7 +94,7 @@ export class RouteTableBuilder {
     return (this.#versions.get(digest) ?? -1) >= (built?.since ?? this.#lastRemoval);
   }
 
-  /** `existing` names every workspace, with a route or without. */
+  /** `existing` names every resource by its key, with a route or without. */
   build(settings: Settings, existing: string[] = [], outbound?: Outbound, clientSecret?: string): RouteTable {
     const { host, allowedHosts, allowedOrigins, privateRanges, auditArguments } = settings;
     const origin = publicOrigin(settings);
@@ -104,15 +104,16 @@ export class RouteTableBuilder {
     const workspaces = entries.flatMap((route) => ('workspace' in route ? [route.workspace] : []));
     this.#noteSharing(new Set(sharingAToken(workspaces).map(({ name }) => name)));
     const hosts = [...new Set([host, ...allowedHosts, ...servers.flatMap((route) => route.host ?? [])])].sort();
+    const unrouted = (kind: string): string[] =>
+      existing.filter((key) => key.startsWith(kind) && !this.#entries.has(key)).map((key) => key.slice(kind.length));
     const table = versionedTable({
       key: this.key,
       access: { origin, hosts, origins: allowedOrigins, privateRanges, oidc, outbound },
       auditArguments: auditArguments || undefined,
       servers: servers.map((route) => route.server).sort(byName),
       workspaces: workspaces.filter(({ name }) => !this.#sharing.has(name)).sort(byName),
-      unrouted: existing
-        .filter((name) => this.#sharing.has(name) || !this.#entries.has(`AgentWorkspace/${name}`))
-        .sort(),
+      unrouted: [...this.#sharing, ...unrouted('AgentWorkspace/')].sort(),
+      unroutedServers: unrouted('McpServer/').sort(),
     });
     this.#record(tableDigest(table));
     return table;

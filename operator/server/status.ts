@@ -36,6 +36,10 @@ export interface ServerView {
 
 const READY = settled('Ready', 'the gateway can call it');
 const SLEEPING = settled('Sleeping', 'it has no pods, and a call wakes it');
+const AWAITING_LOGIN = settled(
+  'LoginRequired',
+  'it waits for each caller to log in to it with their own account; the first call gives the link',
+);
 const MAX_INFO_LENGTH = 128;
 
 function currentStates({ server, states }: ServerView): (ServerState | undefined)[] {
@@ -90,9 +94,11 @@ function byGateway(view: ServerView): Health {
   if (failure) return failing(failure);
   const pods = view.workload?.serving ?? [];
   const reachesAll = (state?: ServerState): boolean =>
-    state?.health === 'ready' && pods.every((address) => state.endpoints.includes(address));
+    state?.health === 'ready' && (state.awaitsLogin ?? pods.every((address) => state.endpoints.includes(address)));
   if (!view.applied || !currentStates(view).every(reachesAll))
     return { ...CONNECTING, tentative: wasReady(view.server) };
+  // A pin is then checked against each account's own lists.
+  if (view.states.some((state) => state?.awaitsLogin)) return AWAITING_LOGIN;
   return brokenPin(view) ?? (view.phase === 'asleep' ? SLEEPING : READY);
 }
 

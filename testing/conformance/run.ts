@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
+import { glob, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -29,13 +29,22 @@ interface Check {
 const SUITE = dirname(createRequire(import.meta.url).resolve('@modelcontextprotocol/conformance/package.json'));
 const TIME_LIMIT_MS = 180_000;
 
-export async function runConformance(url: string, revision: Revision): Promise<Record<string, ScenarioResult>> {
-  const scored: string[] = parse(await readFile(join(SUITE, 'requirements', `${revision}.yaml`), 'utf8')).server;
+export const runConformance = (url: string, revision: Revision) => runScenarios('server', ['--url', url], revision);
+
+/** Each scenario is posted to `player`, which answers when it has acted as the client. */
+export function runClientConformance(player: string, revision: Revision) {
+  const command = `${process.execPath} ${join(import.meta.dirname, 'client-driver.ts')} ${player}`;
+  return runScenarios('client', ['--command', command, '--timeout', String(TIME_LIMIT_MS)], revision);
+}
+
+async function runScenarios(side: 'server' | 'client', args: string[], revision: Revision) {
+  const scored: string[] = parse(await readFile(join(SUITE, 'requirements', `${revision}.yaml`), 'utf8'))[side];
   const output = await mkdtemp(join(tmpdir(), 'conformance-'));
   try {
-    const stderr = await runSuite(['server', '--url', url, '--requirements', revision, '--output-dir', output]);
+    const stderr = await runSuite([side, ...args, '--requirements', revision, '--output-dir', output]);
     const results: Record<string, ScenarioResult> = {};
-    for (const folder of await readdir(output)) {
+    for await (const file of glob('**/checks.json', { cwd: output })) {
+      const folder = dirname(file);
       const scenario = folder.replace(/^server-|-\d{4}-\d\d-\d\dT.*$/g, '');
       const checks: Check[] = JSON.parse(await readFile(join(output, folder, 'checks.json'), 'utf8'));
       results[scenario] = tally(checks, scored.includes(scenario));

@@ -15,13 +15,13 @@ export const HIDDEN_HOST = 'tools.corp.test';
 export const LOGIN = { username: 'cortex', password: 'p@ss:w/rd $(HOME)%' };
 
 /** A new CA, and a certificate from it for HIDDEN_HOST. */
-export function privateCa() {
+export function privateCa(name = `DNS:${HIDDEN_HOST}`) {
   using folder = mkdtempDisposableSync(join(tmpdir(), 'cortex-ca-'));
   const request = 'req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256';
   const openssl = (words: string) =>
     execFileSync('openssl', `${request} ${words}`.split(' '), { cwd: folder.path, stdio: 'pipe' });
   openssl('-subj /CN=corp -addext keyUsage=keyCertSign -keyout ca.key -out ca');
-  const leaf = `-addext subjectAltName=DNS:${HIDDEN_HOST} -addext basicConstraints=CA:FALSE`;
+  const leaf = `-addext subjectAltName=${name} -addext basicConstraints=CA:FALSE`;
   openssl(`-subj /CN=${HIDDEN_HOST} ${leaf} -CA ca -CAkey ca.key -keyout key -out cert`);
   const read = (name: string) => readFileSync(join(folder.path, name), 'utf8');
   return { ca: read('ca'), key: read('key'), cert: read('cert') };

@@ -11,6 +11,7 @@ import { traced } from '../../../mcp/trace.ts';
 import { unpackCatalogue } from '../../../routes/state.ts';
 import type { ServerRoute } from '../../../routes/table.ts';
 import type { Logger } from '../../../telemetry/log.ts';
+import { ServerLogins } from '../../connections/server-logins.ts';
 import type { CallContext } from '../../pipeline/context.ts';
 import { naming, type BackendHost, type ServerBackend } from '../backend.ts';
 import { maskFor } from '../mask.ts';
@@ -25,6 +26,7 @@ export class McpBackend implements ServerBackend {
   readonly name: string;
   readonly upstream: Upstream;
   readonly catalogue: Catalogue;
+  readonly logins: ServerLogins;
   route: ServerRoute;
   readonly #host: BackendHost;
   readonly #network: Network;
@@ -48,10 +50,22 @@ export class McpBackend implements ServerBackend {
     this.#activity = new Activity(() => host.changed(this));
     this.upstream = new Upstream(route.name, this.#log, continuity);
     this.catalogue = this.upstream.catalogue;
-    this.upstream.onRead = () => {
-      this.#endStart();
-      host.changed(this);
-    };
+    this.logins = new ServerLogins(
+      {
+        route: () => this.route,
+        common: this.upstream,
+        newUpstream: () => Object.assign(new Upstream(route.name, this.#log, continuity), { isOpen: host.isOpen }),
+        endpoints: () => network.endpointSet(() => this.route, this.#log),
+        followEndpoints: () => this.followEndpoints(),
+        announce: (event) => host.announce(this, event),
+      },
+      host.connections,
+    );
+    this.upstream.onRead = () =>
+      this.logins.afterRead(() => {
+        this.#endStart();
+        host.changed(this);
+      });
     this.upstream.isOpen = host.isOpen;
     this.upstream.watch((event) => host.announce(this, event));
     this.#restartProgram();
@@ -60,16 +74,16 @@ export class McpBackend implements ServerBackend {
   }
 
   get failure(): UpstreamFailure | undefined {
-    return this.upstream.failure;
+    return this.logins.failure;
   }
 
   get keepsRoots(): boolean {
-    return this.upstream.keepsRoots;
+    return this.logins.upstreams().some(({ keepsRoots }) => keepsRoots);
   }
 
   get health(): ServerBackend['health'] {
     if (this.route.asleep) return this.catalogue.description || this.route.instanceOf ? 'ready' : 'connecting';
-    return this.#tried === this.route.revision ? this.upstream.health : 'connecting';
+    return this.#tried === this.route.revision ? this.logins.health : 'connecting';
   }
 
   usage(): ReturnType<ServerBackend['usage']> {
@@ -82,7 +96,7 @@ export class McpBackend implements ServerBackend {
   }
 
   settled(owner: string): Promise<void> {
-    return this.#instanceFor(owner).upstream.refresher.settled(owner);
+    return this.#upstreamFor(owner).refresher.settled(owner);
   }
 
   noted(notes: string[]): void {
@@ -104,7 +118,7 @@ export class McpBackend implements ServerBackend {
       }
       while (instance.route.asleep && !instance.#retired)
         await activity.hold(call.cancellation, this.#host.operatorPresent);
-      return await activity.during(call, () => instance.upstream.call(call));
+      return await activity.during(call, () => this.#upstreamFor(call.owner).call(call));
     } catch (error) {
       this.#fullness.note(error, instance.route.instanceOf?.workspace);
       throw naming(this, error);
@@ -119,7 +133,7 @@ export class McpBackend implements ServerBackend {
     if (differs('target')) this.#restartProgram();
     this.followEndpoints();
     if (before.asleep && !route.asleep) this.#activity.wake();
-    if (differs('revision') || differs('headers')) void this.#check();
+    if (differs('revision') || differs('headers') || differs('oauth')) void this.#check();
     if (differs('revision') || differs('asleep')) this.#host.changed(this);
   }
 
@@ -127,7 +141,7 @@ export class McpBackend implements ServerBackend {
   followEndpoints(): void {
     if (this.#retired) return;
     if (this.route.asleep) this.#endStart();
-    const endpoints = this.#network.endpointSet(() => this.route, this.#log);
+    const endpoints = this.logins.follow(this.#network.endpointSet(() => this.route, this.#log));
     const absent = this.#program ? !this.#program.listening : this.route.asleep && endpoints.direct.size === 0;
     if (absent) this.upstream.disconnect();
     else this.upstream.setEndpoints(endpoints);
@@ -143,31 +157,35 @@ export class McpBackend implements ServerBackend {
   }
 
   release(owner: string, uid: string | undefined): void {
-    this.upstream.release(owner, uid);
+    for (const upstream of this.logins.upstreams()) upstream.release(owner, uid);
   }
 
   endSessions(owner: string): void {
-    this.upstream.endSessions(owner);
+    for (const upstream of this.logins.upstreams()) upstream.endSessions(owner);
   }
 
   async retire(): Promise<void> {
     this.#retired = true;
     this.#endStart();
     this.#activity.wake();
-    await this.upstream.retire();
+    await Promise.all([this.upstream.retire(), this.logins.retire()]);
     await this.#program?.stop();
   }
 
   async close(): Promise<void> {
     this.#retired = true;
     this.#endStart();
-    await Promise.all([this.upstream.close(), this.#program?.stop()]);
+    await Promise.all([this.upstream.close(), this.logins.close(), this.#program?.stop()]);
   }
 
   /** With `isolation: pod`, each workspace's pod of this server has a route and a backend of its own. */
   #instanceFor(owner: string | undefined): McpBackend {
     const instance = this.route.isolation === 'pod' && this.#host.backends.get(`${this.name}.${groupOf(owner ?? '')}`);
     return instance instanceof McpBackend ? instance : this;
+  }
+
+  #upstreamFor(owner: string | undefined): Upstream {
+    return this.logins.accountOf(owner)?.upstream ?? this.#instanceFor(owner).upstream;
   }
 
   #endStart(): void {

@@ -60,6 +60,12 @@ export class Network {
     this.#remote = { digest, agent: outboundAgent(outbound, { ...POOLING, ...checks }) };
   }
 
+  /** The agent for addresses that a spec or a server has chosen. It checks them, and knows the proxy and the CA. */
+  get remote(): Dispatcher {
+    if (!this.#remote) throw new Error('the gateway has no routes yet');
+    return this.#remote.agent;
+  }
+
   otherReplicas(which: keyof Endpoints): string[] {
     return this.endpointsOf(GATEWAY.service)[which].filter((address) => address !== this.self?.address);
   }

@@ -71,5 +71,7 @@ export const exposeUris: Filter = async (context, next) => {
   }
   const result = await next();
   // The links of a server with no resources lead outside MCP, so they stay as they are.
-  return hasResources(backend) ? mapResultUris(method, result, (uri) => shownUri(context, uri)) : result;
+  return hasResources(context.granted, backend)
+    ? mapResultUris(method, result, (uri) => shownUri(context, uri))
+    : result;
 };

@@ -53,7 +53,7 @@ async function restore(context: CallContext, found: Set<string>): Promise<void> 
 
 export const ownUris: Filter = (context, next) => {
   const { granted, backend, call } = context;
-  if (!granted.federated || !hasResources(backend)) return next();
+  if (!granted.federated || !hasResources(granted, backend)) return next();
   const [prefix, pagePrefix] = [exposedUri(backend.name, ''), exposedUri(backend.name, PAGE_SCHEME)];
   const found = new Set<string>();
   mapTexts(call.params.arguments, (text) => {

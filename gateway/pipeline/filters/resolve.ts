@@ -1,7 +1,7 @@
 // Finds the backend that a call is for, and the backend's own name for its subject. Both have to be granted.
 import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
 import { NOT_UNDERSTOOD, isUnderstood } from '../../../routes/version.ts';
-import { naming } from '../../backends/backend.ts';
+import { catalogueFor, naming } from '../../backends/backend.ts';
 import { splitUri } from '../../catalogue/names.ts';
 import type { CallContext, Filter } from '../context.ts';
 import { backendOf, isGranted, NotFound, subjectOf } from '../subject.ts';
@@ -20,7 +20,7 @@ export const route: Filter = (context, next) => {
 
 function ownName({ granted, backend, subject }: CallContext): string | undefined {
   if (subject.kind !== 'resources') return granted.find(backend, subject.kind, subject.name)?.name;
-  if (!backend.catalogue.description?.capabilities.resources) return undefined;
+  if (!catalogueFor(backend, granted.caller).description?.capabilities.resources) return undefined;
   const name = granted.federated ? splitUri(subject.name).uri : subject.name;
   return isGranted(granted, backend, { ...subject, name }) ? name : undefined;
 }
@@ -32,9 +32,10 @@ async function ownNameOnceRead(context: CallContext): Promise<string | undefined
   await call.cancellation.race(Promise.resolve(backend.settled?.(call.owner ?? '')));
   const name = ownName(context);
   if (name !== undefined) return name;
+  const { description } = catalogueFor(backend, context.granted.caller);
   // Some servers have tools that they do not list. Where nothing is restricted, the server judges the name.
-  if (backend.catalogue.description && context.granted.unrestricted) return undefined;
-  if (backend.catalogue.description) throw new NotFound(context.subject);
+  if (description && context.granted.unrestricted) return undefined;
+  if (description) throw new NotFound(context.subject);
   throw naming(backend, backend.failure ?? new RpcError(CODE.unavailable, 'it has not answered yet'));
 }
 

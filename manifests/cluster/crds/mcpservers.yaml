@@ -128,9 +128,18 @@ spec:
                 - rule: "!has(self.headers) || !(has(self.transport) ? self.transport == 'stdio' : !has(self.url) && !has(self.port))"
                   message: headers applies only to a server that speaks HTTP; see transport
                   fieldPath: .headers
+                - rule: "!has(self.oauth) || !(has(self.transport) ? self.transport == 'stdio' : !has(self.url) && !has(self.port))"
+                  message: oauth applies only to a server that speaks HTTP; see transport
+                  fieldPath: .oauth
                 - rule: "!has(self.processes) || (has(self.transport) ? self.transport == 'stdio' : !has(self.url) && !has(self.port))"
                   message: processes applies only to a server that speaks stdio; see transport
                   fieldPath: .processes
+                - rule: "!has(self.oauth) || has(self.url) || has(self.oauth.issuer)"
+                  message: a server in a pod needs oauth.issuer
+                  fieldPath: .oauth
+                - rule: "!has(self.oauth) || !(has(self.sleepAfter) || self.isolation == 'pod')"
+                  message: "oauth excludes sleepAfter and isolation: pod: each account's tools are read from a running server"
+                  fieldPath: .oauth
                 - rule: "!(has(self.url) && self.isolation == 'pod')"
                   message: "isolation: pod and url exclude each other: each workspace gets one pod"
                   fieldPath: .url
@@ -542,6 +551,94 @@ spec:
                 forwardIdentity:
                   description: "Tell the server the id, subject and verified email of the person who calls: in each call's _meta, and over HTTP in X-Cortex-Person-* headers too. Default: false."
                   type: boolean
+                oauth:
+                  description: How Cortex logs in to the server. A url server that answers with an OAuth challenge needs none of it.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "!(has(self.clientSecretFrom) || has(self.privateKeyFrom)) || has(self.clientId)"
+                      message: a secret or a key needs clientId too
+                    - rule: "!(has(self.clientSecretFrom) && has(self.privateKeyFrom))"
+                      message: clientSecretFrom and privateKeyFrom exclude each other
+                    - rule: "!(has(self.clientId) && has(self.dynamicRegistration))"
+                      message: clientId and dynamicRegistration exclude each other
+                    - rule: self.grant != 'clientCredentials' || (has(self.clientSecretFrom) || has(self.privateKeyFrom))
+                      message: clientCredentials needs clientId, and clientSecretFrom or privateKeyFrom
+                      fieldPath: .grant
+                  properties:
+                    grant:
+                      default: authorizationCode
+                      description: "authorizationCode: each caller logs in. clientCredentials: Cortex logs in as itself, for all."
+                      type: string
+                      enum:
+                        - authorizationCode
+                        - clientCredentials
+                    scopes:
+                      description: "The only scopes to ask for. Default: those that the server names, and more when it demands them."
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 256
+                        pattern: ^[!#-[\]-~]+$
+                    issuer:
+                      description: "The authorization server. Default: the one that the server names. A server in a pod needs it."
+                      type: string
+                      maxLength: 2048
+                      pattern: ^https?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$
+                    clientId:
+                      description: "An application that you have registered there. Default: Cortex registers itself."
+                      type: string
+                      minLength: 1
+                      maxLength: 2048
+                    clientSecretFrom:
+                      description: Where to read that application's secret.
+                      type: object
+                      required:
+                        - secretKeyRef
+                      properties:
+                        secretKeyRef:
+                          type: object
+                          required:
+                            - name
+                            - key
+                          description: One key of a Secret.
+                          properties:
+                            name:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                              description: Name of a Secret in the same namespace.
+                            key:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                              description: Key in that Secret.
+                    privateKeyFrom:
+                      description: Where to read its RSA or EC key in PEM, for private_key_jwt.
+                      type: object
+                      required:
+                        - secretKeyRef
+                      properties:
+                        secretKeyRef:
+                          type: object
+                          required:
+                            - name
+                            - key
+                          description: One key of a Secret.
+                          properties:
+                            name:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                              description: Name of a Secret in the same namespace.
+                            key:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                              description: Key in that Secret.
+                    dynamicRegistration:
+                      description: Register even where a client metadata document would do, because the issuer cannot reach Cortex.
+                      type: boolean
                 isolation:
                   default: workspace
                   description: "shared: one process or upstream session for all callers. workspace: one for each workspace. client: one for each window of a client, and the default under cortex dev. pod: a pod for each workspace, asleep until it calls."

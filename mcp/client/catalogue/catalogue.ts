@@ -15,6 +15,8 @@ interface Stored {
 export class Catalogue {
   /** Undefined until the server has been read, and after a long outage. */
   description: Description | undefined;
+  /** Gives the listing to keep, which may be an equal one that another catalogue has. */
+  intern = (_kind: ListKind, listing: Listing): Listing => listing;
   #shared: Listings = {};
   readonly #own = new Map<string, Listings>();
   readonly #changed: (owner: string | undefined, kind: ListKind) => void;
@@ -42,7 +44,7 @@ export class Catalogue {
   share(kind: ListKind, listing: Listing): void {
     const before = this.list(kind);
     if (listing.digest === before.digest && isDeepStrictEqual(listing.notes, before.notes)) return;
-    this.#shared[kind] = listing;
+    this.#shared[kind] = this.intern(kind, listing);
     if (listing.digest !== before.digest) this.#changed(undefined, kind);
   }
 

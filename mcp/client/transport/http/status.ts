@@ -1,6 +1,7 @@
 // What an HTTP status other than success says about a request.
 import { STATUS_CODES } from 'node:http';
 import { CODE, RpcError } from '../../../protocol/errors.ts';
+import { challengeIn, withChallenge } from '../../challenge.ts';
 import { UpstreamFailure, type FailureReason } from '../../failure.ts';
 import type { Response } from './exchange.ts';
 import { readServerMessage } from '../parse.ts';
@@ -58,6 +59,13 @@ function unfollowed(status: number, location: string): UpstreamFailure {
   return httpError(status, `it points to ${place}, where Cortex does not follow; set spec.url to the new address`);
 }
 
+/** A session gives its caller the rejection itself only if another request is rejected too, and else its answer. */
+function challenged(rejection: Rejection, header: string | string[] | undefined): Rejection {
+  const challenge = challengeIn(rejection.status, header);
+  withChallenge(rejection.answer, challenge);
+  return withChallenge(rejection, challenge && { ...challenge, general: true });
+}
+
 /** Servers answer a session that they have forgotten with almost any status: 401, 403, 410 and 500 are all in use. */
 export function errorOfStatus({ status, headers, body }: Response, id: number, inSession: boolean): RpcError {
   const error = errorIn(body, id);
@@ -66,5 +74,6 @@ export function errorOfStatus({ status, headers, body }: Response, id: number, i
   // A server that asks for fewer requests is sent no further one to find out why.
   const mayBeSession = inSession ? status !== 429 : OF_SESSION.includes(status);
   const rejected = OF_CREDENTIAL.includes(status) || (mayBeSession && error?.code !== CODE.methodNotFound);
-  return rejected ? new Rejection(status, error, detail) : (error ?? httpError(status, detail));
+  if (!rejected) return error ?? httpError(status, detail);
+  return challenged(new Rejection(status, error, detail), headers['www-authenticate']);
 }
