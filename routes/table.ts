@@ -88,6 +88,7 @@ export interface OidcRoute {
   scopes?: string[];
   claims?: { subject?: string; email?: string; emailVerified?: string; name?: string; groups?: string };
   trustEmail?: boolean;
+  clientDocuments?: boolean;
   /** The host of a server's own pages, by the server's name, where it is not `<server>.<the gateway's host>`. */
   pageHosts?: Record<string, string>;
 }

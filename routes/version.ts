@@ -54,6 +54,7 @@ const TABLE: Since<Omit<RouteTable, 'minVersion' | 'servers' | 'workspaces'>> = 
       scopes: 1,
       claims: { subject: 2, email: 2, emailVerified: 2, name: 1, groups: 2 },
       trustEmail: 1,
+      clientDocuments: 1,
       pageHosts: 1,
     },
     outbound: { proxies: { http: 1, https: 1, noProxy: 1 }, ca: 1 },

@@ -44,6 +44,7 @@ export const dev = new Command('dev')
   )
   .option('--oidc-claim <what=name>', 'the name of a claim, as in groups=realm_access.roles; repeatable', collect)
   .option('--oidc-trust-email', 'count an address that comes with no email_verified')
+  .option('--no-oidc-client-documents', "make every client register, and fetch no client's metadata")
   .addHelpText('after', '\nExample:\n  cortex dev -f servers.yaml --port 8080')
   .action(async (options: DevArguments) => (await import('../dev/run.ts')).runDev(options));
 

@@ -11,6 +11,7 @@ export interface LoginArguments {
   oidcAudience?: string[];
   oidcClaim?: string[];
   oidcTrustEmail?: boolean;
+  oidcClientDocuments?: boolean;
 }
 
 /** Checks the flags at once. The result takes the origin that the gateway listens at, which is known only later. */
@@ -23,6 +24,7 @@ export function devLogin(flags: LoginArguments): (listening: string) => { origin
     audiences: flags.oidcAudience,
     claims: pairs && Object.fromEntries(pairs.map(([what, name = '']) => [what, name])),
     trustEmail: flags.oidcTrustEmail,
+    clientDocuments: flags.oidcClientDocuments === false ? false : undefined,
   };
   const wanted = Object.values(given).some((value) => value !== undefined);
   const parsed = settingsSchema.safeParse({ publicUrl: flags.publicUrl, oidc: wanted ? given : undefined });

@@ -53,7 +53,15 @@ export class AccessTokens {
   /** What an account says of the bearer of one of its logins. */
   identityOf(key: LoginKey, { person, logins }: Account, reach: Reach): Identity {
     const { createdAt: issuedAt = 0, expiresAt = 0, client: oauthClient } = logins[key.login] ?? {};
-    return { person, issuedAt, expiresAt, oauthClient, reach: [reach], present: () => this.#accounts.get(key)?.person };
+    // The groups come from `present`. A copy for each cached token would fill the memory.
+    return {
+      person: { ...person, groups: [] },
+      issuedAt,
+      expiresAt,
+      oauthClient,
+      reach: [reach],
+      present: () => this.#accounts.get(key)?.person,
+    };
   }
 
   async #verify(token: string, hash: string): Promise<Identity> {

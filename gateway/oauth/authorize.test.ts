@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import type { Loose } from '../../testing/clients.ts';
 import { browserOf } from '../../testing/provider.ts';
 import { HIDDEN_HOST, startProxy } from '../../testing/servers/proxy.ts';
 import { open } from '../../testing/wire.ts';
@@ -174,6 +175,18 @@ describe('a metadata document', () => {
       expect(await ada.visit(client.link({ client_id: id.replace('client', name) }))).toMatchObject(saying(400, words));
   });
 
+  test('is neither offered nor read where the settings say so', async () => {
+    using proxy = await startProxy((await published()).port);
+    const outbound = { ca: proxy.ca, proxies: { https: proxy.urlWithLogin, noProxy: [] } };
+    const { origin } = await startInstall({ access: { outbound }, oidc: { clientDocuments: false } });
+    const metadata = await (await fetch(`${origin}/.well-known/oauth-authorization-server`)).json();
+    expect(metadata).toMatchObject({ client_id_metadata_document_supported: false });
+    expect(await browserOf('ada').visit((await clientAt(origin, id)).link())).toMatchObject(
+      saying(400, 'not registered'),
+    );
+    expect(proxy.asked).toEqual([]);
+  });
+
   test('at a private address is not asked for', async () => {
     const [{ port, seen }, { origin }] = [await published(), await startInstall()];
     const [client, ada] = [await clientAt(origin), browserOf('ada')];
@@ -210,6 +223,9 @@ test(
     const statuses = [];
     for (let count = 0; count < LIMITS.requestsPerMinute; count++) statuses.push((await register(origin)).status);
     expect(new Set(statuses)).toEqual(new Set([201, 429]));
+    const from = (address: number) => ({ headers: { 'x-forwarded-for': `2001:db8::${address}` } }) as Loose;
+    const flood = () => Array.from({ length: LIMITS.strangersPerMinute }, (_, at) => gateway.login.count(from(at)));
+    expect(flood).toThrow('3000 login requests');
     expect((await client.refresh({ refresh_token: 'a guess' })).status).toBe(429);
     expect((await client.refresh(tokens)).status).toBe(200);
     expect(gateway.store.entries(ACCOUNTS)).toHaveLength(1);

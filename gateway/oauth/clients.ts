@@ -103,7 +103,8 @@ async function documentAt(id: string, outbound: Outbound): Promise<Client> {
   if (url?.protocol !== 'https:' || id !== url.origin + url.pathname + url.search || url.pathname === '/')
     throw refusal('its URL must be https and have a path, with no fragment, password or dot segment');
   const text = await download(url, outbound).catch((error: Error & { reason?: string }) => {
-    throw refusal(error.reason === 'AddressRefused' ? 'its address is not public' : error.message);
+    const why = error.reason === 'AddressRefused' ? 'its address is not public' : error.message;
+    throw refusal(`${why}. With the setting oidc.clientDocuments false, clients register instead.`);
   });
   const { data } = documented.safeParse(jsonIn(text));
   if (data?.client_id !== id) throw refusal('it must be JSON with redirect_uris, and with its own URL as client_id');
@@ -113,7 +114,8 @@ async function documentAt(id: string, outbound: Outbound): Promise<Client> {
 }
 
 export async function findClient({ seals, provider }: Login, id: string): Promise<Client> {
-  const client = id.includes(':') ? await documentAt(id, provider.outbound) : await seals.open(REGISTRATION, id);
+  const named = id.includes(':') && provider.settings.clientDocuments !== false;
+  const client = named ? await documentAt(id, provider.outbound) : await seals.open(REGISTRATION, id);
   if (client) return client;
   throw new OAuthError(
     'invalid_client',

@@ -29,17 +29,19 @@ export const LIMITS = {
   people: 10_000,
   loginsOfOne: 50,
   requestsPerMinute: 300,
+  /** From all addresses together, since one caller can have many. */
+  strangersPerMinute: 3000,
 };
 
 /** Counts requests by address or by person, in each replica. */
 export class Rate {
   readonly #counts = new LRUCache<string, { count: number; until: number }>({ max: 10_000 });
 
-  count(key: string): void {
+  count(key: string, limit = LIMITS.requestsPerMinute): void {
     let minute = this.#counts.get(key);
     if (!minute || minute.until <= Date.now())
       this.#counts.set(key, (minute = { count: 0, until: Date.now() + MINUTE }));
-    if (++minute.count <= LIMITS.requestsPerMinute) return;
-    throw new OAuthError('too_many_requests', `The limit is ${LIMITS.requestsPerMinute} login requests a minute`);
+    if (++minute.count <= limit) return;
+    throw new OAuthError('too_many_requests', `The limit is ${limit} login requests a minute`);
   }
 }

@@ -11,7 +11,7 @@ import { AccessTokens, SCOPE } from './access-tokens.ts';
 import { Accounts } from './accounts.ts';
 import { Cookies } from './cookies.ts';
 import { OAuthError } from './errors.ts';
-import { Rate } from './limits.ts';
+import { LIMITS, Rate } from './limits.ts';
 import { Seals } from './seals.ts';
 
 export class Login {
@@ -73,6 +73,7 @@ export class Login {
   /** Refuses a request once its holder has made too many. A request with no known holder counts for its address. */
   count(request: FastifyRequest, holder?: string): void {
     this.rate.count(holder ?? sourceOf(request.headers, request.ip).address ?? '');
+    if (holder === undefined) this.rate.count('strangers', LIMITS.strangersPerMinute);
   }
 
   audit(request: FastifyRequest, event: string, fields: AuditFields): void {

@@ -27,7 +27,10 @@ async function recheck(login: Login, id: string): Promise<void> {
   try {
     const { claimed, refreshToken } = await refresh(login.provider, locked.refreshToken);
     const checked = claimed?.person.id === id && { person: claimed.person, checkedAt: Date.now(), lockedUntil: 0 };
-    await settle((account) => ({ ...account, refreshToken, ...checked }));
+    // A provider that renews the grant and never says who it is for cannot keep a login going.
+    await settle((account) =>
+      checked || isVouchedFor(account) ? { ...account, refreshToken, ...checked } : undefined,
+    );
   } catch (error) {
     if (!isDisowned(error)) return log.warn({ error: faultOf(error) }, 'cannot check a login at the OIDC provider');
     const { after } = await settle(() => undefined);

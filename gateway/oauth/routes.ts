@@ -32,7 +32,7 @@ function serveResourceMetadata(app: FastifyInstance, login: Login): void {
 }
 
 /** RFC 8414. */
-const serverMetadata = (origin: string): object => ({
+const serverMetadata = ({ origin, provider }: Login): object => ({
   issuer: origin,
   authorization_endpoint: origin + AUTHORIZE_PATH,
   token_endpoint: origin + TOKEN_PATH,
@@ -45,14 +45,14 @@ const serverMetadata = (origin: string): object => ({
   code_challenge_methods_supported: ['S256'],
   token_endpoint_auth_methods_supported: ['none'],
   revocation_endpoint_auth_methods_supported: ['none'],
-  client_id_metadata_document_supported: true,
+  client_id_metadata_document_supported: provider.settings.clientDocuments !== false,
   authorization_response_iss_parameter_supported: true,
 });
 
 function serveEndpoints(app: FastifyInstance, login: Login, browser: BrowserLogin): void {
   const [authorization, routes] = [new Authorization(login, browser), new RouteLogin(login)];
   const [small, logout] = [{ bodyLimit: LIMITS.bodyBytes }, logoutPage(login, browser)];
-  app.get('/.well-known/oauth-authorization-server', () => serverMetadata(login.origin));
+  app.get('/.well-known/oauth-authorization-server', () => serverMetadata(login));
   app.post(REGISTER_PATH, small, async (request, reply) => {
     login.count(request);
     const registration = await register(login, request.body);

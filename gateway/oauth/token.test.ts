@@ -2,6 +2,7 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
+import { MASK, redactText } from '../../guardrails-sidecar/redaction/redact.ts';
 import { revoke, undoRevocation } from '../../store/revocations.ts';
 import { APPLICATION, browserOf } from '../../testing/provider.ts';
 import { open, session } from '../../testing/wire.ts';
@@ -153,7 +154,7 @@ test('a call reads nothing from the home of the store', async () => {
   for (const read of reads) expect(read).not.toHaveBeenCalled();
 });
 
-test('no token is in a log line, a URL or the stored file', async () => {
+test('no token is in a log line, a URL or the stored file, and redaction knows both kinds', async () => {
   const { client, tokens, browser, origin, provider, lines, folder, statusOf } = await loggedIn();
   pass(LIFE_MS.accessToken);
   await statusOf(tokens);
@@ -164,6 +165,7 @@ test('no token is in a log line, a URL or the stored file', async () => {
   const secrets = [...own, ...provider.issued, APPLICATION.secret, browser.cookie(origin).split('=')[1]];
   const files = readdirSync(folder).map((name) => readFileSync(join(folder, name), 'latin1'));
   const everything = [JSON.stringify(lines), ...browser.history, ...files].join('\n');
+  expect(own.map(redactText)).toEqual(own.map(() => MASK));
   expect(secrets).toHaveLength(12);
   expect(secrets.filter((secret) => everything.includes(secret.slice(-20)))).toEqual([]);
   expect(files.join('')).not.toContain('ada@example.com');

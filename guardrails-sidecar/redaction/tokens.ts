@@ -22,6 +22,7 @@ const TOKENS = [
   /[sr]k_(?:live|test)_[A-Za-z0-9]{20}[A-Za-z0-9]*/, // Stripe
   /sk-(?:ant|proj|svcacct|admin)-[\w-]{32}[\w-]*|sk-[A-Za-z0-9]{40}[A-Za-z0-9]*/, // Anthropic, OpenAI
   /SG\.[\w-]{22}\.[\w-]{43}/, // SendGrid
+  /cortex_[ar]t_eyJ[\w.-]*[\w-]/, // Of a login
   /cortex_[\w-]{43}(?![\w-])/,
 ];
 

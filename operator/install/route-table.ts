@@ -103,7 +103,9 @@ export class RouteTableBuilder {
     const servers = entries.filter((route) => 'server' in route);
     const workspaces = entries.flatMap((route) => ('workspace' in route ? [route.workspace] : []));
     this.#noteSharing(new Set(sharingAToken(workspaces).map(({ name }) => name)));
-    const hosts = [...new Set([host, ...allowedHosts, ...servers.flatMap((route) => route.host ?? [])])].sort();
+    const hosts = [
+      ...new Set([host, new URL(origin).hostname, ...allowedHosts, ...servers.flatMap((route) => route.host ?? [])]),
+    ].sort();
     const unrouted = (kind: string): string[] =>
       existing.filter((key) => key.startsWith(kind) && !this.#entries.has(key)).map((key) => key.slice(kind.length));
     const table = versionedTable({

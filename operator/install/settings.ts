@@ -97,6 +97,12 @@ const oidc = z
       .boolean()
       .optional()
       .describe('Count an address that comes with no email_verified. Set it only if people cannot choose their own.'),
+    clientDocuments: z
+      .boolean()
+      .optional()
+      .describe(
+        "False makes every client register, for a gateway that cannot fetch clients' metadata from the internet. Default: true.",
+      ),
     pageHosts: z
       .record(objectName, hostName)
       .optional()
