@@ -31,6 +31,11 @@ interface Asked {
 
 const CONSENT: Purpose<Asked> = { name: 'consent forms', lifeMs: LIFE_MS.page };
 
+const WIDE_REACHES = new Map([
+  [FEDERATED, 'all your servers'],
+  [EVERYWHERE, "all your servers and your workspaces' web pages"],
+]);
+
 function challengeIn(parameters: Parameters): string {
   if (parameters.response_type !== 'code')
     throw new OAuthError('unsupported_response_type', 'response_type must be code');
@@ -47,15 +52,15 @@ function redirectIn({ redirect_uri: given }: Parameters, { redirects }: Client):
 
 function consentPage(person: Person, client: Client, { redirectUri, reach }: Asked, form: string): Page {
   const { protocol, host } = new URL(redirectUri);
-  const what = reach === EVERYWHERE || reach === FEDERATED ? 'all your servers' : `the server ${reach}`;
+  const what = WIDE_REACHES.get(reach) ?? `the server ${reach}`;
   const known = client.document
     ? html`It is described by <b>${new URL(client.document).host}</b>.`
-    : html`It chose that name itself.`;
+    : html`The client chose its name itself.`;
   const where =
     protocol === 'https:'
       ? html`The access goes to the site <b>${host}</b>.`
-      : html`The access goes to a program on this computer, at <b>${protocol}//${host}</b>. Any program can claim that
-          name.`;
+      : html`The access goes to a program on this computer, at <b>${protocol}//${host}</b>. Any program can claim to be
+          this client.`;
   const body = html`<p>
       <b><bdi>${client.name}</bdi></b> asks to use ${what} as <b><bdi>${labelOf(person)}</bdi></b
       >. ${known}
