@@ -28,7 +28,11 @@ function urlOf(running: Loose) {
 
 describe.each(Object.keys(SPECS))('a %s server', (kind) => {
   test("keeps one workspace's state, tools, log lines and questions from another", async () => {
-    await using dev = await startDev([server('s', await SPECS[kind]!()), ...workspace('a'), ...workspace('b')]);
+    await using dev = await startDev([
+      server('s', { ...(await SPECS[kind]!()), isolation: 'workspace' }),
+      ...workspace('a'),
+      ...workspace('b'),
+    ]);
     const elicit = (as: string) => ({
       as,
       elicit: ({ message }: Loose) => ({ action: 'accept', content: { answer: `${as}:${message}` } }),
@@ -61,7 +65,7 @@ test('a shared process serves all workspaces, and what it says outside a call re
   await a.call('s_log_later', { text: 'of a', ms: 50 });
   await b.call('s_wait', { ms: 400, label: 'meanwhile' });
   expect([...a.heard, ...b.heard]).toEqual([]);
-  expect((await a.json('s_whoami')).capabilities).toEqual({});
+  expect(Object.keys((await a.json('s_whoami')).capabilities)).toEqual(['extensions']);
 });
 
 test('at the cap a call is refused with the reason, and an idle process ends with its group to make room', async () => {
@@ -81,7 +85,10 @@ test('at the cap a call is refused with the reason, and an idle process ends wit
 });
 
 test.runIf(process.platform === 'linux')('one process is kept warm, and the next workspace gets it', async () => {
-  await using dev = await startDev([server('s', { command: fixtureCommand('legacy') }), ...workspace('a')]);
+  await using dev = await startDev([
+    server('s', { command: fixtureCommand('legacy'), isolation: 'workspace' }),
+    ...workspace('a'),
+  ]);
   const { pid } = dev.child;
   const servers = () =>
     readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8')

@@ -227,8 +227,10 @@ export class SessionPool {
   #sweep(): void {
     for (const [owner, { notBefore }] of this.#crashes)
       if (Date.now() - notBefore > LONG_IDLE_MS) this.#crashes.delete(owner);
+    // The usual timeout is for callers that have left without a word, which an open window has not.
+    const timeoutIsChosen = this.#idleTimeoutMs !== LIMITS.idleSessionMs;
     for (const member of this.#idleMembers(this.#idleTimeoutMs))
-      if (!this.#events.isOpen(member.owner ?? '')) this.#end(member, 'it reached its idle timeout');
+      if (timeoutIsChosen || !this.#events.isOpen(member.owner ?? '')) this.#end(member, 'it reached its idle timeout');
   }
 
   #end(member: Member, reason: string): void {
