@@ -18,8 +18,8 @@ const HEARD = ['elicitation/create', 'sampling/createMessage', 'notifications/pr
 const labelOf = ({ method, params }: Step, index: number) =>
   [`${index + 1}.`, method, params.name ?? params.uri].join(' ').trim();
 
-function client(name: string, command: string[], { tasks = false } = {}): Player<Transcript> {
-  const stepsOf = (server: Server) => server.steps.filter((step) => tasks || !step.params.task);
+function client(name: string, command: string[], has: Step['needs'][] = []): Player<Transcript> {
+  const stepsOf = (server: Server) => server.steps.filter(({ needs }) => !needs || has.includes(needs));
   return {
     name,
     takes: () => true,
@@ -55,8 +55,8 @@ function client(name: string, command: string[], { tasks = false } = {}): Player
 }
 
 export const CLIENTS = [
-  client('ts1', [process.execPath, here('client.ts'), 'v1'], { tasks: true }),
-  client('ts2', [process.execPath, here('client.ts'), 'legacy']),
+  client('ts1', [process.execPath, here('client.ts'), 'v1'], ['tasks', 'session']),
+  client('ts2', [process.execPath, here('client.ts'), 'legacy'], ['session']),
   client('ts2-auto', [process.execPath, here('client.ts'), 'auto']),
   client('py', [PYTHON, here('python/client.py')]),
   client('go', [installed('bin/client')]),

@@ -34,7 +34,7 @@ function federatedResult(server: string, result: Loose): Loose {
   return { ...renamed, structuredContent: result.structuredContent };
 }
 
-/** Until its first call, a client can be shown tools that need a capability which it lacks. */
+/** A list can hold tools that need a capability which the client lacks. A legacy client's does so only at first. */
 export function withSharedTools<T extends { name: string }>(direct: T[], through: T[], server: Server): T[] {
   const tools = [...direct];
   for (const [index, tool] of through.entries()) {
@@ -71,6 +71,12 @@ function offered(direct: Loose, cortex: Loose): Loose {
   };
 }
 
+/** A modern client hears a log line that belongs to no call only if some call happens to be running. */
+function heardInCalls(direct: Transcript, through: Transcript, { strayLog }: Server): Transcript['heard'] {
+  const isStray = (message: object) => strayLog?.test(JSON.stringify(message));
+  return through.heard.some(isStray) ? direct.heard : direct.heard.filter((message) => !isStray(message));
+}
+
 export function expectedTranscript(direct: Transcript, through: Transcript, server: Server, route: Route): Transcript {
   const modern = { direct: isModern(direct.revision), through: isModern(through.revision) };
   const outcomes = direct.outcomes.map((outcome, index): Outcome => {
@@ -82,7 +88,7 @@ export function expectedTranscript(direct: Transcript, through: Transcript, serv
       modern,
     );
     result.tools &&= result.tools.map((tool: Loose) => withTaskSupport(tool, modern.through));
-    if (index === 0) result.tools = withSharedTools(result.tools, cortex.tools, server);
+    if (index === 0 || modern.through) result.tools &&= withSharedTools(result.tools, cortex.tools, server);
     return { result };
   });
 
@@ -92,5 +98,6 @@ export function expectedTranscript(direct: Transcript, through: Transcript, serv
 
   const heading = `# Server ${server.name} (its tools are named ${server.name}_…)\n\n`;
   const instructions = route === '/mcp' && direct.instructions ? heading + direct.instructions : direct.instructions;
-  return { ...direct, outcomes, instructions, capabilities: offered(capabilities, through.capabilities) };
+  const heard = modern.through ? heardInCalls(direct, through, server) : direct.heard;
+  return { ...direct, outcomes, heard, instructions, capabilities: offered(capabilities, through.capabilities) };
 }

@@ -8,6 +8,8 @@ export interface Step {
   mayFail?: boolean;
   /** An app's page knows its tools by their own names, also at /mcp. */
   fromApp?: boolean;
+  /** Only the clients that have this take the step. Without a session, most servers start outside the project. */
+  needs?: 'tasks' | 'session';
 }
 
 export interface Job {
@@ -51,4 +53,4 @@ export const complete = (name: string, argument: string, value: string): Step =>
   params: { ref: { type: 'ref/prompt', name }, argument: { name: argument, value } },
 });
 export const mayFail = (step: Step): Step => ({ ...step, mayFail: true });
-export const asTask = (step: Step): Step => ({ ...step, params: { ...step.params, task: {} } });
+export const asTask = (step: Step): Step => ({ ...step, needs: 'tasks', params: { ...step.params, task: {} } });

@@ -16,6 +16,8 @@ export interface Server {
   warmUp?: Step[];
   /** The tools that it lists only for a client with some capability. */
   needCapability?: RegExp;
+  /** A line that it logs outside any call. */
+  strayLog?: RegExp;
   /** A call for the agents to make, and a part of what their model must get back. */
   agents?: { tool: string; args: object; gives: string };
 }
@@ -68,7 +70,8 @@ export const SERVERS: Server[] = [
       mayFail(call('git_log', { repo_path: PROJECT })),
       mayFail(call('git_create_branch', { repo_path: PROJECT, branch_name: 'topic' })),
       call('git_branch', { repo_path: PROJECT, branch_type: 'local' }),
-      call('git_status', { repo_path: '.' }),
+      call('git_status', { repo_path: PROJECT }),
+      { ...call('git_status', { repo_path: '.' }), needs: 'session' },
       mayFail(call('git_show', { repo_path: PROJECT, revision: 'missing' })),
     ],
   },
@@ -132,6 +135,7 @@ export const SERVERS: Server[] = [
       complete('completable-prompt', 'department', 'E'),
       list('tools'),
     ],
+    strayLog: /Roots updated/,
     needCapability: /(roots.list|elicitation|elicitation.request|sampling.request)(.async)?$/,
     agents: { tool: 'get-sum', args: { a: 2, b: 4040 }, gives: '4042' },
   },
