@@ -44,9 +44,9 @@ export function withSharedTools<T extends { name: string }>(direct: T[], through
   return tools;
 }
 
-/** The modern revision has no `execution`, and in a legacy one Cortex can run a task for a client that has none. */
-function withTaskSupport(tool: Loose, modern: boolean): Loose {
-  if (modern) return { ...tool, execution: undefined };
+/** A legacy client is told that a task is optional. The modern revision has no `execution`, so most SDKs drop it. */
+function withTaskSupport(tool: Loose, shown: Loose[], modern: boolean): Loose {
+  if (modern) return shown.some(({ execution }) => execution) ? tool : { ...tool, execution: undefined };
   return tool.execution?.taskSupport === 'required' ? { ...tool, execution: { taskSupport: 'optional' } } : tool;
 }
 
@@ -87,7 +87,7 @@ export function expectedTranscript(direct: Transcript, through: Transcript, serv
       cortex,
       modern,
     );
-    result.tools &&= result.tools.map((tool: Loose) => withTaskSupport(tool, modern.through));
+    result.tools &&= result.tools.map((tool: Loose) => withTaskSupport(tool, cortex.tools, modern.through));
     if (index === 0 || modern.through) result.tools &&= withSharedTools(result.tools, cortex.tools, server);
     return { result };
   });

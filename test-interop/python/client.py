@@ -73,6 +73,8 @@ async def main():
         log_level="info",
         read_timeout_seconds=60,
     ) as client:
+        if client.protocol_version < "2026-07-28" and client.server_capabilities.logging:
+            await client.set_logging_level("info")
         transcript = {
             "revision": client.protocol_version,
             "capabilities": plain(client.server_capabilities),
