@@ -1,4 +1,6 @@
 // Two people in one workspace reach a hosted server, each as themselves, through two replicas on real pods.
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setDefaultCACertificates } from 'node:tls';
 import { SignJWT } from 'jose';
@@ -83,7 +85,6 @@ beforeAll(async () => {
   await findReplicas();
   const team = workspace('team', { oidc: { groups: ['staff'] }, servers: [{ name: '*' }] });
   await cortex.deploy(server('notes', { url: hosted.url }), team);
-  await expect.poll(async () => (await throughTraefik(`${ORIGIN}/healthz`)).status, PATIENT).toBe(200);
 }, 300_000);
 afterAll(() => cleanup.disposeAsync());
 
@@ -93,6 +94,7 @@ test('before any login the server is Ready, says what it waits for, and can be f
 });
 
 test('two people in one workspace each act as themselves, at both replicas', async () => {
+  await expect.poll(async () => (await throughTraefik(`${ORIGIN}/healthz`)).status, PATIENT).toBe(200);
   for (const name of ['ada', 'bob']) await logIn(name);
   for (const [at, name] of ['ada', 'ada', 'bob', 'bob'].entries()) {
     await expect.poll(() => whoami(name, at % 2), PATIENT).toBe(`whoami by ${name}`);
@@ -124,12 +126,23 @@ test('logins outlive a suspension and a restart of everything', { timeout: 300_0
     for (const at of [0, 1]) expect(await whoami(name, at)).toBe(`whoami by ${name}`);
 });
 
+test('a metadata URL that names a private address is not fetched, and the status says so', async () => {
+  let connections = 0;
+  await using mock = createServer((socket) => socket.end(String(++connections)));
+  await once(mock.listen(0, addresses.node), 'listening');
+  using luring = await startHosted({ host: addresses.public });
+  luring.state.metadataUrl = `https://${addresses.node}:${mock.address().port}/metadata`;
+  await cortex.apply(server('luring', { url: luring.url }));
+  expect((await cortex.reaches('luring', 'OAuthFailed')).message).toContain('a private address');
+  expect(connections).toBe(0);
+});
+
 test('no token is in a log, a status or a stored object', async () => {
   await keepLogs();
   const { items } = JSON.parse(
     await cortex.kubectl('get', 'mcpservers,sealedrecords,configmaps,secrets,events', '-o=json'),
   );
-  const decoded = items.flatMap(({ kind, data }) => (kind === 'Secret' ? Object.values(data).map(atob) : []));
+  const decoded = items.flatMap(({ kind, data }) => (kind === 'Secret' ? Object.values(data ?? {}).map(atob) : []));
   const all = JSON.stringify([logs, items, decoded, await cortex.table()]);
   expect(all).toContain('upstream login');
   for (const token of hosted.seen.issued) expect(all.includes(token)).toBe(false);

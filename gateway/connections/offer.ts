@@ -22,8 +22,9 @@ const keyOf = ({ earlier, byTool }: Asked): string => `cortex-login-${byTool ? '
 
 /** Takes the answer to Cortex's question out of a retry, since the server asked none. */
 export function takeAnswer(call: Call): (Asked & { accepted: boolean }) | undefined {
+  if (!isObject(call.params.inputResponses)) return undefined;
   const { inputResponses, ...params } = call.params;
-  const [key = '', answer] = (isObject(inputResponses) && Object.entries(inputResponses)[0]) || [];
+  const [key = '', answer] = Object.entries(inputResponses)[0] ?? [];
   const [, way, earlier] = KEY.exec(key) ?? [];
   if (earlier === undefined || params.requestState !== undefined) return undefined;
   call.params = params;
