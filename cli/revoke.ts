@@ -17,7 +17,9 @@ async function act(store: Store, person: string | undefined, { undo }: RevokeOpt
     if (revoked.length === 0) console.log('Nobody is revoked.');
   } else if (!undo) {
     await revoke(store, person);
-    console.log(`The person whose verified email or sub is ${person} is refused from now on. --undo lets them log in again.`);
+    console.log(
+      `The person whose verified email or sub is ${person} is refused from now on. --undo lets them log in again.`,
+    );
   } else if (await undoRevocation(store, person)) console.log(`${person} can log in again.`);
   else throw new Error(`${person} is not revoked; cortex revoke lists who is`);
 }

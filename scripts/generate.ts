@@ -19,7 +19,10 @@ for (const kind of [mcpServerKind, agentWorkspaceKind]) {
   files.set(`docs/reference/${kind.kind.toLowerCase()}.md`, `<!-- ${NOTICE} -->\n\n${page}`);
 }
 
-files.set('manifests/cluster/crds/sealedrecords.yaml', `# ${NOTICE}\n${stringify(sealedRecordDefinition, { lineWidth: 0 })}`);
+files.set(
+  'manifests/cluster/crds/sealedrecords.yaml',
+  `# ${NOTICE}\n${stringify(sealedRecordDefinition, { lineWidth: 0 })}`,
+);
 
 const settings = [
   `<!-- ${NOTICE} -->`,

@@ -46,7 +46,11 @@ export class ClusterHome implements Home {
     const onChange = (name: string, object?: RecordObject): void => changed(name, object && recordOf(object));
     const records = new WatchCache<RecordObject>(this.#client, RECORD_KIND, { onChange, onServed: review, onError });
     const keyOptions = { fieldSelector: `metadata.name=${STORE_KEY.name}`, onChange: review, onError };
-    const secrets = new WatchCache<{ data?: Record<string, string> }>(this.#client, { apiVersion: 'v1', plural: 'secrets' }, keyOptions);
+    const secrets = new WatchCache<{ data?: Record<string, string> }>(
+      this.#client,
+      { apiVersion: 'v1', plural: 'secrets' },
+      keyOptions,
+    );
     this.#caches = [records, secrets];
     void Promise.all([records.start(), secrets.start()]).then(() => {
       listed = true;
@@ -59,7 +63,11 @@ export class ClusterHome implements Home {
     return object && recordOf(object);
   }
 
-  async write(name: string, { sealed, expiresAt }: SealedRecord, version: number | undefined): Promise<number | undefined> {
+  async write(
+    name: string,
+    { sealed, expiresAt }: SealedRecord,
+    version: number | undefined,
+  ): Promise<number | undefined> {
     const object: RecordObject = {
       apiVersion: RECORD_KIND.apiVersion,
       kind: RECORD_KIND.kind,
@@ -67,7 +75,8 @@ export class ClusterHome implements Home {
       sealed,
       expiresAt: expiresAt === undefined ? undefined : new Date(expiresAt).toISOString(),
     };
-    const writing = version === undefined ? this.#client.create(RECORD_KIND, object) : this.#client.replace(RECORD_KIND, object);
+    const writing =
+      version === undefined ? this.#client.create(RECORD_KIND, object) : this.#client.replace(RECORD_KIND, object);
     return writing.then((written) => recordOf(written).version, lostRace);
   }
 

@@ -34,6 +34,8 @@ test("the file is private, and neither another key nor another record's text ope
   expect([stranger.entries(roles), String(errors)]).toEqual([[], expect.stringContaining('cannot be opened')]);
 
   using database = new DatabaseSync(path);
-  database.exec("UPDATE records SET sealed = (SELECT sealed FROM records WHERE name LIKE 'role-%' ORDER BY version) WHERE name LIKE 'role-%'");
+  database.exec(
+    "UPDATE records SET sealed = (SELECT sealed FROM records WHERE name LIKE 'role-%' ORDER BY version) WHERE name LIKE 'role-%'",
+  );
   expect([await store.read(roles, 'ada'), await store.read(roles, 'bob')]).toEqual(['admin', undefined]);
 });

@@ -53,10 +53,16 @@ export class FileHome implements Home {
     return record;
   }
 
-  async write(name: string, { sealed, expiresAt }: SealedRecord, version: number | undefined): Promise<number | undefined> {
+  async write(
+    name: string,
+    { sealed, expiresAt }: SealedRecord,
+    version: number | undefined,
+  ): Promise<number | undefined> {
     const statement = `INSERT OR REPLACE INTO records (name, sealed, expiresAt) SELECT :name, :sealed, :expiresAt
       WHERE (SELECT version FROM records WHERE name = :name) IS :version RETURNING version`;
-    const row = this.#database.prepare(statement).get({ name, sealed, expiresAt: expiresAt ?? null, version: version ?? null });
+    const row = this.#database
+      .prepare(statement)
+      .get({ name, sealed, expiresAt: expiresAt ?? null, version: version ?? null });
     this.#touched.add(name);
     return (row as Row | undefined)?.version;
   }

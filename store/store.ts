@@ -61,7 +61,8 @@ export class Store implements Disposable {
   constructor(home: Home, onError: (error: Error) => void) {
     this.#home = home;
     this.#onError = onError;
-    const inTurn = (work: () => Promise<unknown>): void => void (this.#applying = this.#applying.then(work).catch(onError));
+    const inTurn = (work: () => Promise<unknown>): void =>
+      void (this.#applying = this.#applying.then(work).catch(onError));
     home.follow({
       changed: (name, record) => inTurn(() => this.#announced(name, record)),
       loaded: (key) => inTurn(() => this.#unlock(key)),
@@ -90,7 +91,11 @@ export class Store implements Disposable {
    * Replaces the value with what `change` makes of it, and removes it for undefined. If another process writes first,
    * `change` runs again on that value, so it must have no other effect. To write nothing, it returns what it was given.
    */
-  async update<T>(kind: Kind<T>, key: string, change: (value: T | undefined) => T | undefined): Promise<{ before: T | undefined; after: T | undefined }> {
+  async update<T>(
+    kind: Kind<T>,
+    key: string,
+    change: (value: T | undefined) => T | undefined,
+  ): Promise<{ before: T | undefined; after: T | undefined }> {
     const name = await this.#nameOf(kind, key);
     for (let tries = 0; tries < MAX_TRIES; tries++) {
       const { value, version } = await this.#fetch(name);
@@ -214,6 +219,7 @@ export class Store implements Disposable {
       ofKind.delete(key);
       this.#byName.delete(name);
     }
-    for (const listener of this.#listeners.get(kindOf(name)) ?? []) listener(key, copy?.value as never, earlier as never);
+    for (const listener of this.#listeners.get(kindOf(name)) ?? [])
+      listener(key, copy?.value as never, earlier as never);
   }
 }

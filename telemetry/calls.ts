@@ -130,7 +130,18 @@ export class CallRecord {
   sending(): Promise<void> {
     const { who, arguments: given } = this.#start;
     const callId = (this.#callId = PROCESS + (++sent).toString(36));
-    this.#options.log.info({ audit: true, callId, ...who, workspace: this.#workspace, server: this.#server, tool: this.#tool, arguments: given }, SENT_MESSAGE);
+    this.#options.log.info(
+      {
+        audit: true,
+        callId,
+        ...who,
+        workspace: this.#workspace,
+        server: this.#server,
+        tool: this.#tool,
+        arguments: given,
+      },
+      SENT_MESSAGE,
+    );
     return flushed();
   }
 

@@ -36,7 +36,14 @@ function auditWords({ workspace, server, tool, prompt, method, decision, by, out
   ];
 }
 
-function messageWords({ level, time: _time, component: _component, audit: _audit, msg = '', ...fields }: LogEntry): string[] {
+function messageWords({
+  level,
+  time: _time,
+  component: _component,
+  audit: _audit,
+  msg = '',
+  ...fields
+}: LogEntry): string[] {
   return [
     level === 'info' ? '' : styleText(LEVEL_COLOURS[level], level),
     printable(msg),

@@ -5,7 +5,20 @@ import dashboard from '../manifests/platform/dashboards/cortex.json' with { type
 import { readExports } from '../telemetry/testing/otlp.ts';
 import { eventually } from './harness/eventually.ts';
 import { kubectl, needsLocalNode } from './harness/index.ts';
-import { callText, configMap, connectAs, connectWith, fromSecret, httpFixture, install, namespaceOf, secret, stdioFixture, tokenOf, workspace } from './install/index.ts';
+import {
+  callText,
+  configMap,
+  connectAs,
+  connectWith,
+  fromSecret,
+  httpFixture,
+  install,
+  namespaceOf,
+  secret,
+  stdioFixture,
+  tokenOf,
+  workspace,
+} from './install/index.ts';
 import { startPrometheus } from './telemetry/prometheus.ts';
 import { startReceiver } from './telemetry/receiver.ts';
 

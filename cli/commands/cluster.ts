@@ -62,4 +62,6 @@ export const revoke = new Command('revoke')
   .option('--undo', 'let the person log in again')
   .option('--dev', 'act on cortex dev on this machine, not on the cluster')
   .addOption(namespaceOption())
-  .action(async (person: string | undefined, options: RevokeOptions) => (await import('../revoke.ts')).runRevoke(person, options));
+  .action(async (person: string | undefined, options: RevokeOptions) =>
+    (await import('../revoke.ts')).runRevoke(person, options),
+  );

@@ -4,7 +4,8 @@ import { MASK, redactText } from '../../guardrails-sidecar/redaction/redact.ts';
 const SHOWN = 4096;
 /** Redaction reads further than is shown, so that a secret which the cut would split is still known by its form. */
 const READ = 4 * SHOWN;
-const NAMES_A_SECRET = /passw(or)?d|passphrase|secret|token$|credential|authorization|cookie|(api|access|private)[-_]?key/i;
+const NAMES_A_SECRET =
+  /passw(or)?d|passphrase|secret|token$|credential|authorization|cookie|(api|access|private)[-_]?key/i;
 
 /** The work is bounded by what is shown, whatever the size of the arguments. */
 export function redactedArguments(given: unknown = {}): string {

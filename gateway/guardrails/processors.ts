@@ -61,7 +61,14 @@ function readAnswer(result: McpResult, by: string): Passed | Denial {
 
 function structOf({ sub, email, name, groups }: User): Struct {
   const text = (stringValue: string): { stringValue: string } => ({ stringValue });
-  return { fields: { sub: text(sub), email: text(email), name: text(name), groups: { listValue: { values: groups.map(text) } } } };
+  return {
+    fields: {
+      sub: text(sub),
+      email: text(email),
+      name: text(name),
+      groups: { listValue: { values: groups.map(text) } },
+    },
+  };
 }
 
 export class Processors {

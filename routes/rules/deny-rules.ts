@@ -39,7 +39,10 @@ const baseEnvironment = new Environment({ enableOptionalTypes: true, homogeneous
   .registerVariable('tool', 'string')
   .registerVariable('args', 'map<string, dyn>')
   .registerVariable('workspace', 'string')
-  .registerVariable({ name: 'user', schema: { sub: 'string', email: 'string', name: 'string', groups: 'list<string>' } })
+  .registerVariable({
+    name: 'user',
+    schema: { sub: 'string', email: 'string', name: 'string', groups: 'list<string>' },
+  })
   .registerFunction(`string.${REPLACEMENTS.split}(string): list<string>`, split)
   .registerFunction(`string.${REPLACEMENTS.split}(string, int): list<string>`, split);
 

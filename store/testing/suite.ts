@@ -5,7 +5,7 @@ import type { Kind, Store } from '../store.ts';
 export function storeSuite(open: () => Promise<Store>, dump: () => Promise<string>) {
   const kind = <T>(name: string, rest: Partial<Kind<T>> = {}): Kind<T> => ({ name, limit: 1000, ...rest });
 
-  test("a write shows at once to its writer, soon to others, and after a restart, and is nowhere in the clear", async () => {
+  test('a write shows at once to its writer, soon to others, and after a restart, and is nowhere in the clear', async () => {
     const notes = kind<{ token: string }>('note');
     using one = await open();
     using other = await open();
@@ -21,10 +21,12 @@ export function storeSuite(open: () => Promise<Store>, dump: () => Promise<strin
 
     await one.take(notes, 'ada@example.com');
     expect(one.get(notes, 'ada@example.com')).toBeUndefined();
-    await expect.poll(() => heard).toEqual([
-      ['ada@example.com', { token: 'very-secret' }, undefined],
-      ['ada@example.com', undefined, { token: 'very-secret' }],
-    ]);
+    await expect
+      .poll(() => heard)
+      .toEqual([
+        ['ada@example.com', { token: 'very-secret' }, undefined],
+        ['ada@example.com', undefined, { token: 'very-secret' }],
+      ]);
   });
 
   test('updates that race lose nothing, and one taker wins', async () => {

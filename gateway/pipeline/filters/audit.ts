@@ -21,12 +21,24 @@ export interface AuditOptions {
 }
 
 function whoIs({ principal: { person, oauthClient, source }, call: { client } }: CallContext): Who {
-  const name = isObject(client.info) && typeof client.info.name === 'string' ? client.info.name.slice(0, 64) : undefined;
-  return { person: person && labelOf(person), sub: person?.subject, client: name, oauthClient, address: source?.address, via: source?.via };
+  const name =
+    isObject(client.info) && typeof client.info.name === 'string' ? client.info.name.slice(0, 64) : undefined;
+  return {
+    person: person && labelOf(person),
+    sub: person?.subject,
+    client: name,
+    oauthClient,
+    address: source?.address,
+    via: source?.via,
+  };
 }
 
 /** Only a name that exists is recorded, because a caller's own text could be anything, a secret included. */
-function existing({ backends }: AuditOptions, { granted }: CallContext, { subject: { kind, name } }: NotFound): { server?: string; name?: string } {
+function existing(
+  { backends }: AuditOptions,
+  { granted }: CallContext,
+  { subject: { kind, name } }: NotFound,
+): { server?: string; name?: string } {
   const backend = backends.get(granted.only ?? serverOfName(name));
   if (!backend || kind === 'resources') return { server: backend?.name };
   const bare = granted.federated ? name.slice(backend.name.length + 1) : name;

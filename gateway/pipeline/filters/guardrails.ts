@@ -23,7 +23,10 @@ function refuse({ call, record }: CallContext, refusal: Denial): RawObject {
   throw new RpcError(CODE.denied, refusal.message, refusal.data);
 }
 
-function checkOf({ principal: { person }, granted: { workspace }, call, record }: CallContext, route: ServerRoute): Check {
+function checkOf(
+  { principal: { person }, granted: { workspace }, call, record }: CallContext,
+  route: ServerRoute,
+): Check {
   const { method, params, cancellation } = call;
   return { route, workspace, person, method, params, traceparent: record.traceparent, cancellation };
 }

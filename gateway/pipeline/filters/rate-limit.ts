@@ -59,7 +59,8 @@ export class RateLimits {
     const [server, { params }] = [context.backend.name, context.call];
     const bucket = this.#buckets.getOrInsert(context.granted.caller, { fullAt: 0, unfinished: [] });
     const rounds = resume(bucket, digestOf(server, params, params.requestState, params.inputResponses));
-    if (rounds === 0) count(bucket, `${context.principal.person ? 'Your login at workspace' : 'Workspace'} "${name}"`, callsPerMinute);
+    if (rounds === 0)
+      count(bucket, `${context.principal.person ? 'Your login at workspace' : 'Workspace'} "${name}"`, callsPerMinute);
     return next().then((result) => {
       // Rounds are limited, because a server that never stops asking would otherwise be free to call for ever.
       if (rounds >= LIMITS.questionRounds || result.get('resultType') !== 'input_required') return result;
