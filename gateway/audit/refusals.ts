@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { Refusal } from '../../mcp/protocol/errors.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { meter } from '../../telemetry/metrics.ts';
-import { auditEvent } from '../audit.ts';
+import { auditEvent } from './events.ts';
 import { PersonRefusal } from '../auth/authenticate.ts';
 import type { Source } from '../auth/principal.ts';
 

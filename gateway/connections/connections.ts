@@ -6,7 +6,7 @@ import type { RouteTable, WorkspaceRoute } from '../../routes/table.ts';
 import { REVOCATIONS, isRevoked } from '../../store/revocations.ts';
 import type { Kind, Store } from '../../store/store.ts';
 import type { Logger } from '../../telemetry/log.ts';
-import { auditEvent, type AuditFields } from '../audit.ts';
+import { auditEvent, type AuditFields } from '../audit/events.ts';
 import { ISSUERS, LOGINS, REGISTRATIONS, type Account, type UpstreamLogin } from './records.ts';
 
 export interface ConnectionsHost {

@@ -7,7 +7,7 @@ import { bearerToken } from '../../mcp/server/http/app.ts';
 import { WORKSPACE_HEADER } from '../../routes/callers.ts';
 import { serverCredential } from '../../routes/credentials.ts';
 import { labelOf } from '../../routes/person.ts';
-import type { Principal } from '../auth/principal.ts';
+import { sourceOf, type Principal } from '../auth/principal.ts';
 import { EVERYWHERE } from '../auth/resources.ts';
 import type { Gateway } from '../gateway.ts';
 import { withoutOwnCookies } from '../oauth/cookies.ts';
@@ -110,6 +110,7 @@ class ForwardAuth {
       const asking = { headers, reach: EVERYWHERE };
       principal = await this.#gateway.authenticator.authenticate(asking, tokenIn(headers.authorization));
     } catch (error) {
+      this.#gateway.refusals.note(error, headers, sourceOf(headers, reply.request.ip));
       throw error instanceof Refusal && error.status === 401
         ? challenge("Give a workspace's token as the password")
         : error;

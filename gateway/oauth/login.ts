@@ -3,7 +3,7 @@ import type { FastifyRequest } from 'fastify';
 import type { RouteTable } from '../../routes/table.ts';
 import type { Store } from '../../store/store.ts';
 import type { Logger } from '../../telemetry/log.ts';
-import { auditEvent, type AuditFields } from '../audit.ts';
+import { auditEvent, type AuditFields } from '../audit/events.ts';
 import { Oidc } from '../auth/oidc.ts';
 import { sourceOf } from '../auth/principal.ts';
 import { Resources } from '../auth/resources.ts';

@@ -1,6 +1,6 @@
 // Asks the provider about a person again, so that new groups and disabled accounts take effect.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { auditEvent } from '../audit.ts';
+import { auditEvent } from '../audit/events.ts';
 import { ACCOUNTS, isVouchedFor, type Account, type LoginKey } from './accounts.ts';
 import { OAuthError } from './errors.ts';
 import { LIFE_MS } from './limits.ts';

@@ -1,6 +1,6 @@
 // The audit lines of all that is not a call.
-import { labelOf, type Person } from '../routes/person.ts';
-import type { Logger } from '../telemetry/log.ts';
+import { labelOf, type Person } from '../../routes/person.ts';
+import type { Logger } from '../../telemetry/log.ts';
 
 export interface AuditFields {
   person?: Person;
