@@ -129,11 +129,14 @@ test('at the limit, a window that is not open gives way at once to its own owner
   expect(pool.owners).toEqual(['a#open', 'a#new', 'b#two']);
 });
 
-test('a window that is open has no idle timeout', async () => {
-  const { pool } = await startPool({ idleTimeoutMs: 1000 });
+test.each([
+  ['the usual idle timeout', undefined, ['a#open']],
+  ['no idle timeout that was chosen', 1000, []],
+])('a window that is open is spared %s', async (_, idleTimeoutMs, left) => {
+  const { pool } = await startPool({ idleTimeoutMs });
   for (const owner of ['a#open', 'a#gone']) await pool.acquire(by(owner));
-  await pass(5000);
-  expect(pool.owners).toEqual(['a#open']);
+  await pass(16 * 60_000);
+  expect(pool.owners).toEqual(left);
 });
 
 /** In a pod of 1,000 units, a process takes `size` at its first call, and `surge` more while that call runs. */
