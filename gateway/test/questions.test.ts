@@ -21,11 +21,11 @@ const ASKING = scripted(`
   }`);
 
 const SPECS: Record<string, () => Promise<object>> = {
-  'the gateway': async () => ({ command: ASKING }),
+  'the gateway': async () => ({ command: ASKING, isolation: 'workspace' }),
   'an adapter': async () => {
     const adapter = await startAdapter(ASKING);
     onTestFinished(adapter[Symbol.asyncDispose]);
-    return { url: adapter.url };
+    return { url: adapter.url, isolation: 'workspace' };
   },
 };
 
