@@ -120,6 +120,7 @@ describe('settings', () => {
     );
 
     expect((await cortex.table()).access).toEqual({
+      origin: 'https://mcp.example.com',
       hosts: ['alias.example.com', 'mcp.example.com', 'own.example.com'],
       origins: ['https://app.example.com'],
       privateRanges: ['10.1.0.0/16'],

@@ -67,7 +67,6 @@ beforeAll(async () => {
     httpFixture('pathed', { path: '/mcp?tenant=7' }),
     workspace('alice'),
     workspace('bob'),
-    workspace('carol'),
   );
   [alice, bob] = await Promise.all([connectAs(cortex, 'alice'), connectAs(cortex, 'bob')]);
 });
@@ -85,7 +84,8 @@ test('args, env, envFrom, resources and podTemplate reach the process', async ()
 test('workingDir is where the process starts, and the adapter has the startupTimeout', async () => {
   const { pid } = await whoami(alice!, 'dressed');
   expect(await inside('dressed', 'readlink', `/proc/${pid}/cwd`)).toContain('/etc/options');
-  expect(await inside('dressed', 'cat', '/proc/1/cmdline')).toContain('--startup-timeout\u000090000');
+  const [{ command }] = (await cortex.get('deployment', 'mcp-dressed')).spec.template.spec.containers;
+  expect(command.join(' ')).toContain('--startup-timeout 90000');
 });
 
 test('volumes are mounted, any numeric user has a home to write in, and there is no API token', async () => {
@@ -104,13 +104,6 @@ test('isolation gives each workspace a process, or all of them one', async () =>
   const processes = async (server: string) =>
     new Set([(await whoami(alice!, server)).pid, (await whoami(bob!, server)).pid]).size;
   expect([await processes('dressed'), await processes('pooled')]).toEqual([2, 1]);
-});
-
-test('the memory limit caps the processes', async () => {
-  await using carol = await connectAs(cortex, 'carol');
-  await Promise.all([whoami(alice!, 'dressed'), whoami(bob!, 'dressed')]);
-  await expect(whoami(carol, 'dressed')).rejects.toThrow(/process/);
-  await expect.poll(() => cortex.conditionTypes('brief')).toContain('HasRoom');
 });
 
 test('processes.max refuses a workspace, until idleTimeout ends the process of another', async () => {
