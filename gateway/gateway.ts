@@ -89,6 +89,7 @@ export class Gateway {
       operatorPresent: () => this.feed.hasReader,
       isOpen: windows.isOpen,
       changed: (backend) => this.#changed(backend),
+      taskEnded: (server, taskId) => peers?.closeTask(server, taskId),
       announce: (backend, event) => this.views.announce(backend, event),
     };
     this.registry = new Registry(host, this.network);

@@ -92,7 +92,8 @@ export function expectedTranscript(direct: Transcript, through: Transcript, serv
     return { result };
   });
 
-  const { tasks, ...capabilities }: Loose = direct.capabilities;
+  // mcp-go lists a client's capabilities among its own.
+  const { tasks, sampling: _s, elicitation: _e, roots: _r, ...capabilities }: Loose = direct.capabilities;
   if (!modern.through) capabilities.tasks = tasks;
   else if (tasks) capabilities.extensions = { ...capabilities.extensions, 'io.modelcontextprotocol/tasks': {} };
 

@@ -62,6 +62,8 @@ export interface BackendHost {
   isOpen: (owner: string) => boolean;
   /** The backend's health, catalogue or usage may have changed. */
   changed: (backend: ServerBackend) => void;
+  /** A caller has fetched a task's outcome here, so the task need keep its server awake at no replica. */
+  taskEnded: (server: string, taskId: string) => void;
   /** The backend has a list change or a log line that belongs to no call. */
   announce: (backend: ServerBackend, event: UpstreamEvent) => void;
 }

@@ -21,12 +21,16 @@ const NAMES = Array.from({ length: 8 }, (_, at) => `w${at}`);
 const send = (url, name, request) =>
   post(url, ...modern(request, { elicitation: {} }, { authorization: `Bearer ${name}` }));
 
+/** The gateways of the test that is running. */
+const gateways = [];
+
 async function twoReplicas(
   era = 'legacy',
   isolation = 'workspace',
   others: Record<string, string> = {},
   issuer?: string,
 ) {
+  gateways.length = 0;
   const fixture = await startFixture(['--era', era]);
   onTestFinished(fixture.stop);
   const servers = Object.entries({ s: fixture.url, ...others }).map(([name, url]) => {
@@ -64,6 +68,7 @@ async function twoReplicas(
     await listen(internal, { host: address, port: internalPort });
     urls.push(`http://127.0.0.1:${await listen(app, { host: '127.0.0.1', port: 0 })}/mcp`);
     gateway.update(routes);
+    gateways.push(gateway);
   }
 
   for (const url of urls)
@@ -139,4 +144,14 @@ test('a web link that one replica passed on can be read at the other, by that wo
     { uri, text: 'The report.' },
   ]);
   expect((await send(other, 'w1', rpc('resources/read', { uri }))).error.message).toContain('Resource not found');
+});
+
+test('a task keeps its server busy until its outcome is fetched, at whichever replica', async () => {
+  const urls = await twoReplicas('modern', 'workspace');
+  const busy = () => gateways.map(({ registry }) => registry.backends.get('s').usage().busy);
+  const [first, other] = urls.map((url) => taskClient(url, { authorization: 'Bearer w0' }));
+  const id = await first.start('s_slow_compute', { seconds: 0 });
+  expect(busy()).toEqual([true, false]);
+  await other.reaches('completed', id);
+  await expect.poll(busy).toEqual([false, false]);
 });

@@ -12,6 +12,7 @@ import { INTERNAL_HEADER, type Network, type Self } from '../backends/mcp/endpoi
 
 export const FORWARDED_PATH = '/forwarded';
 export const LINKS_PATH = '/links';
+export const TASKS_PATH = '/tasks';
 const BROADCAST_MS = 2000;
 const CARRIED =
   /^(authorization|accept|content-type|cache-control|retry-after|x-accel-buffering|x-forwarded-for|x-cortex-workspace|x-cortex-client|mcp-.*)$/;
@@ -70,6 +71,19 @@ export class Peers implements Replicas {
     };
     const answers = this.#network.otherReplicas('all').map((address) => ask(address).catch(() => []));
     return (await Promise.all(answers)).flat();
+  }
+
+  /** A replica that misses this keeps the server awake until the task's `ttl` has passed. */
+  closeTask(server: string, taskId: string): void {
+    const headers = { [INTERNAL_HEADER]: this.#network.credential };
+    const request = { method: 'DELETE', path: TASKS_PATH, query: { server, taskId: taskId.toWellFormed() }, headers };
+    for (const address of this.#network.otherReplicas('all')) {
+      const [origin, signal] = [originOf(address, this.#port), AbortSignal.timeout(BROADCAST_MS)];
+      this.#network.agent
+        .request({ ...request, origin, signal })
+        .then(({ body }) => body.dump())
+        .catch(() => {});
+    }
   }
 
   #send(address: string, request: ForwardedRequest, signal: AbortSignal): Promise<Dispatcher.ResponseData> {

@@ -15,7 +15,7 @@ import { ACCOUNT_HEADER } from '../connections/account-upstream.ts';
 import type { Gateway } from '../gateway.ts';
 import { INTERNAL_HEADER, UPSTREAMS_PATH } from '../backends/mcp/endpoints.ts';
 import { MCP_PREFIXES } from './public.ts';
-import { FORWARDED_PATH, LINKS_PATH } from '../cluster/peers.ts';
+import { FORWARDED_PATH, LINKS_PATH, TASKS_PATH } from '../cluster/peers.ts';
 
 const OPEN_PATHS = [...PROBES, '/metrics'];
 
@@ -37,6 +37,11 @@ export function internalApp(gateway: Gateway, unready: () => string | undefined)
   app.get('/metrics', async (_request, reply) => reply.type(PROMETHEUS_CONTENT_TYPE).send(await prometheusText()));
   app.get(GATEWAY.statePath, (_request, reply) => gateway.feed.serve(reply.hijack().raw));
   app.get<{ Params: { key: string } }>(`${LINKS_PATH}/:key`, ({ params }) => gateway.links.held(params.key));
+  app.delete<{ Querystring: { server: string; taskId: string } }>(TASKS_PATH, ({ query }, reply) => {
+    const backend = gateway.registry.backends.get(query.server);
+    if (backend instanceof McpBackend) backend.closeTask(query.taskId);
+    return reply.code(204).send();
+  });
 
   const relay = new HttpServer({
     signingKey: () => network.credential,

@@ -19,16 +19,16 @@ export class OpenTasks {
     return this.#expiries.size;
   }
 
-  /** Learns from the answer to any call. */
-  note(call: Call, result: RawObject): void {
-    if (isTask(result)) return this.#keep(result);
-    if (!isTaskRequest(call)) return;
-    if (call.method === 'tasks/cancel' || hasEnded(result)) this.#close(call.params.taskId);
-    else if (call.method === 'tasks/get') this.#keep(result);
+  /** Learns from the answer to any call. Returns whether that was the end of a task. */
+  note(call: Call, result: RawObject): boolean {
+    const ended = isTaskRequest(call) && (call.method === 'tasks/cancel' || hasEnded(result));
+    if (ended) this.close(call.params.taskId);
+    else if (isTask(result) || call.method === 'tasks/get') this.#keep(result);
+    return ended;
   }
 
   clear(): void {
-    for (const id of this.#expiries.keys()) this.#close(id);
+    for (const id of this.#expiries.keys()) this.close(id);
   }
 
   #keep(task: RawObject): void {
@@ -36,11 +36,11 @@ export class OpenTasks {
     const ms = Math.min(numberOf(task.get('ttlMs')) ?? Infinity, LIMITS.openTaskMs);
     clearTimeout(this.#expiries.get(id));
     this.#expiries.delete(id);
-    this.#expiries.set(id, setTimeout(() => this.#close(id), ms).unref());
-    if (this.#expiries.size > LIMITS.openTasks) this.#close(this.#expiries.keys().next().value);
+    this.#expiries.set(id, setTimeout(() => this.close(id), ms).unref());
+    if (this.#expiries.size > LIMITS.openTasks) this.close(this.#expiries.keys().next().value);
   }
 
-  #close(id: unknown): void {
+  close(id: unknown): void {
     clearTimeout(this.#expiries.get(id));
     if (this.#expiries.delete(id)) this.#closed(id);
   }

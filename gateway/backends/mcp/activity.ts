@@ -13,6 +13,7 @@ const OPERATOR_PATIENCE_MS = 5000;
 
 export class Activity {
   readonly #changed: () => void;
+  readonly #taskEnded: (taskId: string) => void;
   #running = 0;
   #subscriptions = 0;
   #held = 0;
@@ -20,17 +21,18 @@ export class Activity {
   #reportedBusy = false;
   #calming: NodeJS.Timeout | undefined;
   readonly #questions = new Map<unknown, NodeJS.Timeout>();
-  readonly #tasks = new OpenTasks(() => this.#calm());
+  readonly tasks = new OpenTasks(() => this.#calm());
   #woken = Promise.withResolvers<void>();
 
-  constructor(changed: () => void) {
+  constructor(changed: () => void, taskEnded: (taskId: string) => void) {
+    this.#taskEnded = taskEnded;
     this.#changed = changed;
   }
 
   /** Remembers what it returns as reported, so the result must reach the operator. */
   report(asleep: boolean): { busy: boolean; waiting: boolean; idleMs: number | undefined } {
     const lasting = this.#subscriptions > 0 || this.#questions.size > 0;
-    this.#reportedBusy = lasting || this.#running > 0 || this.#tasks.size > 0;
+    this.#reportedBusy = lasting || this.#running > 0 || this.tasks.size > 0;
     const idleMs = this.#lastEnded === undefined ? undefined : Date.now() - this.#lastEnded;
     return { busy: this.#reportedBusy, waiting: this.#held > 0 || (asleep && lasting), idleMs };
   }
@@ -48,7 +50,7 @@ export class Activity {
       const result = await work();
       if (method === 'resources/subscribe') this.#subscribed(cancellation);
       if (result.has('requestState')) this.#asked(result.get('requestState'), cancellation);
-      this.#tasks.note(call, result);
+      if (this.tasks.note(call, result)) this.#taskEnded(String(params.taskId));
       return result;
     } finally {
       this.#running--;

@@ -47,7 +47,10 @@ export class McpBackend implements ServerBackend {
     this.#host = host;
     this.#network = network;
     this.#log = host.log.child({ server: route.name });
-    this.#activity = new Activity(() => host.changed(this));
+    this.#activity = new Activity(
+      () => host.changed(this),
+      (taskId) => host.taskEnded(route.name, taskId),
+    );
     this.upstream = new Upstream(route.name, this.#log, continuity);
     this.catalogue = this.upstream.catalogue;
     this.logins = new ServerLogins(
@@ -158,6 +161,11 @@ export class McpBackend implements ServerBackend {
 
   release(owner: string, uid: string | undefined): void {
     for (const upstream of this.logins.upstreams()) upstream.release(owner, uid);
+  }
+
+  /** Another replica has given a caller this task's outcome. */
+  closeTask(taskId: string): void {
+    this.#activity.tasks.close(taskId);
   }
 
   endSessions(owner: string): void {
