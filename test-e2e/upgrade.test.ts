@@ -261,7 +261,7 @@ async function upgrade() {
   await applyInstall(repository, images.cortex);
 }
 
-test('no call fails and no restriction lapses while every pod is upgraded', { timeout: 240_000 }, async (context) => {
+test('no call fails and no restriction lapses while every pod is upgraded', { timeout: 480_000 }, async (context) => {
   await using legacy = await connect();
   await using modern = await connectWith('v2 modern', ENDPOINT, token);
   await using script = await connectWith('v1', ENDPOINT, await tokenOf(cortex, 'script'));

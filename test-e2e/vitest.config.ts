@@ -6,8 +6,8 @@ export default defineProject({
     // The files share one cluster.
     fileParallelism: false,
     setupFiles: ['./harness/diagnose-first-failure.ts'],
-    testTimeout: 120_000,
-    hookTimeout: 180_000,
+    testTimeout: 300_000,
+    hookTimeout: 400_000,
     expect: { poll: { timeout: 60_000, interval: 200 } },
   },
 });

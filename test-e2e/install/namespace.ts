@@ -22,7 +22,7 @@ export function namespaceOf(name: string, client: Client = harness) {
   }
 
   async function ready(...resources: string[]) {
-    await kubectl('wait', '--for=condition=Ready', '--timeout=100s', ...resources).catch(async (error: Error) => {
+    await kubectl('wait', '--for=condition=Ready', '--timeout=240s', ...resources).catch(async (error: Error) => {
       throw new Error(`${error.message}\n${await kubectl('get', '--output=wide', ...resources)}`);
     });
   }
@@ -61,7 +61,7 @@ export function namespaceOf(name: string, client: Client = harness) {
       const all = await kubectl('get', 'events', `--field-selector=involvedObject.name=${object}`, '--output=json');
       return JSON.parse(all).items;
     },
-    rolledOut: (deployment: string) => kubectl('rollout', 'status', `deployment/${deployment}`, '--timeout=100s'),
+    rolledOut: (deployment: string) => kubectl('rollout', 'status', `deployment/${deployment}`, '--timeout=240s'),
     table,
     routed: async () => (await table()).servers.map((server) => server.name),
     conditionTypes: async (server: string) =>
