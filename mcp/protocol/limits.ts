@@ -41,7 +41,7 @@ export const LIMITS = {
   listedTasks: 1000,
   questionRounds: 32,
   questionsAtOnce: 64,
-  /** How long a workspace waits for a server that has never been read. Codex gives up on a server after 10 s. */
+  /** How long a caller waits for a server that has never been read. Codex gives up on a server after 10 s. */
   firstReadMs: 7000,
   listPages: 10_000,
   listBytes: 32 * MiB,
