@@ -4,7 +4,7 @@ import { isObject } from '../../json/exact.ts';
 import { RawObject } from '../../json/raw.ts';
 import { isLegacy, lackedCapability, type Call } from '../../mcp/protocol/call.ts';
 import { CODE, RpcError } from '../../mcp/protocol/errors.ts';
-import { isToolCall } from '../../mcp/protocol/methods.ts';
+import { isToolCall, methodOf } from '../../mcp/protocol/methods.ts';
 import { toolError } from '../pipeline/context.ts';
 
 /** What a modern client's retry has to remember, which the key of the question holds. */
@@ -16,7 +16,6 @@ export interface Asked {
 }
 
 const KEY = /^cortex-login-(tool|call)-([\w-]*)$/;
-const MAY_ASK = ['tools/call', 'prompts/get', 'resources/read'];
 
 const keyOf = ({ earlier, byTool }: Asked): string => `cortex-login-${byTool ? 'tool' : 'call'}-${earlier}`;
 
@@ -40,7 +39,7 @@ export function inWords(call: Call, text: string): RawObject {
 export function offerLink(call: Call, { message, url }: { message: string; url: string }, asked?: Asked): RawObject {
   const question = { method: 'elicitation/create', params: { mode: 'url', message, url } };
   // A call that is between two questions of its server would be run again from its start by a client's retry.
-  const mayAsk = MAY_ASK.includes(call.method) && call.params.requestState === undefined;
+  const mayAsk = methodOf(call.method).mayAsk && call.params.requestState === undefined;
   if (!asked || !mayAsk || lackedCapability(call.client.capabilities, question))
     return inWords(
       call,

@@ -15,16 +15,29 @@ export interface Method {
   repeatable?: true;
   /** Whether the modern era gives its result cache hints. */
   cacheable?: true;
+  /** Whether the modern era lets it be answered with a question. */
+  mayAsk?: true;
 }
 
 const TOOL_CALL = 'tools/call';
 
 const METHODS = new Map<string, Method>([
-  [TOOL_CALL, { kind: 'tools', subject: 'name', mirrored: true, uris: 'content' }],
-  ['prompts/get', { kind: 'prompts', subject: 'name', mirrored: true, uris: 'messages', repeatable: true }],
+  [TOOL_CALL, { kind: 'tools', subject: 'name', mirrored: true, uris: 'content', mayAsk: true }],
+  [
+    'prompts/get',
+    { kind: 'prompts', subject: 'name', mirrored: true, uris: 'messages', repeatable: true, mayAsk: true },
+  ],
   [
     'resources/read',
-    { kind: 'resources', subject: 'uri', mirrored: true, uris: 'contents', repeatable: true, cacheable: true },
+    {
+      kind: 'resources',
+      subject: 'uri',
+      mirrored: true,
+      uris: 'contents',
+      repeatable: true,
+      cacheable: true,
+      mayAsk: true,
+    },
   ],
   ['resources/subscribe', { kind: 'resources', subject: 'uri', repeatable: true }],
   ['completion/complete', { subject: 'ref', repeatable: true }],

@@ -2,7 +2,7 @@
 // the client is asked for its roots with each call, and each set of roots counts as a window.
 import { hash } from 'node:crypto';
 import { isLegacy, type Call } from '../../../mcp/protocol/call.ts';
-import { isTaskRequest, methodOf } from '../../../mcp/protocol/methods.ts';
+import { methodOf } from '../../../mcp/protocol/methods.ts';
 import { windowOwner } from '../../../mcp/protocol/owner.ts';
 import type { Backend } from '../../backends/backend.ts';
 import { askForRoots, rootsIn } from '../ask-roots.ts';
@@ -23,8 +23,8 @@ export class Projects {
   readonly filter: Filter = (context, next) => {
     const { granted, backend, call } = context;
     if (isLegacy(call.client)) return next();
-    // Only these methods can be answered with a question. Any other goes where the caller's last call went.
-    if (!methodOf(call.method).mirrored || isTaskRequest(call)) {
+    // A method that cannot be answered with a question goes where the caller's last call went.
+    if (!methodOf(call.method).mayAsk) {
       call.owner = context.ownerOfTask ?? granted.ownerAt(backend);
       return next();
     }

@@ -3,6 +3,7 @@ import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
 import { NOT_UNDERSTOOD, isUnderstood } from '../../../routes/version.ts';
 import { catalogueFor, naming } from '../../backends/backend.ts';
 import { splitUri } from '../../catalogue/names.ts';
+import { hasResources } from '../../catalogue/unprefixed.ts';
 import type { CallContext, Filter } from '../context.ts';
 import { backendOf, isGranted, NotFound, subjectOf } from '../subject.ts';
 
@@ -20,7 +21,7 @@ export const route: Filter = (context, next) => {
 
 function ownName({ granted, backend, subject }: CallContext): string | undefined {
   if (subject.kind !== 'resources') return granted.find(backend, subject.kind, subject.name)?.name;
-  if (!catalogueFor(backend, granted.caller).description?.capabilities.resources) return undefined;
+  if (!hasResources(granted, backend)) return undefined;
   const name = granted.federated ? splitUri(subject.name).uri : subject.name;
   return isGranted(granted, backend, { ...subject, name }) ? name : undefined;
 }
