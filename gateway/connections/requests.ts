@@ -4,6 +4,7 @@ import type { Dispatcher } from 'undici';
 import { UpstreamFailure } from '../../mcp/client/failure.ts';
 import { CORTEX_INFO } from '../../mcp/protocol/call.ts';
 import { isLoopback } from '../../net/addresses.ts';
+import { textWithin } from '../../net/body.ts';
 import type * as Sdk from './sdk.ts';
 
 export const REQUEST_MS = 15_000;
@@ -25,15 +26,6 @@ export const errorCode = (code: unknown): string =>
 
 export const isSecure = ({ protocol, hostname }: URL): boolean =>
   protocol === 'https:' || (protocol === 'http:' && isLoopback(hostname));
-
-async function bodyOf(body: AsyncIterable<Buffer>, host: string): Promise<string> {
-  let text = Buffer.alloc(0);
-  for await (const chunk of body) {
-    text = Buffer.concat([text, chunk]);
-    if (text.length > MAX_REPLY_BYTES) throw new OAuthFailure(`the reply of ${host} is over the limit of 256 KiB`);
-  }
-  return text.toString();
-}
 
 function unreachable(error: unknown, host: string): OAuthFailure {
   if (error instanceof OAuthFailure) return error;
@@ -58,7 +50,9 @@ function fetchThrough(agent: Dispatcher, plainOrigin?: string): FetchLike {
       });
       const { location } = response.headers;
       const init = { status: response.statusCode, headers: typeof location === 'string' ? { location } : undefined };
-      return new Response((await bodyOf(response.body, url.host)) || null, init);
+      const text = await textWithin(response.body, MAX_REPLY_BYTES);
+      if (text === undefined) throw new OAuthFailure(`the reply of ${url.host} is over the limit of 256 KiB`);
+      return new Response(text || null, init);
     } catch (error) {
       throw unreachable(error, url.host);
     }

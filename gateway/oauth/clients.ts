@@ -1,5 +1,6 @@
 // Who a client is: by the document that its id names, or by the registration that its id holds. Neither is stored.
 import { z } from 'zod';
+import { textWithin } from '../../net/body.ts';
 import { outboundAgent, type Outbound } from '../../net/outbound.ts';
 import { FETCH_MS } from '../auth/oidc.ts';
 import { addressChecks } from '../backends/mcp/address-policy.ts';
@@ -85,12 +86,9 @@ async function download({ origin, pathname, search }: URL, outbound: Outbound): 
     });
     body.on('error', () => {});
     if (statusCode !== 200) throw new Error(`it was answered with ${statusCode}`);
-    let read = Buffer.alloc(0);
-    for await (const chunk of body) {
-      read = Buffer.concat([read, chunk as Buffer]);
-      if (read.length > LIMITS.documentBytes) throw new Error(`it is larger than ${LIMITS.documentBytes} bytes`);
-    }
-    return read.toString();
+    const text = await textWithin(body, LIMITS.documentBytes);
+    if (text === undefined) throw new Error(`it is larger than ${LIMITS.documentBytes} bytes`);
+    return text;
   } finally {
     void agent.destroy();
   }
