@@ -5,18 +5,15 @@ import { backoffMs, failuresAfter } from '../../../net/backoff.ts';
 import { isLegacy, type Call } from '../../protocol/call.ts';
 import { baseOf, groupOf, isWindow, isWithin, legacyKey } from '../../protocol/owner.ts';
 import { Dialer, type DialOptions, type Opening } from './dialer.ts';
-import { LONG_IDLE_MS, atCapacity, givingWay, idleMs, outOfMemory } from './capacity.ts';
+import { Capacity, LONG_IDLE_MS, outOfMemory, type CapacityOptions } from './capacity.ts';
+import { Members, type Member } from './members.ts';
 import { MemoryAdmission, type MemoryGauge } from './memory-admission.ts';
 import { UpstreamFailure } from '../failure.ts';
 import type { Homes } from '../transport/stdio/homes.ts';
 import type { Session, SessionEvents } from '../session/session.ts';
 
-export interface PoolOptions extends DialOptions {
-  /** The limit includes the warm process. */
-  maxProcesses?: number;
+export interface PoolOptions extends DialOptions, CapacityOptions {
   idleTimeoutMs?: number;
-  /** With false, the warm process runs only while no owner has a process, since some programs cannot run twice. */
-  spare?: boolean;
   /** With true, an owner's one process serves its clients of both eras. */
   onePerOwner?: boolean;
   /** With this, a process is started only if it is likely to fit. */
@@ -35,17 +32,6 @@ export interface PoolEvents extends SessionEvents {
   isOpen: (owner: string) => boolean;
 }
 
-/** A session of the pool, from the moment at which it starts to open. */
-interface Member extends Opening {
-  key?: string;
-  opening: Promise<Session>;
-  session?: Session;
-  /** Why Cortex ended the session, if it did. */
-  endedFor?: string;
-  /** Set when there was no memory for a second process of its owner. */
-  servesBothEras?: boolean;
-}
-
 function openingFor(key: string, { owner = '', client, roots }: Claim): Opening & { owner: string } {
   const particular = key !== owner || (isWindow(owner) && (isLegacy(client) || roots !== undefined));
   return particular ? { owner, client, roots } : { owner };
@@ -53,18 +39,13 @@ function openingFor(key: string, { owner = '', client, roots }: Claim): Opening 
 
 export class SessionPool {
   readonly #options: PoolOptions;
-  readonly #maxProcesses: number;
   readonly #idleTimeoutMs: number;
   readonly #events: PoolEvents;
   readonly #dialer: Dialer;
   readonly #homes: Homes | undefined;
   readonly #memory: MemoryAdmission | undefined;
-  /** Over stdio the common session is the warm process, which serves the catalogue until an owner claims it. */
-  #common: Member | undefined;
-  /** By owner, or by `legacyKey` for an owner's legacy clients at a server of both eras. */
-  readonly #own = new Map<string, Member>();
-  /** Every member whose process may still run, even while it is being ended, with the promise of its end. */
-  readonly #living = new Map<Member, Promise<void>>();
+  readonly #members = new Members();
+  readonly #capacity: Capacity;
   /** By owner. A process that keeps crashing is restarted with a backoff. */
   readonly #crashes = new Map<string, { count: number; notBefore: number }>();
   /** Why the last try to open a session failed. */
@@ -77,23 +58,26 @@ export class SessionPool {
   #retired = false;
 
   constructor(options: PoolOptions, events: PoolEvents) {
-    const { address, maxProcesses = Infinity, idleTimeoutMs = LIMITS.idleSessionMs } = options;
-    [this.#options, this.#maxProcesses, this.#idleTimeoutMs] = [options, maxProcesses, idleTimeoutMs];
+    const { address, idleTimeoutMs = LIMITS.idleSessionMs } = options;
+    this.#options = options;
+    this.#idleTimeoutMs = idleTimeoutMs;
     this.#events = events;
     this.#dialer = new Dialer(options, events);
     this.#homes = address.transport === 'stdio' ? address.homes : undefined;
-    this.#memory = options.memory && new MemoryAdmission(options.memory, (critical) => this.#followMemory(critical));
+    const onSample = (critical: boolean): void => (critical ? this.#capacity.shed() : this.#keepWarm());
+    this.#memory = options.memory && new MemoryAdmission(options.memory, onSample);
+    this.#capacity = new Capacity(this.#members, options, this.#memory, events.isOpen);
     this.#sweeper = setInterval(() => this.#sweep(), Math.min(idleTimeoutMs / 4, 5000)).unref();
     this.#keepWarm();
   }
 
   get connected(): boolean {
-    return [this.#common, ...this.#own.values()].some((member) => member?.session?.usable);
+    return [this.#members.common, ...this.#members.own.values()].some((member) => member?.session?.usable);
   }
 
   /** Whether an owner's clients of this era have state here that no other replica has. False until a handshake shows it. */
   keepsState(legacy: boolean): boolean {
-    if (this.#common?.session?.legacyTasks) return true;
+    if (this.#members.common?.session?.legacyTasks) return true;
     return !this.#options.shared && (this.#stateful || (legacy && this.#dialer.bothEras === true));
   }
 
@@ -102,19 +86,19 @@ export class SessionPool {
   }
 
   get owners(): string[] {
-    return [...new Set(this.#own.values().flatMap(({ owner }) => (owner === undefined ? [] : [owner])))];
+    return [...new Set(this.#members.own.values().flatMap(({ owner }) => (owner === undefined ? [] : [owner])))];
   }
 
   /** The session that is open for this call now, if any. With no call, it is the common session. */
   current(claim?: Claim): Session | undefined {
     const key = claim && this.#keyOf(claim);
-    const session = (key === undefined ? this.#common : this.#own.get(key))?.session;
+    const session = (key === undefined ? this.#members.common : this.#members.own.get(key))?.session;
     return session?.usable ? session : undefined;
   }
 
   /** The open session that shows this owner's lists, in either era. */
   sessionOf(owner: string): Session | undefined {
-    const members = [this.#own.get(owner), this.#own.get(legacyKey(owner)), this.#common];
+    const members = [this.#members.own.get(owner), this.#members.own.get(legacyKey(owner)), this.#members.common];
     return members.find((member) => member?.session?.usable)?.session;
   }
 
@@ -125,23 +109,24 @@ export class SessionPool {
     const session = await member.opening;
     // The handshake may have shown that the server is not of the kind that the key was chosen for.
     if (!claim || key === this.#keyOf(claim)) return session;
-    if (key !== undefined && member.key === key) this.#end(member, 'the server has no use for it');
+    if (key !== undefined && member.key === key) this.#members.end(member, 'the server has no use for it');
     return this.acquire(claim);
   }
 
   /** Ends the sessions of an owner and of all within it. The homes go only with a whole group. */
   release(owner: string): void {
-    const members = [...this.#own.values()].filter((member) => isWithin(member.owner, owner));
+    const members = [...this.#members.own.values()].filter((member) => isWithin(member.owner, owner));
     this.#crashes.delete(owner);
-    for (const member of members) this.#end(member, isWindow(owner) ? 'its client has left' : 'its owner is gone');
+    for (const member of members)
+      this.#members.end(member, isWindow(owner) ? 'its client has left' : 'its owner is gone');
     if (owner === groupOf(owner))
-      this.#homes?.release(owner, Promise.all(members.flatMap((one) => this.#living.get(one) ?? [])));
+      this.#homes?.release(owner, Promise.all(members.flatMap((one) => this.#members.living.get(one) ?? [])));
   }
 
   /** Opens nothing more, and lets running calls end. */
   async retire(): Promise<void> {
     this.#stop();
-    const sessions = [...this.#living.keys()].flatMap(({ session }) => session ?? []);
+    const sessions = [...this.#members.living.keys()].flatMap(({ session }) => session ?? []);
     for (const session of sessions) session.retire();
     await Promise.all(sessions.map(({ connection }) => connection.ended));
     await this.#dialer.close();
@@ -166,47 +151,27 @@ export class SessionPool {
     if (bothEras === false || (!this.#stateful && !isLegacy(client))) return this.#stateful ? owner : undefined;
     if (isWindow(owner)) return owner;
     const [own, other] = isLegacy(client) ? [legacyKey(owner), owner] : [owner, legacyKey(owner)];
-    return !this.#own.has(own) && this.#servesBothEras(this.#own.get(other)) ? other : own;
+    return !this.#members.own.has(own) && this.#servesBothEras(this.#members.own.get(other)) ? other : own;
   }
 
   /** With no room for a second process, the owner's one process serves both eras. */
   #servesBothEras(member: Member | undefined): boolean {
-    return member !== undefined && (member.servesBothEras || this.#options.onePerOwner || this.#full);
-  }
-
-  get #full(): boolean {
-    return this.#own.size >= this.#maxProcesses;
-  }
-
-  get #outOfMemory(): boolean {
-    return this.#memory?.fits(1) === false;
-  }
-
-  get #hasRoomForCommon(): boolean {
-    if (this.#own.size === 0) return true;
-    // The warm process needs room for two, or it would take the last place and have to give way at once.
-    const fits = (): boolean => !this.#memory || (!this.#memory.hasStarts && this.#memory.fits(2));
-    return !this.#full && this.#options.spare !== false && fits();
-  }
-
-  /** Whether a process that has no call left is being ended, so that its memory is about to be free. */
-  get #isFreeing(): boolean {
-    return this.#living.keys().some(({ session }) => session?.usable === false && session.idle);
+    return member !== undefined && (member.servesBothEras || this.#options.onePerOwner || this.#capacity.full);
   }
 
   /** Returns the common member if it is open or opening. Without one, this throws if no session may be opened now. */
   #warmMember(): Member | undefined {
-    if (this.#common && this.#common.session?.usable !== false) return this.#common;
+    if (this.#members.common && this.#members.common.session?.usable !== false) return this.#members.common;
     if (this.#retired) throw new UpstreamFailure('Unreachable', 'the server is being replaced', { unexecuted: true });
     // An address costs little to try again, so it is tried for each call. A program waits out its backoff.
     if (this.#failure && this.#retry && this.#options.address.transport === 'stdio') throw this.#failure;
-    return (this.#common = undefined);
+    return (this.#members.common = undefined);
   }
 
   #commonMember(): Member {
     const warm = this.#warmMember();
-    if (!warm && !this.#hasRoomForCommon) throw atCapacity(this.#maxProcesses);
-    return warm ?? (this.#common = this.#open({}));
+    if (!warm && !this.#capacity.hasRoomForCommon) throw this.#capacity.atLimit();
+    return warm ?? (this.#members.common = this.#open({}));
   }
 
   async #ownMember(key: string, claim: Claim): Promise<Member> {
@@ -216,58 +181,35 @@ export class SessionPool {
     for (;;) {
       const known = this.#usableMember(key);
       if (known) return known;
-      if (this.#full && !this.#makeWayFor(owner)) throw atCapacity(this.#maxProcesses);
-      if (!this.#memory || this.#admits(this.#memory)) return this.#newMember(key, claim);
-      if (!this.#freeMemoryFor(owner)) return this.#siblingOf(owner);
+      if (this.#capacity.full && !this.#capacity.makeWayFor(owner)) throw this.#capacity.atLimit();
+      if (!this.#memory || this.#goesAhead) return this.#newMember(key, claim);
+      if (!this.#capacity.freeMemoryFor(owner)) return this.#siblingOf(owner);
       await claim.cancellation.race(this.#memory.sampled);
     }
   }
 
+  /** A retired pool keeps nobody waiting for its refusal. */
+  get #goesAhead(): boolean {
+    return this.#retired || this.#capacity.memoryAdmits;
+  }
+
   #usableMember(key: string): Member | undefined {
-    if (this.#own.get(key)?.session?.usable === false) this.#own.delete(key);
-    return this.#own.get(key);
+    if (this.#members.own.get(key)?.session?.usable === false) this.#members.own.delete(key);
+    return this.#members.own.get(key);
   }
 
   /** With no memory for another process, only an owner that has one for its clients of the other era can be served. */
   #siblingOf(owner: string): Member {
-    const sibling = this.#own.values().find((member) => member.owner === owner);
+    const sibling = this.#members.own.values().find((member) => member.owner === owner);
     if (!sibling) throw outOfMemory();
     return Object.assign(sibling, { servesBothEras: true });
-  }
-
-  /** Ends an idle process, and returns whether there was one that has to give way. */
-  #makeWayFor(owner: string): boolean {
-    const leaving = givingWay(this.#idleMembers(0), owner, [...this.#own.values()], this.#events.isOpen);
-    if (leaving) this.#end(leaving, 'it was idle, and another caller needed its place');
-    return leaving !== undefined;
-  }
-
-  /** A single owner is served whatever it takes. A retired pool keeps nobody waiting for its refusal. */
-  #admits(memory: MemoryAdmission): boolean {
-    return this.#retired || memory.admits || (this.#own.size === 0 && !this.#isFreeing);
-  }
-
-  /** Returns whether to wait, because a start will end or some memory is about to be free. */
-  #freeMemoryFor(owner: string): boolean {
-    if (this.#memory?.hasStarts || this.#isFreeing) return true;
-    if (!this.#common) return this.#makeWayFor(owner);
-    this.#end(this.#common, 'its place was needed');
-    return true;
-  }
-
-  /** Processes can grow after they were admitted. It is better to end an idle one than to have the kernel end them all. */
-  #followMemory(critical: boolean): void {
-    if (!critical) return this.#keepWarm();
-    if (this.#living.size < 2 || this.#isFreeing) return;
-    const leaving = this.#common ?? this.#idleMembers(0)[0];
-    if (leaving) this.#end(leaving, 'it was idle, and the memory was running out');
   }
 
   async #newMember(key: string, claim: Claim): Promise<Member> {
     const { owner = '' } = claim;
     const member = Object.assign(this.#memberFor(key, claim), { key, owner });
     this.#memory?.starts(member);
-    this.#own.set(key, member);
+    this.#members.own.set(key, member);
     const session = await member.opening;
     Object.assign(session, { key, lastUsed: Date.now() }).connection.owner = owner;
     this.#keepWarm();
@@ -281,18 +223,13 @@ export class SessionPool {
     opening.home = this.#homes?.of(baseOf(opening.owner), claim.ownerUid);
     if (!warm || this.#options.address.transport !== 'stdio') return this.#open(opening);
     if (warm.home === opening.home && !opening.client) {
-      this.#common = undefined;
+      this.#members.common = undefined;
       return warm;
     }
-    const noRoom = this.#options.spare === false || this.#own.size + 1 >= this.#maxProcesses || this.#outOfMemory;
+    const noRoom = this.#capacity.isTightWith(this.#members.own.size + 1);
     // The owner may just have been given the home in which the warm process runs.
-    if (noRoom || warm.home !== this.#homes?.spare()) this.#end(warm, 'its place was needed');
+    if (noRoom || warm.home !== this.#homes?.spare()) this.#members.end(warm, 'its place was needed');
     return this.#open(opening);
-  }
-
-  /** The owners' members that have been idle for this long, longest idle first. */
-  #idleMembers(forMs: number): Member[] {
-    return [...this.#own.values()].filter((member) => idleMs(member) >= forMs).sort((a, b) => idleMs(b) - idleMs(a));
   }
 
   #sweep(): void {
@@ -300,18 +237,14 @@ export class SessionPool {
       if (Date.now() - notBefore > LONG_IDLE_MS) this.#crashes.delete(owner);
     // The usual timeout is for callers that have left without a word, which an open window has not.
     const timeoutIsChosen = this.#idleTimeoutMs !== LIMITS.idleSessionMs;
-    for (const member of this.#idleMembers(this.#idleTimeoutMs))
-      if (timeoutIsChosen || !this.#events.isOpen(member.owner ?? '')) this.#end(member, 'it reached its idle timeout');
-  }
-
-  #end(member: Member, reason: string): void {
-    member.endedFor = reason;
-    this.#detach(member);
-    member.opening.then((session) => session.retire()).catch(() => {});
+    for (const member of this.#members.idle(this.#idleTimeoutMs))
+      if (timeoutIsChosen || !this.#events.isOpen(member.owner ?? ''))
+        this.#members.end(member, 'it reached its idle timeout');
   }
 
   #keepWarm(): void {
-    if (!this.#retired && !this.#retry && !this.#common && this.#hasRoomForCommon) this.#common = this.#open({});
+    if (!this.#retired && !this.#retry && !this.#members.common && this.#capacity.hasRoomForCommon)
+      this.#members.common = this.#open({});
   }
 
   #open(wanted: Opening): Member {
@@ -319,7 +252,7 @@ export class SessionPool {
     const member: Member = { ...wanted, opening };
     resolve(this.#dial(member));
     this.#memory?.starts(member);
-    this.#living.set(member, this.#watch(member));
+    this.#members.living.set(member, this.#watch(member));
     return member;
   }
 
@@ -327,8 +260,8 @@ export class SessionPool {
     member.home ??= this.#homes?.spare();
     const opening = { ...member };
     // A process that is being ended still holds its memory and its ports, so at the limit a new process waits for it.
-    const ending = [...this.#living].filter(([{ session, endedFor }]) => endedFor ?? session?.usable === false);
-    const mustWait = this.#living.size >= this.#maxProcesses || this.#options.spare === false || this.#outOfMemory;
+    const ending = [...this.#members.living].filter(([{ session, endedFor }]) => endedFor ?? session?.usable === false);
+    const mustWait = this.#capacity.isTightWith(this.#members.living.size);
     await Promise.all(mustWait ? ending.map(([, ended]) => ended) : []);
     const session = await this.#dialer.open(opening);
     if (opening.owner === undefined) this.#stateful = session.stateful;
@@ -342,24 +275,24 @@ export class SessionPool {
       const session = (member.session = await member.opening);
       const openedAt = Date.now();
       this.#failure = undefined;
-      if (member === this.#common) this.#events.tried(undefined);
+      if (member === this.#members.common) this.#events.tried(undefined);
       // A server that was told of another client or project may have other lists for it.
       else if (member.client) this.#events.gap(member.owner);
       this.#onEnded(member, await session.connection.ended, openedAt);
       await session.connection.close();
     } catch (error) {
-      this.#detach(member);
+      this.#members.detach(member);
       this.#failure = UpstreamFailure.whileConnecting(error);
       this.#retryAfter(++this.#failures);
       if (!this.#retired) this.#events.tried(this.#failure);
     }
-    this.#living.delete(member);
+    this.#members.living.delete(member);
     this.#memory?.ended(member);
   }
 
   #onEnded(member: Member, failure: UpstreamFailure, openedAt: number): void {
-    const wasCommon = member === this.#common;
-    this.#detach(member);
+    const wasCommon = member === this.#members.common;
+    this.#members.detach(member);
     if (this.#retired) return;
     if (wasCommon) this.#retryAfter((this.#failures = failuresAfter(this.#failures, openedAt)));
     if (wasCommon && this.#failures > 1) this.#failure = UpstreamFailure.whileConnecting(failure);
@@ -370,11 +303,6 @@ export class SessionPool {
     }
     this.#events.ended(member.owner, member.endedFor ?? failure.message);
     this.#keepWarm();
-  }
-
-  #detach(member: Member): void {
-    if (member === this.#common) this.#common = undefined;
-    if (member.key !== undefined && this.#own.get(member.key) === member) this.#own.delete(member.key);
   }
 
   #retryAfter(failures: number): void {
