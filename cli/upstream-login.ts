@@ -1,7 +1,7 @@
 // `cortex login` and `cortex logout`: connect or forget an account at a server, through a gateway that is running.
 import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { LoginStatus } from '../gateway/connections/routes.ts';
+import type { LoginStatus } from '../gateway/connections/browser/routes.ts';
 import { outboundAgent } from '../net/outbound.ts';
 
 export interface LoginArguments {

@@ -21,7 +21,7 @@ import { Peers } from './cluster/peers.ts';
 import { StateFeed } from './cluster/state-feed.ts';
 import { Connections } from './connections/connections.ts';
 import { Guard } from './guardrails/guard.ts';
-import { BrowserLogin } from './oauth/browser-login.ts';
+import { BrowserLogin } from './oauth/browser/browser-login.ts';
 import { Login } from './oauth/login.ts';
 import { createChain } from './pipeline/chain.ts';
 import { Projects } from './pipeline/filters/projects.ts';

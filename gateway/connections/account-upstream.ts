@@ -4,8 +4,8 @@ import type { EndpointSet } from '../../mcp/client/pool/balancer.ts';
 import type { HttpEndpoint } from '../../mcp/client/transport/http/exchange.ts';
 import type { Upstream } from '../../mcp/client/upstream.ts';
 import { LIMITS } from '../../mcp/protocol/limits.ts';
-import { Bearer, mapEndpoints } from './bearer.ts';
-import type { LoginToken } from './login-token.ts';
+import { Bearer, mapEndpoints } from './tokens/bearer.ts';
+import type { LoginToken } from './tokens/login-token.ts';
 
 /** Tells another replica whose upstream a request is for. */
 export const ACCOUNT_HEADER = 'x-cortex-account';

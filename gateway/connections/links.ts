@@ -2,7 +2,7 @@
 import { createHmac } from 'node:crypto';
 import { hashToken } from '../../routes/credentials.ts';
 import type { Connections } from './connections.ts';
-import type { Hints } from './discovery.ts';
+import type { Hints } from './provider/discovery.ts';
 import type { Account } from './records.ts';
 
 export const CONNECT_PATH = '/oauth/connect';

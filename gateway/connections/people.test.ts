@@ -1,8 +1,8 @@
 import { describe, expect, test, vi } from 'vitest';
 import { revoke } from '../../store/revocations.ts';
 import { post, rpc, session, toolCall } from '../../testing/wire.ts';
-import { discover } from './discovery.ts';
-import { clientAt } from './identity.ts';
+import { discover } from './provider/discovery.ts';
+import { clientAt } from './provider/client-identity.ts';
 import { REGISTRATIONS } from './records.ts';
 import { startHosted } from './testing/hosted.ts';
 import { linkIn, routeTo, twoReplicas } from './testing/replicas.ts';

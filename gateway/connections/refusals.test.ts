@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { tokenOf } from '../../testing/cortex.ts';
 import { browserOf } from '../../testing/provider.ts';
-import { discover } from './discovery.ts';
+import { discover } from './provider/discovery.ts';
 import { startHosted } from './testing/hosted.ts';
 import { linkIn, routeTo, twoReplicas } from './testing/replicas.ts';
 

@@ -11,12 +11,12 @@ import { changeMethodOf } from '../../mcp/protocol/lists.ts';
 import type { ServerState } from '../../routes/state.ts';
 import type { ServerRoute } from '../../routes/table.ts';
 import { AccountUpstream } from './account-upstream.ts';
-import { Bearer } from './bearer.ts';
-import { ClientToken } from './client-token.ts';
+import { Bearer } from './tokens/bearer.ts';
+import { ClientToken } from './tokens/client-token.ts';
 import type { Connections } from './connections.ts';
-import { Examination } from './examination.ts';
+import { Examination } from './provider/examination.ts';
 import { loginRequired } from './login-required.ts';
-import { LoginToken } from './login-token.ts';
+import { LoginToken } from './tokens/login-token.ts';
 import { LoginCatalogue } from './login-tool.ts';
 import { bindingOf, loginKey, takesLogins, type UpstreamLogin } from './records.ts';
 

@@ -10,10 +10,10 @@ import { labelOf } from '../../routes/person.ts';
 import { sourceOf, type Principal } from '../auth/principal.ts';
 import { EVERYWHERE } from '../auth/resources.ts';
 import type { Gateway } from '../gateway.ts';
-import { withoutOwnCookies } from '../oauth/cookies.ts';
+import { withoutOwnCookies } from '../oauth/browser/cookies.ts';
 import { OAuthError, sendError } from '../oauth/errors.ts';
-import { html, redirect, sendPage } from '../oauth/page.ts';
-import { ARRIVAL_PATH, RouteLogin, type WebRoute } from '../oauth/route-login.ts';
+import { html, redirect, sendPage } from '../oauth/browser/page.ts';
+import { ARRIVAL_PATH, RouteLogin, type WebRoute } from '../oauth/browser/route-login.ts';
 
 export const FORWARD_AUTH_PATH = '/_auth/';
 /** It is at the top level, because a browser repeats a password only below the folder that asked for it. */

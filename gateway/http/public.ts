@@ -2,9 +2,9 @@
 import type { FastifyInstance } from 'fastify';
 import { createApp } from '../../mcp/server/http/app.ts';
 import { guardOrigins } from '../../mcp/server/http/origins.ts';
-import { serveConnections } from '../connections/routes.ts';
+import { serveConnections } from '../connections/browser/routes.ts';
 import type { Gateway } from '../gateway.ts';
-import { serveLogin } from '../oauth/routes.ts';
+import { serveLogin } from '../oauth/endpoints/routes.ts';
 import { FORWARD_AUTH_PATH, serveForwardAuth } from './forward-auth.ts';
 
 export const MCP_PREFIXES = ['', '/:server'];

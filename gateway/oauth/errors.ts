@@ -2,7 +2,7 @@
 import type { FastifyReply } from 'fastify';
 import { StoreError } from '../../store/store.ts';
 import type { Logger } from '../../telemetry/log.ts';
-import { sendPage } from './page.ts';
+import { sendPage } from './browser/page.ts';
 
 const STATUS: Record<string, number> = {
   access_denied: 403,

@@ -9,7 +9,7 @@ import { sourceOf } from '../auth/principal.ts';
 import { Resources } from '../auth/resources.ts';
 import { AccessTokens, SCOPE } from './access-tokens.ts';
 import { Accounts } from './accounts.ts';
-import { Cookies } from './cookies.ts';
+import { Cookies } from './browser/cookies.ts';
 import { OAuthError } from './errors.ts';
 import { LIMITS, Rate } from './limits.ts';
 import { Seals } from './seals.ts';

@@ -5,7 +5,7 @@ import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
 import { isToolCall } from '../../../mcp/protocol/methods.ts';
 import { naming, type Backend } from '../../backends/backend.ts';
 import { personAccount, workspaceAccount, type Connections } from '../../connections/connections.ts';
-import { MAX_SCOPE_LENGTH, joinScopes } from '../../connections/discovery.ts';
+import { MAX_SCOPE_LENGTH, joinScopes } from '../../connections/provider/discovery.ts';
 import { linkFor } from '../../connections/links.ts';
 import { demandIn } from '../../connections/login-required.ts';
 import { LOGIN_TOOL } from '../../connections/login-tool.ts';

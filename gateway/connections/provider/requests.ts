@@ -1,10 +1,10 @@
 // Requests to a server's authorization server, whose addresses are the server's to choose and so are not trusted.
 import type { FetchLike } from '@modelcontextprotocol/client';
 import type { Dispatcher } from 'undici';
-import { UpstreamFailure } from '../../mcp/client/failure.ts';
-import { CORTEX_INFO } from '../../mcp/protocol/call.ts';
-import { isLoopback } from '../../net/addresses.ts';
-import { textWithin } from '../../net/body.ts';
+import { UpstreamFailure } from '../../../mcp/client/failure.ts';
+import { CORTEX_INFO } from '../../../mcp/protocol/call.ts';
+import { isLoopback } from '../../../net/addresses.ts';
+import { textWithin } from '../../../net/body.ts';
 import type * as Sdk from './sdk.ts';
 
 export const REQUEST_MS = 15_000;

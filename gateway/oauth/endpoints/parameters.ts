@@ -1,6 +1,6 @@
 // The parameters of an OAuth request, from its query or its form.
 import type { FastifyRequest } from 'fastify';
-import { OAuthError } from './errors.ts';
+import { OAuthError } from '../errors.ts';
 
 export type Parameters = Partial<Record<string, string>>;
 

@@ -1,18 +1,18 @@
 // Who has opened a connect link, and which servers they may log in to.
 import type { FastifyRequest } from 'fastify';
-import { Refusal } from '../../mcp/protocol/errors.ts';
-import { bearerToken } from '../../mcp/server/http/app.ts';
-import { grantedFilters } from '../../routes/grants/grants.ts';
-import type { ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
-import { admits } from '../auth/claims.ts';
-import { ownerOf, sourceOf } from '../auth/principal.ts';
-import { FEDERATED } from '../auth/resources.ts';
-import { exposedList } from '../catalogue/exposed-list.ts';
-import { pinOf } from '../catalogue/transforms/pin.ts';
-import type { Gateway } from '../gateway.ts';
-import { OAuthError } from '../oauth/errors.ts';
-import { personAccount, workspaceAccount } from './connections.ts';
-import { takesLogins, type Account } from './records.ts';
+import { Refusal } from '../../../mcp/protocol/errors.ts';
+import { bearerToken } from '../../../mcp/server/http/app.ts';
+import { grantedFilters } from '../../../routes/grants/grants.ts';
+import type { ServerRoute, WorkspaceRoute } from '../../../routes/table.ts';
+import { admits } from '../../auth/claims.ts';
+import { ownerOf, sourceOf } from '../../auth/principal.ts';
+import { FEDERATED } from '../../auth/resources.ts';
+import { exposedList } from '../../catalogue/exposed-list.ts';
+import { pinOf } from '../../catalogue/transforms/pin.ts';
+import type { Gateway } from '../../gateway.ts';
+import { OAuthError } from '../../oauth/errors.ts';
+import { personAccount, workspaceAccount } from '../connections.ts';
+import { takesLogins, type Account } from '../records.ts';
 
 /** The gateway's own refusals, of a token or an Origin, are then shown as a page too. */
 export const asOAuthError = (error: unknown): unknown =>

@@ -5,10 +5,10 @@ import type {
   OAuthProtectedResourceMetadata,
 } from '@modelcontextprotocol/client';
 import type { Dispatcher } from 'undici';
-import { challengeIn, type Challenge } from '../../mcp/client/challenge.ts';
-import type { ServerRoute } from '../../routes/table.ts';
-import type { Store } from '../../store/store.ts';
-import { ISSUERS, bindingOf, type Provider } from './records.ts';
+import { challengeIn, type Challenge } from '../../../mcp/client/challenge.ts';
+import type { ServerRoute } from '../../../routes/table.ts';
+import type { Store } from '../../../store/store.ts';
+import { ISSUERS, bindingOf, type Provider } from '../records.ts';
 import { OAuthFailure, REQUEST_MS, isSecure, oauthStep } from './requests.ts';
 import type * as Sdk from './sdk.ts';
 

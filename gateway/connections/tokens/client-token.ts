@@ -1,13 +1,13 @@
 // Cortex's own token at a server, for client credentials. Each replica gets its own, and stores none.
-import type { Challenge } from '../../mcp/client/challenge.ts';
-import { UpstreamFailure } from '../../mcp/client/failure.ts';
-import type { RpcError } from '../../mcp/protocol/errors.ts';
-import type { ServerRoute } from '../../routes/table.ts';
+import type { Challenge } from '../../../mcp/client/challenge.ts';
+import { UpstreamFailure } from '../../../mcp/client/failure.ts';
+import type { RpcError } from '../../../mcp/protocol/errors.ts';
+import type { ServerRoute } from '../../../routes/table.ts';
 import type { TokenSource } from './bearer.ts';
-import type { Connections } from './connections.ts';
-import { MAX_SCOPE_LENGTH, discover, joinScopes, type Discovered } from './discovery.ts';
-import { askAsClient } from './grants.ts';
-import type { Tokens } from './records.ts';
+import type { Connections } from '../connections.ts';
+import { MAX_SCOPE_LENGTH, discover, joinScopes, type Discovered } from '../provider/discovery.ts';
+import { askAsClient } from '../provider/grants.ts';
+import type { Tokens } from '../records.ts';
 
 /** The provider is not asked again this soon after a failure, or after a token that replaced a refused one. */
 const REST_MS = 5000;

@@ -1,14 +1,14 @@
 // The page at which a person ends this browser's login, or all their logins.
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { labelOf } from '../../routes/person.ts';
-import { ACCOUNTS } from './accounts.ts';
-import type { BrowserLogin } from './browser-login.ts';
-import { OAuthError } from './errors.ts';
-import { LIFE_MS } from './limits.ts';
-import type { Login } from './login.ts';
-import { html, sendPage } from './page.ts';
+import { labelOf } from '../../../routes/person.ts';
+import { ACCOUNTS } from '../accounts.ts';
+import type { BrowserLogin } from '../browser/browser-login.ts';
+import { OAuthError } from '../errors.ts';
+import { LIFE_MS } from '../limits.ts';
+import type { Login } from '../login.ts';
+import { html, sendPage } from '../browser/page.ts';
 import { parametersOf } from './parameters.ts';
-import type { Purpose } from './seals.ts';
+import type { Purpose } from '../seals.ts';
 
 export const LOGOUT_PATH = '/oauth/logout';
 

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { silent, table, workspace } from '../../guardrails-sidecar/testing/tables.ts';
-import { listen } from '../../mcp/server/http/app.ts';
-import { revoke } from '../../store/revocations.ts';
-import { temporaryStore } from '../../store/testing/temporary.ts';
-import { browserOf, startProvider } from '../../testing/provider.ts';
-import { Gateway } from '../gateway.ts';
-import { publicApp } from '../http/public.ts';
+import { silent, table, workspace } from '../../../guardrails-sidecar/testing/tables.ts';
+import { listen } from '../../../mcp/server/http/app.ts';
+import { revoke } from '../../../store/revocations.ts';
+import { temporaryStore } from '../../../store/testing/temporary.ts';
+import { browserOf, startProvider } from '../../../testing/provider.ts';
+import { Gateway } from '../../gateway.ts';
+import { publicApp } from '../../http/public.ts';
 import { sendPage } from './page.ts';
 
 test('a page sends a browser through the provider, and then knows its person until they are revoked', async () => {

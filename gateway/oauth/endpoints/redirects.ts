@@ -1,5 +1,5 @@
 // Where a client may have its code sent.
-import { LOOPBACK } from '../auth/resources.ts';
+import { LOOPBACK } from '../../auth/resources.ts';
 
 /** A browser would run or read these itself, or send them over the network in the clear. */
 const NO_APP = /^(javascript|vbscript|data|blob|file|filesystem|about|view-source|http|ftp|wss?):$/;

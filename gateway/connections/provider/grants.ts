@@ -2,9 +2,9 @@
 import { createPrivateKey } from 'node:crypto';
 import type { OAuthClientProvider, OAuthTokens } from '@modelcontextprotocol/client';
 import type { Dispatcher } from 'undici';
-import type { OAuthRoute } from '../../routes/oauth.ts';
+import type { OAuthRoute } from '../../../routes/oauth.ts';
 import type { Discovered } from './discovery.ts';
-import type { Attempt, OAuthClient, Tokens, UpstreamLogin } from './records.ts';
+import type { Attempt, OAuthClient, Tokens, UpstreamLogin } from '../records.ts';
 import { OAuthFailure, oauthStep } from './requests.ts';
 import type * as Sdk from './sdk.ts';
 

@@ -1,13 +1,13 @@
 // The two halves of a login to a server: sending the browser to the provider, and taking its answer.
 import { hash, randomBytes, randomUUID } from 'node:crypto';
-import type { ServerRoute } from '../../routes/table.ts';
-import { isRevoked } from '../../store/revocations.ts';
-import type { Connections } from './connections.ts';
-import { discover, joinScopes, type Hints } from './discovery.ts';
-import { redeemCode } from './grants.ts';
-import { clientAt, redirectUriOf } from './identity.ts';
-import { ATTEMPTS, LOGINS, REGISTRATIONS, loginKey, registrationKey, type Account, type Attempt } from './records.ts';
-import { OAuthFailure, errorCode, oauthStep } from './requests.ts';
+import type { ServerRoute } from '../../../routes/table.ts';
+import { isRevoked } from '../../../store/revocations.ts';
+import type { Connections } from '../connections.ts';
+import { discover, joinScopes, type Hints } from '../provider/discovery.ts';
+import { redeemCode } from '../provider/grants.ts';
+import { clientAt, redirectUriOf } from '../provider/client-identity.ts';
+import { ATTEMPTS, LOGINS, REGISTRATIONS, loginKey, registrationKey, type Account, type Attempt } from '../records.ts';
+import { OAuthFailure, errorCode, oauthStep } from '../provider/requests.ts';
 
 const ID_LENGTH = 32;
 

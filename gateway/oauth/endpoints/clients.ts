@@ -1,15 +1,15 @@
 // Who a client is: by the document that its id names, or by the registration that its id holds. Neither is stored.
 import { z } from 'zod';
-import { textWithin } from '../../net/body.ts';
-import { outboundAgent, type Outbound } from '../../net/outbound.ts';
-import { FETCH_MS } from '../auth/oidc.ts';
-import { addressChecks } from '../backends/mcp/address-policy.ts';
-import { SCOPE } from './access-tokens.ts';
-import { OAuthError } from './errors.ts';
-import { LIMITS } from './limits.ts';
-import type { Login } from './login.ts';
+import { textWithin } from '../../../net/body.ts';
+import { outboundAgent, type Outbound } from '../../../net/outbound.ts';
+import { FETCH_MS } from '../../auth/oidc.ts';
+import { addressChecks } from '../../backends/mcp/address-policy.ts';
+import { SCOPE } from '../access-tokens.ts';
+import { OAuthError } from '../errors.ts';
+import { LIMITS } from '../limits.ts';
+import type { Login } from '../login.ts';
 import { isSafeRedirect } from './redirects.ts';
-import type { Purpose } from './seals.ts';
+import type { Purpose } from '../seals.ts';
 
 export interface Client {
   /** What the client calls itself. */

@@ -1,16 +1,16 @@
 // The token and revocation endpoints. A code is a login's generation 0, and each refresh token is the next one.
 import { hash } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
-import { hashToken } from '../../routes/credentials.ts';
-import { EVERYWHERE, type Reach } from '../auth/resources.ts';
-import { ACCESS_PREFIX, SCOPE } from './access-tokens.ts';
-import { ACCOUNTS, type Account, type LoginKey, type LoginRecord } from './accounts.ts';
-import { OAuthError } from './errors.ts';
-import { LIFE_MS } from './limits.ts';
-import type { Login } from './login.ts';
+import { hashToken } from '../../../routes/credentials.ts';
+import { EVERYWHERE, type Reach } from '../../auth/resources.ts';
+import { ACCESS_PREFIX, SCOPE } from '../access-tokens.ts';
+import { ACCOUNTS, type Account, type LoginKey, type LoginRecord } from '../accounts.ts';
+import { OAuthError } from '../errors.ts';
+import { LIFE_MS } from '../limits.ts';
+import type { Login } from '../login.ts';
 import { parametersOf, required, type Parameters } from './parameters.ts';
-import { checkedAccount } from './recheck.ts';
-import type { Purpose } from './seals.ts';
+import { checkedAccount } from '../recheck.ts';
+import type { Purpose } from '../seals.ts';
 
 interface Grant extends LoginKey {
   clientHash: string;

@@ -1,18 +1,18 @@
 // The authorization endpoint. The person logs in first, and is then asked about each client, every time.
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { hashToken } from '../../routes/credentials.ts';
-import { labelOf, type Person } from '../../routes/person.ts';
-import { EVERYWHERE, FEDERATED, type Reach } from '../auth/resources.ts';
-import { ACCOUNTS, newLoginKey } from './accounts.ts';
-import type { BrowserLogin } from './browser-login.ts';
+import { hashToken } from '../../../routes/credentials.ts';
+import { labelOf, type Person } from '../../../routes/person.ts';
+import { EVERYWHERE, FEDERATED, type Reach } from '../../auth/resources.ts';
+import { ACCOUNTS, newLoginKey } from '../accounts.ts';
+import type { BrowserLogin } from '../browser/browser-login.ts';
 import { findClient, type Client } from './clients.ts';
-import { OAuthError } from './errors.ts';
-import { LIFE_MS } from './limits.ts';
-import type { Login } from './login.ts';
-import { html, redirect, sendPage, type Page } from './page.ts';
+import { OAuthError } from '../errors.ts';
+import { LIFE_MS } from '../limits.ts';
+import type { Login } from '../login.ts';
+import { html, redirect, sendPage, type Page } from '../browser/page.ts';
 import { parametersOf, required, type Parameters } from './parameters.ts';
 import { isRegistered } from './redirects.ts';
-import type { Purpose } from './seals.ts';
+import type { Purpose } from '../seals.ts';
 import { CODE, reachIn } from './token.ts';
 
 export const AUTHORIZE_PATH = '/oauth/authorize';

@@ -1,17 +1,17 @@
 // The paths by which a caller logs in to a server: /oauth/connect for the caller, and /oauth/upstream for the provider.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { sourceOf } from '../auth/principal.ts';
-import type { Gateway } from '../gateway.ts';
-import { OAuthError, sendError } from '../oauth/errors.ts';
-import { LIMITS } from '../oauth/limits.ts';
-import { redirect, sendPage } from '../oauth/page.ts';
-import type { Purpose } from '../oauth/seals.ts';
+import { sourceOf } from '../../auth/principal.ts';
+import type { Gateway } from '../../gateway.ts';
+import { OAuthError, sendError } from '../../oauth/errors.ts';
+import { LIMITS } from '../../oauth/limits.ts';
+import { redirect, sendPage } from '../../oauth/browser/page.ts';
+import type { Purpose } from '../../oauth/seals.ts';
 import { attemptOf, beginAttempt, finishAttempt, takeAttempt } from './attempts.ts';
-import { UPSTREAM_PATH, clientMetadata, documentUrlOf } from './identity.ts';
-import { CONNECT_PATH, isFor, linkFor, readLink, type Link } from './links.ts';
+import { UPSTREAM_PATH, clientMetadata, documentUrlOf } from '../provider/client-identity.ts';
+import { CONNECT_PATH, isFor, linkFor, readLink, type Link } from '../links.ts';
 import { confirmationPage, listPage, tokenPage } from './pages.ts';
-import { ATTEMPTS, ATTEMPT_MS, loginKey, type Account } from './records.ts';
-import { OAuthFailure } from './requests.ts';
+import { ATTEMPTS, ATTEMPT_MS, loginKey, type Account } from '../records.ts';
+import { OAuthFailure } from '../provider/requests.ts';
 import { asOAuthError, pinFor, routeOf, routesOf, visitorByToken, visitorOf, type Visitor } from './visitor.ts';
 
 type Request = FastifyRequest<{ Params: { server: string } }>;

@@ -2,13 +2,13 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { MASK, redactText } from '../../guardrails-sidecar/redaction/redact.ts';
-import { revoke, undoRevocation } from '../../store/revocations.ts';
-import { APPLICATION, browserOf } from '../../testing/provider.ts';
-import { open, session } from '../../testing/wire.ts';
-import { ACCOUNTS } from './accounts.ts';
-import { LIFE_MS, LIMITS } from './limits.ts';
-import { clientAt, formIn, ping, send, startInstall } from './testing/install.ts';
+import { MASK, redactText } from '../../../guardrails-sidecar/redaction/redact.ts';
+import { revoke, undoRevocation } from '../../../store/revocations.ts';
+import { APPLICATION, browserOf } from '../../../testing/provider.ts';
+import { open, session } from '../../../testing/wire.ts';
+import { ACCOUNTS } from '../accounts.ts';
+import { LIFE_MS, LIMITS } from '../limits.ts';
+import { clientAt, formIn, ping, send, startInstall } from '../testing/install.ts';
 
 function pass(ms: number) {
   const now = Date.now() + ms;

@@ -1,17 +1,17 @@
 // The login of a browser at the gateway's own host. Consent, web routes and connect links all build on it.
 import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Person } from '../../routes/person.ts';
-import { isRevoked } from '../../store/revocations.ts';
-import { admits, type Claimed } from '../auth/claims.ts';
-import { ACCOUNTS, newLoginKey, type LoginKey } from './accounts.ts';
-import { OAuthError, sendError } from './errors.ts';
-import { LIFE_MS, LIMITS } from './limits.ts';
-import type { Login } from './login.ts';
+import type { Person } from '../../../routes/person.ts';
+import { isRevoked } from '../../../store/revocations.ts';
+import { admits, type Claimed } from '../../auth/claims.ts';
+import { ACCOUNTS, newLoginKey, type LoginKey } from '../accounts.ts';
+import { OAuthError, sendError } from '../errors.ts';
+import { LIFE_MS, LIMITS } from '../limits.ts';
+import type { Login } from '../login.ts';
 import { redirect } from './page.ts';
-import { authorizationUrl, faultOf, newChecks, redeem, type Checks } from './provider.ts';
-import { checkedAccount } from './recheck.ts';
-import type { Purpose } from './seals.ts';
+import { authorizationUrl, faultOf, newChecks, redeem, type Checks } from '../provider.ts';
+import { checkedAccount } from '../recheck.ts';
+import type { Purpose } from '../seals.ts';
 
 export const CALLBACK_PATH = '/oauth/callback';
 

@@ -3,18 +3,18 @@
 import { randomBytes } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { hashToken } from '../../routes/credentials.ts';
-import type { Identity } from '../auth/principal.ts';
-import { EVERYWHERE } from '../auth/resources.ts';
-import type { LoginKey } from './accounts.ts';
+import { hashToken } from '../../../routes/credentials.ts';
+import type { Identity } from '../../auth/principal.ts';
+import { EVERYWHERE } from '../../auth/resources.ts';
+import type { LoginKey } from '../accounts.ts';
 import type { BrowserLogin } from './browser-login.ts';
-import { OAuthError } from './errors.ts';
-import { LIFE_MS } from './limits.ts';
-import type { Login } from './login.ts';
+import { OAuthError } from '../errors.ts';
+import { LIFE_MS } from '../limits.ts';
+import type { Login } from '../login.ts';
 import { redirect } from './page.ts';
-import { parametersOf } from './parameters.ts';
-import { checkedAccount } from './recheck.ts';
-import type { Purpose } from './seals.ts';
+import { parametersOf } from '../endpoints/parameters.ts';
+import { checkedAccount } from '../recheck.ts';
+import type { Purpose } from '../seals.ts';
 
 export const ROUTE_PATH = '/oauth/route';
 /** At the route's host. The gateway answers it through ForwardAuth, so the app never sees it. */

@@ -1,9 +1,9 @@
 // Asks as Traefik does. test-e2e/login.test.ts has the real Traefik.
 import { decodeJwt } from 'jose';
 import { expect, test } from 'vitest';
-import { personId } from '../../routes/person.ts';
-import { browserOf } from '../../testing/provider.ts';
-import { formIn, startInstall } from './testing/install.ts';
+import { personId } from '../../../routes/person.ts';
+import { browserOf } from '../../../testing/provider.ts';
+import { formIn, startInstall } from '../testing/install.ts';
 
 async function routes() {
   const install = await startInstall({ oidc: { pageHosts: { a: 'pages.test' } } });

@@ -1,10 +1,10 @@
 // Spends a refresh token once among all replicas. Many providers end the whole grant when they see one twice.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { backoffMs } from '../../net/backoff.ts';
-import type { Store } from '../../store/store.ts';
-import { LOGINS, type Tokens, type UpstreamLogin } from './records.ts';
-import { OAuthFailure, REQUEST_MS } from './requests.ts';
+import { backoffMs } from '../../../net/backoff.ts';
+import type { Store } from '../../../store/store.ts';
+import { LOGINS, type Tokens, type UpstreamLogin } from '../records.ts';
+import { OAuthFailure, REQUEST_MS } from '../provider/requests.ts';
 
 export interface Refresh {
   store: Store;

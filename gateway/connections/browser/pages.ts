@@ -1,9 +1,9 @@
 // The pages on which a caller connects an account at a server, or disconnects it.
-import { labelOf } from '../../routes/person.ts';
-import type { ServerRoute } from '../../routes/table.ts';
-import { html, type Html, type Page } from '../oauth/page.ts';
-import { CONNECT_PATH, type Link } from './links.ts';
-import type { Account } from './records.ts';
+import { labelOf } from '../../../routes/person.ts';
+import type { ServerRoute } from '../../../routes/table.ts';
+import { html, type Html, type Page } from '../../oauth/browser/page.ts';
+import { CONNECT_PATH, type Link } from '../links.ts';
+import type { Account } from '../records.ts';
 
 const form = (content: Html): Html => html`<form method="post">${content}</form>`;
 const CONNECT = html`<button name="action" value="connect">Log in</button>`;

@@ -1,8 +1,8 @@
 // Finds out whether a server's refusal is a demand for OAuth, and whether anyone could log in to it.
-import type { ServerRoute } from '../../routes/table.ts';
-import type { Connections } from './connections.ts';
+import type { ServerRoute } from '../../../routes/table.ts';
+import type { Connections } from '../connections.ts';
 import { NO_OAUTH, discover, type Hints } from './discovery.ts';
-import { identityFault } from './identity.ts';
+import { identityFault } from './client-identity.ts';
 import { OAuthFailure } from './requests.ts';
 
 const KEPT_MS = { usual: 5 * 60_000, failing: 5000 };

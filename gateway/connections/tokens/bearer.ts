@@ -1,16 +1,16 @@
 // Makes an upstream send a token with every request, and decides what follows when the server refuses it.
 import type { Dispatcher } from 'undici';
-import type { RawObject } from '../../json/raw.ts';
-import { challengeOf, type Challenge } from '../../mcp/client/challenge.ts';
-import { UpstreamFailure } from '../../mcp/client/failure.ts';
-import type { EndpointSet } from '../../mcp/client/pool/balancer.ts';
-import type { PoolOptions } from '../../mcp/client/pool/session-pool.ts';
-import type { HttpEndpoint } from '../../mcp/client/transport/http/exchange.ts';
-import type { Upstream } from '../../mcp/client/upstream.ts';
-import type { Call } from '../../mcp/protocol/call.ts';
-import { CODE, RpcError } from '../../mcp/protocol/errors.ts';
-import { methodOf } from '../../mcp/protocol/methods.ts';
-import { OAuthFailure } from './requests.ts';
+import type { RawObject } from '../../../json/raw.ts';
+import { challengeOf, type Challenge } from '../../../mcp/client/challenge.ts';
+import { UpstreamFailure } from '../../../mcp/client/failure.ts';
+import type { EndpointSet } from '../../../mcp/client/pool/balancer.ts';
+import type { PoolOptions } from '../../../mcp/client/pool/session-pool.ts';
+import type { HttpEndpoint } from '../../../mcp/client/transport/http/exchange.ts';
+import type { Upstream } from '../../../mcp/client/upstream.ts';
+import type { Call } from '../../../mcp/protocol/call.ts';
+import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
+import { methodOf } from '../../../mcp/protocol/methods.ts';
+import { OAuthFailure } from '../provider/requests.ts';
 
 export interface TokenSource {
   /** The token to send now. It is a promise only while the token is being renewed. */

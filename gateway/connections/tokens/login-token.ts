@@ -1,14 +1,14 @@
 // The token of one stored login. It is read from memory, unless a refresh is due.
-import type { Challenge } from '../../mcp/client/challenge.ts';
-import type { RpcError } from '../../mcp/protocol/errors.ts';
-import type { ServerRoute } from '../../routes/table.ts';
+import type { Challenge } from '../../../mcp/client/challenge.ts';
+import type { RpcError } from '../../../mcp/protocol/errors.ts';
+import type { ServerRoute } from '../../../routes/table.ts';
 import type { TokenSource } from './bearer.ts';
-import type { Connections } from './connections.ts';
-import { spendRefreshToken } from './grants.ts';
-import { loginRequired } from './login-required.ts';
-import { LOGINS, loginKey, type UpstreamLogin } from './records.ts';
+import type { Connections } from '../connections.ts';
+import { spendRefreshToken } from '../provider/grants.ts';
+import { loginRequired } from '../login-required.ts';
+import { LOGINS, loginKey, type UpstreamLogin } from '../records.ts';
 import { refreshOnce } from './refresh.ts';
-import type { OAuthFailure } from './requests.ts';
+import type { OAuthFailure } from '../provider/requests.ts';
 
 /** A server that refuses a token this new would refuse the next one too. */
 const FRESH_MS = 10_000;

@@ -1,15 +1,15 @@
 // The paths of logging in. None of them needs a credential.
 import type { FastifyInstance } from 'fastify';
-import { EVERYWHERE, RESOURCE_METADATA_PATH, reachOfPath } from '../auth/resources.ts';
-import { SCOPE } from './access-tokens.ts';
+import { EVERYWHERE, RESOURCE_METADATA_PATH, reachOfPath } from '../../auth/resources.ts';
+import { SCOPE } from '../access-tokens.ts';
 import { AUTHORIZE_PATH, Authorization } from './authorize.ts';
-import { CALLBACK_PATH, type BrowserLogin } from './browser-login.ts';
+import { CALLBACK_PATH, type BrowserLogin } from '../browser/browser-login.ts';
 import { GRANT_TYPES, register } from './clients.ts';
-import { sendError } from './errors.ts';
-import { LIMITS } from './limits.ts';
-import type { Login } from './login.ts';
+import { sendError } from '../errors.ts';
+import { LIMITS } from '../limits.ts';
+import type { Login } from '../login.ts';
 import { LOGOUT_PATH, logoutPage } from './logout.ts';
-import { ROUTE_PATH, RouteLogin } from './route-login.ts';
+import { ROUTE_PATH, RouteLogin } from '../browser/route-login.ts';
 import { issueTokens, revokeToken } from './token.ts';
 
 const [TOKEN_PATH, REGISTER_PATH, REVOKE_PATH] = ['/oauth/token', '/oauth/register', '/oauth/revoke'];

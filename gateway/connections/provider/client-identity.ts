@@ -1,8 +1,8 @@
 // Who Cortex is at a provider: the spec's application, else a metadata document that it serves, else a registration.
 import type { OAuthClientMetadata } from '@modelcontextprotocol/client';
-import type { ServerRoute } from '../../routes/table.ts';
-import type { Connections } from './connections.ts';
-import { REGISTRATIONS, registrationKey, type OAuthClient, type Provider, type Registration } from './records.ts';
+import type { ServerRoute } from '../../../routes/table.ts';
+import type { Connections } from '../connections.ts';
+import { REGISTRATIONS, registrationKey, type OAuthClient, type Provider, type Registration } from '../records.ts';
 import { OAuthFailure, oauthStep } from './requests.ts';
 
 export const UPSTREAM_PATH = '/oauth/upstream';

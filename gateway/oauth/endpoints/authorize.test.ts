@@ -3,14 +3,14 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import type { Loose } from '../../testing/clients.ts';
-import { browserOf } from '../../testing/provider.ts';
-import { HIDDEN_HOST, startProxy } from '../../testing/servers/proxy.ts';
-import { open } from '../../testing/wire.ts';
-import { ACCOUNTS } from './accounts.ts';
-import { LIMITS } from './limits.ts';
+import type { Loose } from '../../../testing/clients.ts';
+import { browserOf } from '../../../testing/provider.ts';
+import { HIDDEN_HOST, startProxy } from '../../../testing/servers/proxy.ts';
+import { open } from '../../../testing/wire.ts';
+import { ACCOUNTS } from '../accounts.ts';
+import { LIMITS } from '../limits.ts';
 import { isRegistered } from './redirects.ts';
-import { REDIRECT, clientAt, formIn, ping, register, send, startInstall } from './testing/install.ts';
+import { REDIRECT, clientAt, formIn, ping, register, send, startInstall } from '../testing/install.ts';
 
 const saying = (status: number, words: string) => ({ status, text: expect.stringContaining(words) });
 

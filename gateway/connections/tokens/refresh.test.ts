@@ -1,9 +1,9 @@
 // What happens when a claim runs out, which only a replica that has stalled or died brings about.
 import { expect, test } from 'vitest';
-import { temporaryFolder, temporaryStore } from '../../store/testing/temporary.ts';
-import { LOGINS } from './records.ts';
+import { temporaryFolder, temporaryStore } from '../../../store/testing/temporary.ts';
+import { LOGINS } from '../records.ts';
 import { refreshOnce } from './refresh.ts';
-import { OAuthFailure } from './requests.ts';
+import { OAuthFailure } from '../provider/requests.ts';
 
 const stale = { id: 'login', tokens: { access: 'a1', refresh: 'r1' } };
 const RENEWED = { access: 'a2', refresh: 'r2' };
