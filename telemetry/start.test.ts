@@ -1,10 +1,8 @@
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { grpcServer } from '../guardrails-sidecar/testing/wire.ts';
+import { collector } from './testing/collector.ts';
 import { readExports } from './testing/otlp.ts';
 
 const [TRACE, PARENT] = ['a1'.repeat(16), 'b2'.repeat(8)];
@@ -15,23 +13,6 @@ async function run(env: Record<string, string>, count = 2, ...args: string[]) {
   const { stdout, stderr } = await promisify(execFile)(process.execPath, program, { env, maxBuffer: Infinity });
   const lines = stdout.trim().split('\n');
   return { lines: lines.map((line) => JSON.parse(line)), ...JSON.parse(stderr) };
-}
-
-async function collector({ hangs = false } = {}) {
-  const [paths, bodies] = [[], []];
-  const server = createServer((request, response) => {
-    if (hangs) return;
-    void text(request).then((body) => {
-      paths.push(`${request.url} ${request.headers['content-type']}`);
-      bodies.push(body);
-      response.end();
-    });
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  const url = `http://127.0.0.1:${server.address().port}`;
-  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: url, OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json' };
-  return { server, paths, bodies, url, env };
 }
 
 test("with no collector, the caller's trace context goes on to the server and into the audit line", async () => {

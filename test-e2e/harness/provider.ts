@@ -11,6 +11,7 @@ export interface Provider {
 
 export async function runBesideCluster(command: string[], signal?: AbortSignal): Promise<number> {
   const status = await foreground(command, { signal });
-  if (status !== 0) console.error(await diagnosis());
+  // Vitest prints the cluster's state at each failure, and its list of failed tests should stay the last thing shown.
+  if (status !== 0 && command[0] !== 'vitest') console.error(await diagnosis());
   return status;
 }
