@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import { LIMITS } from '../mcp/protocol/limits.ts';
 import type { Person } from '../routes/person.ts';
-import { REVOCATIONS, isNamedBy } from '../store/revocations.ts';
+import { isNamedBy, REVOCATIONS, revokeSubjects } from '../store/revocations.ts';
 import type { Store } from '../store/store.ts';
 import type { Logger } from '../telemetry/log.ts';
 
@@ -15,6 +15,9 @@ export class RevocationWatch {
       if (!revocation || store.state === 'loading') return;
       log.info({ audit: true, person: name }, revocation.undone ? 'revocation undone' : 'revoked');
       if (revocation.undone) return;
+      revokeSubjects(store, name, [...this.#owners.values()]).catch((error: Error) =>
+        log.warn({ error: error.message }, "cannot revoke a person's sub"),
+      );
       end([...this.#owners].filter(([, person]) => isNamedBy(name, person)).map(([owner]) => owner));
     });
   }

@@ -6,6 +6,8 @@ export interface Revocation {
   at: number;
   /** The person may log in again. What they were given before `at` stays void. */
   undone?: true;
+  /** The email address by which the person with this `sub` was revoked. */
+  address?: string;
 }
 
 /** By the person's `sub`, or by their email address in lower case. */
@@ -27,10 +29,25 @@ export function isRevoked(store: Store, { subject, email }: Person, issuedAt: nu
 export const revoke = (store: Store, name: string): Promise<void> =>
   store.put(REVOCATIONS, keyOf(name), { at: Date.now() });
 
+/**
+ * Revokes the `sub` of each of these people who has the revoked address. A token may have no address, and a person may
+ * change theirs.
+ */
+export async function revokeSubjects(store: Store, address: string, people: Person[]): Promise<string[]> {
+  const subjects = new Set(people.filter(({ email }) => email === keyOf(address)).map(({ subject }) => subject));
+  const revocation = store.get(REVOCATIONS, keyOf(address));
+  const follow = (one: Revocation | undefined): Revocation | undefined =>
+    !revocation || (one && !one.undone) ? one : { ...revocation, address: keyOf(address) };
+  for (const subject of subjects) await store.update(REVOCATIONS, keyOf(subject), follow);
+  return [...subjects];
+}
+
 /** Returns whether the person was revoked. */
 export async function undoRevocation(store: Store, name: string): Promise<boolean> {
   const undo = (one: Revocation | undefined): Revocation | undefined =>
     one && !one.undone ? { ...one, undone: true } : one;
-  const { before, after } = await store.update(REVOCATIONS, keyOf(name), undo);
-  return before !== after;
+  const address = store.get(REVOCATIONS, keyOf(name))?.address ?? keyOf(name);
+  const subjects = store.entries(REVOCATIONS).flatMap(([key, one]) => (one.address === address ? key : []));
+  const updates = await Promise.all([address, ...subjects].map((key) => store.update(REVOCATIONS, key, undo)));
+  return updates.some(({ before, after }) => before !== after);
 }

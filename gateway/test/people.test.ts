@@ -27,7 +27,7 @@ async function start(resources: object[], args: string[] = []) {
     const run = runCortex(['revoke', '--dev', ...words], env);
     return { code: await run.closed, output: run.output() };
   };
-  return { dev, as, send, call, revoke };
+  return { dev, issuer, as, send, call, revoke };
 }
 
 const SPECS = {
@@ -80,6 +80,18 @@ test.each(Object.keys(SPECS))(
   },
   90_000,
 );
+
+test('revoking an address also refuses that person with no address or another one, until it is undone', async () => {
+  const { dev, issuer, as, send, call, revoke } = await start([server('s', { command }), ...team('eng')]);
+  const statusAs = async (email?: string) =>
+    (await send(await issuer.headersOf('ada', dev.origin, { groups: ['eng'], email }), toolCall('s_count'))).status;
+  await call(await as('ada', 'eng'), 's_count');
+  await revoke('ada@example.com');
+  await expect.poll(async () => (await revoke()).output).toContain('id-ada  (the sub of ada@example.com)');
+  expect([await statusAs(undefined), await statusAs('new@example.com')]).toEqual([401, 401]);
+  await revoke('--undo', 'ada@example.com');
+  await expect.poll(() => statusAs(undefined)).toBe(200);
+}, 90_000);
 
 describe('a person in several workspaces', () => {
   const only = (name: string, grant: object) => ({ servers: [{ name, ...grant }] });
