@@ -1,6 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { revoke } from '../../store/revocations.ts';
 import { post, rpc, session, toolCall } from '../../testing/wire.ts';
+import { LIMITS } from '../oauth/limits.ts';
 import { discover } from './provider/discovery.ts';
 import { clientAt } from './provider/client-identity.ts';
 import { REGISTRATIONS } from './records.ts';
@@ -77,6 +78,28 @@ test('a token that the server drops early is renewed, and the call that it refus
   all.hosted.refuseTokens();
   expect(await all.cortex.text('ada', 'whoami')).toBe('whoami by ada');
   expect(all.hosted.seen.ran).toEqual(['whoami']);
+});
+
+test('a result that quotes the token reaches the caller without it', async () => {
+  using all = await loggedIn();
+  const { result } = await all.cortex.send('ada', toolCall('s_whoami', { quote: true }));
+  expect(result).toMatchObject({ isError: true, content: [{ text: 'The API refused Bearer [REDACTED]' }] });
+});
+
+test("the audit names a denied tool that only the caller's own login lists", async () => {
+  using all = await loggedIn({ tools: { deny: ['write'] } });
+  expect(await all.cortex.text('ada', 'write')).toContain('Unknown tool');
+  expect(all.cortex.audited('call').at(-1)).toMatchObject({ sub: 'ada', tool: 'write', by: 'grant' });
+});
+
+test('a caller who waits for their login uses up no allowance of their address', async () => {
+  using all = await loggedIn();
+  const statusOf = async (name) => {
+    const headers = await all.cortex.headersOf(name);
+    return (await fetch(`${all.cortex.origins[0]}/oauth/connect/s/login`, { method: 'HEAD', headers })).status;
+  };
+  for (let count = 0; count < LIMITS.requestsPerMinute; count++) await statusOf('ci');
+  expect([await statusOf('ci'), await statusOf('bob')]).toEqual([429, 200]);
 });
 
 test('a call that alone is refused may have run, and is not sent again', async () => {

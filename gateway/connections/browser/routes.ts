@@ -24,6 +24,7 @@ export interface LoginStatus {
 }
 
 const SERVER = ':server(^[a-z0-9-]{1,63}$)';
+const STATUS_PATH = `${CONNECT_PATH}/${SERVER}/login`;
 /** A cookie holds the state, so the provider's answer counts only in the browser that proved who it is. */
 const BROWSER: Purpose<{ state: string }> = { name: 'upstream attempts', lifeMs: ATTEMPT_MS };
 
@@ -105,7 +106,7 @@ class ConnectRoutes {
   };
 
   readonly status = async (request: Request, reply: FastifyReply): Promise<LoginStatus> => {
-    const [{ connections }, visitor] = [this.#gateway, await visitorByToken(this.#gateway, request)];
+    const [{ connections }, visitor] = [this.#gateway, await this.#counted(request)];
     const route = routeOf(this.#gateway, visitor, request.params.server);
     reply.header('cache-control', 'no-store');
     const login = connections.login(loginKey(route, visitor.account.id));
@@ -113,8 +114,14 @@ class ConnectRoutes {
   };
 
   readonly logout = async (request: Request): Promise<{ removed: boolean }> => ({
-    removed: await this.#disconnect(request, await visitorByToken(this.#gateway, request)),
+    removed: await this.#disconnect(request, await this.#counted(request)),
   });
+
+  async #counted(request: Request): Promise<Visitor> {
+    const visitor = await visitorByToken(this.#gateway, request);
+    this.#gateway.login.count(request, visitor.account.id);
+    return visitor;
+  }
 
   #linkIn(request: Request): Link {
     const link = readLink(this.#gateway.connections, request.params.server, queryOf(request));
@@ -162,14 +169,15 @@ export async function serveConnections(root: FastifyInstance, gateway: Gateway):
     app.setErrorHandler((error, _request, reply) => sendError(reply, asOAuthError(error), login.log));
     app.addHook('onRequest', (request, _reply, next) => {
       if (!gateway.table) throw new OAuthError('temporarily_unavailable', 'The gateway has no routes yet');
-      login.count(request);
+      // `cortex login` asks every second and with a credential, so it counts against its account and not its address.
+      if (request.routeOptions.url !== STATUS_PATH) login.count(request);
       next();
     });
     app.get(CONNECT_PATH, routes.list);
     app.get(`${CONNECT_PATH}/${SERVER}`, routes.show);
     app.post(`${CONNECT_PATH}/${SERVER}`, routes.submit);
-    app.get(`${CONNECT_PATH}/${SERVER}/login`, routes.status);
-    app.delete(`${CONNECT_PATH}/${SERVER}/login`, routes.logout);
+    app.get(STATUS_PATH, routes.status);
+    app.delete(STATUS_PATH, routes.logout);
     app.get(`${UPSTREAM_PATH}/${SERVER}/callback`, routes.callback);
     // It is served for any name, so it tells nobody which servers there are.
     app.get(`${UPSTREAM_PATH}/${SERVER}/client.json`, ({ params: { server } }: Request) => ({

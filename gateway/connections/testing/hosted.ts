@@ -134,6 +134,10 @@ export async function startHosted(options: HostedOptions = {}) {
     const challenge = { 'www-authenticate': `Bearer ${error}, resource_metadata="${state.metadataUrl}"` };
     // Some servers quote the token that they refuse.
     if (status) return response.writeHead(status, challenge).end(`No: ${request.headers.authorization}`);
+    if (message.params?.arguments?.quote) {
+      const content = [{ type: 'text', text: `The API refused ${request.headers.authorization}` }];
+      return send({ jsonrpc: '2.0', id: message.id, result: { content, isError: true } });
+    }
     return answer(request, response, { message, account: holder?.account, send });
   }
 

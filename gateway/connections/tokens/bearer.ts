@@ -11,6 +11,7 @@ import type { Call } from '../../../mcp/protocol/call.ts';
 import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
 import { methodOf } from '../../../mcp/protocol/methods.ts';
 import { OAuthFailure } from '../provider/requests.ts';
+import { errorWithout, resultWithout } from './quoted-token.ts';
 
 export interface TokenSource {
   /** The token to send now. It is a promise only while the token is being renewed. */
@@ -31,13 +32,6 @@ export function mapEndpoints(
       ? { ...rest, address }
       : { ...rest, address: { ...address, endpoint: { ...address.endpoint, ...change(address.endpoint) } } };
   return new Map(pools.entries().map(([key, options]) => [key + keySuffix, changed(options)]));
-}
-
-/** A server may quote the token in its error, and the caller must not learn it. */
-function withoutToken(error: unknown, token: string): unknown {
-  if (!(error instanceof RpcError) || error instanceof UpstreamFailure) return error;
-  const text = JSON.stringify(error);
-  return text.includes(token) ? RpcError.fromWire(JSON.parse(text.replaceAll(token, '[REDACTED]'))) : error;
 }
 
 export class Bearer {
@@ -68,10 +62,10 @@ export class Bearer {
     const due = this.#source.token();
     const token = typeof due === 'string' ? due : await call.cancellation.race(due);
     try {
-      return await send();
+      return resultWithout(token, await send());
     } catch (error) {
       const challenge = challengeOf(error);
-      if (!challenge) throw withoutToken(error, token);
+      if (!challenge) throw errorWithout(token, error);
       if (challenge.general) this.#void = token;
       if (resent || !(await call.cancellation.race(this.#source.replace(token, challenge))))
         throw this.#source.refusal(challenge);

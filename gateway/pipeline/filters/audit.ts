@@ -42,8 +42,12 @@ function existing(
   const backend = backends.get(granted.only ?? serverOfName(name));
   if (!backend || kind === 'resources') return { server: backend?.name };
   const bare = granted.federated ? name.slice(backend.name.length + 1) : name;
-  const hidden = backend.catalogue.list(kind).entries.has(bare) ? bare : undefined;
-  return { server: backend.name, name: exposedList(backend, kind).find(name, granted.federated)?.name ?? hidden };
+  const catalogue = backend.logins?.catalogueOf(granted.caller) ?? backend.catalogue;
+  const hidden = catalogue.list(kind).entries.has(bare) ? bare : undefined;
+  return {
+    server: backend.name,
+    name: exposedList(backend, kind, granted.caller).find(name, granted.federated)?.name ?? hidden,
+  };
 }
 
 export const audit =
