@@ -16,7 +16,11 @@ export type TestProvider = Awaited<ReturnType<typeof startProvider>>;
  * null there disables it. The provider rotates its refresh tokens, and revokes a grant when one is used twice.
  * `gateway` is the gateway's origin, where that is not on loopback.
  */
-export async function startProvider({ refreshTokens = true, host = '127.0.0.1', gateway = '' } = {}) {
+export async function startProvider({
+  refreshTokens = true as boolean | 'with consent',
+  host = '127.0.0.1',
+  gateway = '',
+} = {}) {
   const listener = createServer().listen(0, host);
   await once(listener, 'listening');
   const issuer = `http://${host}:${(listener.address() as AddressInfo).port}`;
@@ -48,7 +52,8 @@ export async function startProvider({ refreshTokens = true, host = '127.0.0.1', 
     claims: { email: ['email', 'email_verified'], profile: ['name'], groups: ['groups'] },
     findAccount: (_: unknown, accountId: string) =>
       people[accountId] === null ? undefined : { accountId, claims: () => claimsOf(accountId) },
-    issueRefreshToken: () => refreshTokens,
+    // Left alone, the provider keeps to the letter of OpenID Connect. Keycloak, Entra and Auth0 need no consent.
+    ...(refreshTokens !== 'with consent' && { issueRefreshToken: () => refreshTokens }),
     rotateRefreshToken: true,
     expiresWithSession: () => false,
     ttl: { AccessToken: 3600, IdToken: 3600, Interaction: 600, RefreshToken: year, Grant: year, Session: year },

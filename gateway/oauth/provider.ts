@@ -49,13 +49,17 @@ async function configurationOf(oidc: Oidc): Promise<openid.Configuration> {
   return configuration;
 }
 
-export async function authorizationUrl(oidc: Oidc, callback: string, checks: Checks): Promise<URL> {
-  const configuration = await configurationOf(oidc);
-  const offered = configuration.serverMetadata().scopes_supported ?? [];
+export async function scopesOf(oidc: Oidc): Promise<string[]> {
+  const offered = (await oidc.metadata()).scopes_supported ?? [];
   const usual = ['profile', 'email', ...['groups', 'offline_access'].filter((scope) => offered.includes(scope))];
-  return openid.buildAuthorizationUrl(configuration, {
+  return [...new Set(['openid', ...(oidc.settings.scopes ?? usual)])];
+}
+
+export async function authorizationUrl(oidc: Oidc, callback: string, checks: Checks, consent: boolean): Promise<URL> {
+  return openid.buildAuthorizationUrl(await configurationOf(oidc), {
+    ...(consent && { prompt: 'consent' }),
     redirect_uri: callback,
-    scope: [...new Set(['openid', ...(oidc.settings.scopes ?? usual)])].join(' '),
+    scope: (await scopesOf(oidc)).join(' '),
     state: checks.state,
     nonce: checks.nonce,
     code_challenge: await openid.calculatePKCECodeChallenge(checks.verifier),

@@ -6,6 +6,8 @@ import { temporaryStore } from '../../../store/testing/temporary.ts';
 import { browserOf, startProvider } from '../../../testing/provider.ts';
 import { Gateway } from '../../gateway.ts';
 import { publicApp } from '../../http/public.ts';
+import { ACCOUNTS } from '../accounts.ts';
+import { clientAt, startInstall } from '../testing/install.ts';
 import { sendPage } from './page.ts';
 
 test('a page sends a browser through the provider, and then knows its person until they are revoked', async () => {
@@ -33,4 +35,15 @@ test('a page sends a browser through the provider, and then knows its person unt
     text: expect.stringContaining('revoked'),
   });
   await gateway.close();
+});
+
+test.for([
+  { refreshTokens: true, prompts: 0 },
+  { refreshTokens: 'with consent', prompts: 1 },
+])('a refresh token is had from a provider that gives one: $refreshTokens', async ({ refreshTokens, prompts }) => {
+  const { origin, gateway } = await startInstall({ refreshTokens });
+  const browser = browserOf('ada');
+  expect((await (await clientAt(origin)).logIn(browser)).status).toBe(200);
+  expect(browser.history.filter((url) => url.includes('prompt=consent'))).toHaveLength(prompts);
+  expect(gateway.store.entries(ACCOUNTS)).toMatchObject([[expect.any(String), { refreshToken: expect.any(String) }]]);
 });

@@ -9,7 +9,7 @@ import { OAuthError, sendError } from '../errors.ts';
 import { LIFE_MS, LIMITS } from '../limits.ts';
 import type { Login } from '../login.ts';
 import { redirect } from './page.ts';
-import { authorizationUrl, faultOf, newChecks, redeem, type Checks } from '../provider.ts';
+import { authorizationUrl, faultOf, newChecks, redeem, scopesOf, type Checks, type Vouched } from '../provider.ts';
 import { checkedAccount } from '../recheck.ts';
 import type { Purpose } from '../seals.ts';
 
@@ -20,9 +20,16 @@ export interface BrowserSession {
   person: Person;
 }
 
+/** Why a browser was sent to the provider. */
+interface Errand {
+  returnPath: string;
+  /** The id of a person who has just logged in, and is only to consent to a refresh token. */
+  consentOf?: string;
+}
+
 const SESSION: Purpose<LoginKey> = { name: 'browser sessions', lifeMs: LIFE_MS.browser };
 const SESSION_COOKIE = 'session';
-const FLOW: Purpose<Checks & { returnPath: string }> = { name: 'provider flows', lifeMs: LIFE_MS.page };
+const FLOW: Purpose<Checks & Errand> = { name: 'provider flows', lifeMs: LIFE_MS.page };
 /** Each tab has its own cookie while it is at the provider. More of them would outgrow a request's headers. */
 const MAX_FLOWS = 3;
 
@@ -56,7 +63,7 @@ export class BrowserLogin {
   async begin(request: FastifyRequest, reply: FastifyReply, returnPath: string): Promise<void> {
     try {
       this.#login.count(request);
-      redirect(reply, await this.#start(request, reply, returnPath));
+      redirect(reply, await this.#start(request, reply, { returnPath }));
     } catch (error) {
       sendError(reply, error, this.#login.log);
     }
@@ -75,6 +82,10 @@ export class BrowserLogin {
       throw login.refused(request, new OAuthError('invalid_request', message));
     }
     cookies.clear(reply, flowCookie(state));
+    if (flow.consentOf) {
+      await this.#keepRefreshToken(flow.consentOf, await redeem(provider, answer, flow).catch(() => undefined));
+      return redirect(reply, origin + flow.returnPath);
+    }
     const { claimed, refreshToken } = await redeem(provider, answer, flow).catch((error: unknown) => {
       const failure = new OAuthError('access_denied', `The provider did not log you in: ${faultOf(error)}`);
       throw login.refused(request, error instanceof OAuthError ? error : failure);
@@ -85,31 +96,44 @@ export class BrowserLogin {
 
     const [key, now] = [newLoginKey(person), Date.now()];
     const added = { [key.login]: { createdAt: now, expiresAt: now + LIFE_MS.browser } };
-    await login.store.update(ACCOUNTS, person.id, (earlier) => {
+    const { after } = await login.store.update(ACCOUNTS, person.id, (earlier) => {
       const grant = { checkedAt: now, refreshToken: refreshToken ?? earlier?.refreshToken };
       return login.accounts.withLogins({ person, ...grant, logins: earlier?.logins ?? {} }, added);
     });
     cookies.set(reply, SESSION_COOKIE, await seals.seal(SESSION, key), LIFE_MS.browser);
     login.audit(request, 'login', { person, client: 'browser' });
-    return redirect(reply, origin + flow.returnPath);
+    if (after?.refreshToken || !(await scopesOf(provider)).includes('offline_access'))
+      return redirect(reply, origin + flow.returnPath);
+    // OpenID Connect lets a provider ignore `offline_access` without `prompt=consent`. That is not sent at first, because
+    // Entra then refuses people who may not consent for themselves.
+    return redirect(reply, await this.#start(request, reply, { returnPath: flow.returnPath, consentOf: person.id }));
   }
 
   forget(reply: FastifyReply): void {
     this.#login.cookies.clear(reply, SESSION_COOKIE);
   }
 
-  async #start({ headers }: FastifyRequest, reply: FastifyReply, returnPath: string): Promise<URL | string> {
+  async #keepRefreshToken(id: string, { claimed, refreshToken }: Vouched = {}): Promise<void> {
+    if (refreshToken && claimed?.person.id === id)
+      await this.#login.store.update(ACCOUNTS, id, (account) => account && { ...account, refreshToken });
+    else this.#login.log.warn('the OIDC provider gave no refresh token, so this person has to log in once a day');
+  }
+
+  async #start({ headers }: FastifyRequest, reply: FastifyReply, errand: Errand): Promise<URL | string> {
+    const { returnPath, consentOf } = errand;
     const { cookies, seals, origin, provider, log } = this.#login;
     if (!returnPath.startsWith('/') || Buffer.byteLength(JSON.stringify(returnPath)) > LIMITS.returnPathBytes)
       throw new OAuthError('invalid_request', `A login's URL may have at most ${LIMITS.returnPathBytes} bytes`);
     const checks = newChecks();
-    const url = await authorizationUrl(provider, origin + CALLBACK_PATH, checks).catch((error: unknown) => {
-      log.warn({ error: faultOf(error) }, "cannot read the OIDC issuer's metadata");
-      throw new OAuthError('temporarily_unavailable', 'The OIDC provider cannot be reached just now');
-    });
+    const url = await authorizationUrl(provider, origin + CALLBACK_PATH, checks, !!consentOf).catch(
+      (error: unknown) => {
+        log.warn({ error: faultOf(error) }, "cannot read the OIDC issuer's metadata");
+        throw new OAuthError('temporarily_unavailable', 'The OIDC provider cannot be reached just now');
+      },
+    );
     const open = cookies.all(headers).filter(([name]) => name.startsWith('flow-'));
     for (const [name] of open.slice(0, 1 - MAX_FLOWS)) cookies.clear(reply, name);
-    cookies.set(reply, flowCookie(checks.state), await seals.seal(FLOW, { ...checks, returnPath }), LIFE_MS.page);
+    cookies.set(reply, flowCookie(checks.state), await seals.seal(FLOW, { ...checks, ...errand }), LIFE_MS.page);
     return url;
   }
 

@@ -18,7 +18,9 @@ export const REDIRECT = 'http://127.0.0.1:1/callback';
 
 export const formIn = ({ text }: Visit) => /name="form" value="([^"]+)"/.exec(text)![1]!;
 
-export async function startInstall(options: { refreshTokens?: boolean; access?: object; oidc?: object } = {}) {
+export async function startInstall(
+  options: { refreshTokens?: boolean | 'with consent'; access?: object; oidc?: object } = {},
+) {
   const [provider, folder] = [await startProvider(options), temporaryFolder()];
   onTestFinished(provider.stop);
   const servers = ['a', 'oauth', 'console'].map((name): ServerRoute => ({ ...route(name), forwardIdentity: true }));
