@@ -148,7 +148,7 @@ export class Gateway {
     const admitted = (principal: Principal): Caller =>
       this.#caller(Object.assign(principal, { source }), only, headers);
     const refused = (error: unknown): never => {
-      this.refusals.note(error, headers, source);
+      this.refusals.note(error, source);
       throw error;
     };
     try {

@@ -41,6 +41,7 @@ test('the audit says who called what, from where, and who was refused', async ()
   await post(url, toolCall('s_exit', { note: `use ${TOKEN}`, password: 'hunter2' }), ada);
   await post(url, toolCall('s_typed-by-mistake'), ada);
   await post(url, rpc('ping'), await as('bob', []));
+  await post(url, rpc('ping'), await issuer.headersOf('ada', 'https://cortex.example.com', { exp: 1 }));
   await Promise.all(Array.from({ length: 30 }, () => post(url, rpc('ping'), { authorization: 'Bearer wrong-token' })));
 
   const who = {
@@ -54,16 +55,22 @@ test('the audit says who called what, from where, and who was refused', async ()
     server: 's',
   };
   const audited = lines.filter(({ audit }) => audit);
-  expect(audited.slice(0, 6)).toMatchObject([
+  expect(audited.slice(0, 7)).toMatchObject([
     { msg: 'sending', ...who, tool: 'greet', callId: expect.any(String) },
     { msg: 'call', ...who, tool: 'greet', callId: audited[0].callId, decision: 'allowed', outcome: 'ok' },
     { msg: 'call', ...who, tool: 'exit', by: 'grant', arguments: '{"note":"use [REDACTED]","password":"[REDACTED]"}' },
     { msg: 'call', ...who, by: 'grant' },
     { msg: 'refused', person: 'bob@example.com', reason: expect.stringContaining('no workspace') },
+    { msg: 'refused', reason: expect.stringContaining('"exp"') },
     { msg: 'refused', address: '127.0.0.1', reason: expect.stringContaining('belongs to no workspace') },
   ]);
   expect(JSON.stringify(lines)).not.toMatch(/hidden|by-mistake|wrong-token|eyJ/);
-  expect(await prometheusText()).toMatch(/cortex_auth_failures_total\{.*cortex_reason="invalid".*\} 30/);
+  const counts = (await prometheusText()).matchAll(/cortex_auth_failures_total\{.*cortex_reason="(\w+)".*\} (\d+)/g);
+  expect(Array.from(counts, ([, reason, count]) => `${reason} ${count}`).sort()).toEqual([
+    'expired 1',
+    'invalid 30',
+    'no_workspace 1',
+  ]);
 });
 
 test('the line before a call is written by the time that the call may be sent', () => {

@@ -1,21 +1,16 @@
 // Gives each refused credential an audit line and a count.
-import type { IncomingHttpHeaders } from 'node:http';
-import { Refusal } from '../../mcp/protocol/errors.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { meter } from '../../telemetry/metrics.ts';
-import { auditEvent } from './events.ts';
-import { PersonRefusal } from '../auth/authenticate.ts';
 import type { Source } from '../auth/principal.ts';
+import { CredentialRefusal, type Grounds } from '../auth/refusal.ts';
+import { auditEvent } from './events.ts';
 
 /** Anyone can be refused, so the lines are limited. The count is not. */
 const LINES_PER_SECOND = 20;
 
 const failures = meter.createCounter('cortex.auth.failures', { description: 'Requests whose credential was refused.' });
 
-function kindOf(refusal: Refusal, headers: IncomingHttpHeaders): string {
-  if (refusal instanceof PersonRefusal) return refusal.status === 403 ? 'no_workspace' : 'revoked';
-  return headers.authorization === undefined ? 'missing' : 'invalid';
-}
+export const countFailure = (reason: Grounds['reason'] | 'login'): void => failures.add(1, { 'cortex.reason': reason });
 
 export class Refusals {
   readonly #log: Logger;
@@ -26,13 +21,12 @@ export class Refusals {
   }
 
   /** Takes any error, and records those that refuse a credential. */
-  note(error: unknown, headers: IncomingHttpHeaders, source: Source): void {
-    if (!(error instanceof Refusal) || (error.status !== 401 && error.status !== 403)) return;
-    failures.add(1, { 'cortex.reason': kindOf(error, headers) });
+  note(error: unknown, source: Source): void {
+    if (!(error instanceof CredentialRefusal)) return;
+    countFailure(error.grounds.reason);
     if (this.#lines++ === 0) setTimeout(() => this.#endSecond(), 1000).unref();
     if (this.#lines > LINES_PER_SECOND) return;
-    const person = error instanceof PersonRefusal ? error.person : undefined;
-    auditEvent(this.#log, 'refused', { person, ...source, reason: error.message });
+    auditEvent(this.#log, 'refused', { person: error.grounds.person, ...source, reason: error.message });
   }
 
   #endSecond(): void {

@@ -13,8 +13,9 @@ import type { Logger } from '../../telemetry/log.ts';
 import { ACCESS_PREFIX } from '../oauth/access-tokens.ts';
 import type { Login } from '../oauth/login.ts';
 import { admits } from './claims.ts';
-import { InvalidToken, looksLikeJwt } from './oidc.ts';
+import { ExpiredToken, InvalidToken, looksLikeJwt } from './oidc.ts';
 import type { Identity, Principal } from './principal.ts';
+import { CredentialRefusal, type Grounds } from './refusal.ts';
 import { EVERYWHERE, RESOURCE_METADATA_PATH, reachOfPath, type Reach } from './resources.ts';
 
 const INVALID = 'error="invalid_token"';
@@ -25,16 +26,6 @@ export interface Asking {
   /** What the token has to be good for. */
   reach: Reach;
   url?: string;
-}
-
-/** A refusal of someone whose credential was genuine, so that the audit can name them. */
-export class PersonRefusal extends Refusal {
-  readonly person: Person;
-
-  constructor(person: Person, { status, code, message, headers }: Refusal) {
-    super(status, code, message, headers);
-    this.person = person;
-  }
 }
 
 export class Authenticator {
@@ -67,14 +58,16 @@ export class Authenticator {
     if (this.#anonymous)
       return this.#admit({ workspaces: [this.#anonymous], credentialId: '', isValid: () => !!this.#anonymous });
     if (token === undefined) {
-      throw this.#unauthorized(asking, "Send your workspace's token, as Authorization: Bearer <token>");
+      throw this.#unauthorized(asking, "Send your workspace's token, as Authorization: Bearer <token>", {
+        reason: 'missing',
+      });
     }
     const hash = hashToken(token);
     const workspace = this.#byHash.get(hash);
     const isValid = (): boolean => this.#byHash.get(hash)?.name === workspace?.name;
     if (workspace) return this.#admit({ workspaces: [workspace], credentialId: hash, isValid });
     const identity = this.#identify(token, hash);
-    if (!identity) throw this.#unauthorized(asking, 'This token belongs to no workspace', INVALID);
+    if (!identity) throw this.#unauthorized(asking, 'This token belongs to no workspace', { reason: 'invalid' });
     if (!(identity instanceof Promise)) return this.principalOf(identity, asking);
     return identity.then(
       (verified) => this.principalOf(verified, asking),
@@ -104,7 +97,7 @@ export class Authenticator {
     if (workspaces.length === 0) {
       const wanted = named === undefined ? 'no workspace' : `no workspace named ${quoted(named)}`;
       const message = `The login is valid, but its claims match ${wanted}${identity.unverifiedEmail ? '; its email is not verified' : ''}`;
-      throw new PersonRefusal(person, new Refusal(403, CODE.unauthorized, message));
+      throw new CredentialRefusal(message, { reason: 'no_workspace', person });
     }
     const isValid = (): boolean => {
       const now = present ? present() : person;
@@ -119,13 +112,13 @@ export class Authenticator {
   #personOf({ person: first, present, issuedAt, reach }: Identity, asking: Asking): Person {
     if (this.#store.state === 'loading')
       throw new Refusal(503, CODE.unavailable, 'The revocations have not been read yet', { 'retry-after': '1' });
-    const refusal = (message: string): Refusal =>
-      new PersonRefusal(first, this.#unauthorized(asking, message, INVALID));
+    const refusal = (reason: Grounds['reason'], message: string): Refusal =>
+      this.#unauthorized(asking, message, { reason, person: first });
     const person = present ? present() : first;
-    if (isRevoked(this.#store, person ?? first, issuedAt)) throw refusal('This login has been revoked');
-    if (!person) throw refusal('This login has ended');
+    if (isRevoked(this.#store, person ?? first, issuedAt)) throw refusal('revoked', 'This login has been revoked');
+    if (!person) throw refusal('expired', 'This login has ended');
     if (!reach.includes(EVERYWHERE) && !reach.includes(asking.reach))
-      throw refusal('This token is for another resource');
+      throw refusal('invalid', 'This token is for another resource');
     return person;
   }
 
@@ -140,16 +133,18 @@ export class Authenticator {
   }
 
   #refuse(asking: Asking, error: unknown): never {
+    const reason = error instanceof ExpiredToken ? 'expired' : 'invalid';
     if (error instanceof InvalidToken)
-      throw this.#unauthorized(asking, `The token is not valid: ${error.message}`, INVALID);
+      throw this.#unauthorized(asking, `The token is not valid: ${error.message}`, { reason });
     if (error instanceof Refusal) throw error;
     this.#log.warn({ error: String(error) }, "cannot read the OIDC issuer's keys");
     throw new Refusal(503, CODE.unavailable, "The OIDC issuer's keys cannot be read just now", { 'retry-after': '2' });
   }
 
-  #unauthorized(asking: Asking, message: string, ...more: string[]): Refusal {
+  #unauthorized(asking: Asking, message: string, grounds: Grounds): Refusal {
+    const more = grounds.reason === 'missing' ? [] : [INVALID];
     const challenge = ['Bearer realm="cortex"', ...more, ...this.#howToLogIn(asking)].join(', ');
-    return new Refusal(401, CODE.unauthorized, message, { 'www-authenticate': challenge });
+    return new CredentialRefusal(message, grounds, { 'www-authenticate': challenge });
   }
 
   #howToLogIn({ headers, url = '' }: Asking): string[] {

@@ -11,6 +11,8 @@ import { EVERYWHERE, type Reach, type Resources } from './resources.ts';
 
 /** The token is at fault, as opposed to the provider. */
 export class InvalidToken extends Error {}
+/** Clients often learn only by trying that their token is too old, so this is no sign of trouble. */
+export class ExpiredToken extends InvalidToken {}
 
 export const FETCH_MS = 5000;
 /** How often an unknown key id, or a provider that is down, leads to another request. */
@@ -85,7 +87,7 @@ export class Oidc {
     } catch (error) {
       const ofProvider = KEY_FAULTS.some((fault) => error instanceof fault) || !(error instanceof errors.JOSEError);
       if (ofProvider || error.code === 'ERR_JOSE_GENERIC') throw error;
-      throw new InvalidToken(error.message);
+      throw new (error instanceof errors.JWTExpired ? ExpiredToken : InvalidToken)(error.message);
     }
   }
 

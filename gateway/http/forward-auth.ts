@@ -6,8 +6,9 @@ import { CODE, Refusal } from '../../mcp/protocol/errors.ts';
 import { bearerToken } from '../../mcp/server/http/app.ts';
 import { WORKSPACE_HEADER } from '../../routes/callers.ts';
 import { serverCredential } from '../../routes/credentials.ts';
-import { labelOf } from '../../routes/person.ts';
+import { labelOf, type Person } from '../../routes/person.ts';
 import { sourceOf, type Principal } from '../auth/principal.ts';
+import { CredentialRefusal } from '../auth/refusal.ts';
 import { EVERYWHERE } from '../auth/resources.ts';
 import type { Gateway } from '../gateway.ts';
 import { withoutOwnCookies } from '../oauth/browser/cookies.ts';
@@ -93,6 +94,7 @@ class ForwardAuth {
     if (granted) return allow(reply, granted);
     const password = html`<a href="${PASSWORD_PATH}">give a workspace's token as the password</a>`;
     if (identity) {
+      this.#noteDenial(asked, identity.person);
       const body = html`<p>
         No workspace of <bdi>${labelOf(identity.person)}</bdi> has this page. You can ${password}.
       </p>`;
@@ -103,21 +105,28 @@ class ForwardAuth {
     return sendPage(reply, { status: 401, title: 'This page needs a login', body });
   }
 
-  async #byToken({ reply, judge, needed }: Asked): Promise<Record<string, string>> {
+  async #byToken(asked: Asked): Promise<Record<string, string>> {
+    const { reply, judge, needed } = asked;
     const { headers } = reply.request;
     let principal: Principal;
     try {
       const asking = { headers, reach: EVERYWHERE };
       principal = await this.#gateway.authenticator.authenticate(asking, tokenIn(headers.authorization));
     } catch (error) {
-      this.#gateway.refusals.note(error, headers, sourceOf(headers, reply.request.ip));
+      this.#gateway.refusals.note(error, sourceOf(headers, reply.request.ip));
       throw error instanceof Refusal && error.status === 401
         ? challenge("Give a workspace's token as the password")
         : error;
     }
     const granted = await judge(principal);
-    if (!granted) throw challenge(`This needs ${needed}`);
-    return granted;
+    if (granted) return granted;
+    this.#noteDenial(asked, principal.person);
+    throw challenge(`This needs ${needed}`);
+  }
+
+  #noteDenial({ reply: { request }, needed }: Asked, person: Person | undefined): void {
+    const refusal = new CredentialRefusal(`A web route needs ${needed}`, { reason: 'no_workspace', person });
+    this.#gateway.refusals.note(refusal, sourceOf(request.headers, request.ip));
   }
 }
 

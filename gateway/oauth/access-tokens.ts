@@ -1,7 +1,7 @@
 // Cortex's own access tokens. One names a login, so it is void on every replica once that login has ended.
 import { LRUCache } from 'lru-cache';
 import { CODE, Refusal } from '../../mcp/protocol/errors.ts';
-import { InvalidToken } from '../auth/oidc.ts';
+import { ExpiredToken, InvalidToken } from '../auth/oidc.ts';
 import type { Identity } from '../auth/principal.ts';
 import type { Reach } from '../auth/resources.ts';
 import type { Account, Accounts, LoginKey } from './accounts.ts';
@@ -70,10 +70,10 @@ export class AccessTokens {
     };
     const contents = await this.open(token).catch(unavailable);
     if (!contents) throw new InvalidToken('this gateway did not issue it');
-    if (contents.expiresAt <= Date.now()) throw new InvalidToken('it has expired');
+    if (contents.expiresAt <= Date.now()) throw new ExpiredToken('it has expired');
     const young = Date.now() < contents.issuedAt + YOUNG_MS;
     const account = young ? await this.#accounts.find(contents).catch(unavailable) : this.#accounts.get(contents);
-    if (!account) throw new InvalidToken('its login has ended');
+    if (!account) throw new ExpiredToken('its login has ended');
     const identity = { ...this.identityOf(contents, account, contents.reach), expiresAt: contents.expiresAt };
     this.opened.set(hash, identity);
     return identity;

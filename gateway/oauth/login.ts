@@ -4,6 +4,7 @@ import type { RouteTable } from '../../routes/table.ts';
 import type { Store } from '../../store/store.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { auditEvent, type AuditFields } from '../audit/events.ts';
+import { countFailure } from '../audit/refusals.ts';
 import { Oidc } from '../auth/oidc.ts';
 import { sourceOf } from '../auth/principal.ts';
 import { Resources } from '../auth/resources.ts';
@@ -80,9 +81,10 @@ export class Login {
     auditEvent(this.log, event, { ...fields, ...sourceOf(request.headers, request.ip) });
   }
 
-  /** Writes the audit line, and returns the error to throw. */
-  refused(request: FastifyRequest, error: OAuthError, fields: AuditFields = {}): OAuthError {
-    this.audit(request, 'login refused', { ...fields, reason: error.message });
+  /** Writes the audit line, counts the failure, and returns the error to throw. */
+  refused(request: FastifyRequest, error: OAuthError, fields: AuditFields = {}, event = 'login refused'): OAuthError {
+    countFailure('login');
+    this.audit(request, event, { ...fields, reason: error.message });
     return error;
   }
 }

@@ -37,7 +37,7 @@ export async function visitorByToken(
     const { person, workspaces } = await gateway.authenticator.authenticate({ headers, reach: FEDERATED }, token);
     return { account: person ? personAccount(person) : workspaceAccount(workspaces[0] as WorkspaceRoute), workspaces };
   } catch (error) {
-    gateway.refusals.note(error, headers, sourceOf(headers, ip));
+    gateway.refusals.note(error, sourceOf(headers, ip));
     throw error;
   }
 }

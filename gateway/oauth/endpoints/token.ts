@@ -84,8 +84,8 @@ async function advance(login: Login, request: FastifyRequest, grant: Grant): Pro
   }
   if (before === after) throw login.refused(request, invalid('This login has ended'), fields);
   const what = grant.generation === 0 ? 'code' : 'refresh token';
-  login.audit(request, `${what} reused`, fields);
-  throw invalid(`This ${what} was used before, so its login has been ended`);
+  const reused = invalid(`This ${what} was used before, so its login has been ended`);
+  throw login.refused(request, reused, fields, `${what} reused`);
 }
 
 export async function issueTokens(login: Login, request: FastifyRequest): Promise<object> {

@@ -25,8 +25,8 @@ groups:
         annotations:
           summary: The processor {{ $labels.cortex_processor }} does not answer. Under failOpen, calls pass unchecked.
       - alert: CortexAuthenticationFailing
-        # A request with no credential is how every login begins, so it does not count.
-        expr: sum by (cortex_reason) (increase(cortex_auth_failures_total{cortex_reason!="missing"}[5m])) > 50
+        # A request with no credential is how every login begins, and an expired one how many refreshes do.
+        expr: sum by (cortex_reason) (increase(cortex_auth_failures_total{cortex_reason!~"missing|expired"}[5m])) > 50
         for: 10m
         labels: { severity: warning }
         annotations:
