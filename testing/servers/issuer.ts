@@ -23,10 +23,11 @@ export async function startIssuer() {
         email: `${name}@example.com`,
         email_verified: true,
         iat: Date.now() / 1000,
+        exp: Math.floor(Date.now() / 1000) + 3600,
         ...claims,
       });
       return {
-        authorization: `Bearer ${await jwt.setExpirationTime('1h').setProtectedHeader({ alg: 'ES256' }).sign(privateKey)}`,
+        authorization: `Bearer ${await jwt.setProtectedHeader({ alg: 'ES256' }).sign(privateKey)}`,
       };
     },
     [Symbol.dispose]: () => listener.close().closeAllConnections(),
