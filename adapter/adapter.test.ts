@@ -1,7 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { CLIENT_KINDS, connect } from '../testing/clients.ts';
 import { cortex, fixtureCommand, startAdapter, tokenOf } from '../testing/cortex.ts';
-import { bearer, open, post, rpc, toolCall } from '../testing/wire.ts';
+import { bearer, open, post, rpc, session, toolCall } from '../testing/wire.ts';
 
 test.each(['legacy', 'modern'])('every kind of client reaches one and the same %s process', async (era) => {
   await using adapter = await startAdapter(fixtureCommand(era));
@@ -58,6 +59,20 @@ test('on SIGTERM it turns unready, and answers the calls that are running', asyn
   await expect.poll(async () => (await fetch(`${adapter.origin}/readyz`)).status).toBe(503);
   expect(await running.text).toContain('answered');
   expect(await stopped).toBe(0);
+});
+
+test('after SIGTERM it serves for as long as a proxy that lags goes on sending to it', async () => {
+  const adapter = await startAdapter(fixtureCommand('legacy'));
+  const headers = await session(adapter.url);
+  const wait = (ms) => rpc('tools/call', { name: 'wait', arguments: { ms, label: 'ok' }, _meta: { progressToken: 1 } });
+  const running = await open(adapter.url, wait(1000), headers);
+  const stopped = adapter.stop();
+  await expect.poll(async () => (await fetch(`${adapter.origin}/readyz`)).status).toBe(503);
+  for (let count = 0; count < 8; count++) {
+    expect(await (await open(adapter.url, wait(0), headers)).text).toContain('ok');
+    await sleep(300);
+  }
+  expect([await running.text, await stopped]).toEqual([expect.stringContaining('ok'), 0]);
 });
 
 test.each([

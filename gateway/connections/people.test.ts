@@ -96,7 +96,8 @@ test('a caller who waits for their login uses up no allowance of their address',
   using all = await loggedIn();
   const statusOf = async (name) => {
     const headers = await all.cortex.headersOf(name);
-    return (await fetch(`${all.cortex.origins[0]}/oauth/connect/s/login`, { method: 'HEAD', headers })).status;
+    const response = await fetch(`${all.cortex.origins[0]}/oauth/connect/s/login`, { headers });
+    return response.text().then(() => response.status);
   };
   for (let count = 0; count < LIMITS.requestsPerMinute; count++) await statusOf('ci');
   expect([await statusOf('ci'), await statusOf('bob')]).toEqual([429, 200]);

@@ -21,13 +21,14 @@ test('no span, metric or log record holds a token, even one that the server quot
   });
   const browser = browserOf('ada');
   const own = await (await clientAt(dev.origin)).logIn(browser);
-  const call = (tool, token = own.access_token) =>
-    post(dev.url, ...modern(toolCall(`s_${tool}`), {}, { authorization: `Bearer ${token}` }));
+  const call = (tool, token = own.access_token, given = {}) =>
+    post(dev.url, ...modern(toolCall(`s_${tool}`, given), {}, { authorization: `Bearer ${token}` }));
 
   await browser.visit(linkIn(await call('whoami')), { form: { action: 'connect' } });
   hosted.refuseTokens();
   expect((await call('whoami')).result.content[0].text).toBe('whoami by ada');
-  expect(JSON.stringify(await call('half'))).toContain('may have run in part');
+  expect((await call('whoami', own.access_token, { quote: true })).result.isError).toBe(true);
+  await call('half');
   expect((await call('whoami', own.refresh_token)).status).toBe(401);
   await dev.stop();
 

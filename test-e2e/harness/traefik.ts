@@ -49,6 +49,8 @@ spec:
         - name: traefik
           image: ${image}
           ports: [{name: web, containerPort: 8000}]
+          # With no request, it would get no CPU while pods start, and go on sending to pods that have ended.
+          resources: {requests: {cpu: 250m}}
           args:
             - --entryPoints.web.address=:8000
             - --providers.kubernetesCRD

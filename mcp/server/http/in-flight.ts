@@ -13,9 +13,13 @@ import { KEEP_ALIVE_MS, ResponseWriter } from './response-writer.ts';
 
 /** Time for a caller with a kept-alive connection to send one more request, and be told to close it. */
 const LINGER_MS = 1000;
+/** A request during the drain shows that a proxy still sends here, so the port stays open until this long after it. */
+const QUIET_MS = 3000;
+const MAX_LINGER_MS = 30_000;
 
 export class InFlight {
   draining = false;
+  #lingerUntil = 0;
   readonly bytes: Quota;
   readonly #calls: Quota;
   readonly #streamQuota: Quota;
@@ -31,6 +35,7 @@ export class InFlight {
   }
 
   writer(caller: Caller, response: ServerResponse, headers: OutgoingHttpHeaders): ResponseWriter {
+    if (this.draining) this.#lingerUntil = Date.now() + QUIET_MS;
     const writer = new ResponseWriter(caller, response, headers, this);
     if (response.closed) return writer;
     const id = this.#writers.add(writer);
@@ -82,8 +87,10 @@ export class InFlight {
   async drain(): Promise<void> {
     this.draining = true;
     for (const stream of this.#streams.values()) if (!stream.carriesReplies) stream.end();
-    await sleep(LINGER_MS);
-    while (this.#running.size > 0 || this.#writers.size > this.#streams.size) await sleep(50);
+    const latest = Date.now() + MAX_LINGER_MS;
+    this.#lingerUntil = Date.now() + LINGER_MS;
+    const lingers = (): boolean => Date.now() < Math.min(this.#lingerUntil, latest);
+    while (lingers() || this.#running.size > 0 || this.#writers.size > this.#streams.size) await sleep(50);
     this.close();
   }
 
