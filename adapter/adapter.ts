@@ -15,6 +15,7 @@ import type { Homes } from '../mcp/client/transport/stdio/homes.ts';
 import type { Program } from '../mcp/client/transport/stdio/process-group.ts';
 import { isLoopback } from '../net/addresses.ts';
 import { QUOTA_HOLDER, workspaceIn } from '../routes/callers.ts';
+import { LastLines, OUTPUT_PATH } from '../telemetry/last-lines.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { recorded } from './recorded.ts';
 
@@ -74,14 +75,16 @@ export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
     if (!caller) throw new Refusal(503, CODE.unavailable, `Not ready: ${problem()}`);
     return recorded(caller, log);
   };
+  const checkToken = ({ authorization }: IncomingHttpHeaders): void => {
+    if (tokenHash !== undefined && hash('sha256', bearerToken(authorization) ?? '') !== tokenHash)
+      throw new Refusal(401, CODE.unauthorized, "Send the adapter's token", { 'www-authenticate': 'Bearer' });
+  };
   const mcp = new HttpServer({
     // With no token, a session id proves nothing that `initialize` would not give anyone.
     signingKey: () => tokenHash ?? 'cortex',
     quotaHolder: QUOTA_HOLDER,
     admit(headers) {
-      if (tokenHash !== undefined && hash('sha256', bearerToken(headers.authorization) ?? '') !== tokenHash) {
-        throw new Refusal(401, CODE.unauthorized, "Send the adapter's token", { 'www-authenticate': 'Bearer' });
-      }
+      checkToken(headers);
       return upstream.health === 'connecting'
         ? upstream.refresher.settled().then(() => callerOf(headers))
         : callerOf(headers);
@@ -95,7 +98,13 @@ export async function startAdapter(options: AdapterOptions): Promise<Adapter> {
     allowsOrigin: (one) => options.origins.includes(one),
   });
   mcp.mount(app, { prefixes: [''] });
-  const onOutput = (line: string): void => log.info({ stream: 'server' }, line);
+  const output = new LastLines();
+  // With no token, any user of this machine could read it.
+  if (tokenHash !== undefined) app.get(OUTPUT_PATH, ({ headers }) => (checkToken(headers), output.lines));
+  const onOutput = (line: string): void => {
+    output.add(line);
+    log.info({ stream: 'server' }, line);
+  };
   const address = { transport: 'stdio', program, homes, onOutput } as const;
   // A workspace's own pod runs no more processes than it has callers, since its program may be one that cannot run twice.
   const sharing = { shared: isolation === 'shared', spare: isolation !== 'pod', onePerOwner: isolation === 'pod' };

@@ -1,5 +1,6 @@
 // The schema of the McpServer kind, and the defaults that depend on several of its fields.
 import { z } from 'zod';
+import { ADAPTER_PORT } from './adapter-port.ts';
 import { duration, hostName, port, secretKeyRef, toolFilter } from './fields.ts';
 import { guardrails } from './guardrails.ts';
 import { oauth } from './oauth.ts';
@@ -40,7 +41,9 @@ const fields = z.strictObject({
   command: podFields.command.describe(
     'What to run. Without image it runs on a stock Node image, or on a stock uv image for uv and uvx.',
   ),
-  image: podFields.image.describe('Any image, distroless and musl included. Over stdio it needs command too.'),
+  image: podFields.image.describe(
+    'Any image, distroless and musl included. In a pod, one that speaks stdio needs command too.',
+  ),
   workingDir: z
     .string()
     .min(1)
@@ -154,7 +157,7 @@ const spec = withRules(fields, [
     fieldPath: `.${field}`,
   })),
   {
-    rule: `!has(self.image) || has(self.command) || !${IS_STDIO}`,
+    rule: '!has(self.image) || has(self.command) || has(self.transport) || has(self.port)',
     message: 'an image that speaks stdio needs command too; for an HTTP server, set port',
     fieldPath: '.command',
   },
@@ -223,8 +226,7 @@ export function transportOf(spec: McpServerSpec): Transport {
 
 /** Where the pod listens: the server itself, or the adapter in front of a stdio server. */
 export function listenerOf(spec: McpServerSpec): { port: number; path: string } {
-  // The adapter stays off 8080, which a stdio server may well bind for something of its own.
-  if (transportOf(spec) === 'stdio') return { port: 18_080, path: '/mcp' };
+  if (transportOf(spec) === 'stdio') return { port: ADAPTER_PORT, path: '/mcp' };
   return { port: spec.port ?? 8080, path: spec.path ?? (spec.transport === 'sse' ? '/sse' : '/mcp') };
 }
 

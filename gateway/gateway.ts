@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { CODE, Refusal, quoted } from '../mcp/protocol/errors.ts';
 import type { Caller } from '../mcp/server/caller.ts';
 import { HttpServer } from '../mcp/server/server.ts';
-import { QUOTA_HOLDER, CLIENT_HEADER } from '../routes/callers.ts';
+import { CLIENT_HEADER, projectIn, QUOTA_HOLDER } from '../routes/callers.ts';
 import { sessionKey, hashToken } from '../routes/credentials.ts';
 import { tableDigest, type RouteTable } from '../routes/table.ts';
 import type { Store } from '../store/store.ts';
@@ -20,6 +20,8 @@ import { Views } from './catalogue/views.ts';
 import { Peers } from './cluster/peers.ts';
 import { StateFeed } from './cluster/state-feed.ts';
 import { Connections } from './connections/connections.ts';
+import { Pins } from './console/pins.ts';
+import { RecentCalls } from './console/recent-calls.ts';
 import { Guard } from './guardrails/guard.ts';
 import { BrowserLogin } from './oauth/browser/browser-login.ts';
 import { Login } from './oauth/login.ts';
@@ -37,6 +39,8 @@ export interface GatewayOptions {
   store: Store;
   /** Set where there can be other replicas. */
   self?: Self;
+  /** Set under `cortex dev`, whose one user may see why each call failed, and its arguments and answer. */
+  local?: boolean;
 }
 
 export class Gateway {
@@ -54,6 +58,9 @@ export class Gateway {
   readonly views: Views;
   readonly links: Links;
   readonly refusals: Refusals;
+  readonly peers: Peers | undefined;
+  readonly recentCalls: RecentCalls;
+  readonly pins: Pins;
   /** Called when a backend's health, catalogue or usage may have changed. */
   onChange: (backend: ServerBackend) => void = () => {};
   readonly #rateLimits = new RateLimits();
@@ -61,14 +68,16 @@ export class Gateway {
   readonly #serving: ServiceParts;
   #signingKey = '';
 
-  constructor({ log, sidecar, store, self }: GatewayOptions) {
+  constructor({ log, sidecar, store, self, local = false }: GatewayOptions) {
     this.store = store;
     this.login = new Login(log, store);
     this.login.accounts.onChange = () => this.mcp.inFlight.review();
     this.browserLogin = new BrowserLogin(this.login);
     this.authenticator = new Authenticator(this.login);
     this.network = new Network(self);
-    const peers = self && new Peers(this.network, self);
+    const peers = (this.peers = self && new Peers(this.network, self));
+    this.recentCalls = new RecentCalls({ withPayloads: local });
+    this.pins = new Pins(store);
     this.links = new Links(peers && ((key) => peers.linkers(key)));
     this.guard = new Guard({ sidecar, log });
     this.refusals = new Refusals(log);
@@ -97,7 +106,13 @@ export class Gateway {
     this.feed = new StateFeed(this.registry.backends);
     const signingKey = (): string => this.#signingKey;
     const chain = createChain({
-      auditing: { log, backends: this.registry.offered, withArguments: () => this.table?.auditArguments === true },
+      auditing: {
+        log,
+        backends: this.registry.offered,
+        withArguments: () => this.table?.auditArguments === true,
+        withCauses: local,
+      },
+      recentCalls: this.recentCalls,
       connections: this.connections,
       guard: this.guard,
       rateLimits: this.#rateLimits,
@@ -146,7 +161,7 @@ export class Gateway {
     if (!this.table) throw new Refusal(503, CODE.unavailable, 'The gateway has no routes yet', { 'retry-after': '1' });
     const source = sourceOf(headers, peer);
     const admitted = (principal: Principal): Caller =>
-      this.#caller(Object.assign(principal, { source }), only, headers);
+      this.callerFor(Object.assign(principal, { source, project: projectIn(headers) }), only, headers);
     const refused = (error: unknown): never => {
       this.refusals.note(error, source);
       throw error;
@@ -159,7 +174,7 @@ export class Gateway {
     }
   }
 
-  #caller(principal: Principal, only: string | undefined, headers: IncomingHttpHeaders): Caller {
+  callerFor(principal: Principal, only: string | undefined, headers: IncomingHttpHeaders): Caller {
     const { person, credentialId, isValid, expiresAt } = principal;
     const named = headers[CLIENT_HEADER]?.toString();
     // A client with no session can name its window. The name counts only under the same credential.
@@ -186,6 +201,7 @@ export class Gateway {
 
   #changed(backend: ServerBackend): void {
     this.feed.changed(backend.name);
+    this.pins.note(backend);
     if (this.registry.backends.get(backend.name) === backend) this.onChange(backend);
   }
 }

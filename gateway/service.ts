@@ -43,8 +43,8 @@ export function serviceFor(
       return undefined;
     },
     watch(deliver, until, { clientId: window = named }) {
-      for (const { workspace } of parts)
-        views.listen({ workspace, person: principal.person, only, window }, deliver, until);
+      const { person, project } = principal;
+      for (const { workspace } of parts) views.listen({ workspace, person, only, window, project }, deliver, until);
       for (const owner of window ? ownersOf(window) : []) windows.listens(owner, until);
     },
     rootsChanged: (window) => ownersOf(window).forEach((owner) => windows.rootsChanged(owner)),

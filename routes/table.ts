@@ -8,6 +8,7 @@ import type { Outbound } from '../net/outbound.ts';
 import type { OAuthRoute } from './oauth.ts';
 
 export type { Guardrails, ProcessorSpec } from '../crds/guardrails.ts';
+export { ADAPTER_PORT } from '../crds/adapter-port.ts';
 export { durationMs } from '../crds/duration.ts';
 
 export type HttpTransport = 'http' | 'sse';
@@ -20,6 +21,8 @@ export interface Program {
   startsInProject?: boolean;
   /** The values in `env` that come from Secrets. They are masked in what the program prints. */
   secrets: string[];
+  /** Set when `command` is `ENGINE run …`, of Docker or Podman. */
+  container?: boolean;
 }
 
 export type Target =
@@ -44,6 +47,8 @@ export interface ServerRoute extends Versioned {
   headers: Record<string, string>;
   oauth?: OAuthRoute;
   isolation: McpServerSpec['isolation'];
+  /** Under `cortex dev`, the folder that the server belongs to. A window in another project is not offered it. */
+  project?: string;
   /** Whether the server is told who the person is. */
   forwardIdentity?: boolean;
   timeoutMs: number;
@@ -88,6 +93,8 @@ export interface OidcRoute {
   scopes?: string[];
   claims?: { subject?: string; email?: string; emailVerified?: string; name?: string; groups?: string };
   trustEmail?: boolean;
+  /** The groups whose people see every server and call in the console. */
+  adminGroups?: string[];
   clientDocuments?: boolean;
   /** The host of a server's own pages, by the server's name, where it is not `<server>.<the gateway's host>`. */
   pageHosts?: Record<string, string>;
@@ -120,6 +127,8 @@ export interface RouteTable extends Versioned {
   unrouted?: string[];
   /** Likewise for servers, whose callers' logins are kept. */
   unroutedServers?: string[];
+  /** Under `cortex dev`, the reason for each of those. In a cluster it is in the server's status. */
+  whyUnrouted?: Record<string, string>;
 }
 
 /** Where the operator stores the table. */

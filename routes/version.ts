@@ -54,6 +54,7 @@ const TABLE: Since<Omit<RouteTable, 'minVersion' | 'servers' | 'workspaces'>> = 
       scopes: 1,
       claims: { subject: 2, email: 2, emailVerified: 2, name: 1, groups: 2 },
       trustEmail: 1,
+      adminGroups: 1,
       clientDocuments: 1,
       pageHosts: 1,
     },
@@ -62,6 +63,7 @@ const TABLE: Since<Omit<RouteTable, 'minVersion' | 'servers' | 'workspaces'>> = 
   auditArguments: 1,
   unrouted: 1,
   unroutedServers: 1,
+  whyUnrouted: 1,
 };
 
 function versionOf(value: unknown, since: number | object): number {

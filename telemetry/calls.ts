@@ -101,6 +101,8 @@ export class CallRecord {
   #prompt: string | undefined;
   #decision: Decision = 'allowed';
   #by: string | undefined;
+  /** The fields of the audit line, once the call has ended. */
+  #line: object | undefined;
   #ended = false;
 
   constructor(options: RecorderOptions, call: CallStart) {
@@ -157,7 +159,7 @@ export class CallRecord {
   }
 
   /** Only the first end counts. */
-  end(end: CallEnd): void {
+  end(end: CallEnd, cause?: string): void {
     if (this.#ended) return;
     this.#ended = true;
     const now = performance.now();
@@ -172,10 +174,16 @@ export class CallRecord {
     if (this.#options.audit) {
       labels['cortex.workspace'] = this.#workspace ?? UNRESOLVED;
       labels['cortex.decision'] = this.#decision;
-      this.#audit(end.outcome, errorType, now - this.#began);
+      this.#line = this.#auditFields({ outcome: end.outcome, errorType }, cause);
+      this.#options.log.info(this.#line, AUDIT_MESSAGE);
     }
     served.record((now - this.#began) / 1000, labels);
     if (this.#span?.isRecording()) this.#endServerSpan(this.#span, labels, errorType);
+  }
+
+  /** What the audit line says, or will say as far as that is known. */
+  get fields(): object {
+    return this.#line ?? this.#auditFields({});
   }
 
   #serverSpan({ traceparent, tracestate, protocolVersion, requestId }: CallStart): Span | undefined {
@@ -213,27 +221,25 @@ export class CallRecord {
     return labels;
   }
 
-  #audit(outcome: Outcome, errorType: string | undefined, durationMs: number): void {
-    this.#options.log.info(
-      {
-        audit: true,
-        callId: this.#callId,
-        ...this.#start.who,
-        workspace: this.#workspace,
-        method: this.#method,
-        server: this.#server,
-        tool: this.#tool,
-        prompt: this.#prompt,
-        arguments: this.#start.arguments,
-        decision: this.#decision,
-        by: this.#by,
-        outcome,
-        errorType,
-        durationMs: Math.round(durationMs * 10) / 10,
-        traceId: this.traceparent?.slice(3, 35),
-        spanId: this.traceparent?.slice(36, 52),
-      },
-      AUDIT_MESSAGE,
-    );
+  #auditFields({ outcome, errorType }: Partial<CallEnd>, cause?: string): object {
+    return {
+      audit: true,
+      callId: this.#callId,
+      ...this.#start.who,
+      workspace: this.#workspace,
+      method: this.#method,
+      server: this.#server,
+      tool: this.#tool,
+      prompt: this.#prompt,
+      arguments: this.#start.arguments,
+      decision: this.#decision,
+      by: this.#by,
+      outcome,
+      errorType,
+      cause,
+      durationMs: Math.round((performance.now() - this.#began) * 10) / 10,
+      traceId: this.traceparent?.slice(3, 35),
+      spanId: this.traceparent?.slice(36, 52),
+    };
   }
 }

@@ -14,6 +14,9 @@ export const AUDIT_MESSAGE = 'call';
 /** The message of the line that comes before a tool call is sent. */
 export const SENT_MESSAGE = 'sending';
 
+/** What denies a call of a name that no server has. */
+export const UNKNOWN_NAME = 'unknownName';
+
 const LEVEL_COLOURS = { trace: 'gray', debug: 'gray', warn: 'yellow', error: 'red', fatal: 'red' } as const;
 
 /** Servers choose some of this text, and must not be able to forge a line or drive the terminal. */
@@ -30,9 +33,10 @@ function auditWords({ workspace, server, tool, prompt, method, decision, by, out
   const errorType = rest.errorType === outcome ? undefined : rest.errorType;
   return [
     join(rest.person, workspace, '→', server, tool ?? method, prompt, rest.arguments),
-    styleText(outcome === 'ok' ? 'green' : 'red', join(outcome, errorType)),
-    by === undefined ? '' : `(${join(decision, 'by', by)})`,
+    styleText(outcome === 'ok' ? 'green' : 'red', by === UNKNOWN_NAME ? 'not found' : join(outcome, errorType)),
+    by === undefined || by === UNKNOWN_NAME ? '' : `(${join(decision, 'by', by)})`,
     styleText('gray', join(rest.durationMs, 'ms')),
+    join(rest.cause),
   ];
 }
 

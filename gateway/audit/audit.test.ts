@@ -59,7 +59,7 @@ test('the audit says who called what, from where, and who was refused', async ()
     { msg: 'sending', ...who, tool: 'greet', callId: expect.any(String) },
     { msg: 'call', ...who, tool: 'greet', callId: audited[0].callId, decision: 'allowed', outcome: 'ok' },
     { msg: 'call', ...who, tool: 'exit', by: 'grant', arguments: '{"note":"use [REDACTED]","password":"[REDACTED]"}' },
-    { msg: 'call', ...who, by: 'grant' },
+    { msg: 'call', ...who, by: 'unknownName' },
     { msg: 'refused', person: 'bob@example.com', reason: expect.stringContaining('no workspace') },
     { msg: 'refused', reason: expect.stringContaining('"exp"') },
     { msg: 'refused', address: '127.0.0.1', reason: expect.stringContaining('belongs to no workspace') },

@@ -37,6 +37,8 @@ export interface Principal {
   /** The OAuth client through which the person logged in, if that is known. */
   oauthClient?: string;
   source?: Source;
+  /** The folder that the caller's window works in, if it has said so. */
+  project?: string;
   /** When the credential expires. */
   expiresAt?: number;
   /** Names the credential without being it. A person's stays the same when their token is renewed. */

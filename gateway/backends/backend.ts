@@ -43,6 +43,8 @@ export interface ServerBackend extends Backend {
   update(route: ServerRoute): void;
   /** The part of its state that the operator needs to put it to sleep, to wake it, and to say that it is full. */
   usage(): Pick<ServerState, 'endpoints' | 'busy' | 'waiting' | 'idleMs' | 'full'>;
+  /** The last lines that its programs have printed, with their secrets masked. */
+  output(): Promise<string[]>;
   /** Ends all that it holds for an owner that was deleted, or a window that has closed. */
   release(owner: string, uid: string | undefined): void;
   /** Ends the processes and sessions of a window that seems to have closed. */
@@ -75,5 +77,6 @@ export const catalogueFor = (backend: Backend, owner: string): Catalogue =>
 /** Puts the backend's name into an error of Cortex's own, since a caller of the federated endpoint reaches many. */
 export function naming({ name }: Backend, error: unknown): unknown {
   if (!(error instanceof RpcError) || (error.code !== CODE.unavailable && error.code !== CODE.overloaded)) return error;
-  return new RpcError(error.code, `Server "${name}" is unavailable: ${error.message}`, error.data);
+  const named = new RpcError(error.code, `Server "${name}" is unavailable: ${error.message}`, error.data);
+  return Object.assign(named, { cause: error });
 }

@@ -1,5 +1,6 @@
 // What one workspace may see and use at one endpoint. Every list and lookup goes through here, so grants hold for all.
 import { hash } from 'node:crypto';
+import { join, sep } from 'node:path';
 import type { JsonObject } from '../../json/exact.ts';
 import type { RawObject } from '../../json/raw.ts';
 import { CORTEX_INFO, type Description } from '../../mcp/protocol/call.ts';
@@ -46,12 +47,17 @@ function filtersOf(grants: WorkspaceRoute['grants'], server: string): Filters | 
   };
 }
 
+/** A caller that names no project is offered the servers of every project. */
+const isOfferedIn = (project: string | undefined, home: string | undefined): boolean =>
+  project === undefined || home === undefined || (project + sep).startsWith(join(home, sep));
+
 /** Whose catalogue it is. */
 export interface Viewer {
   workspace: WorkspaceRoute;
   person?: Pick<Person, 'id'>;
   only?: string;
   window?: string;
+  project?: string;
 }
 
 export interface Backends {
@@ -74,6 +80,7 @@ export class GrantedCatalogue {
   readonly owner: string;
   /** A digest of the endpoint and the grants, which is equal for workspaces that see the same. */
   shape = '';
+  readonly #project: string | undefined;
   readonly #all: Backends;
   readonly #cache: ListCache;
   readonly #followed = new WeakMap<Backend, string>();
@@ -81,12 +88,13 @@ export class GrantedCatalogue {
   /** By the server's tools and then by the list, since the tools decide which pages are granted. */
   #digests = new WeakMap<ExposedList, WeakMap<ExposedList, string>>();
 
-  constructor({ workspace, person, only, window }: Viewer, all: Backends, cache: ListCache) {
+  constructor({ workspace, person, only, window, project }: Viewer, all: Backends, cache: ListCache) {
     this.caller = ownerOf(workspace.name, person);
     this.owner = window === undefined ? this.caller : windowOwner(this.caller, window);
     this.workspace = workspace;
     this.only = only;
     this.federated = only === undefined;
+    this.#project = project;
     this.#all = all;
     this.#cache = cache;
     this.update(workspace);
@@ -106,7 +114,7 @@ export class GrantedCatalogue {
   }
 
   update(workspace: WorkspaceRoute): void {
-    const shape = hash('sha256', JSON.stringify([this.only, workspace.grants, workspace.minVersion]));
+    const shape = hash('sha256', JSON.stringify([this.only, this.#project, workspace.grants, workspace.minVersion]));
     this.workspace = workspace;
     if (shape !== this.shape) [this.shape, this.#filters, this.#digests] = [shape, new WeakMap(), new WeakMap()];
   }
@@ -177,7 +185,7 @@ export class GrantedCatalogue {
   }
 
   entries(kind: ListKind, backends = this.backends(), outputSchemas = new OutputSchemas(Infinity)): JsonObject[] {
-    if (!this.federated) return backends.flatMap((backend) => this.#items(backend, kind).map(({ entry }) => entry));
+    if (!this.federated) return backends.flatMap((backend) => this.items(backend, kind).map(({ entry }) => entry));
     // Each server's schemas are sound by now, but two servers may have given theirs the same `$id`.
     const shown = (backend: Backend, { name: id, entry, exposed }: Item): JsonObject => {
       const renamed = { ...entry, [LISTS[kind].id]: exposed };
@@ -186,7 +194,7 @@ export class GrantedCatalogue {
         backend.noted?.([describeNote(kind, { id, text })]),
       );
     };
-    return backends.flatMap((backend) => this.#items(backend, kind).map((item) => shown(backend, item)));
+    return backends.flatMap((backend) => this.items(backend, kind).map((item) => shown(backend, item)));
   }
 
   /** The entries of all granted servers, as the result of a list method. */
@@ -210,7 +218,7 @@ export class GrantedCatalogue {
     const tools = exposedList(backend, 'tools', this.ownerAt(backend));
     const digests = this.#digests.getOrInsertComputed(tools, () => new WeakMap());
     return digests.getOrInsertComputed(list, () => {
-      const items = this.#items(backend, kind);
+      const items = this.items(backend, kind);
       if (items.length === list.items.length) return list.digest;
       return items.length > 0 ? hash('sha256', JSON.stringify(items)) : '';
     });
@@ -219,11 +227,12 @@ export class GrantedCatalogue {
   /** Cortex's own tools need no grant, because they reach only what is granted. */
   filtersOf(backend: Backend): Filters | undefined {
     const { name, route } = backend;
+    if (!isOfferedIn(this.#project, route?.project)) return undefined;
     const grants = route ? this.workspace.grants : [{ name }];
     return this.#filters.getOrInsertComputed(backend, () => filtersOf(grants, name));
   }
 
-  #items(backend: Backend, kind: ListKind): Item[] {
+  items(backend: Backend, kind: ListKind): Item[] {
     const passes = this.#passes(backend, kind);
     return passes ? exposedList(backend, kind, this.ownerAt(backend)).items.filter(({ name }) => passes(name)) : [];
   }

@@ -17,6 +17,9 @@ import { Watchers } from './watchers.ts';
 /** The catalogue of a person or a window that is past this count and does not listen is made again at its next call. */
 const KEPT_WINDOWS = 10_000;
 
+const keyOf = ({ workspace, person, only = '*', window = '', project = '' }: Viewer): string =>
+  `${ownerOf(workspace.name, person)}/${only}/${window}/${project}`;
+
 export class Views {
   readonly #backends: Backends;
   readonly #guard: Guard;
@@ -39,11 +42,11 @@ export class Views {
 
   /** Undefined when no workspace of the principal's was granted `only`. */
   combined(
-    { workspaces, person }: Principal,
+    { workspaces, person, project }: Principal,
     only: string | undefined,
     window: string | undefined,
   ): CombinedCatalogue | undefined {
-    const parts = workspaces.flatMap((workspace) => this.granted({ workspace, person, only, window }) ?? []);
+    const parts = workspaces.flatMap((workspace) => this.granted({ workspace, person, only, window, project }) ?? []);
     return parts[0] && new CombinedCatalogue(parts[0], parts);
   }
 
@@ -85,16 +88,13 @@ export class Views {
     }
   }
 
-  #watchersOf({ workspace, person, only, window: given }: Viewer): Watchers | undefined {
-    const window = this.#byWindow ? given : undefined;
-    const [key, kept] = [
-      `${ownerOf(workspace.name, person)}/${only ?? '*'}/${window ?? ''}`,
-      window || person ? this.#ofWindows : this.#ofWorkspaces,
-    ];
+  #watchersOf(given: Viewer): Watchers | undefined {
+    const viewer = this.#byWindow || given.window === undefined ? given : { ...given, window: undefined };
+    const key = keyOf(viewer);
+    const kept = viewer.window || viewer.person || viewer.project ? this.#ofWindows : this.#ofWorkspaces;
     const known = kept.get(key);
-    const granted =
-      known?.granted ?? new GrantedCatalogue({ workspace, person, only, window }, this.#backends, this.#lists);
-    if (only !== undefined && !granted.backend(only)) return undefined;
+    const granted = known?.granted ?? new GrantedCatalogue(viewer, this.#backends, this.#lists);
+    if (viewer.only !== undefined && !granted.backend(viewer.only)) return undefined;
     const watchers = known ?? new Watchers(granted, this.#guard);
     if (!known) kept.set(key, watchers);
     return watchers;

@@ -9,10 +9,12 @@ import type { ForwardedRequest, Replicas } from '../../mcp/server/caller.ts';
 import type { ResponseWriter } from '../../mcp/server/http/response-writer.ts';
 import { originOf } from '../../net/addresses.ts';
 import { INTERNAL_HEADER, type Network, type Self } from '../backends/mcp/endpoints.ts';
+import type { CallFilter, CallSummary } from '../console/shapes.ts';
 
 export const FORWARDED_PATH = '/forwarded';
 export const LINKS_PATH = '/links';
 export const TASKS_PATH = '/tasks';
+export const CALLS_PATH = '/calls';
 const BROADCAST_MS = 2000;
 const CARRIED =
   /^(authorization|accept|content-type|cache-control|retry-after|x-accel-buffering|x-forwarded-for|x-cortex-workspace|x-cortex-client|mcp-.*)$/;
@@ -59,18 +61,11 @@ export class Peers implements Replicas {
 
   /** The servers that the other replicas remember for a link. One that does not answer knows of none. */
   async linkers(key: string): Promise<string[]> {
-    const request = {
-      method: 'GET',
-      path: `${LINKS_PATH}/${key}`,
-      headers: { [INTERNAL_HEADER]: this.#network.credential },
-    };
-    const ask = async (address: string): Promise<string[]> => {
-      const [origin, signal] = [originOf(address, this.#port), AbortSignal.timeout(BROADCAST_MS)];
-      const servers = await (await this.#network.agent.request({ ...request, origin, signal })).body.json();
-      return Array.isArray(servers) ? servers.map(String) : [];
-    };
-    const answers = this.#network.otherReplicas('all').map((address) => ask(address).catch(() => []));
-    return (await Promise.all(answers)).flat();
+    return (await this.#askAll<string>(`${LINKS_PATH}/${key}`)).flatMap((servers) => servers ?? []);
+  }
+
+  recentCalls(filter: CallFilter & { caller?: string }): Promise<(CallSummary[] | undefined)[]> {
+    return this.#askAll(CALLS_PATH, Object.fromEntries(Object.entries(filter).filter(([, value]) => value)));
   }
 
   /** A replica that misses this keeps the server awake until the task's `ttl` has passed. */
@@ -84,6 +79,17 @@ export class Peers implements Replicas {
         .then(({ body }) => body.dump())
         .catch(() => {});
     }
+  }
+
+  /** Gives each other replica's list, or undefined for one that does not answer with a list. */
+  #askAll<T>(path: string, query?: object): Promise<(T[] | undefined)[]> {
+    const request = { method: 'GET', path, query, headers: { [INTERNAL_HEADER]: this.#network.credential } };
+    const ask = async (address: string): Promise<T[] | undefined> => {
+      const [origin, signal] = [originOf(address, this.#port), AbortSignal.timeout(BROADCAST_MS)];
+      const list = await (await this.#network.agent.request({ ...request, origin, signal })).body.json();
+      return Array.isArray(list) ? (list as T[]) : undefined;
+    };
+    return Promise.all(this.#network.otherReplicas('all').map((address) => ask(address).catch(() => undefined)));
   }
 
   #send(address: string, request: ForwardedRequest, signal: AbortSignal): Promise<Dispatcher.ResponseData> {

@@ -12,10 +12,11 @@ import { GATEWAY } from '../../routes/state.ts';
 import { PROMETHEUS_CONTENT_TYPE, prometheusText } from '../../telemetry/metrics.ts';
 import { McpBackend } from '../backends/mcp/backend.ts';
 import { ACCOUNT_HEADER } from '../connections/account-upstream.ts';
+import { filterIn } from '../console/api.ts';
 import type { Gateway } from '../gateway.ts';
 import { INTERNAL_HEADER, UPSTREAMS_PATH } from '../backends/mcp/endpoints.ts';
 import { MCP_PREFIXES } from './public.ts';
-import { FORWARDED_PATH, LINKS_PATH, TASKS_PATH } from '../cluster/peers.ts';
+import { CALLS_PATH, FORWARDED_PATH, LINKS_PATH, TASKS_PATH } from '../cluster/peers.ts';
 
 const OPEN_PATHS = [...PROBES, '/metrics'];
 
@@ -37,6 +38,10 @@ export function internalApp(gateway: Gateway, unready: () => string | undefined)
   app.get('/metrics', async (_request, reply) => reply.type(PROMETHEUS_CONTENT_TYPE).send(await prometheusText()));
   app.get(GATEWAY.statePath, (_request, reply) => gateway.feed.serve(reply.hijack().raw));
   app.get<{ Params: { key: string } }>(`${LINKS_PATH}/:key`, ({ params }) => gateway.links.held(params.key));
+  app.get<{ Querystring: Record<string, unknown> }>(CALLS_PATH, ({ query }) => {
+    const { caller, ...filter } = filterIn(query);
+    return gateway.recentCalls.list(caller, filter);
+  });
   app.delete<{ Querystring: { server: string; taskId: string } }>(TASKS_PATH, ({ query }, reply) => {
     const backend = gateway.registry.backends.get(query.server);
     if (backend instanceof McpBackend) backend.closeTask(query.taskId);

@@ -5,6 +5,7 @@ import type { Principal } from '../auth/principal.ts';
 import type { CombinedCatalogue } from '../catalogue/combined.ts';
 import type { Links } from '../catalogue/links.ts';
 import type { Connections } from '../connections/connections.ts';
+import type { RecentCalls } from '../console/recent-calls.ts';
 import type { Guard } from '../guardrails/guard.ts';
 import { actingWorkspace } from './acting.ts';
 import { runFilters, type CallContext, type Filter } from './context.ts';
@@ -22,6 +23,7 @@ import { ownUris } from './filters/own-uris.ts';
 import type { RateLimits } from './filters/rate-limit.ts';
 import { redactMessages } from './filters/redact-messages.ts';
 import { resolve, route } from './filters/resolve.ts';
+import { suggestNames } from './filters/suggest-names.ts';
 import { awaitTasks, deferredResults, sealTasks } from './filters/tasks.ts';
 import type { Windows } from './filters/windows.ts';
 
@@ -29,6 +31,7 @@ export type Chain = (principal: Principal, combined: CombinedCatalogue, call: Ca
 
 interface ChainParts {
   auditing: AuditOptions;
+  recentCalls: RecentCalls;
   connections: Connections;
   guard: Guard;
   rateLimits: RateLimits;
@@ -38,10 +41,12 @@ interface ChainParts {
 }
 
 export function createChain(parts: ChainParts): Chain {
-  const { auditing, connections, guard, rateLimits, windows, links, signingKey } = parts;
+  const { auditing, recentCalls, connections, guard, rateLimits, windows, links, signingKey } = parts;
   const filters: Filter[] = [
+    recentCalls.filter,
     audit(auditing),
     answerLists,
+    suggestNames,
     extensions([deadline, windows.filter, guardResults(guard), forwardIdentity, redactMessages(guard)]),
     bareNames,
     sealTasks(signingKey),

@@ -66,6 +66,8 @@ export interface Call {
   clientId?: string;
   /** The roots of the window that is the owner. */
   roots?: unknown[];
+  /** The folder that this window works in, if it has named one. */
+  folder?: string;
   logLevel?: LogLevel;
   cancellation: Cancellation;
   /** Progress, log lines and, for a subscription, its events. */

@@ -97,6 +97,10 @@ const oidc = z
       .boolean()
       .optional()
       .describe('Count an address that comes with no email_verified. Set it only if people cannot choose their own.'),
+    adminGroups: z
+      .array(z.string().min(1))
+      .optional()
+      .describe("The groups whose people see every server and everyone's calls in the console. Default: none."),
     clientDocuments: z
       .boolean()
       .optional()

@@ -1,9 +1,9 @@
 // Pure: from a server, or an instance of one, to its route and its children. `cortex validate` and `render` use it too.
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
-import type { McpServer } from '../../crds/mcp-server.ts';
+import { transportOf, type McpServer } from '../../crds/mcp-server.ts';
 import { clusterTarget, compileServer, routeName, type Served } from '../../routes/compile.ts';
 import { grantedFilters } from '../../routes/grants/grants.ts';
-import { resolved, type Resolved } from '../../routes/problem.ts';
+import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import type { Child } from '../cluster/kinds.ts';
 import type { ReferenceReader } from '../cluster/references.ts';
 import type { Install } from '../install/configuration.ts';
@@ -23,6 +23,12 @@ export interface ServerPlan {
   children: Resolved<Child[]>;
 }
 
+/** `cortex dev` runs such an image's own entrypoint. In a pod the adapter takes its place, and cannot find out what it was. */
+const NO_COMMAND = problem(
+  'InvalidSpec',
+  'spec.command: in a pod, an image that speaks stdio needs its entrypoint here',
+);
+
 export const routeKey = (server: Served): string => `McpServer/${routeName(server)}`;
 
 /** With `isolation: pod`, each workspace that is granted the server gets an instance with its own route and pod. */
@@ -38,7 +44,9 @@ export function instancesOf(server: McpServer, workspaces: AgentWorkspace[]): Se
 
 export function planServer(server: Served, { install, reader, phase, hasDeployment }: ServerInputs): ServerPlan {
   const { readSecret, fingerprint } = reader;
-  const compiled = compileServer(server, { target: clusterTarget(server), key: install.key, readSecret });
+  const hasCommand = server.spec.command !== undefined || transportOf(server.spec) !== 'stdio';
+  const target = clusterTarget(server);
+  const compiled = hasCommand ? compileServer(server, { target, key: install.key, readSecret }) : NO_COMMAND;
   if (!compiled.ok) return { route: compiled, children: compiled };
   const asleep = phase === 'awake' ? undefined : true;
   const scaledToZero = phase === 'asleep';

@@ -10,6 +10,7 @@ import { groupOf } from '../../../mcp/protocol/owner.ts';
 import { traced } from '../../../mcp/trace.ts';
 import { unpackCatalogue } from '../../../routes/state.ts';
 import type { ServerRoute } from '../../../routes/table.ts';
+import { LastLines } from '../../../telemetry/last-lines.ts';
 import type { Logger } from '../../../telemetry/log.ts';
 import { ServerLogins } from '../../connections/server-logins.ts';
 import type { CallContext } from '../../pipeline/context.ts';
@@ -34,6 +35,11 @@ export class McpBackend implements ServerBackend {
   readonly #fullness = new Fullness(() => this.#host.changed(this));
   readonly #log: Logger;
   readonly #logged = new Set<string>();
+  readonly #output = new LastLines();
+  readonly #printed = (line: string): void => {
+    this.#output.add(line);
+    this.#log.debug(line);
+  };
   #program: LocalProgram | undefined;
   /** The last revision of the route under which the server was tried. */
   #tried: string | undefined;
@@ -58,7 +64,7 @@ export class McpBackend implements ServerBackend {
         route: () => this.route,
         common: this.upstream,
         newUpstream: () => Object.assign(new Upstream(route.name, this.#log, continuity), { isOpen: host.isOpen }),
-        endpoints: () => network.endpointSet(() => this.route, this.#log),
+        endpoints: () => network.endpointSet(() => this.route, this.#printed),
         followEndpoints: () => this.followEndpoints(),
         announce: (event) => host.announce(this, event),
       },
@@ -92,6 +98,10 @@ export class McpBackend implements ServerBackend {
   usage(): ReturnType<ServerBackend['usage']> {
     const endpoints = this.upstream.connected.map(addressOf).sort();
     return { endpoints, full: this.#fullness.state, ...this.#activity.report(this.route.asleep ?? false) };
+  }
+
+  async output(): Promise<string[]> {
+    return this.route.target.kind === 'pods' ? this.#network.outputOf(this.route) : this.#output.lines;
   }
 
   catalogueOf(owner: string): Catalogue {
@@ -144,7 +154,7 @@ export class McpBackend implements ServerBackend {
   followEndpoints(): void {
     if (this.#retired) return;
     if (this.route.asleep) this.#endStart();
-    const endpoints = this.logins.follow(this.#network.endpointSet(() => this.route, this.#log));
+    const endpoints = this.logins.follow(this.#network.endpointSet(() => this.route, this.#printed));
     const absent = this.#program ? !this.#program.listening : this.route.asleep && endpoints.direct.size === 0;
     if (absent) this.upstream.disconnect();
     else this.upstream.setEndpoints(endpoints);
@@ -216,7 +226,7 @@ export class McpBackend implements ServerBackend {
     if (target.kind !== 'url' || !target.program) return;
     const events = {
       listening: () => this.followEndpoints(),
-      output: (line: string) => this.#log.debug(line),
+      output: this.#printed,
       failed: (failure: UpstreamFailure) => {
         this.followEndpoints();
         this.upstream.setHealth(failure);

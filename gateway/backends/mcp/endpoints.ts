@@ -7,6 +7,7 @@ import { Homes } from '../../../mcp/client/transport/stdio/homes.ts';
 import type { PoolOptions } from '../../../mcp/client/pool/session-pool.ts';
 import { groupOf } from '../../../mcp/protocol/owner.ts';
 import { originOf } from '../../../net/addresses.ts';
+import { textWithin } from '../../../net/body.ts';
 import { outboundAgent } from '../../../net/outbound.ts';
 import type { HttpEndpoint } from '../../../mcp/client/transport/http/exchange.ts';
 import type { Sender } from '../../../mcp/client/transport/transport.ts';
@@ -14,8 +15,8 @@ import { Quota } from '../../../mcp/protocol/quota.ts';
 import { QUOTA_HOLDER, WORKSPACE_HEADER } from '../../../routes/callers.ts';
 import { internalCredential } from '../../../routes/credentials.ts';
 import { GATEWAY } from '../../../routes/state.ts';
-import type { RouteTable, ServerRoute } from '../../../routes/table.ts';
-import type { Logger } from '../../../telemetry/log.ts';
+import { ADAPTER_PORT, type RouteTable, type ServerRoute } from '../../../routes/table.ts';
+import { OUTPUT_PATH } from '../../../telemetry/last-lines.ts';
 import { addressChecks } from './address-policy.ts';
 import { programOf } from './local-program.ts';
 
@@ -35,6 +36,8 @@ export const UPSTREAMS_PATH = '/upstreams';
 
 /** Idle connections are closed early, because a burst opens one for each call and some servers keep them for minutes. */
 const POOLING = { keepAliveMaxTimeout: 10_000 };
+
+const MAX_OUTPUT_BYTES = 2 * 1024 * 1024;
 
 export class Network {
   /** Connects to pods, with a short timeout because a pod that does not accept a connection at once is gone. */
@@ -71,7 +74,7 @@ export class Network {
   }
 
   /** `current` gives the newest route, so that an endpoint follows its headers. Any other change makes a new endpoint. */
-  endpointSet(current: () => ServerRoute, log: Logger): EndpointSet {
+  endpointSet(current: () => ServerRoute, onOutput: (line: string) => void): EndpointSet {
     const { name, isolation, target, startupTimeoutMs } = current();
     const keyed = (address: string, options: Omit<PoolOptions, 'shared'>): [string, PoolOptions] => [
       `${address} ${JSON.stringify([target, isolation, startupTimeoutMs, target.kind === 'url' && this.#remote?.digest])}`,
@@ -80,7 +83,6 @@ export class Network {
     if (target.kind === 'stdio') {
       const { program, maxProcesses, idleTimeoutMs, homes: folder } = target;
       const homes = folder === undefined ? undefined : new Homes({ realHome: program.env.HOME ?? homedir(), folder });
-      const onOutput = log.debug.bind(log);
       const address = { transport: 'stdio', program: programOf(program), onOutput, homes } as const;
       return {
         direct: new Map([keyed('local', { address, maxProcesses, idleTimeoutMs, spare: isolation !== 'client' })]),
@@ -98,6 +100,20 @@ export class Network {
       return keyed(pod, { address: { transport, endpoint } });
     });
     return { direct: new Map(pods), replicas: this.#replicas(name) };
+  }
+
+  /** Asks the adapter in one of the server's pods, which answers while it is not ready too. Other pods have only their log. */
+  async outputOf({ target, headers }: ServerRoute): Promise<string[]> {
+    if (target.kind !== 'pods' || target.port !== ADAPTER_PORT) return [];
+    const [pod] = this.endpointsOf(target.service).all;
+    if (pod === undefined) return [];
+    try {
+      const request = { method: 'GET', path: OUTPUT_PATH, headers, signal: AbortSignal.timeout(2000) };
+      const { body } = await this.agent.request({ ...request, origin: originOf(pod, target.port) });
+      return (JSON.parse((await textWithin(body, MAX_OUTPUT_BYTES)) ?? '') as unknown[]).map(String);
+    } catch {
+      return [];
+    }
   }
 
   #endpoint(origin: string, path: string, own: () => object, dispatcher: Dispatcher = this.agent): HttpEndpoint {

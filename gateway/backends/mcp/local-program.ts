@@ -1,4 +1,5 @@
 // Under `cortex dev`, a `command` that serves HTTP: started, restarted with backoff, and watched until it listens.
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { outputMask } from '../../../guardrails-sidecar/redaction/redact.ts';
@@ -15,8 +16,17 @@ export interface ProgramEvents {
   output(line: string): void;
 }
 
-export const programOf = ({ secrets, ...program }: ProgramRoute): Program => ({
+/** A container outlives the command that started it, so each gets a name by which it is removed. */
+function containerRun([engine = '', run = '', ...rest]: string[]): { command: string[]; teardown: string[] } {
+  const name = `cortex-${randomUUID()}`;
+  // `rm --force` of Podman would wait ten seconds for a process that ignores SIGTERM.
+  const teardown = ['/bin/sh', '-c', '"$0" kill "$1"; "$0" rm --force --volumes "$1"', engine, name];
+  return { command: [engine, run, `--name=${name}`, ...rest], teardown };
+}
+
+export const programOf = ({ secrets, container, ...program }: ProgramRoute): Program => ({
   ...program,
+  eachRun: container ? () => containerRun(program.command) : undefined,
   mask: outputMask([...secrets, ...credentialsIn(program.env)]),
 });
 

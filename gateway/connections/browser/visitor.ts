@@ -5,7 +5,7 @@ import { bearerToken } from '../../../mcp/server/http/app.ts';
 import { grantedFilters } from '../../../routes/grants/grants.ts';
 import type { ServerRoute, WorkspaceRoute } from '../../../routes/table.ts';
 import { admits } from '../../auth/claims.ts';
-import { ownerOf, sourceOf } from '../../auth/principal.ts';
+import { ownerOf, sourceOf, type Principal } from '../../auth/principal.ts';
 import { FEDERATED } from '../../auth/resources.ts';
 import { exposedList } from '../../catalogue/exposed-list.ts';
 import { pinOf } from '../../catalogue/transforms/pin.ts';
@@ -23,6 +23,11 @@ export interface Visitor {
   workspaces: WorkspaceRoute[];
 }
 
+export const visitorFor = ({ person, workspaces }: Principal): Visitor => ({
+  account: person ? personAccount(person) : workspaceAccount(workspaces[0] as WorkspaceRoute),
+  workspaces,
+});
+
 /**
  * A token comes from the page's form or as a Bearer. HTTP Basic is not taken, because a link can hold its password and
  * would then log in whoever clicks it.
@@ -34,8 +39,7 @@ export async function visitorByToken(
 ): Promise<Visitor> {
   try {
     const token = typed?.trim() ?? bearerToken(headers.authorization);
-    const { person, workspaces } = await gateway.authenticator.authenticate({ headers, reach: FEDERATED }, token);
-    return { account: person ? personAccount(person) : workspaceAccount(workspaces[0] as WorkspaceRoute), workspaces };
+    return visitorFor(await gateway.authenticator.authenticate({ headers, reach: FEDERATED }, token));
   } catch (error) {
     gateway.refusals.note(error, sourceOf(headers, ip));
     throw error;

@@ -50,7 +50,7 @@ export async function twoReplicas(route: Loose, access: object = {}) {
     };
     const [{ app: internal }, app] = [
       internalApp(gateway, () => undefined),
-      await publicApp(gateway, { ownHosts: [], unready: () => undefined }),
+      await publicApp(gateway, { ownHosts: [], unready: () => undefined, console: { clientConfigs: () => [] } }),
     ];
     onTestFinished(() => Promise.all([gateway.close(), app.close(), internal.close()]).then(() => {}));
     await listen(internal, { host: address, port: internalPort });

@@ -1,12 +1,15 @@
 // Gives each call its audit lines, its spans and its metrics, however it ends.
 import { isObject } from '../../../json/exact.ts';
+import type { RawObject } from '../../../json/raw.ts';
 import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
 import { isToolCall } from '../../../mcp/protocol/methods.ts';
 import { endOf, startOf } from '../../../mcp/trace.ts';
 import { labelOf } from '../../../routes/person.ts';
 import { CallRecord, type Who } from '../../../telemetry/calls.ts';
 import type { Logger } from '../../../telemetry/log.ts';
+import { UNKNOWN_NAME } from '../../../telemetry/pretty.ts';
 import { redactedArguments } from '../../audit/arguments.ts';
+import { causeOf } from '../../audit/cause.ts';
 import type { Backend } from '../../backends/backend.ts';
 import { exposedList } from '../../catalogue/exposed-list.ts';
 import { serverOfName } from '../../catalogue/names.ts';
@@ -18,6 +21,8 @@ export interface AuditOptions {
   /** Every server, granted or not. */
   backends: ReadonlyMap<string, Backend>;
   withArguments: () => boolean;
+  /** Whether a line says why its call failed. */
+  withCauses: boolean;
 }
 
 function whoIs({ principal: { person, oauthClient, source }, call: { client } }: CallContext): Who {
@@ -50,6 +55,13 @@ function existing(
   };
 }
 
+/** The caller is not told whether the name exists, but the audit is. */
+function whyNotFound(options: AuditOptions, context: CallContext, error: NotFound): string {
+  const named = existing(options, context, error);
+  if (named.server) context.record.resolved(named);
+  return (error.subject.kind === 'resources' ? named.server : named.name) === undefined ? UNKNOWN_NAME : 'grant';
+}
+
 export const audit =
   (options: AuditOptions): Filter =>
   async (context, next) => {
@@ -57,17 +69,20 @@ export const audit =
     const given = isToolCall(call) && options.withArguments() ? redactedArguments(call.params.arguments) : undefined;
     const start = { ...startOf(call), workspace: granted.workspace.name, who: whoIs(context), arguments: given };
     const record = (context.record = new CallRecord({ log: options.log, audit: true }, start));
+    const cause = (answer: RawObject | RpcError): string | undefined =>
+      options.withCauses ? causeOf(answer, context.backend) : undefined;
     try {
       const result = await next();
-      record.end(endOf(result));
+      record.end(endOf(result), cause(result));
       return result;
     } catch (thrown) {
       const error = RpcError.from(thrown);
-      const named = error instanceof NotFound ? existing(options, context, error) : undefined;
-      if (named?.server) record.resolved(named);
-      const deniedBy = named ? 'grant' : error.code === CODE.rateLimited && 'rateLimit';
+      const deniedBy =
+        error instanceof NotFound
+          ? whyNotFound(options, context, error)
+          : error.code === CODE.rateLimited && 'rateLimit';
       if (deniedBy) record.decided('denied', deniedBy);
-      record.end(deniedBy ? { outcome: 'denied' } : endOf(error));
+      record.end(deniedBy ? { outcome: 'denied' } : endOf(error), deniedBy === 'grant' ? undefined : cause(error));
       throw thrown;
     }
   };

@@ -37,6 +37,7 @@ export class Windows {
     if (!isWindow(granted.owner)) return this.#projects.filter(context, next);
     const owner = (call.owner = granted.owner);
     this.#stay(owner);
+    call.folder = context.principal.project;
     call.roots = this.#roots.get(owner);
     if (call.roots || !call.ask || !call.client.capabilities.roots) return next();
     return askForRoots(call).then((roots) => {

@@ -113,7 +113,7 @@ spec:
                 - rule: "!(has(self.url) && has(self.sleepAfter))"
                   message: "url and sleepAfter exclude each other: a server with a url has no pod"
                   fieldPath: .sleepAfter
-                - rule: "!has(self.image) || has(self.command) || !(has(self.transport) ? self.transport == 'stdio' : !has(self.url) && !has(self.port))"
+                - rule: "!has(self.image) || has(self.command) || has(self.transport) || has(self.port)"
                   message: an image that speaks stdio needs command too; for an HTTP server, set port
                   fieldPath: .command
                 - rule: "!has(self.url) || !(has(self.transport) ? self.transport == 'stdio' : !has(self.url) && !has(self.port))"
@@ -149,7 +149,7 @@ spec:
               description: What to run, and how the gateway offers it.
               properties:
                 image:
-                  description: Any image, distroless and musl included. Over stdio it needs command too.
+                  description: Any image, distroless and musl included. In a pod, one that speaks stdio needs command too.
                   type: string
                   minLength: 1
                   maxLength: 512

@@ -28,7 +28,7 @@ export interface DialOptions {
 }
 
 /** Whom a session is opened for. The common session has no owner. */
-export interface Opening extends Pick<Call, 'owner' | 'roots'> {
+export interface Opening extends Pick<Call, 'owner' | 'roots' | 'folder'> {
   /** Set when the session is only for clients of this one's era. */
   client?: Client;
   home?: string;
@@ -48,8 +48,8 @@ const NOT_MCP = ['SessionExpired', 'BadReply', 'Timeout'];
 function strategiesFor(address: Address): DialStrategy[] {
   if (address.transport === 'stdio') {
     const { homes, onOutput } = address;
-    const dial: DialStrategy['dial'] = (receiver, { home, roots }) => {
-      const program = inProject(address.program, roots);
+    const dial: DialStrategy['dial'] = (receiver, { home, roots, folder }) => {
+      const program = inProject(address.program, roots, folder);
       return new StdioTransport(homes && home ? homes.enter(program, home) : program, receiver, onOutput);
     };
     // Some legacy servers exit when they get the probe.

@@ -21,7 +21,7 @@ export interface PoolOptions extends DialOptions, CapacityOptions {
 }
 
 /** What a pool reads of a call to choose its session. */
-export type Claim = Pick<Call, 'owner' | 'ownerUid' | 'client' | 'roots' | 'cancellation'>;
+export type Claim = Pick<Call, 'owner' | 'ownerUid' | 'client' | 'roots' | 'folder' | 'cancellation'>;
 
 export interface PoolEvents extends SessionEvents {
   /** The common session has opened, or could not be opened. */
@@ -32,9 +32,9 @@ export interface PoolEvents extends SessionEvents {
   isOpen: (owner: string) => boolean;
 }
 
-function openingFor(key: string, { owner = '', client, roots }: Claim): Opening & { owner: string } {
-  const particular = key !== owner || (isWindow(owner) && (isLegacy(client) || roots !== undefined));
-  return particular ? { owner, client, roots } : { owner };
+function openingFor(key: string, { owner = '', client, roots, folder }: Claim): Opening & { owner: string } {
+  const particular = key !== owner || (isWindow(owner) && (isLegacy(client) || (roots ?? folder) !== undefined));
+  return particular ? { owner, client, roots, folder } : { owner };
 }
 
 export class SessionPool {

@@ -21,7 +21,10 @@ export function refusalOf(error: unknown): Refusal {
 }
 
 /** `unready` gives the reason why the process should get no traffic, if there is one. */
-export function createApp(unready: () => string | undefined): FastifyInstance {
+export function createApp(
+  unready: () => string | undefined,
+  healthHeaders: Record<string, string> = {},
+): FastifyInstance {
   const app = Fastify({
     bodyLimit: LIMITS.messageBytes,
     // Longer than a proxy's idle time, so that the proxy is the one to close, and never reuses a closing connection.
@@ -43,7 +46,7 @@ export function createApp(unready: () => string | undefined): FastifyInstance {
     const message = `Nothing is served at ${method} ${quoted(url)}; the MCP endpoint is /mcp`;
     throw new Refusal(404, CODE.invalidRequest, message);
   });
-  app.get('/healthz', () => 'ok\n');
+  app.get('/healthz', (_request, reply) => reply.headers(healthHeaders).send('ok\n'));
   app.get('/readyz', (_request, reply) => {
     const reason = unready();
     return reply.code(reason ? 503 : 200).send(`${reason ?? 'ok'}\n`);

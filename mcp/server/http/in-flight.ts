@@ -34,6 +34,11 @@ export class InFlight {
     this.#streamQuota = new Quota('streams', quotaHolder);
   }
 
+  /** Whether no call is running and no stream is open. */
+  get isIdle(): boolean {
+    return this.#writers.size === 0 && this.#running.size === 0;
+  }
+
   writer(caller: Caller, response: ServerResponse, headers: OutgoingHttpHeaders): ResponseWriter {
     if (this.draining) this.#lingerUntil = Date.now() + QUIET_MS;
     const writer = new ResponseWriter(caller, response, headers, this);

@@ -1,5 +1,6 @@
 // A child and all that it starts, ended together.
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UpstreamFailure } from '../../failure.ts';
 import { LineSplitter } from '../../../../net/lines.ts';
@@ -14,6 +15,8 @@ export interface Program {
   mask: (output: string) => string;
   /** Removes what was made for one run of the program. */
   cleanUp?: () => Promise<void>;
+  /** For a program that leaves something outside its process group: each run's own command, and one that removes that. */
+  eachRun?: () => { command: string[]; teardown: string[] };
 }
 
 export interface Ending {
@@ -23,6 +26,7 @@ export interface Ending {
 }
 
 const PATIENCE_MS = 1500;
+const TEARDOWN_MS = 10_000;
 const KEPT_LINES = 12;
 const LINE_BYTES = 2048;
 const LINES_PER_SECOND = 200;
@@ -42,7 +46,8 @@ export class ProcessGroup {
   #running = true;
 
   constructor(program: Program, onOutput: (line: string) => void) {
-    const { command, env, cwd, mask } = program;
+    const { env, cwd, mask } = program;
+    const { command, teardown } = program.eachRun?.() ?? { command: program.command, teardown: [] };
     const [file = '', ...args] = command;
     this.#program = program;
     this.#onOutput = onOutput;
@@ -54,7 +59,7 @@ export class ProcessGroup {
     // A write to a child that has died is reported as its exit.
     this.child.stdin.on('error', () => {});
     const output = this.readOutput(this.child.stderr);
-    this.ended = this.#untilEnded(file).then((how) => {
+    this.ended = this.#untilEnded(file, teardown).then((how) => {
       output.flush();
       return { how, lastOutput: mask(this.#lastLines.join('\n')) };
     });
@@ -95,9 +100,9 @@ export class ProcessGroup {
     }
   }
 
-  async #untilEnded(file: string): Promise<string> {
+  async #untilEnded(file: string, teardown: string[]): Promise<string> {
     const { child } = this;
-    const watchdog = child.pid === undefined ? undefined : startWatchdog(child.pid);
+    const watchdog = child.pid === undefined ? undefined : startWatchdog(child.pid, teardown, this.#program);
     const drained = new Promise((resolve) => child.once('close', resolve));
     const how = await new Promise<string>((resolve) => {
       child.once('exit', (code, signal) => resolve(signal ? `was ended by ${signal}` : `exited with code ${code}`));
@@ -105,7 +110,7 @@ export class ProcessGroup {
     });
     this.#running = false;
     this.signal('SIGKILL');
-    watchdog?.();
+    await watchdog?.();
     // Its last words may still be in the pipes, but a process that left the group can hold them open for ever.
     await Promise.race([drained, sleep(200)]);
     child.stdout.destroy();
@@ -116,14 +121,19 @@ export class ProcessGroup {
 
 /**
  * When this process is killed outright, the pipe closes and the shell ends the group. An image with no shell needs
- * none: there, the end of this process is the end of the container.
+ * none: there, the end of this process is the end of the container. The result is to be called once the group has ended.
  */
-function startWatchdog(group: number): () => void {
-  const script = 'read -r _; kill -TERM "-$0"; sleep 1; kill -KILL "-$0"';
-  const shell = spawn('/bin/sh', ['-c', script, String(group)], {
+function startWatchdog(group: number, teardown: string[], { env }: Program): () => Promise<unknown> {
+  const script = 'read -r _ || { kill -TERM "-$0"; sleep 1; kill -KILL "-$0"; }; exec "$@"';
+  const shell = spawn('/bin/sh', ['-c', script, String(group), ...teardown], {
+    env: teardown.length > 0 ? env : undefined,
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  shell.on('error', () => {});
-  return () => shell.kill('SIGKILL');
+  const done = once(shell, 'exit').catch(() => {});
+  shell.stdin.on('error', () => {});
+  return async () => {
+    shell.stdin.end('\n');
+    if (teardown.length > 0) await Promise.race([done, sleep(TEARDOWN_MS, undefined, { ref: false })]);
+  };
 }

@@ -1,6 +1,6 @@
 // Starts a window's process in that window's project, as the client itself would have.
 import { statSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { isObject } from '../../../../json/exact.ts';
 import type { Program } from './process-group.ts';
 
@@ -13,8 +13,9 @@ function folderOf(root: unknown): string | undefined {
   }
 }
 
-/** The project is the first root that is a folder on this machine. */
-export function inProject(program: Program, roots: unknown[] = []): Program {
-  const cwd = program.startsInProject ? roots.values().map(folderOf).find(Boolean) : undefined;
+/** The project is the first root that is a folder on this machine, or else the folder that the window has named. */
+export function inProject(program: Program, roots: unknown[] = [], folder?: string): Program {
+  const candidates = folder ? [...roots, { uri: pathToFileURL(folder) }] : roots;
+  const cwd = program.startsInProject ? candidates.values().map(folderOf).find(Boolean) : undefined;
   return cwd ? { ...program, cwd } : program;
 }
