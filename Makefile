@@ -33,7 +33,8 @@ reset: ## Delete the kind cluster with all its volumes, and start again
 test: unit package-test e2e ## Run every test
 
 unit: build ## Run the tests that need no cluster
-	scripts/ensure-chromium || scripts/left-out 'the tests that need a browser' 'there is no chromium on PATH'
+	scripts/ensure-program chromium fonts-dejavu-core || scripts/left-out 'the tests that need a browser' 'there is no chromium on PATH'
+	scripts/ensure-program podman runc containernetworking-plugins iptables || scripts/left-out 'the tests of image servers under dev' 'there is no podman on PATH'
 	scripts/ensure-mongod || scripts/left-out 'the memory tests that need a database' 'MongoDB cannot be installed'
 	scripts/loopback-only vitest run --project unit $(ARGS)
 
@@ -48,7 +49,7 @@ e2e: build ## Run the tests on a real cluster
 	test-e2e/run $(ARGS)
 
 interop: build $(INTEROP_PEERS) ## Compare real clients and servers, directly and through Cortex; ARGS names some (Linux)
-	scripts/ensure-chromium
+	scripts/ensure-program chromium fonts-dejavu-core
 	test-interop/install
 	scripts/loopback-only node test-interop/main.ts $(ARGS)
 

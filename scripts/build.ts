@@ -2,11 +2,11 @@
 import { chmod, copyFile, mkdir, rename, rm } from 'node:fs/promises';
 import { readdirSync } from 'node:fs';
 import { build } from 'esbuild';
-import { buildDashboard } from './build-dashboard.ts';
+import { buildWeb } from './build-web.ts';
 
 const staging = `dist/.next-${process.pid}`;
 await mkdir('dist', { recursive: true });
-await buildDashboard();
+await buildWeb();
 await build({
   entryPoints: { cortex: 'cli/entry.js' },
   outdir: staging,

@@ -5,7 +5,7 @@ import { EntryPane } from './entry.tsx';
 import { linkTo, usePlace } from './place.ts';
 import { useRead } from './queries.ts';
 import { Search } from './search.tsx';
-import { Empty } from './states.tsx';
+import { Empty } from '../../web/states.tsx';
 
 function Detail() {
   const { entry, session } = usePlace();

@@ -1,10 +1,10 @@
 // The list of conversations, and the transcript of one.
 import type { Conversation, Entry } from '../core/schemas.ts';
 import { Time } from './facts.tsx';
-import { Heading } from './heading.tsx';
+import { Heading } from '../../web/heading.tsx';
 import { linkTo, usePlace } from './place.ts';
 import { usePages } from './queries.ts';
-import { Empty, Loaded, More } from './states.tsx';
+import { Empty, Loaded, More } from '../../web/states.tsx';
 
 export function Conversations() {
   const { view, session } = usePlace();

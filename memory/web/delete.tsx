@@ -1,7 +1,7 @@
 // A delete button that asks for confirmation.
 import { useRef } from 'react';
 import { useWrite } from './queries.ts';
-import { Failure } from './states.tsx';
+import { Failure } from '../../web/states.tsx';
 
 interface DeleteProps {
   path: string;

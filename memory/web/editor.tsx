@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { MAX } from '../core/limits.ts';
 import type { Change, Entry } from '../core/schemas.ts';
 import { useWrite } from './queries.ts';
-import { Failure } from './states.tsx';
+import { Failure } from '../../web/states.tsx';
 
 export function Editor({ entry, close }: { entry: Entry; close: () => void }) {
   // Only edited fields are sent, since a form would alter line ends and split a tag that has a comma.

@@ -6,11 +6,11 @@ import { DeleteButton } from './delete.tsx';
 import { Editor } from './editor.tsx';
 import { Facts } from './facts.tsx';
 import { Relations } from './graph.tsx';
-import { Heading } from './heading.tsx';
+import { Heading } from '../../web/heading.tsx';
 import { Marked } from './marked.tsx';
 import { goTo, linkTo, usePlace } from './place.ts';
 import { useMay, useRead } from './queries.ts';
-import { Loaded } from './states.tsx';
+import { Loaded } from '../../web/states.tsx';
 
 function Reader({ entry, edit }: { entry: Entry; edit: () => void }) {
   const place = usePlace();

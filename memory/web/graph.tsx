@@ -6,7 +6,7 @@ import { shorten } from '../core/slice.ts';
 import { DeleteButton } from './delete.tsx';
 import { linkTo, usePlace } from './place.ts';
 import { useMay, useRead } from './queries.ts';
-import { Empty, Loaded } from './states.tsx';
+import { Empty, Loaded } from '../../web/states.tsx';
 
 const BOX = { width: 176, height: 52 };
 const PITCH = { x: 324, y: 72 };

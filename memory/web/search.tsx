@@ -6,7 +6,7 @@ import { Facts } from './facts.tsx';
 import { Marked } from './marked.tsx';
 import { goTo, linkTo, usePlace } from './place.ts';
 import { usePages, useRead } from './queries.ts';
-import { Empty, Loaded, More } from './states.tsx';
+import { Empty, Loaded, More } from '../../web/states.tsx';
 
 const KINDS = { All: undefined, Notes: 'note', Documents: 'document', Messages: 'episode' };
 
