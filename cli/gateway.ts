@@ -1,5 +1,6 @@
 // `cortex gateway`: one replica of the gateway in a cluster.
 import { followCluster } from '../gateway/cluster/watch.ts';
+import type { ClientConfig } from '../gateway/console/shapes.ts';
 import { Gateway } from '../gateway/gateway.ts';
 import { internalApp } from '../gateway/http/internal.ts';
 import { publicApp } from '../gateway/http/public.ts';
@@ -8,6 +9,7 @@ import { KubeClient } from '../kube/client.ts';
 import { listen } from '../mcp/server/http/app.ts';
 import { healthLogger } from '../mcp/client/log.ts';
 import { GATEWAY } from '../routes/state.ts';
+import { configsOf } from './clients/entry.ts';
 import { tuneHeap } from './heap.ts';
 import { startService } from './service.ts';
 import { clusterStore } from './stores.ts';
@@ -42,7 +44,10 @@ export async function runGateway({ host, port, internalPort, guardrails, namespa
 
   const unready = readiness(gateway, FIRST_TRY_MS);
   const labels = [GATEWAY.service, client.namespace, 'svc', 'cluster.local'];
-  const app = await publicApp(gateway, { unready, ownHosts: labels.map((_, at) => labels.slice(0, at + 1).join('.')) });
+  const ownHosts = labels.map((_, at) => labels.slice(0, at + 1).join('.'));
+  const clientConfigs = (needsToken: boolean): ClientConfig[] =>
+    configsOf({ url: `${gateway.publicOrigin}/mcp`, token: needsToken ? 'YOUR_TOKEN' : undefined });
+  const app = await publicApp(gateway, { unready, ownHosts, console: { clientConfigs } });
   const internal = internalApp(gateway, unready);
   await Promise.all([listen(app, { host, port }), listen(internal.app, { host, port: internalPort })]);
   log.info({ port, internalPort }, 'listening');

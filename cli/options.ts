@@ -1,6 +1,12 @@
 // Options that several commands share.
 import { InvalidArgumentError, Option } from 'commander';
 
+/** Where `cortex dev` listens, and so where the other commands look for it. */
+export const DEFAULT_PORT = 8080;
+
+/** The Secret that imported servers read. */
+export const DEFAULT_SECRET = 'cortex-keys';
+
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
@@ -28,3 +34,6 @@ export const namespaceOption = (): Option =>
 
 export const originsOption = (): Option =>
   new Option('--allow-origin <origin>', 'let pages of this origin call; repeatable').argParser(collect);
+
+export const outputOption = (): Option =>
+  new Option('-o, --output <form>', 'the form of the output').choices(['text', 'json']).default('text');

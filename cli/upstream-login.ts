@@ -1,8 +1,8 @@
 // `cortex login` and `cortex logout`: connect or forget an account at a server, through a gateway that is running.
-import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LoginStatus } from '../gateway/connections/browser/routes.ts';
 import { outboundAgent } from '../net/outbound.ts';
+import { openInBrowser } from './browser.ts';
 
 export interface LoginArguments {
   url: string;
@@ -11,10 +11,6 @@ export interface LoginArguments {
 
 const WAIT_MINUTES = 10;
 const POLL_MS = 1000;
-const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
-  darwin: ['open'],
-  win32: ['rundll32', 'url.dll,FileProtocolHandler'],
-};
 
 const agent = outboundAgent({});
 
@@ -29,17 +25,6 @@ async function ask<T>(method: 'GET' | 'DELETE', server: string, url: string): Pr
   if (statusCode === 200 && answer) return answer;
   if (statusCode === 401 && !token) throw new Error("this gateway needs a token: put the workspace's in CORTEX_TOKEN");
   throw new Error(answer?.error_description ?? `${origin} has no server named ${server} (HTTP ${statusCode})`);
-}
-
-/** The link is printed too, so it does no harm if no browser starts. */
-function openInBrowser(link: string): void {
-  if (!/^https?:\/\//.test(link)) return;
-  const [command = 'xdg-open', ...args] = process.env.BROWSER
-    ? [process.env.BROWSER]
-    : (OPENERS[process.platform] ?? []);
-  spawn(command, [...args, link], { stdio: 'ignore', detached: true })
-    .on('error', () => {})
-    .unref();
 }
 
 export async function logIn(server: string, { url, browser }: LoginArguments): Promise<void> {

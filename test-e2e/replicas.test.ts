@@ -3,8 +3,8 @@ import { request } from 'undici';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { CLIENT_KINDS, connect, type Loose } from '../testing/clients.ts';
 import { secret, tokenOf } from '../testing/cortex.ts';
-import { reach } from './harness/index.ts';
-import { httpFixture, sharedInstall, stdioFixture, workspace } from './install/index.ts';
+import { ingress, reach } from './harness/index.ts';
+import { httpFixture, PUBLIC_HOST, sharedInstall, stdioFixture, workspace } from './install/index.ts';
 
 const cortex = sharedInstall();
 const SERVERS = ['piped', 'sessions'];
@@ -80,4 +80,17 @@ describe.each(CLIENT_KINDS)('a %s client', (kind) => {
     await one.call(`${name}_touch`, { uri: 'test://watched-resource' });
     await expect.poll(() => one.heard.map(({ params }) => params?.uri), { timeout: 10_000 }).toContain(uri);
   });
+});
+
+test("the console comes through Traefik, and has a token's calls from both replicas", async () => {
+  const [workspace] = WORKSPACES;
+  const headers = { authorization: `Bearer ${tokenOf(workspace)}` };
+  const read = (path: string) => ingress.fetch(`http://${PUBLIC_HOST}/console/${path}`, { headers });
+  const script = /src="\/console\/([^"]+)"/.exec(await (await read('')).text())![1];
+  expect((await read(script)).headers.get('content-type')).toContain('javascript');
+
+  await using one = await connect('v2 modern', 'http://agentgateway:8080/mcp', { as: workspace, fetch: alternating() });
+  for (let count = 0; count < 4; count++) await one.call('piped_greet', { name: 'Ada' });
+  const { calls, silent } = await (await read('api/calls?text=piped_greet')).json();
+  expect([calls.length, new Set(calls.map(({ id }) => id.split('-')[0])).size, silent]).toEqual([4, 2, 0]);
 });

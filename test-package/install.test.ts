@@ -1,11 +1,13 @@
 // The npm package, installed outside the checkout. Installing from git needs the npm registry.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, readdirSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { folderWith, ROOT } from '../testing/command.ts';
+import { CONFIGS, KEYS } from '../testing/configs.ts';
+import { newHome } from '../testing/home.ts';
 
 const run = async (cwd: string, program: string, ...args: string[]) =>
   (await promisify(execFile)(program, args, { cwd, maxBuffer: 2 ** 26 })).stdout;
@@ -58,4 +60,21 @@ test.for([
     body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'fixture_whoami' } }),
   });
   expect(JSON.parse((await response.json()).result.content[0].text)).toHaveProperty('env.HOME', cwd);
+});
+
+test('in a home with four agents, init from the package lets Gemini CLI call a tool in its own project', async () => {
+  const prefix = folderWith({});
+  await run(prefix, 'npm', 'install', '--global', '--prefix', prefix, '--no-audit', '--offline', await tarball());
+  const installed = join(prefix, 'lib/node_modules/cortex-mcp');
+  const links = readFileSync(join(installed, 'README.md'), 'utf8').matchAll(/\]\((?!http)([^)#]+)/g);
+  expect([...links].map(([, path]) => path).filter((path) => !existsSync(join(installed, path)))).toEqual([]);
+
+  const home = newHome(CONFIGS, [join(prefix, 'bin/cortex')]);
+  expect(await home.run(['validate', '-f', join(installed, 'examples/quickstart')])).toMatchObject({ code: 0 });
+  expect(await home.run(['init', '--yes'])).toMatchObject({ code: 0 });
+  const agent = [process.execPath, join(ROOT, 'test-package/agent.ts'), 'notes_whoami'];
+  const options = { cwd: join(home.path, 'shop'), env: home.env };
+  const { stdout } = await promisify(execFile)(join(ROOT, 'scripts/loopback-only'), agent, options);
+  expect(stdout).toContain(join(home.path, 'shop'));
+  expect(stdout).toContain(KEYS.notes);
 });

@@ -4,8 +4,10 @@ import {
   SSEClientTransport as SseV2,
   StreamableHTTPClientTransport as HttpV2,
 } from '@modelcontextprotocol/client';
+import { StdioClientTransport as StdioV2 } from '@modelcontextprotocol/client/stdio';
 import { Client as ClientV1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { SSEClientTransport as SseV1 } from '@modelcontextprotocol/sdk/client/sse.js';
+import { StdioClientTransport as StdioV1 } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport as HttpV1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import {
   CreateMessageRequestSchema,
@@ -54,15 +56,29 @@ function sdkOf(kind: ClientKind, { elicit, sample, roots }: Options) {
   return sdk;
 }
 
-export async function connect(kind: ClientKind, url: string, { as, fetch, ...answers }: Options = {}) {
+/** A program that speaks stdio. */
+export interface Launch {
+  command: string;
+  args: string[];
+  cwd?: string;
+  env?: Record<string, string>;
+}
+
+function transportTo(kind: ClientKind, url: string | Launch, { as, fetch }: Options) {
   const [v1, sse] = [kind.startsWith('v1'), kind.endsWith('sse')];
+  if (typeof url !== 'string') return new (v1 ? StdioV1 : StdioV2)({ ...url, stderr: 'ignore' });
+  const options = { fetch, requestInit: { headers: as ? { authorization: `Bearer ${tokenOf(as)}` } : undefined } };
+  const Transport = sse ? (v1 ? SseV1 : SseV2) : v1 ? HttpV1 : HttpV2;
+  return new Transport(new URL(sse ? url.replace(/mcp$/, 'sse') : url), options);
+}
+
+export async function connect(kind: ClientKind, url: string | Launch, answers: Options = {}) {
+  const v1 = kind.startsWith('v1');
   const sdk = sdkOf(kind, answers);
   const heard: Loose[] = [];
   sdk.fallbackNotificationHandler = async (notification: Loose) => void heard.push(notification);
 
-  const options = { fetch, requestInit: { headers: as ? { authorization: `Bearer ${tokenOf(as)}` } : undefined } };
-  const Transport = sse ? (v1 ? SseV1 : SseV2) : v1 ? HttpV1 : HttpV2;
-  await sdk.connect(new Transport(new URL(sse ? url.replace(/mcp$/, 'sse') : url), options));
+  await sdk.connect(transportTo(kind, url, answers));
 
   const call = (name: string, args: object = {}, extra?: object): Promise<Loose> =>
     v1 ? sdk.callTool({ name, arguments: args }, undefined, extra) : sdk.callTool({ name, arguments: args }, extra);

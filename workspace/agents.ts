@@ -27,7 +27,8 @@ export const SERVER_NAME = 'cortex';
 /** The skills folder of a workspace that has an image and no `agent`. */
 export const DEFAULT_SKILLS = '~/.agents/skills';
 
-const http: McpClient['entry'] = (url, headers) => ({ type: 'http', url, headers });
+export const http: McpClient['entry'] = (url, headers) => ({ type: 'http', url, headers });
+export const byServerUrl: McpClient['entry'] = (serverUrl, headers) => ({ serverUrl, headers });
 
 export const AGENTS: Record<AgentName, Agent> = {
   copilot: {
@@ -40,7 +41,7 @@ export const AGENTS: Record<AgentName, Agent> = {
   antigravity: {
     config: '~/.gemini/config/mcp_config.json',
     servers: 'mcpServers',
-    entry: (serverUrl, headers) => ({ serverUrl, headers }),
+    entry: byServerUrl,
     skills: '~/.gemini/config/skills',
     login: ['agy'],
   },
@@ -66,8 +67,3 @@ export const AGENTS: Record<AgentName, Agent> = {
     login: ['codex', 'login', '--device-auth'],
   },
 };
-
-export const CLIENTS = {
-  ...AGENTS,
-  vscode: { config: '.vscode/mcp.json', servers: 'servers', entry: http },
-} satisfies Record<string, McpClient>;

@@ -1,7 +1,7 @@
 import * as toml from '@decimalturn/toml-patch';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { CLIENTS } from './agents.ts';
+import { AGENTS } from './agents.ts';
 import { withGateway } from './client-config.ts';
 
 const url = 'http://agentgateway:8080/mcp';
@@ -15,16 +15,15 @@ test.each([
   ['antigravity', { mcpServers: { cortex: { serverUrl: url, headers } } }],
   ['claude', { mcpServers: { cortex: { type: 'http', url, headers } } }],
   ['gemini', { mcpServers: { cortex: { type: 'http', url, headers } } }],
-  ['vscode', { servers: { cortex: { type: 'http', url, headers } } }],
   ['codex', { mcp_servers: { cortex: { url, http_headers: headers } } }],
 ] as const)('%s gets its own shape', (name, shape) => {
-  const text = withGateway('', CLIENTS[name], endpoint);
+  const text = withGateway('', AGENTS[name], endpoint);
   expect(name === 'codex' ? toml.parse(text) : JSON.parse(text)).toEqual(shape);
 });
 
 test("JSON keeps its comments, its digits and what was added to Cortex's entry", () => {
   const before = `{\n  // mine\n  "id": 12345678901234567890,\n  "mcpServers": { "cortex": { "trust": true } },\n}`;
-  const after = withGateway(before, CLIENTS.gemini, endpoint);
+  const after = withGateway(before, AGENTS.gemini, endpoint);
   for (const kept of ['// mine', '12345678901234567890', '"trust": true', 'Bearer secret'])
     expect(after).toContain(kept);
 });
@@ -38,11 +37,11 @@ test('any JSON settings are kept through a rotation, and a second pass changes n
     fc.asyncProperty(settings, settings, token, async (own, servers, next) => {
       delete servers.cortex;
       const before = JSON.stringify({ ...own, mcpServers: servers });
-      const after = withGateway(withGateway(before, CLIENTS.claude, endpoint), CLIENTS.claude, { url, token: next });
+      const after = withGateway(withGateway(before, AGENTS.claude, endpoint), AGENTS.claude, { url, token: next });
       const expected = JSON.parse(before);
       expected.mcpServers.cortex = { type: 'http', url, headers: { Authorization: `Bearer ${next}` } };
       expect(JSON.parse(after)).toEqual(expected);
-      expect(withGateway(after, CLIENTS.claude, { url, token: next })).toBe(after);
+      expect(withGateway(after, AGENTS.claude, { url, token: next })).toBe(after);
     }),
     seeded,
   );
@@ -57,7 +56,7 @@ test('TOML keeps its comments and other tables, whatever the token', async () =>
   await fc.assert(
     fc.asyncProperty(fc.shuffledSubarray(parts), token, async (tables, next) => {
       const before = ['# mine\nmodel = "m"\n', ...tables].join('\n');
-      const after = withGateway(withGateway(before, CLIENTS.codex, endpoint), CLIENTS.codex, { url, token: next });
+      const after = withGateway(withGateway(before, AGENTS.codex, endpoint), AGENTS.codex, { url, token: next });
       for (const line of before.split('\n')) expect(after).toContain(line);
       const expected = toml.parse(before);
       const cortex = { url, http_headers: { Authorization: `Bearer ${next}` } };
@@ -68,5 +67,5 @@ test('TOML keeps its comments and other tables, whatever the token', async () =>
 });
 
 test.each(['{"half": ', '[]', '{"mcpServers": 3}'])('%s is refused, and so not overwritten', (text) => {
-  expect(() => withGateway(text, CLIENTS.copilot, endpoint)).toThrow(/at character|no object to hold/);
+  expect(() => withGateway(text, AGENTS.copilot, endpoint)).toThrow(/at character|no object to hold/);
 });

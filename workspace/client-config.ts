@@ -5,7 +5,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { isObject } from '../json/exact.ts';
 import { SERVER_NAME, type Endpoint, type McpClient } from './agents.ts';
 
-type Setting = [path: string[], value: unknown];
+/** An undefined value removes what is at the path. */
+export type Setting = [path: string[], value: unknown];
 
 interface Format {
   parse(text: string): unknown;
@@ -18,6 +19,15 @@ function table(root: unknown, path: string[]): Record<string, unknown> {
   return found;
 }
 
+/** The library also removes the comments around a member. It is left only the last member, which has no comma to take along. */
+function withoutMember(text: string, path: string[]): string | undefined {
+  const tree = jsonc.parseTree(text, [], { allowTrailingComma: true });
+  const member = tree && jsonc.findNodeAtLocation(tree, path)?.parent;
+  const after = member && text.slice(member.offset + member.length);
+  if (!member || !after?.startsWith(',')) return undefined;
+  return text.slice(0, member.offset) + after.replace(/^,[ \t]*(\r?\n[ \t]*)?/, '');
+}
+
 const JSON_FORMAT: Format = {
   parse(text) {
     const errors: jsonc.ParseError[] = [];
@@ -27,6 +37,8 @@ const JSON_FORMAT: Format = {
     return value === undefined ? {} : value;
   },
   set(text, [path, value]) {
+    const cut = value === undefined ? withoutMember(text, path) : undefined;
+    if (cut !== undefined) return cut;
     const formattingOptions = { insertSpaces: true, tabSize: 2 };
     return jsonc.applyEdits(text, jsonc.modify(text, path, value, { formattingOptions }));
   },
@@ -36,8 +48,10 @@ const TOML_FORMAT: Format = {
   parse: (text): unknown => toml.parse(text),
   set(text, [path, value]) {
     const root: unknown = toml.parse(text);
-    table(root, path.slice(0, -1))[path.at(-1) ?? ''] = value;
-    return toml.patch(text, root, { inlineTableStart: 2 });
+    const [holder, key = ''] = [table(root, path.slice(0, -1)), path.at(-1)];
+    if (value === undefined) delete holder[key];
+    else holder[key] = value;
+    return toml.patch(text, root, { inlineTableStart: 2, trailingComma: false });
   },
 };
 
@@ -47,12 +61,21 @@ function settings(value: unknown, path: string[]): Setting[] {
   return Object.entries(value).flatMap(([key, inner]) => settings(inner, [...path, key]));
 }
 
-/** Returns the text unchanged if it already holds the entry, and throws if the text cannot be parsed. */
+const formatOf = (file: string): Format => (file.endsWith('.toml') ? TOML_FORMAT : JSON_FORMAT);
+
+/** Throws if the text cannot be parsed. */
+export const valueAt = (text: string, file: string, path: string[]): unknown =>
+  table(formatOf(file).parse(text), path.slice(0, -1))[path.at(-1) ?? ''];
+
+/** Returns the text unchanged if it already has these settings. */
+export const withSettings = (text: string, file: string, all: Setting[]): string =>
+  all.reduce(
+    (edited, [path, value]) =>
+      isDeepStrictEqual(valueAt(edited, file, path), value) ? edited : formatOf(file).set(edited, [path, value]),
+    text,
+  );
+
 export function withGateway(text: string, client: McpClient, { url, token }: Endpoint): string {
-  const format = client.config.endsWith('.toml') ? TOML_FORMAT : JSON_FORMAT;
   const entry = client.entry(url, { Authorization: `Bearer ${token}` });
-  return settings(entry, [client.servers, SERVER_NAME]).reduce((edited, [path, value]) => {
-    const present = table(format.parse(edited), path.slice(0, -1))[path.at(-1) ?? ''];
-    return isDeepStrictEqual(present, value) ? edited : format.set(edited, [path, value]);
-  }, text);
+  return withSettings(text, client.config, settings(entry, [client.servers, SERVER_NAME]));
 }

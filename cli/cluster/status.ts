@@ -11,19 +11,8 @@ import { TYPES, type Resource, type DataObject } from '../../operator/cluster/ki
 import { serverChildName } from '../../routes/compile.ts';
 import { compileTools, unapproved } from '../../routes/grants/pin.ts';
 import { CATALOGUE_STORE, unpackCatalogue } from '../../routes/state.ts';
+import { columns, visible } from '../terminal.ts';
 import { existing, inCluster, readyCondition, type Scope } from './resources.ts';
-
-/** Escapes control codes and invisible letters, behind which a server under review could hide words. */
-export const visible = (text: string): string =>
-  text.replace(/(?!\n)[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu, (letter) =>
-    letter.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
-  );
-
-function columns(rows: string[][]): string[] {
-  const width = (at: number): number => Math.max(...rows.map((row) => row[at]?.length ?? 0));
-  const padded = rows.map((row) => row.map((cell, at) => cell.padEnd(width(at))));
-  return padded.map((row) => row.join('   ').trimEnd());
-}
 
 const messages = ({ kind, metadata, status }: Resource, wanted: (condition: Condition) => boolean): string[] =>
   (status.conditions ?? []).filter(wanted).map(({ message }) => `${kind} ${metadata.name}: ${message}`);
@@ -99,7 +88,8 @@ async function review(name: string, client: KubeClient): Promise<string[][]> {
   return [head, ...underReview(server, catalogue)];
 }
 
-export async function showStatus(name: string | undefined, scope: Scope): Promise<void> {
+export async function showStatus(name: string | undefined, scope: Scope & { output?: string }): Promise<void> {
+  if (scope.output === 'json') throw new Error('for a cluster as JSON, use --url, or kubectl get mcpservers -o json');
   const blocks = await inCluster(scope, (client) => (name === undefined ? overview(client) : review(name, client)));
   const text = blocks.filter((lines) => lines.length > 0).map((lines) => lines.join('\n'));
   console.log(visible(text.join('\n\n')));

@@ -1,33 +1,9 @@
-// Declares `cortex status`, `connect`, `revoke` and `workspace`, which act on the cluster of the current kubeconfig.
-import { Command, Option } from 'commander';
-import { CLIENTS } from '../../workspace/agents.ts';
-import type { ConnectOptions } from '../cluster/connect.ts';
+// Declares `cortex revoke` and `workspace`, which act on the cluster of the current kubeconfig.
+import { Command } from 'commander';
 import type { ResetOptions } from '../cluster/reset.ts';
 import type { Scope } from '../cluster/resources.ts';
-import { httpUrl, namespaceOption } from '../options.ts';
+import { namespaceOption } from '../options.ts';
 import type { RevokeOptions } from '../revoke.ts';
-
-export const status = new Command('status')
-  .description("show the servers and workspaces in the cluster, or one server's tools and their digest")
-  .argument('[name]', 'a server')
-  .addOption(namespaceOption())
-  .action(async (name: string | undefined, scope: Scope) =>
-    (await import('../cluster/status.ts')).showStatus(name, scope),
-  );
-
-export const connect = new Command('connect')
-  .description("print a client's MCP config for a workspace, with its token")
-  .argument('<workspace>')
-  .addOption(
-    new Option('--client <client>', "whose config (default: the workspace's agent, or claude)").choices(
-      Object.keys(CLIENTS),
-    ),
-  )
-  .option('--url <url>', "the gateway's endpoint, such as that of a port-forward (default: status.url)", httpUrl)
-  .addOption(namespaceOption())
-  .action(async (name: string, options: ConnectOptions) =>
-    (await import('../cluster/connect.ts')).printConfig(name, options),
-  );
 
 export const workspace = new Command('workspace').description("work in an agent's pod");
 const actions = (): Promise<typeof import('../cluster/workspace.ts')> => import('../cluster/workspace.ts');

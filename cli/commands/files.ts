@@ -1,8 +1,18 @@
 // Declares the commands that work on files, with no cluster.
 import { Command, Option } from 'commander';
 import type { DevArguments } from '../dev/run.ts';
+import type { ImportArguments } from '../import/run.ts';
 import type { RenderArguments, ValidateArguments } from '../offline/run.ts';
-import { filesOption, collect, hostOption, originsOption, portOption } from '../options.ts';
+import {
+  collect,
+  DEFAULT_PORT,
+  DEFAULT_SECRET,
+  filesOption,
+  hostOption,
+  originsOption,
+  outputOption,
+  portOption,
+} from '../options.ts';
 
 const onFiles = (name: string): Command =>
   new Command(name)
@@ -12,7 +22,7 @@ const onFiles = (name: string): Command =>
 
 export const validate = onFiles('validate')
   .description('find what the API server or the operator would refuse, with no cluster; exits with 1 on a fault')
-  .addOption(new Option('-o, --output <form>', 'the form of the report').choices(['text', 'json']).default('text'))
+  .addOption(outputOption())
   .addHelpText(
     'after',
     '\nExamples:\n  cortex validate -f servers.yaml\n  kubectl kustomize manifests/overlays/prod | cortex validate -f - -o json',
@@ -27,9 +37,10 @@ export const render = onFiles('render')
 
 export const dev = new Command('dev')
   .description('run the gateway, its guardrails and your servers from files, with no cluster; reloads on save')
-  .addOption(filesOption().makeOptionMandatory())
+  .addOption(filesOption())
   .addOption(hostOption())
-  .addOption(portOption(8080))
+  .addOption(portOption(DEFAULT_PORT))
+  .addOption(new Option('--background').hideHelp())
   .option('--allow-host <name>', 'accept this name in Host, besides loopback; repeatable', collect)
   .addOption(originsOption())
   .option('--audit-arguments', "show each tool call's arguments in its line, redacted")
@@ -43,23 +54,28 @@ export const dev = new Command('dev')
     collect,
   )
   .option('--oidc-claim <what=name>', 'the name of a claim, as in groups=realm_access.roles; repeatable', collect)
+  .option('--oidc-admin-group <group>', "a group whose people see everyone's calls in the console; repeatable", collect)
   .option('--oidc-trust-email', 'count an address that comes with no email_verified')
   .option('--no-oidc-client-documents', "make every client register, and fetch no client's metadata")
-  .addHelpText('after', '\nExample:\n  cortex dev -f servers.yaml --port 8080')
+  .addHelpText(
+    'after',
+    '\nWith no -f, it reads ~/.config/cortex, which cortex init fills.\n\nExample:\n  cortex dev -f servers.yaml',
+  )
   .action(async (options: DevArguments) => (await import('../dev/run.ts')).runDev(options));
 
 const IMPORT_HELP = `
 Examples:
-  cortex import .vscode/mcp.json > servers.yaml
+  cortex import --save-secrets .vscode/mcp.json > servers.yaml
   cortex import ~/.cursor/mcp.json | cortex dev -f -
 
 What is changed or left out is listed on standard error. It exits with 1 if a server could not be imported.`;
 
 export const importConfig = new Command('import')
-  .description('print the mcp.json of Claude, VS Code, Cursor, Copilot or Antigravity as McpServers')
+  .description("print a client's MCP config, or a registry's server.json, as McpServers")
   .argument('<file>', 'the config file, or - for standard input')
-  .option('--secret <name>', 'the Secret that values of env and headers are read from', 'cortex-keys')
+  .option('--secret <name>', 'the Secret that credentials are read from', DEFAULT_SECRET)
+  .option('--save-secrets', 'keep the credentials in a private file, where cortex dev finds them')
   .addHelpText('after', IMPORT_HELP)
-  .action(async (file: string, options: { secret: string }) =>
+  .action(async (file: string, options: ImportArguments) =>
     (await import('../import/run.ts')).runImport(file, options),
   );

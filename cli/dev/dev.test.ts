@@ -31,7 +31,10 @@ test.runIf(fenced)('a stdio server, an HTTP server and a workspace work as they 
       env: [{ name: 'PORT', value: String(port) }],
     }),
     server('own', { command: EVERYTHING, guardrails: { rewriteLoopback: 'caller' } }),
-    server('imaged', { image: 'example/server:1', port: 80 }),
+    server('podded', {
+      command: EVERYTHING,
+      env: [{ name: 'IP', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } }],
+    }),
     ...workspace('laptop'),
   ]);
   await using client = await connect('v1', dev.url, { as: 'laptop' });
@@ -40,7 +43,7 @@ test.runIf(fenced)('a stdio server, an HTTP server and a workspace work as they 
   expect(await client.text('http_echo', { message })).toBe(`Echo: ${message}`);
   expect(await client.text('own_echo', { message })).toBe(`Echo: ${message}`);
   expect((await post(dev.url, rpc('ping'))).status).toBe(401);
-  expect(dev.output()).toContain('McpServer imaged: needs a cluster');
+  expect(dev.output()).toContain('McpServer podded: needs a cluster');
 });
 
 test('an HTTP program is started again when it dies, and a port that is taken is named', async () => {

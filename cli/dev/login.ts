@@ -10,6 +10,7 @@ export interface LoginArguments {
   oidcScope?: string[];
   oidcAudience?: string[];
   oidcClaim?: string[];
+  oidcAdminGroup?: string[];
   oidcTrustEmail?: boolean;
   oidcClientDocuments?: boolean;
 }
@@ -23,6 +24,7 @@ export function devLogin(flags: LoginArguments): (listening: string) => { origin
     scopes: flags.oidcScope,
     audiences: flags.oidcAudience,
     claims: pairs && Object.fromEntries(pairs.map(([what, name = '']) => [what, name])),
+    adminGroups: flags.oidcAdminGroup,
     trustEmail: flags.oidcTrustEmail,
     clientDocuments: flags.oidcClientDocuments === false ? false : undefined,
   };

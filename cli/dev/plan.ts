@@ -8,7 +8,8 @@ import { noTokenHash } from '../../routes/credentials.ts';
 import type { Access, RouteTable, ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
 import { versionedTable } from '../../routes/version.ts';
 import type { Resources } from '../files/read.ts';
-import { targetOf, withDevDefaults } from './target.ts';
+import type { SavedKeys } from '../saved-keys.ts';
+import { projectOf, targetOf, withDevDefaults } from './target.ts';
 import { Values } from './values.ts';
 
 export interface DevPlan {
@@ -24,6 +25,7 @@ export interface DevPlan {
 export interface PlanOptions {
   key: string;
   access: Access;
+  saved: SavedKeys;
   /** Whether callers with no token may be let in when there is no workspace. */
   open: boolean;
   /** Whether the gateway listens only on loopback. */
@@ -54,8 +56,8 @@ function tokenOf(
   return resolved({ token: brought.value ?? made, made: brought.value === undefined });
 }
 
-export function planOf(resources: Resources, { key, access, open, local }: PlanOptions): DevPlan {
-  const values = new Values(resources);
+export function planOf(resources: Resources, { key, access, saved, open, local }: PlanOptions): DevPlan {
+  const values = new Values(resources, saved);
   const anonymous = open && resources.workspaces.length === 0;
   const leftOut = new Map<string, string>();
   const tokens = new Map<string, string | undefined>();
@@ -69,7 +71,8 @@ export function planOf(resources: Resources, { key, access, open, local }: PlanO
     const options = { values, workspaces: resources.workspaces.length, local };
     const target = resource.spec.suspend ? SUSPENDED : targetOf(resource, found.file, options);
     const readSecret = values.read.bind(values, 'Secret');
-    return keep(resource, target.ok ? compileServer(resource, { target: target.value, key, readSecret }) : target);
+    const compiled = target.ok ? compileServer(resource, { target: target.value, key, readSecret }) : target;
+    return keep(resource, compiled).map((route) => ({ ...route, project: projectOf(resource, found.file) }));
   });
   const workspaces = resources.workspaces.flatMap(({ resource }): WorkspaceRoute[] => {
     const token = tokenOf(resource, values, key);
@@ -83,9 +86,12 @@ export function planOf(resources: Resources, { key, access, open, local }: PlanO
   const unrouted = resources.workspaces
     .map(({ resource }) => resource.metadata.name)
     .filter((name) => leftOut.has(`AgentWorkspace ${name}`));
+  const names = resources.servers.map(({ resource }) => resource.metadata.name);
+  const unroutedServers = names.filter((name) => leftOut.has(`McpServer ${name}`));
+  const whyUnrouted = Object.fromEntries(unroutedServers.map((name) => [name, leftOut.get(`McpServer ${name}`) ?? '']));
   return {
-    table: versionedTable({ key, access, servers, workspaces: admitted, unrouted }),
-    servers: resources.servers.map(({ resource }) => resource.metadata.name),
+    table: versionedTable({ key, access, servers, workspaces: admitted, unrouted, unroutedServers, whyUnrouted }),
+    servers: names,
     leftOut,
     tokens,
   };

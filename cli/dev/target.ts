@@ -1,5 +1,5 @@
 // Where `cortex dev` finds a server: at its URL, or in a program that it starts.
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { dirname, resolve, isAbsolute, join } from 'node:path';
 import { durationMs } from '../../crds/duration.ts';
 import { DEFAULT_IDLE, listenerOf, transportOf, type McpServer } from '../../crds/mcp-server.ts';
@@ -9,9 +9,21 @@ import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import type { Program, Target } from '../../routes/table.ts';
 import type { Found } from '../files/read.ts';
 import { homesFolder } from '../state-folder.ts';
-import { expand, inheritedVariables, type Values } from './values.ts';
+import { containerProgram, hostPortOf, type Launch } from './container.ts';
+import { inheritedVariables } from './inherited.ts';
+import { expand, type Values } from './values.ts';
 
 const DEFAULT_PROCESSES = 16;
+
+/** The annotation that ties a server to the folder of one project. */
+export const PROJECT_ANNOTATION = 'cortex.dev/project';
+
+export function projectOf({ metadata }: McpServer, file: string): string | undefined {
+  const given = metadata.annotations?.[PROJECT_ANNOTATION];
+  const folder = given === undefined ? undefined : resolve(dirname(file), given);
+  // A window reports its folder with links resolved.
+  return folder && existsSync(folder) ? realpathSync(folder) : folder;
+}
 
 /** What a server's target depends on besides its own resource. */
 export interface TargetOptions {
@@ -27,47 +39,66 @@ export function withDevDefaults({ resource, object }: Found<McpServer>, local: b
   return unset && local ? { ...resource, spec: { ...resource.spec, isolation: 'client' } } : resource;
 }
 
-/** A command such as `node server.js` works only where its files are. */
-const namesFileIn = (folder: string, command: string[]): boolean =>
+/** A command such as `node server.js` works only where its files are. `.` is in every folder, so it does not count. */
+export const namesFileIn = (folder: string, command: string[]): boolean =>
   command.some((word, at) => {
     const path = word.replace(/^--?[\w-]+=/, '');
-    return (at > 0 || path.includes('/')) && path !== '' && !isAbsolute(path) && existsSync(join(folder, path));
+    return (
+      (at > 0 || path.includes('/')) && !/^\.?\/?$/.test(path) && !isAbsolute(path) && existsSync(join(folder, path))
+    );
   });
 
-function stdioTarget({ metadata, spec }: McpServer, program: Program, workspaces: number): Target {
-  // With one caller, a warm second process would serve nobody.
-  const alone = workspaces === 0 && spec.isolation !== 'client';
-  const { max = alone ? 1 : DEFAULT_PROCESSES, idleTimeout = DEFAULT_IDLE } = spec.processes ?? {};
+function homesOf({ metadata, spec }: McpServer, program: Program, workspaces: number): string | undefined {
   const folder = homesFolder(metadata.name, program.cwd);
   // A single user keeps the real home. If there once were several workspaces, the last keeps its separate home.
   const several = workspaces > 1 || (workspaces === 1 && existsSync(folder));
-  const apart = several && spec.isolation !== 'shared' && !spec.env?.some(({ name }) => name === 'HOME');
-  const homes = apart ? folder : undefined;
+  const hasOwn = program.container || spec.env?.some(({ name }) => name === 'HOME');
+  return several && spec.isolation !== 'shared' && !hasOwn ? folder : undefined;
+}
+
+function stdioTarget(resource: McpServer, program: Program, workspaces: number): Target {
+  // With one caller, a warm second process would serve nobody.
+  const alone = workspaces === 0 && resource.spec.isolation !== 'client';
+  const { max = alone ? 1 : DEFAULT_PROCESSES, idleTimeout = DEFAULT_IDLE } = resource.spec.processes ?? {};
+  const homes = homesOf(resource, program, workspaces);
   return { kind: 'stdio', program, maxProcesses: max, idleTimeoutMs: durationMs(idleTimeout), homes };
 }
 
-export function targetOf(
+function hostProgram(
   resource: McpServer,
   file: string,
-  { values, workspaces, local }: TargetOptions,
-): Resolved<Target> {
+  { command = [], args, variables, secrets }: Launch,
+  local: boolean,
+): Resolved<Program> {
+  const [words, { workingDir }] = [[...command, ...args], resource.spec];
+  const fixed = workingDir ?? projectOf(resource, file);
+  const cwd = resolve(dirname(file), fixed ?? '.');
+  const field = workingDir === undefined ? PROJECT_ANNOTATION : 'spec.workingDir';
+  if (!existsSync(cwd)) return problem('InvalidSpec', `${field}: there is no folder ${cwd}`);
+  const startsInProject = local && fixed === undefined && !namesFileIn(cwd, words);
+  return resolved({ command: words, env: { ...inheritedVariables(), ...variables }, cwd, startsInProject, secrets });
+}
+
+function programOf(resource: McpServer, file: string, { values, local }: TargetOptions): Resolved<Program> {
   const { spec } = resource;
-  if (spec.url !== undefined) return resolved(clusterTarget(resource));
-  if (spec.image !== undefined) return problem('NeedsCluster', 'needs a cluster: it runs from an image');
   const variables = values.variables(spec);
   if (!variables.ok) return variables;
-  const command = [...(spec.command ?? []), ...(spec.args ?? [])].map((word) => expand(word, variables.value));
-  const cwd = resolve(dirname(file), spec.workingDir ?? '.');
-  if (!existsSync(cwd)) return problem('InvalidSpec', `spec.workingDir: there is no folder ${cwd}`);
-  const program = {
-    command,
-    env: { ...inheritedVariables(), ...variables.value },
-    cwd,
-    startsInProject: local && spec.workingDir === undefined && !namesFileIn(cwd, command),
-    secrets: values.secrets(spec),
-  };
-  const transport = transportOf(spec);
-  const { port, path } = listenerOf(spec);
-  if (transport === 'stdio') return resolved(stdioTarget(resource, program, workspaces));
-  return resolved({ kind: 'url', url: `http://localhost:${port}${path}`, transport, program });
+  const [command, args = []] = [spec.command, spec.args].map((words) =>
+    words?.map((word) => expand(word, variables.value)),
+  );
+  const launch = { variables: variables.value, secrets: values.secrets(spec), command, args };
+  return spec.image === undefined
+    ? hostProgram(resource, file, launch, local)
+    : containerProgram(resource, file, launch);
+}
+
+export function targetOf(resource: McpServer, file: string, options: TargetOptions): Resolved<Target> {
+  const { spec } = resource;
+  if (spec.url !== undefined) return resolved(clusterTarget(resource));
+  const program = programOf(resource, file, options);
+  if (!program.ok) return program;
+  const [transport, { port, path }] = [transportOf(spec), listenerOf(spec)];
+  if (transport === 'stdio') return resolved(stdioTarget(resource, program.value, options.workspaces));
+  const address = program.value.container ? `127.0.0.1:${hostPortOf(resource, file)}` : `localhost:${port}`;
+  return resolved({ kind: 'url', url: `http://${address}${path}`, transport, program: program.value });
 }

@@ -1,15 +1,11 @@
 // Secrets, ConfigMaps and variables under `cortex dev`, resolved as a kubelet would.
 import type { EnvSource, EnvVar } from '../../crds/pod.ts';
-import { CA_VARIABLES } from '../../net/certificates.ts';
-import { proxyVariables } from '../../net/proxies.ts';
 import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import type { Resources } from '../files/read.ts';
+import { lookUp, type SavedKeys } from '../saved-keys.ts';
 
 type Store = 'Secret' | 'ConfigMap';
 type Variables = Record<string, string>;
-
-/** The variables that a program needs to find its tools and certificates. None of them could hold a credential. */
-const INHERITED = ['PATH', 'HOME', 'USER', 'LANG', 'LC_ALL', 'TMPDIR', 'TZ', 'SSL_CERT_DIR', ...CA_VARIABLES];
 
 /** `$(NAME)` is a variable if there is one, and `$$` is a dollar sign. */
 export function expand(text: string, variables: Variables): string {
@@ -19,15 +15,12 @@ export function expand(text: string, variables: Variables): string {
   });
 }
 
-export const inheritedVariables = (): Variables => ({
-  ...Object.fromEntries(INHERITED.flatMap((name) => (process.env[name] ? [[name, process.env[name]] as const] : []))),
-  ...proxyVariables(process.env),
-});
-
 export class Values {
   readonly #stores: Record<Store, Map<string, Map<string, string>>>;
+  readonly #saved: SavedKeys;
 
-  constructor({ secrets, configMaps }: Resources) {
+  constructor({ secrets, configMaps }: Resources, saved: SavedKeys) {
+    this.#saved = saved;
     const decode = ([key, value]: [string, string]): [string, string] => [key, Buffer.from(value, 'base64').toString()];
     this.#stores = {
       Secret: new Map(
@@ -42,13 +35,13 @@ export class Values {
     };
   }
 
-  /** Reads from the files alone, whereas `read` falls back on the environment. */
+  /** Reads from the files alone, whereas `read` falls back on the saved keys and the environment. */
   stored(store: Store, name: string, key: string): string | undefined {
     return this.#stores[store].get(name)?.get(key);
   }
 
   read(store: Store, { name, key }: { name: string; key: string }): Resolved<string> {
-    const value = this.stored(store, name, key) ?? (store === 'Secret' ? process.env[key] : undefined);
+    const value = this.stored(store, name, key) ?? (store === 'Secret' ? lookUp(this.#saved, name, key) : undefined);
     if (value !== undefined) return resolved(value);
     const absence = this.#stores[store].has(name) ? `has no key "${key}"` : 'is not among the files';
     const unset = store === 'Secret' ? `, and $${key} is not set` : '';

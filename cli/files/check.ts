@@ -2,8 +2,9 @@
 import type { z } from 'zod';
 import { openApiSchema, type OpenApiSchema } from '../../crds/definition.ts';
 import { objectAt } from '../../mcp/protocol/call.ts';
+import { didYouMean } from '../../routes/near-name.ts';
 import type { Located } from './documents.ts';
-import { didYouMean, fieldName, type Fault, type Path } from './fault.ts';
+import { fieldName, type Fault, type Path } from './fault.ts';
 
 export function faultAt(located: Located, path: Path, message: string, suggestion?: string): Fault {
   const { object, file } = located;

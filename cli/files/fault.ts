@@ -1,5 +1,4 @@
 // A fault in a user's file, and the advice that is printed with it.
-import { distance } from 'fastest-levenshtein';
 
 export interface Fault {
   file: string;
@@ -32,13 +31,6 @@ export function adviceOnLine(text: string, line: number): string | undefined {
   if (content.startsWith('```')) return 'remove the Markdown fence';
   if (content.includes('\u00A0')) return 'this line has a no-break space in place of a space';
   return /^[\s-]*when: +(?!(["']).*\1\s*$)[^\s>|]/.test(content) ? QUOTE_RULE : undefined;
-}
-
-export function didYouMean(given: string, known: string[]): string | undefined {
-  const [best] = known
-    .map((word) => ({ word, edits: distance(given.toLowerCase(), word.toLowerCase()) }))
-    .sort((a, b) => a.edits - b.edits);
-  return best && best.edits <= Math.max(2, given.length / 3) ? `did you mean "${best.word}"?` : undefined;
 }
 
 /** A fault inside an object, before it is given its file and line. */

@@ -5,10 +5,11 @@ import { mcpServer, type McpServer } from '../../crds/mcp-server.ts';
 import { API_VERSION, GROUP, metadata } from '../../crds/resource.ts';
 import type { JsonObject } from '../../json/exact.ts';
 import { objectAt } from '../../mcp/protocol/call.ts';
+import { didYouMean } from '../../routes/near-name.ts';
 import { compileDenyRules } from '../../routes/rules/deny-rules.ts';
 import { check, faultAt } from './check.ts';
 import { readDocuments, type Located } from './documents.ts';
-import { didYouMean, QUOTE_RULE, type Fault } from './fault.ts';
+import { QUOTE_RULE, type Fault } from './fault.ts';
 import { readSources, type Reading } from './sources.ts';
 
 export type Found<T> = Located & { resource: T };

@@ -3,7 +3,8 @@ import type { V1Container, V1PodSpec, V1SecurityContext } from '@kubernetes/clie
 import type { PodTemplate } from '../../operator/cluster/kinds.ts';
 import { mergeOver } from '../../operator/render/merge.ts';
 import { parseQuantity } from '../../operator/render/server/resources.ts';
-import { didYouMean, type Finding } from '../files/fault.ts';
+import { didYouMean } from '../../routes/near-name.ts';
+import type { Finding } from '../files/fault.ts';
 import { checkMetadataKeys } from './admission.ts';
 
 const containersOf = (pod: V1PodSpec): V1Container[] => [...(pod.initContainers ?? []), ...pod.containers];

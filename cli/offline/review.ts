@@ -4,11 +4,12 @@ import type { Child, PodTemplate, Resource } from '../../operator/cluster/kinds.
 import { parseSettings, SETTINGS_NAME, settingsSchema, type Settings } from '../../operator/install/settings.ts';
 import { gatewayIngressRoute } from '../../operator/render/ingress-route.ts';
 import { gatewayPolicy, operatorPolicy } from '../../operator/render/network-policy.ts';
+import { didYouMean } from '../../routes/near-name.ts';
 import { resolved, type Problem, type Resolved } from '../../routes/problem.ts';
 import { matchesGlob } from '../../routes/grants/glob.ts';
 import { faultAt } from '../files/check.ts';
 import type { Located } from '../files/documents.ts';
-import { didYouMean, type Fault, type Finding, type Path } from '../files/fault.ts';
+import type { Fault, Finding, Path } from '../files/fault.ts';
 import { nameOf, resourcesOf, type Found, type Resources } from '../files/read.ts';
 import { checkResource } from './admission.ts';
 import { checkPod } from './pod-rules.ts';

@@ -1,7 +1,8 @@
 // Checks the field names and types of Kubernetes' own kinds, against the models of its client library.
 import * as models from '@kubernetes/client-node/dist/gen/models/all.js';
 import { isObject } from '../../json/exact.ts';
-import { didYouMean, type Finding, type Path } from '../files/fault.ts';
+import { didYouMean } from '../../routes/near-name.ts';
+import type { Finding, Path } from '../files/fault.ts';
 
 interface Model {
   getAttributeTypeMap?(): { baseName: string; type: string }[];
