@@ -39,7 +39,7 @@ export interface GatewayOptions {
   store: Store;
   /** Set where there can be other replicas. */
   self?: Self;
-  /** Set under `cortex dev`, whose one user may see why each call failed, and its arguments and answer. */
+  /** Set under `cortex dev`, where windows name their folders, and the user may see each call's cause and payload. */
   local?: boolean;
 }
 
@@ -66,10 +66,12 @@ export class Gateway {
   readonly #rateLimits = new RateLimits();
   readonly #revocations: RevocationWatch;
   readonly #serving: ServiceParts;
+  readonly #local: boolean;
   #signingKey = '';
 
   constructor({ log, sidecar, store, self, local = false }: GatewayOptions) {
     this.store = store;
+    this.#local = local;
     this.login = new Login(log, store);
     this.login.accounts.onChange = () => this.mcp.inFlight.review();
     this.browserLogin = new BrowserLogin(this.login);
@@ -161,7 +163,7 @@ export class Gateway {
     if (!this.table) throw new Refusal(503, CODE.unavailable, 'The gateway has no routes yet', { 'retry-after': '1' });
     const source = sourceOf(headers, peer);
     const admitted = (principal: Principal): Caller =>
-      this.callerFor(Object.assign(principal, { source, project: projectIn(headers) }), only, headers);
+      this.callerFor(Object.assign(principal, { source, project: this.#local ? projectIn(headers) : undefined }), only, headers);
     const refused = (error: unknown): never => {
       this.refusals.note(error, source);
       throw error;

@@ -96,7 +96,8 @@ export async function runDev(options: DevArguments): Promise<void> {
   const port = await listen(app, options);
   const origin = originOf(host, port);
   const url = `${origin}/mcp`;
-  leaveRecord(port, { pid: process.pid, origin, key: consoleKey, background });
+  const here = ['0.0.0.0', '::'].includes(host) ? originOf('127.0.0.1', port) : origin;
+  leaveRecord(port, { pid: process.pid, origin: here, key: consoleKey, background });
   if (background) endWhenIdle(gateway);
   const login = loginAt(origin);
   const hosts = [host, new URL(login.origin).hostname, ...allowHost].map((name) => name.toLowerCase());
@@ -118,7 +119,7 @@ export async function runDev(options: DevArguments): Promise<void> {
     gateway.update({ ...plan.table, auditArguments: options.auditArguments });
     return plan;
   };
-  console.log(`Cortex is listening at ${url}\nIts console is at ${origin}${CONSOLE_PATH}#key=${consoleKey}`);
+  console.log(`Cortex is listening at ${url}\nIts console is at ${here}${CONSOLE_PATH}#key=${consoleKey}`);
   let [plan, inEffect] = [run(resources), resources];
 
   let lastWarning: string | undefined;
