@@ -3,7 +3,7 @@ import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { connect, init } from './commands/clients.ts';
 import { revoke, workspace } from './commands/cluster.ts';
-import { call, status, stdio, tools } from './commands/gateway.ts';
+import { approvals, call, status, stdio, tools } from './commands/gateway.ts';
 import { login, logout } from './commands/logins.ts';
 import { memory } from './commands/memory.ts';
 import { render, validate, dev, importConfig } from './commands/files.ts';
@@ -20,7 +20,7 @@ Examples:
 const program = new Command('cortex').description(manifest.description).version(manifest.version);
 program.addHelpText('after', EXAMPLES);
 const onFiles = [init, dev, connect, importConfig, validate, render];
-const onGateway = [stdio, status, tools, call, login, logout];
+const onGateway = [stdio, status, tools, call, approvals, login, logout];
 const onCluster = [workspace, revoke];
 const services = [adapter, gateway, guardrails, operator, memory];
 for (const command of [...onFiles, ...onGateway, ...onCluster, ...services]) program.addCommand(command);

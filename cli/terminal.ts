@@ -11,3 +11,6 @@ export function columns(rows: string[][]): string[] {
   const padded = rows.map((row) => row.map((cell, at) => cell.padEnd(width(at))));
   return padded.map((row) => row.join('   ').trimEnd());
 }
+
+/** The margin keeps a server or an agent from passing its own words off as this command's. */
+export const quotedLines = (text: string): string[] => text.split('\n').map((line) => `| ${line}`);

@@ -1,6 +1,7 @@
 // The schema of the AgentWorkspace kind.
 import { z } from 'zod';
 import { glob, promptFilter, resourceFilter, secretKeyRef, toolFilter } from './fields.ts';
+import { sharedGuardrails } from './guardrails.ts';
 import { API_VERSION, metadata, nameRules, statusFields, type KindDefinition } from './resource.ts';
 import { withRules } from './rules.ts';
 import { workspacePodFields } from './workspace-pod.ts';
@@ -51,6 +52,7 @@ const fields = z.strictObject({
     })
     .optional()
     .describe('Calls past the limit are refused, with the time to wait. Default: no limit.'),
+  guardrails: sharedGuardrails.optional().describe("Rules for every server that it calls, besides each server's own."),
   toolSearch: z.boolean().default(false).describe('List two tools, one to search and one to call, in place of all.'),
   suspend: z.boolean().default(false).describe('Run no pod and refuse its token, and delete nothing.'),
 });

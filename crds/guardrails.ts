@@ -1,17 +1,47 @@
-// The schema of an McpServer's `guardrails`.
+// The schema of `guardrails`: that of an McpServer, and the part of it that a workspace and the settings have too.
 import { z } from 'zod';
 import { duration, hostName } from './fields.ts';
 import { withRules } from './rules.ts';
 
+const VARIABLES =
+  "CEL over server, tool (the server's own name for it), args, annotations, workspace (a name) and user (sub, email, name and groups).";
+
+const condition = z.string().min(1).max(4096);
+const message = z.string().min(1).max(1024).optional();
+const names = z.array(z.string().min(1).max(256)).min(1).max(64).optional();
+
 const denyRule = z.strictObject({
-  when: z
-    .string()
-    .min(1)
-    .max(4096)
+  when: condition.describe(`${VARIABLES} The call is denied when it is true, or fails.`),
+  message: message.describe('What the caller is told. Default: the number of the rule.'),
+});
+
+const approvers = withRules(
+  z.strictObject({
+    groups: names.describe('Values in the groups claim.'),
+    emails: names.describe('Verified addresses, in any letter case.'),
+  }),
+  [{ rule: 'has(self.groups) || has(self.emails)', message: 'set groups or emails' }],
+);
+
+const askRule = z.strictObject({
+  when: condition.describe(`${VARIABLES} The call needs approval when it is true, or fails.`),
+  message: message.describe('What the caller and the approver are told. Default: the number of the rule.'),
+  approvers: approvers.optional().describe("The people of whom one has to approve. Default: the caller's own user."),
+});
+
+export const sharedGuardrails = z.strictObject({
+  deny: z
+    .array(denyRule)
+    .max(64)
+    .optional()
+    .describe('Rules that refuse a tool call. They see the arguments after every rewrite, as the server would.'),
+  ask: z.array(askRule).max(64).optional().describe('Rules that hold a tool call until a person approves it.'),
+  redactSecrets: z
+    .boolean()
+    .optional()
     .describe(
-      "CEL over tool (the server's own name for it), args, workspace (a name) and user (sub, email, name and groups). The call is denied when it is true, or fails.",
+      'Mask well-known credential formats in results, errors, progress, log lines and questions. Default: off.',
     ),
-  message: z.string().min(1).max(1024).optional().describe('What the caller is told. Default: the number of the rule.'),
 });
 
 /** The methods that go to one server. Lists come from the shared catalogue, and pass no processor. */
@@ -62,20 +92,13 @@ export const guardrails = z.strictObject({
     .describe(
       'Point tool arguments that name localhost somewhere else: "caller" for the machine or pod of the caller, or a host name. Default: off.',
     ),
-  deny: z
-    .array(denyRule)
-    .max(64)
-    .optional()
-    .describe('Rules that refuse a tool call. They see the arguments after every rewrite, as the server would.'),
-  redactSecrets: z
-    .boolean()
-    .optional()
-    .describe(
-      'Mask well-known credential formats in results, errors, progress, log lines and questions. Default: off.',
-    ),
+  ...sharedGuardrails.shape,
   processors: z.array(processor).max(8).optional().describe('More ExtMCP servers to ask, in order, before the rules.'),
 });
 
 export type Guardrails = z.output<typeof guardrails>;
-export type DenyRule = z.output<typeof denyRule>;
+export type SharedGuardrails = z.output<typeof sharedGuardrails>;
+export type Approvers = z.output<typeof approvers>;
+/** A deny rule has the same fields, less `approvers`. */
+export type Rule = z.output<typeof askRule>;
 export type ProcessorSpec = z.output<typeof processor>;

@@ -5,9 +5,11 @@ import type { Caller } from '../mcp/server/caller.ts';
 import { HttpServer } from '../mcp/server/server.ts';
 import { CLIENT_HEADER, projectIn, QUOTA_HOLDER } from '../routes/callers.ts';
 import { sessionKey, hashToken } from '../routes/credentials.ts';
+import { workspacesOf } from '../routes/rules/levels.ts';
 import { tableDigest, type RouteTable } from '../routes/table.ts';
 import type { Store } from '../store/store.ts';
 import type { Logger } from '../telemetry/log.ts';
+import { Gate } from './approvals/gate.ts';
 import { Refusals } from './audit/refusals.ts';
 import { Authenticator } from './auth/authenticate.ts';
 import { sourceOf, type Principal } from './auth/principal.ts';
@@ -117,6 +119,13 @@ export class Gateway {
       recentCalls: this.recentCalls,
       connections: this.connections,
       guard: this.guard,
+      gate: new Gate({
+        log,
+        store,
+        origin: () => this.publicOrigin,
+        webhook: () => this.table?.approvalWebhook,
+        agent: () => this.network.remote,
+      }),
       rateLimits: this.#rateLimits,
       windows,
       links: this.links,
@@ -136,7 +145,8 @@ export class Gateway {
     return this.login.origin;
   }
 
-  update(table: RouteTable): void {
+  update(given: RouteTable): void {
+    const table = { ...given, workspaces: workspacesOf(given) };
     this.table = table;
     this.#signingKey = sessionKey(table.key);
     this.connections.update(table);
@@ -144,7 +154,7 @@ export class Gateway {
       part.update(table);
     this.mcp.inFlight.review();
     this.views.update(table);
-    this.feed.tableChanged(tableDigest(table));
+    this.feed.tableChanged(tableDigest(given));
   }
 
   async close(): Promise<void> {
@@ -163,7 +173,11 @@ export class Gateway {
     if (!this.table) throw new Refusal(503, CODE.unavailable, 'The gateway has no routes yet', { 'retry-after': '1' });
     const source = sourceOf(headers, peer);
     const admitted = (principal: Principal): Caller =>
-      this.callerFor(Object.assign(principal, { source, project: this.#local ? projectIn(headers) : undefined }), only, headers);
+      this.callerFor(
+        Object.assign(principal, { source, project: this.#local ? projectIn(headers) : undefined }),
+        only,
+        headers,
+      );
     const refused = (error: unknown): never => {
       this.refusals.note(error, source);
       throw error;

@@ -6,15 +6,19 @@ import { isObject, parseExact, type JsonObject } from '../json/exact.ts';
 import { countGarbage } from '../json/parts.ts';
 import { scanStats } from '../json/scan.ts';
 import { userOf } from '../routes/person.ts';
+import { annotationsOf } from '../routes/rules/annotations.ts';
+import { redacts } from '../routes/rules/levels.ts';
+import { judge, type Match, type Rules } from '../routes/rules/rules.ts';
+import type { Facts } from '../routes/rules/values.ts';
 import { NOT_UNDERSTOOD } from '../routes/version.ts';
 import { meter } from '../telemetry/metrics.ts';
 import { endSpan, isTracing, parseTraceparent, startSpan } from '../telemetry/spans.ts';
 import { MAX_PAYLOAD_BYTES, type CheckRequest, type Verdict } from './grpc/contract.ts';
 import { rewriteLoopback } from './rewrite/loopback.ts';
-import type { Policies, Policy } from './policies.ts';
+import type { Policies, Policy, SharedPolicy } from './policies.ts';
 import { redactSecrets } from './redaction/redact.ts';
 
-export type CheckInput = Omit<CheckRequest, 'id' | 'server' | 'policyKey'>;
+export type CheckInput = Omit<CheckRequest, 'id' | 'server' | 'policyKey' | 'sharedKey'>;
 
 export const PASS: Verdict = { kind: 'pass' };
 
@@ -41,40 +45,47 @@ function mutated(params: JsonObject, by: string): Verdict {
   return { kind: 'mutated', payload: Buffer.from(JSON.stringify(params)), by };
 }
 
+const withAsks = (verdict: Verdict, asks: Match[]): Verdict =>
+  asks.length > 0 ? ({ ...verdict, asks } as Verdict) : verdict;
+
+const factsOf = (server: string, { workspace = '', user, annotations }: CheckInput): Facts => ({
+  server,
+  workspace,
+  user: { ...userOf(), ...user },
+  annotations: annotationsOf(annotations),
+});
+
 /** Throws when the params cannot be read. */
-function evaluateParams(
-  { rules }: Policy,
-  payload: Buffer,
-  { workspace = '', user }: CheckInput,
-  host: string,
-): Verdict {
+function evaluateParams(rules: Rules[], server: string, input: CheckInput, host: string): Verdict {
+  const { payload = Buffer.alloc(0) } = input;
   const found = scanStats(payload);
   if (found.values > MAX_VALUES) return TOO_LARGE;
   const params = isUtf8(payload) ? parseExact(payload, found) : undefined;
   if (!isObject(params)) throw new TypeError('params must be an object, in UTF-8');
   const rewritten = host ? rewriteLoopback(params, host) : 0;
   if (payload.length + rewritten * host.length > MAX_PAYLOAD_BYTES) return TOO_LARGE;
-  const denial = rules?.evaluate(params, workspace, { ...userOf(), ...user });
-  if (denial) return { kind: 'denied', ...denial };
-  if (rewritten > 0) return mutated(params, 'rewriteLoopback');
+  const outcome = judge(rules, params, factsOf(server, input));
+  if ('denial' in outcome) return { kind: 'denied', ...outcome.denial };
   // Duplicate keys are dropped, because the server might use the value that the rules did not see.
-  return rules && hasDuplicateKeys(found, params) ? mutated(params, 'deny') : PASS;
+  const by = rewritten > 0 ? 'rewriteLoopback' : rules.length > 0 && hasDuplicateKeys(found, params) && 'deny';
+  return withAsks(by ? mutated(params, by) : PASS, outcome.asks);
 }
 
-function evaluateRequest(policy: Policy, input: CheckInput): Verdict {
+function evaluateRequest(policy: Policy, shared: SharedPolicy, input: CheckInput): Verdict {
+  const rules = [...shared.rules, ...policy.rules];
   const { rewriteLoopback: target } = policy.guardrails;
   const host = target === 'caller' ? input.callerHost : target;
-  if (input.method !== 'tools/call' || (!host && !policy.rules)) return PASS;
+  if (input.method !== 'tools/call' || (!host && rules.length === 0)) return PASS;
   try {
-    return evaluateParams(policy, input.payload ?? Buffer.alloc(0), input, host ?? '');
+    return evaluateParams(rules, policy.server, input, host ?? '');
   } catch {
-    return policy.rules ? UNREADABLE : PASS;
+    return rules.length > 0 ? UNREADABLE : PASS;
   }
 }
 
-function evaluateResult({ guardrails }: Policy, { payload, method }: CheckInput): Verdict {
+function evaluateResult(policy: Policy, shared: SharedPolicy, { payload, method }: CheckInput): Verdict {
   try {
-    const masked = guardrails.redactSecrets && payload ? redactSecrets(payload, method) : undefined;
+    const masked = redacts(policy, shared) && payload ? redactSecrets(payload, method) : undefined;
     return masked ? { kind: 'mutated', payload: masked, by: 'redactSecrets' } : PASS;
   } catch (error) {
     const message = `The server's message is withheld, although the call was run: ${(error as Error).message}.`;
@@ -82,20 +93,20 @@ function evaluateResult({ guardrails }: Policy, { payload, method }: CheckInput)
   }
 }
 
-function decide(policies: Policies, policy: Policy, input: CheckInput): Verdict {
+function decide(policies: Policies, policy: Policy, shared: SharedPolicy, input: CheckInput): Verdict {
   // A list may merge several servers, so refusing the list would stop the other servers too.
   if (!policies.understands(policy, input.workspace) && !input.method.endsWith('/list')) return UPGRADE_UNFINISHED;
-  return input.isResult ? evaluateResult(policy, input) : evaluateRequest(policy, input);
+  return input.isResult ? evaluateResult(policy, shared, input) : evaluateRequest(policy, shared, input);
 }
 
 /** Never throws. */
-export function evaluate(policies: Policies, policy: Policy, input: CheckInput): Verdict {
+export function evaluate(policies: Policies, policy: Policy, shared: SharedPolicy, input: CheckInput): Verdict {
   countGarbage(input.payload?.length ?? 0);
   const phase = input.isResult ? 'response' : 'request';
   const span = isTracing()
     ? startSpan(`guardrails ${phase}`, parseTraceparent(input.traceparent), { kind: SpanKind.SERVER })
     : undefined;
-  const verdict = decide(policies, policy, input);
+  const verdict = decide(policies, policy, shared, input);
   const labels = { 'cortex.server': policy.server, 'cortex.phase': phase, 'cortex.verdict': verdict.kind };
   verdicts.add(1, labels);
   span?.setAttributes({ ...labels, 'cortex.decision.by': verdict.kind === 'pass' ? undefined : verdict.by });

@@ -1,7 +1,8 @@
 // Holds each server's compiled guardrails, and those of earlier tables, since the gateway may still be on one of those.
-import { policyKey, type PolicyInputs } from '../routes/policy-key.ts';
-import { compileDenyRules, type DenyRules } from '../routes/rules/deny-rules.ts';
-import type { Guardrails, Versioned, WorkspaceRoute } from '../routes/table.ts';
+import { policyKey, sharedKey, type PolicyInputs } from '../routes/policy-key.ts';
+import { hasRules, workspacesOf, type SharedLevels } from '../routes/rules/levels.ts';
+import { compileRules, type Level, type Rules } from '../routes/rules/rules.ts';
+import type { Guardrails, SharedGuardrails, Versioned, WorkspaceRoute } from '../routes/table.ts';
 import { isUnderstood } from '../routes/version.ts';
 import type { Logger } from '../telemetry/log.ts';
 
@@ -9,15 +10,23 @@ import type { Logger } from '../telemetry/log.ts';
 export interface GuardedTable extends Versioned {
   servers: PolicyInputs[];
   workspaces: WorkspaceRoute[];
+  guardrails?: SharedGuardrails;
 }
 
 export interface Policy extends Versioned {
   server: string;
   key: string;
   guardrails: Guardrails;
-  /** Absent when the server has no deny rules. */
-  rules?: DenyRules;
+  /** Empty when the server has no rules. */
+  rules: Rules[];
 }
+
+/** The guardrails of the settings and of one workspace. */
+export interface SharedPolicy extends SharedLevels {
+  rules: Rules[];
+}
+
+const NONE: SharedPolicy = { rules: [] };
 
 /** Replaced policies are kept for a gateway that lags, and for the results of calls that began before the change. */
 const MAX_RETIRED = 1000;
@@ -31,12 +40,18 @@ export class Policies {
   #current = new Map<string, Policy>();
   #workspaces = new Map<string, WorkspaceRoute>();
   #tableUnderstood = true;
+  /** By `sharedKey`, oldest first. */
+  readonly #shared = new Map<string, SharedPolicy>();
+  #install: SharedLevels = {};
 
   constructor(log: Logger) {
     this.#log = log;
   }
 
-  update({ servers, workspaces, minVersion }: GuardedTable): void {
+  update(table: GuardedTable): void {
+    const [{ servers, minVersion }, workspaces] = [table, workspacesOf(table)];
+    this.#install = { installGuardrails: table.guardrails };
+    this.#share([this.#install, ...workspaces]);
     const next = new Map(
       servers.map((route) => [route.name, this.at(route.name, policyKey(route)) ?? this.#compile(route)]),
     );
@@ -69,6 +84,15 @@ export class Policies {
     return this.#workspaces.get(name);
   }
 
+  shared(key: string | undefined): SharedPolicy | undefined {
+    return key === undefined ? NONE : this.#shared.get(key);
+  }
+
+  /** For a caller that has no table of its own, and may name a workspace that this one lacks. */
+  sharedOf(workspace: string): SharedPolicy {
+    return this.shared(sharedKey(this.#workspaces.get(workspace) ?? this.#install)) ?? NONE;
+  }
+
   /** Whether this release knows every restriction of the server, the workspace and the table. */
   understands(policy: Policy, workspace = ''): boolean {
     return this.#tableUnderstood && isUnderstood(policy) && isUnderstood(this.#workspaces.get(workspace) ?? {});
@@ -76,10 +100,33 @@ export class Policies {
 
   #compile(inputs: PolicyInputs): Policy {
     const { name, guardrails, minVersion } = inputs;
-    const rules = isUnderstood(inputs) && guardrails.deny?.length ? compileDenyRules(guardrails.deny, name) : undefined;
-    for (const { message } of rules?.faults ?? []) {
-      this.#log.error({ server: name }, `its tool calls are refused: ${message}`);
-    }
+    const rules = isUnderstood(inputs) ? this.#rulesOf(guardrails, 'server', { server: name }) : [];
     return { server: name, key: policyKey(inputs), minVersion, guardrails, rules };
+  }
+
+  #rulesOf(guardrails: SharedGuardrails | undefined, level: Level, whose: object): Rules[] {
+    if (!hasRules({ guardrails: guardrails ?? {} }, {})) return [];
+    const rules = compileRules(guardrails, level);
+    for (const { message } of rules.faults) this.#log.error(whose, `its tool calls are refused: ${message}`);
+    return [rules];
+  }
+
+  #share(all: (SharedLevels & { name?: string })[]): void {
+    let ofInstall: Rules[] | undefined;
+    for (const levels of all) {
+      const [key, { installGuardrails, guardrails, name }] = [sharedKey(levels), levels];
+      if (key === undefined) continue;
+      const policy = this.#shared.get(key) ?? {
+        installGuardrails,
+        guardrails,
+        rules: [
+          ...(ofInstall ??= this.#rulesOf(installGuardrails, 'settings', {})),
+          ...this.#rulesOf(guardrails, 'workspace', { workspace: name }),
+        ],
+      };
+      this.#shared.delete(key);
+      this.#shared.set(key, policy);
+    }
+    for (const key of this.#shared.keys()) if (this.#shared.size > all.length + MAX_RETIRED) this.#shared.delete(key);
   }
 }

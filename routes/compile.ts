@@ -112,6 +112,7 @@ export function compileWorkspace(
     uid: metadata.uid && `${metadata.creationTimestamp}/${metadata.uid}`,
     tokenHash: trimmed === undefined ? noTokenHash(metadata.name) : hashToken(trimmed),
     grants: spec.servers ?? [],
+    guardrails: spec.guardrails,
     toolSearch: spec.toolSearch,
     oidc: spec.oidc,
     portHosts: spec.oidc && spec.ports?.flatMap(({ host }) => host ?? []),

@@ -2,12 +2,12 @@
 import { hash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { AgentWorkspaceSpec, Grant } from '../crds/agent-workspace.ts';
-import type { Guardrails } from '../crds/guardrails.ts';
+import type { Guardrails, SharedGuardrails } from '../crds/guardrails.ts';
 import type { McpServerSpec } from '../crds/mcp-server.ts';
 import type { Outbound } from '../net/outbound.ts';
 import type { OAuthRoute } from './oauth.ts';
 
-export type { Guardrails, ProcessorSpec } from '../crds/guardrails.ts';
+export type { Approvers, Guardrails, ProcessorSpec, SharedGuardrails } from '../crds/guardrails.ts';
 export { ADAPTER_PORT } from '../crds/adapter-port.ts';
 export { durationMs } from '../crds/duration.ts';
 
@@ -74,6 +74,9 @@ export interface WorkspaceRoute extends Versioned {
   /** Every caller acts as this workspace. Only `cortex dev` sets it, on loopback, when the files have no workspace. */
   anonymous?: true;
   grants: Grant[];
+  guardrails?: SharedGuardrails;
+  /** Those of the settings. The table has them once, and `workspacesOf` copies them here. */
+  installGuardrails?: SharedGuardrails;
   toolSearch: boolean;
   oidc?: AgentWorkspaceSpec['oidc'];
   /** The hosts of its ports, to which a login may send a browser back. */
@@ -121,6 +124,10 @@ export interface RouteTable extends Versioned {
   access: Access;
   servers: ServerRoute[];
   workspaces: WorkspaceRoute[];
+  /** Those of the settings, which hold for every call. */
+  guardrails?: SharedGuardrails;
+  /** The URL that is told when a call waits for an approver. */
+  approvalWebhook?: string;
   /** Whether audit lines show the arguments of tool calls. */
   auditArguments?: boolean;
   /** Workspaces that exist and have no route for now, as while suspended. Their processes are left to run. */

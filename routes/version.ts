@@ -1,5 +1,5 @@
 // The version of the route table, by which an old replica refuses calls instead of ignoring a new restriction.
-import type { RouteTable, ServerRoute, Versioned, WorkspaceRoute } from './table.ts';
+import type { RouteTable, ServerRoute, SharedGuardrails, Versioned, WorkspaceRoute } from './table.ts';
 
 /** The newest version that this release understands. Raise it in a release that adds a restriction. */
 export const TABLE_VERSION = 2;
@@ -13,6 +13,12 @@ type Since<T> = T extends (infer Item)[]
       : { [Field in keyof T]-?: Since<NonNullable<T[Field]>> }
     : number;
 
+const RULES: Since<SharedGuardrails> = {
+  deny: { when: 2, message: 2 },
+  ask: { when: 2, message: 2, approvers: { groups: 2, emails: 2 } },
+  redactSecrets: 2,
+};
+
 const SERVER: Since<Pick<ServerRoute, 'tools' | 'guardrails' | 'forwardIdentity'>> & { oauth: number } = {
   oauth: 2,
   tools: { allow: 1, deny: 1, pin: 1, alsoPinned: 2 },
@@ -20,6 +26,7 @@ const SERVER: Since<Pick<ServerRoute, 'tools' | 'guardrails' | 'forwardIdentity'
   guardrails: {
     rewriteLoopback: 1,
     deny: { when: 1, message: 1 },
+    ask: RULES.ask,
     redactSecrets: 1,
     processors: { address: 1, methods: 1, failureMode: 1, timeout: 1 },
   },
@@ -31,6 +38,8 @@ const WORKSPACE: Since<Omit<WorkspaceRoute, 'minVersion'>> = {
   tokenHash: 1,
   anonymous: 1,
   grants: { name: 1, tools: { allow: 1, deny: 1 }, prompts: { allow: 2, deny: 2 }, resources: { allow: 2, deny: 2 } },
+  guardrails: RULES,
+  installGuardrails: RULES,
   toolSearch: 1,
   oidc: { sub: 1, email: 1, groups: 1 },
   portHosts: 1,
@@ -60,6 +69,8 @@ const TABLE: Since<Omit<RouteTable, 'minVersion' | 'servers' | 'workspaces'>> = 
     },
     outbound: { proxies: { http: 1, https: 1, noProxy: 1 }, ca: 1 },
   },
+  guardrails: RULES,
+  approvalWebhook: 1,
   auditArguments: 1,
   unrouted: 1,
   unroutedServers: 1,

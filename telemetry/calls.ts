@@ -41,6 +41,15 @@ export interface CallEnd {
   errorType?: string | number;
 }
 
+export interface Approval {
+  /** The rules that asked. */
+  askedBy: string;
+  /** The reference of the request, unless the caller's user was asked in their client. */
+  approval?: string;
+  /** Who approved or refused. */
+  decidedBy?: string;
+}
+
 export interface RecorderOptions {
   log: Logger;
   /** For the gateway, which alone knows who called and what was decided. */
@@ -101,6 +110,7 @@ export class CallRecord {
   #prompt: string | undefined;
   #decision: Decision = 'allowed';
   #by: string | undefined;
+  #approval: Approval | undefined;
   /** The fields of the audit line, once the call has ended. */
   #line: object | undefined;
   #ended = false;
@@ -128,6 +138,11 @@ export class CallRecord {
     this.#decision = decision;
   }
 
+  /** For a call that a rule wanted approved. */
+  asked(approval: Approval): void {
+    this.#approval = approval;
+  }
+
   /** Resolves once standard output has a line for the call, so that a crash cannot hide a call that ran. */
   sending(): Promise<void> {
     const { who, arguments: given } = this.#start;
@@ -141,6 +156,7 @@ export class CallRecord {
         server: this.#server,
         tool: this.#tool,
         arguments: given,
+        ...this.#approval,
       },
       SENT_MESSAGE,
     );
@@ -234,6 +250,7 @@ export class CallRecord {
       arguments: this.#start.arguments,
       decision: this.#decision,
       by: this.#by,
+      ...this.#approval,
       outcome,
       errorType,
       cause,

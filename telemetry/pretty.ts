@@ -35,6 +35,7 @@ function auditWords({ workspace, server, tool, prompt, method, decision, by, out
     join(rest.person, workspace, '→', server, tool ?? method, prompt, rest.arguments),
     styleText(outcome === 'ok' ? 'green' : 'red', by === UNKNOWN_NAME ? 'not found' : join(outcome, errorType)),
     by === undefined || by === UNKNOWN_NAME ? '' : `(${join(decision, 'by', by)})`,
+    rest.decidedBy === undefined ? '' : `(decided by ${shown(rest.decidedBy)})`,
     styleText('gray', join(rest.durationMs, 'ms')),
     join(rest.cause),
   ];

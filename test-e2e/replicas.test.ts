@@ -94,3 +94,23 @@ test("the console comes through Traefik, and has a token's calls from both repli
   const { calls, silent } = await (await read('api/calls?text=piped_greet')).json();
   expect([calls.length, new Set(calls.map(({ id }) => id.split('-')[0])).size, silent]).toEqual([4, 2, 0]);
 });
+
+test("a workspace's rule holds a call at one replica, and it runs once when it is approved at the other", async () => {
+  const [workspace] = WORKSPACES;
+  const guardrails = { ask: [{ when: "server == 'sessions' && tool == 'greet'" }] };
+  await cortex.patch(`agentworkspace/${workspace}`, { spec: { guardrails } });
+  await cortex.reaches(workspace, 'Ready', 'agentworkspace');
+  const headers = { authorization: `Bearer ${tokenOf(workspace)}`, 'content-type': 'application/json' };
+  const at = async (replica: number, method: string, path: string, body?: string): Promise<Loose> => {
+    const options = { method, body, headers: { ...headers, host: 'agentgateway:8080' } };
+    return (await request(`${replicas[replica]}/console/api/${path}`, options)).body.json();
+  };
+  await expect.poll(() => at(0, 'POST', 'dry-runs/sessions_greet', '{}')).toMatchObject({ decision: 'needs approval' });
+
+  const held = at(0, 'POST', 'tools/sessions_greet', '{"name":"Ada"}');
+  await expect.poll(() => at(1, 'GET', 'approvals')).toMatchObject([{ needs: [{ by: 'workspace.ask[0]' }] }]);
+  const [{ id }] = await at(1, 'GET', 'approvals');
+  expect(await at(1, 'POST', `approvals/${id}`, '{}')).toEqual({ isApproved: true });
+  expect((await held).content[0].text).toBe('Hello, Ada!');
+  await expect.poll(() => at(1, 'GET', 'approvals')).toEqual([]);
+});

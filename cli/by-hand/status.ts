@@ -1,27 +1,9 @@
 // `cortex status` for a running gateway, read from its console's API.
-import {
-  API_PATH,
-  CONSOLE_PATH,
-  type Difference,
-  type ServerDetail,
-  type ServerSummary,
-} from '../../gateway/console/shapes.ts';
-import { isLoopback } from '../../net/addresses.ts';
-import { backgroundLog, runningDev, type DevRecord } from '../dev/record.ts';
-import type { Link } from '../link/link.ts';
-import { ask } from '../link/requests.ts';
-import { columns, visible } from '../terminal.ts';
+import { CONSOLE_PATH, type Difference, type ServerDetail, type ServerSummary } from '../../gateway/console/shapes.ts';
+import { backgroundLog } from '../dev/record.ts';
+import { columns, quotedLines, visible } from '../terminal.ts';
+import { askConsole, devAt } from './console.ts';
 import { atGateway, type GatewayArguments } from './gateway.ts';
-
-async function read<T>(link: Link, path: string, dev: DevRecord | undefined): Promise<T> {
-  // The MCP endpoint is what asks for a login.
-  if (!dev) await ask(link, 'server/discover');
-  const headers = dev && { authorization: `Bearer ${dev.key}` };
-  const { statusCode, body } = await link.send({ method: 'GET', path: API_PATH + path, headers });
-  const answer = (await body.json().catch(() => ({}))) as { error?: { message?: string } };
-  if (statusCode === 200) return answer as T;
-  throw new Error(answer.error?.message ?? `${link.url.origin} shows its status only to the user who started it`);
-}
 
 function overview(servers: ServerSummary[]): string[][] {
   if (servers.length === 0) return [['There are no servers. cortex init brings in yours.']];
@@ -32,9 +14,6 @@ function overview(servers: ServerSummary[]): string[][] {
     causes,
   ];
 }
-
-/** The margin keeps a server from passing its own words off as this command's. */
-const quotedLines = (text: string): string[] => text.split('\n').map((line) => `| ${line}`);
 
 const change = ({ kind, name, approved, present }: Difference): string[] => [
   `# Not approved, in ${kind}: ${JSON.stringify(name)}`,
@@ -51,9 +30,9 @@ const detail = ({ output = [], pin, definitions, ...summary }: ServerDetail): st
 
 export async function showGatewayStatus(name: string | undefined, options: GatewayArguments): Promise<void> {
   await atGateway(options, async (link) => {
-    const dev = isLoopback(link.url.hostname) ? runningDev(link.url.port) : undefined;
+    const dev = devAt(link);
     const path = name === undefined ? '/servers' : `/servers/${encodeURIComponent(name)}`;
-    const answer = await read<ServerSummary[] | ServerDetail>(link, path, dev);
+    const answer = await askConsole<ServerSummary[] | ServerDetail>(link, path);
     if (options.output === 'json') return console.log(JSON.stringify(answer, null, 2));
     const head = [
       `Gateway: ${link.url.href}${dev ? `, in process ${dev.pid} of cortex dev` : ''}`,

@@ -1,5 +1,6 @@
 // Declares the commands that use a running gateway, on this machine or in a cluster.
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
+import type { ApprovalsArguments } from '../by-hand/approvals.ts';
 import type { CallArguments } from '../by-hand/call.ts';
 import type { GatewayArguments } from '../by-hand/gateway.ts';
 import type { Scope } from '../cluster/resources.ts';
@@ -33,10 +34,21 @@ export const call = atGateway('call', 'cortex dev')
   .argument('<tool>')
   .argument('[arguments...]', 'KEY=VALUE, or KEY:=JSON')
   .option('--json <object>', 'the arguments as a JSON object, or - to read it from standard input')
+  .option('--dry-run', 'say which rule would decide the call, and run nothing')
   .addOption(outputOption())
   .addHelpText('after', '\nExample:\n  cortex call everything_get-sum a=2 b=3')
   .action(async (name: string, pairs: string[], options: CallArguments) =>
     (await import('../by-hand/call.ts')).callTool(name, pairs, options),
+  );
+
+export const approvals = atGateway('approvals', 'cortex dev')
+  .description('list the calls that wait for approval, show one whole, or decide it')
+  .argument('[request]')
+  .addOption(new Option('--approve', 'let it run, once').conflicts('deny'))
+  .option('--deny', 'refuse it')
+  .addOption(outputOption())
+  .action(async (id: string | undefined, options: ApprovalsArguments) =>
+    (await import('../by-hand/approvals.ts')).runApprovals(id, options),
   );
 
 export const status = atGateway('status', "cortex dev if it runs, and else your kubeconfig's cluster")

@@ -2,12 +2,14 @@
 import { createHmac } from 'node:crypto';
 import { hasToken, type AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer } from '../../crds/mcp-server.ts';
+import { readWebhook } from '../../operator/install/webhook.ts';
 import { compileServer, compileWorkspace, sharingAToken, workspaceChildName } from '../../routes/compile.ts';
 import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import { noTokenHash } from '../../routes/credentials.ts';
 import type { Access, RouteTable, ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
 import { versionedTable } from '../../routes/version.ts';
 import type { Resources } from '../files/read.ts';
+import { localSettings } from '../files/settings.ts';
 import type { SavedKeys } from '../saved-keys.ts';
 import { projectOf, targetOf, withDevDefaults } from './target.ts';
 import { Values } from './values.ts';
@@ -86,11 +88,24 @@ export function planOf(resources: Resources, { key, access, saved, open, local }
   const unrouted = resources.workspaces
     .map(({ resource }) => resource.metadata.name)
     .filter((name) => leftOut.has(`AgentWorkspace ${name}`));
+  const { settings } = localSettings(resources);
+  const webhook = readWebhook(settings, values.read.bind(values, 'Secret'));
+  if (webhook?.ok === false) leftOut.set('The setting approvalWebhook', webhook.message);
+  const shared = { guardrails: settings.guardrails, approvalWebhook: webhook?.ok ? webhook.value : undefined };
   const names = resources.servers.map(({ resource }) => resource.metadata.name);
   const unroutedServers = names.filter((name) => leftOut.has(`McpServer ${name}`));
   const whyUnrouted = Object.fromEntries(unroutedServers.map((name) => [name, leftOut.get(`McpServer ${name}`) ?? '']));
   return {
-    table: versionedTable({ key, access, servers, workspaces: admitted, unrouted, unroutedServers, whyUnrouted }),
+    table: versionedTable({
+      key,
+      access,
+      servers,
+      workspaces: admitted,
+      unrouted,
+      unroutedServers,
+      whyUnrouted,
+      ...shared,
+    }),
     servers: names,
     leftOut,
     tokens,

@@ -4,7 +4,7 @@ import type { Document, Tags } from 'yaml';
 import { isObject, type JsonObject } from '../../json/exact.ts';
 import { adviceOnLine, fieldName, type Fault, type Path } from './fault.ts';
 import type { SourceFile } from './sources.ts';
-import { firstUnquoted } from './unquoted.ts';
+import { firstUnquoted } from '../../crds/unquoted.ts';
 
 export interface Located {
   object: JsonObject;

@@ -6,10 +6,11 @@ import { API_VERSION, GROUP, metadata } from '../../crds/resource.ts';
 import type { JsonObject } from '../../json/exact.ts';
 import { objectAt } from '../../mcp/protocol/call.ts';
 import { didYouMean } from '../../routes/near-name.ts';
-import { compileDenyRules } from '../../routes/rules/deny-rules.ts';
+import { compileRules } from '../../routes/rules/rules.ts';
 import { check, faultAt } from './check.ts';
 import { readDocuments, type Located } from './documents.ts';
 import { QUOTE_RULE, type Fault } from './fault.ts';
+import { localSettings } from './settings.ts';
 import { readSources, type Reading } from './sources.ts';
 
 export type Found<T> = Located & { resource: T };
@@ -60,12 +61,11 @@ function misnamedKind(located: Located): Fault[] {
   return [faultAt(located, ['kind'], `must be ${OWN_KINDS.join(' or ')}`, didYouMean(String(kind), OWN_KINDS))];
 }
 
-function brokenRules(server: Found<McpServer>): Fault[] {
-  const { faults } = compileDenyRules(server.resource.spec.guardrails?.deny);
-  return faults.map(({ index, reason }) => {
-    const path = ['spec', 'guardrails', 'deny', index, 'when'];
-    const advice = server.endsAtComment(path) ? `YAML ends it at the #, so ${QUOTE_RULE}` : undefined;
-    return faultAt(server, path, reason, advice);
+function brokenRules(found: Found<McpServer | AgentWorkspace>): Fault[] {
+  return compileRules(found.resource.spec.guardrails).faults.map(({ path: inner, reason }) => {
+    const path = ['spec', 'guardrails', ...inner];
+    const advice = found.endsAtComment(path) ? `YAML ends it at the #, so ${QUOTE_RULE}` : undefined;
+    return faultAt(found, path, reason, advice);
   });
 }
 
@@ -76,10 +76,11 @@ export function resourcesOf(objects: Located[]): Resources {
   const faults = objects.flatMap(misnamedKind);
   const ofKind = (kind: string): Located[] => objects.filter((one) => one.object.kind === kind && !isEncrypted(one));
   const servers = collect(ofKind('McpServer'), mcpServer, faults);
-  faults.push(...servers.flatMap(brokenRules));
+  const workspaces = collect(ofKind('AgentWorkspace'), agentWorkspace, faults);
+  faults.push(...[...servers, ...workspaces].flatMap(brokenRules));
   return {
     servers,
-    workspaces: collect(ofKind('AgentWorkspace'), agentWorkspace, faults),
+    workspaces,
     secrets: collect(ofKind('Secret'), secret, faults),
     configMaps: collect(ofKind('ConfigMap'), configMap, faults),
     faults,
@@ -98,7 +99,7 @@ function objectsIn({ sources, faults }: Reading): { objects: Located[]; faults: 
 export function resourcesIn(reading: Reading): Resources {
   const { objects, faults } = objectsIn(reading);
   const resources = resourcesOf(objects);
-  return { ...resources, faults: [...faults, ...resources.faults] };
+  return { ...resources, faults: [...faults, ...resources.faults, ...localSettings(resources).faults] };
 }
 
 export const readObjects = (paths: string[]): Promise<ReturnType<typeof objectsIn>> =>

@@ -6,6 +6,9 @@ export interface AuditFields {
   person?: Person;
   workspace?: string;
   server?: string;
+  tool?: string;
+  /** The reference of a request for approval. */
+  approval?: string;
   client?: string;
   address?: string;
   via?: string;

@@ -1,4 +1,4 @@
-// The console's API. It reads the gateway's state, and changes nothing but the viewer's own logins to servers.
+// The console's API. It changes no resource.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { isObject, parseExact } from '../../json/exact.ts';
 import { CORTEX_INFO, ownCall } from '../../mcp/protocol/call.ts';
@@ -10,9 +10,18 @@ import { routesOf, visitorFor } from '../connections/browser/visitor.ts';
 import { linkFor } from '../connections/links.ts';
 import { loginKey } from '../connections/records.ts';
 import type { Gateway } from '../gateway.ts';
+import { decideCall, waitingCalls } from './approvals.ts';
 import { SHOWN_CALLS, callerOf } from './recent-calls.ts';
 import { Servers } from './servers.ts';
-import type { CallFilter, Calls, ClientConfig, Connection, Session, Ways } from './shapes.ts';
+import {
+  API_PATH,
+  type CallFilter,
+  type Calls,
+  type ClientConfig,
+  type Connection,
+  type Session,
+  type Ways,
+} from './shapes.ts';
 import { viewerOf, type Viewer } from './viewer.ts';
 
 export interface ConsoleOptions {
@@ -25,6 +34,8 @@ export interface ConsoleOptions {
 type Request = FastifyRequest<{ Params: { name: string }; Querystring: Record<string, unknown>; Body?: Buffer }>;
 type Handler = (viewer: Viewer, request: Request, reply: FastifyReply) => unknown;
 
+/** It has a path of its own, so that a gateway which does not know dry runs refuses one, and does not run it. */
+const DRY_RUN = '/dry-runs/:name';
 const MAX_BODY_BYTES = 1024 * 1024;
 const CLIENT = { version: MODERN_VERSION, capabilities: {}, info: { ...CORTEX_INFO, name: 'cortex console' } };
 
@@ -56,13 +67,17 @@ async function callsOf({ recentCalls, peers }: Gateway, viewer: Viewer, { query 
 async function tryTool(
   gateway: Gateway,
   { principal }: Viewer,
-  { body, params }: Request,
+  { body, params, routeOptions }: Request,
   reply: FastifyReply,
 ): Promise<FastifyReply> {
   const given = await Promise.try(() => parseExact(body ?? '{}')).catch(() => undefined);
   if (!isObject(given)) throw new Refusal(400, CODE.invalidParams, 'The arguments must be a JSON object');
   const caller = gateway.callerFor(principal, undefined, { [CLIENT_HEADER]: 'console' });
-  const call = ownCall('tools/call', { name: params.name, arguments: given }, { client: CLIENT });
+  const call = ownCall(
+    'tools/call',
+    { name: params.name, arguments: given },
+    { client: CLIENT, dryRun: routeOptions.url === API_PATH + DRY_RUN },
+  );
   reply.raw.on('close', () => reply.raw.writableEnded || call.cancellation.cancel());
   const result = await gateway.mcp.inFlight.run(caller, call, body?.length ?? 0).catch((error: unknown) => {
     const { code, message } = RpcError.from(error);
@@ -109,6 +124,10 @@ export function serveApi(app: FastifyInstance, gateway: Gateway, { key, clientCo
     found(await new Servers(gateway, viewer).detail(params.name), 'server'),
   );
   route('POST', '/tools/:name', (viewer, request, reply) => tryTool(gateway, viewer, request, reply));
+  route('POST', DRY_RUN, (viewer, request, reply) => tryTool(gateway, viewer, request, reply));
+  route('GET', '/approvals', (viewer, request) => waitingCalls(gateway, viewer, request));
+  route('POST', '/approvals/:name', (viewer, request) => decideCall(gateway, viewer, request, true));
+  route('DELETE', '/approvals/:name', (viewer, request) => decideCall(gateway, viewer, request, false));
   route('GET', '/calls', (viewer, request) => callsOf(gateway, viewer, request));
   route('GET', '/calls/:name', (viewer, { params }) =>
     found(gateway.recentCalls.detail(callerFor(viewer), params.name), 'call any more'),

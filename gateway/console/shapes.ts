@@ -71,6 +71,7 @@ export interface CallSummary {
   tool?: string;
   prompt?: string;
   by?: string;
+  decidedBy?: string;
   outcome?: string;
   errorType?: string;
   cause?: string;
@@ -112,4 +113,24 @@ export interface ClientConfig {
   client: string;
   file: string;
   text: string;
+}
+
+export interface WaitingCall {
+  id: string;
+  person?: string;
+  workspace: string;
+  server: string;
+  tool: string;
+  /** As JSON, whole, and as the server will get them. */
+  arguments: string;
+  needs: { by: string; message: string; approvers?: { groups?: string[]; emails?: string[] }; approvedBy?: string }[];
+  expiresAt: number;
+  mayDecide: boolean;
+}
+
+/** What the rules would decide of a call. The processors stand before them, and were not asked. */
+export interface DryRun {
+  decision: 'allowed' | 'denied' | 'needs approval';
+  rules: { by: string; message: string }[];
+  processors: string[];
 }

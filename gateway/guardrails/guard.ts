@@ -1,12 +1,15 @@
 // Runs a call's guardrails: the route's processors in order, then the sidecar, so that deny rules have the last word.
+import type { CheckRequest } from '../../guardrails-sidecar/grpc/contract.ts';
 import { parseExact, type JsonObject } from '../../json/exact.ts';
 import { bytesOf } from '../../json/parts.ts';
 import type { Notification } from '../../mcp/protocol/call.ts';
 import { encodeParams } from '../../mcp/protocol/encode.ts';
 import { isToolCall } from '../../mcp/protocol/methods.ts';
 import { userOf } from '../../routes/person.ts';
-import { policyKey } from '../../routes/policy-key.ts';
-import type { RouteTable, ServerRoute } from '../../routes/table.ts';
+import { policyKey, sharedKey } from '../../routes/policy-key.ts';
+import { annotationsOf } from '../../routes/rules/annotations.ts';
+import { hasRules, redacts, type SharedLevels } from '../../routes/rules/levels.ts';
+import type { RouteTable, ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
 import { Processors, processorsFor } from './processors.ts';
 import { SidecarLink, type LinkReply } from './sidecar-link.ts';
@@ -28,15 +31,22 @@ function denialOf(reply: Exclude<LinkReply, { kind: 'pass' | 'mutated' }>, outco
   return failed(reply.kind === 'failed' ? reply.reason : "do not have this server's current rules yet", outcome);
 }
 
-/** The sidecar is asked about every call, but the params are sent only when a rule or a rewrite reads them. */
-function paramsFor({ guardrails }: ServerRoute, params: JsonObject): Buffer | undefined {
-  return guardrails.rewriteLoopback || guardrails.deny?.length ? bytesOf(encodeParams(params)) : undefined;
+/** The sidecar is asked about every call, but is sent only what a rule or a rewrite reads. */
+function factsFor(
+  { route, workspace, person, toolNamed }: Omit<Check, 'params'>,
+  params: JsonObject,
+): Partial<CheckRequest> {
+  if (!hasRules(route, workspace))
+    return route.guardrails.rewriteLoopback ? { payload: bytesOf(encodeParams(params)) } : {};
+  const annotations = annotationsOf(toolNamed?.(String(params.name))?.annotations);
+  return { payload: bytesOf(encodeParams(params)), user: person && userOf(person), annotations };
 }
 
 export class Guard {
   readonly #link: SidecarLink;
   readonly #processors: Processors;
   #routes = new Map<string, ServerRoute>();
+  #workspaces = new Map<string, WorkspaceRoute>();
 
   /** `sidecar` is the sidecar's host:port. */
   constructor({ sidecar, log }: { sidecar: string; log: Logger }) {
@@ -44,7 +54,8 @@ export class Guard {
     this.#processors = new Processors(log);
   }
 
-  update({ servers }: RouteTable): void {
+  update({ servers, workspaces }: RouteTable): void {
+    this.#workspaces = new Map(workspaces.map((workspace) => [workspace.name, workspace]));
     this.#routes = new Map(servers.map((route) => [route.name, route]));
     this.#processors.keepOnly(servers);
     this.#link.prune();
@@ -55,30 +66,39 @@ export class Guard {
   }
 
   /** Never rejects. */
-  async request(check: Check): Promise<RequestVerdict> {
+  request(check: Check): Promise<RequestVerdict> {
+    return this.#request(check, check.route.guardrails.processors !== undefined);
+  }
+
+  /** Like `request`, but asks no processor. */
+  rules(check: Check): Promise<RequestVerdict> {
+    return this.#request(check, false);
+  }
+
+  async #request(check: Check, withProcessors: boolean): Promise<RequestVerdict> {
     try {
-      const earlier: RequestVerdict = check.route.guardrails.processors ? await this.#processors.request(check) : PASS;
+      const earlier: RequestVerdict = withProcessors ? await this.#processors.request(check) : PASS;
       if (earlier.kind !== 'pass' || !isToolCall(check)) return earlier;
       const reply = await this.#ask(check, earlier.params ?? check.params);
-      if (reply.kind === 'pass') return earlier;
+      if (reply.kind === 'pass') return reply.asks ? { ...earlier, asks: reply.asks } : earlier;
       if (reply.kind !== 'mutated') return denialOf(reply, REFUSED);
       const params = parseExact(reply.payload) as JsonObject;
-      return { ...earlier, params, by: earlier.by ? `${earlier.by}, ${reply.by}` : reply.by };
+      return { ...earlier, params, asks: reply.asks, by: earlier.by ? `${earlier.by}, ${reply.by}` : reply.by };
     } catch {
       return failed('cannot read parameters that are nested this deeply', REFUSED);
     }
   }
 
-  readsResult(route: ServerRoute, method: string): boolean {
-    const { redactSecrets = false, processors } = route.guardrails;
-    return redactSecrets || (processors !== undefined && processorsFor(route, method, 'response').length > 0);
+  readsResult(route: ServerRoute, method: string, shared: SharedLevels = {}): boolean {
+    const { processors } = route.guardrails;
+    return redacts(route, shared) || (processors !== undefined && processorsFor(route, method, 'response').length > 0);
   }
 
   /** Never rejects. */
   async response(check: Check, result: Buffer): Promise<ResponseVerdict> {
     try {
       const earlier = await this.#processors.response(check, result);
-      if (earlier.kind !== 'pass' || !check.route.guardrails.redactSecrets) return earlier;
+      if (earlier.kind !== 'pass' || !redacts(check.route, check.workspace)) return earlier;
       const reply = await this.#ask(check, earlier.result ?? result);
       if (reply.kind === 'pass') return earlier;
       if (reply.kind !== 'mutated') return denialOf(reply, WITHHELD);
@@ -90,7 +110,7 @@ export class Guard {
 
   /** Redacts a notification, a server request or an error. Processors are asked only about results. Never rejects. */
   async mask(source: Source, { method, params }: Notification): Promise<RequestVerdict> {
-    if (!source.route.guardrails.redactSecrets) return PASS;
+    if (!redacts(source.route, source.workspace)) return PASS;
     try {
       const reply = await this.#ask({ ...source, method }, Buffer.from(JSON.stringify(params)));
       if (reply.kind === 'pass') return PASS;
@@ -106,24 +126,33 @@ export class Guard {
     this.#processors.keepOnly([]);
   }
 
-  async #ask(check: Omit<Check, 'params'>, input: JsonObject | Buffer, route = check.route): Promise<LinkReply> {
-    const isResult = Buffer.isBuffer(input);
+  async #ask(check: Omit<Check, 'params'>, input: JsonObject | Buffer): Promise<LinkReply> {
+    const [{ route, workspace }, isResult] = [check, Buffer.isBuffer(input)];
+    const { payload, user, annotations }: Partial<CheckRequest> = Buffer.isBuffer(input)
+      ? { payload: input }
+      : factsFor(check, input);
     const request = {
       id: 0,
       server: route.name,
       policyKey: policyKey(route),
+      sharedKey: sharedKey(workspace),
       method: check.method,
       isResult,
-      payload: isResult ? input : paramsFor(route, input),
-      workspace: check.workspace.name,
-      user: check.person && !isResult && route.guardrails.deny?.length ? userOf(check.person) : undefined,
-      callerHost: check.workspace.callerHost,
+      payload,
+      workspace: workspace.name,
+      user,
+      annotations,
+      callerHost: workspace.callerHost,
       traceparent: check.traceparent,
     };
     const reply = await this.#link.ask(request, check.cancellation);
     if (reply.kind !== 'unknown') return reply;
     // A sidecar that restarted, or whose watch skipped a change, never sees a policy that has been replaced.
-    const newer = this.#routes.get(route.name);
-    return newer && policyKey(newer) !== request.policyKey ? this.#ask(check, input, newer) : reply;
+    const newer = {
+      route: this.#routes.get(route.name) ?? route,
+      workspace: this.#workspaces.get(workspace.name) ?? workspace,
+    };
+    const differs = policyKey(newer.route) !== request.policyKey || sharedKey(newer.workspace) !== request.sharedKey;
+    return differs ? this.#ask({ ...check, ...newer }, input) : reply;
   }
 }

@@ -2,6 +2,7 @@
 import type { JsonObject } from '../../json/exact.ts';
 import type { Cancellation } from '../../mcp/protocol/cancellation.ts';
 import type { Person } from '../../routes/person.ts';
+import type { Match } from '../../routes/rules/rules.ts';
 import type { ServerRoute, WorkspaceRoute } from '../../routes/table.ts';
 
 /** The server whose rules apply to a message, and the workspace whose share of the queues the check uses. */
@@ -17,6 +18,8 @@ export interface Source {
 export interface Check extends Source {
   method: string;
   person?: Person;
+  /** Gives the definition of the tool that has this name at the server. A processor may have changed the name. */
+  toolNamed?: (name: string) => JsonObject | undefined;
   /** Params from `parseExact`, with the server's own name for the tool, and no `_meta`. */
   params: JsonObject;
 }
@@ -32,5 +35,6 @@ export type Denial =
   { kind: 'denied'; by: string; message: string; data?: unknown } | { kind: 'failed'; by: string; message: string };
 
 /** `params` and `result` are set only when they were changed, and `by` says what changed them. */
-export type RequestVerdict = { kind: 'pass'; params?: JsonObject; headers?: HeaderChanges; by?: string } | Denial;
+export type RequestVerdict =
+  { kind: 'pass'; params?: JsonObject; headers?: HeaderChanges; by?: string; asks?: Match[] } | Denial;
 export type ResponseVerdict = { kind: 'pass'; result?: Buffer; by?: string } | Denial;

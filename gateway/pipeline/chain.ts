@@ -1,6 +1,7 @@
 // The one way from a caller to a backend, for every method and transport. A call passes these filters in order.
 import type { RawObject } from '../../json/raw.ts';
 import type { Call } from '../../mcp/protocol/call.ts';
+import type { Gate } from '../approvals/gate.ts';
 import type { Principal } from '../auth/principal.ts';
 import type { CombinedCatalogue } from '../catalogue/combined.ts';
 import type { Links } from '../catalogue/links.ts';
@@ -9,6 +10,7 @@ import type { RecentCalls } from '../console/recent-calls.ts';
 import type { Guard } from '../guardrails/guard.ts';
 import { actingWorkspace } from './acting.ts';
 import { runFilters, type CallContext, type Filter } from './context.ts';
+import { approval } from './filters/approval.ts';
 import { audit, auditSending, type AuditOptions } from './filters/audit.ts';
 import { bareNames } from './filters/bare-names.ts';
 import { credentials } from './filters/credentials.ts';
@@ -17,7 +19,7 @@ import { exposeUris } from './filters/expose-uris.ts';
 import { extensions } from './filters/extensions.ts';
 import { forwardIdentity } from './filters/forward-identity.ts';
 import { grantedResources } from './filters/granted-resources.ts';
-import { guardrails, guardResults } from './filters/guardrails.ts';
+import { dryRun, guardrails, guardResults } from './filters/guardrails.ts';
 import { answerLists } from './filters/lists.ts';
 import { ownUris } from './filters/own-uris.ts';
 import type { RateLimits } from './filters/rate-limit.ts';
@@ -34,6 +36,7 @@ interface ChainParts {
   recentCalls: RecentCalls;
   connections: Connections;
   guard: Guard;
+  gate: Gate;
   rateLimits: RateLimits;
   windows: Windows;
   links: Links;
@@ -41,7 +44,7 @@ interface ChainParts {
 }
 
 export function createChain(parts: ChainParts): Chain {
-  const { auditing, recentCalls, connections, guard, rateLimits, windows, links, signingKey } = parts;
+  const { auditing, recentCalls, connections, guard, gate, rateLimits, windows, links, signingKey } = parts;
   const filters: Filter[] = [
     recentCalls.filter,
     audit(auditing),
@@ -57,10 +60,12 @@ export function createChain(parts: ChainParts): Chain {
     resolve,
     rateLimits.filter,
     ownUris,
+    dryRun(guard),
     deferredResults([exposeUris, guardResults(guard)]),
     exposeUris,
     grantedResources,
     guardrails(guard),
+    approval(gate),
     forwardIdentity,
     auditSending,
     redactMessages(guard),

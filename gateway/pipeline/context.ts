@@ -1,6 +1,7 @@
 // What every filter and backend is given for one call.
 import { RawObject } from '../../json/raw.ts';
 import type { Call } from '../../mcp/protocol/call.ts';
+import type { Match } from '../../routes/rules/rules.ts';
 import type { CallRecord } from '../../telemetry/calls.ts';
 import type { Principal } from '../auth/principal.ts';
 import type { Backend } from '../backends/backend.ts';
@@ -28,6 +29,10 @@ export interface CallContext {
   toolOfTask?: string;
   /** Set with `toolOfTask`: whose process or session has the task. */
   ownerOfTask?: string;
+  /** Set by the filter `deadline`. The server's timeout does not run during `work`, and starts anew after it. */
+  outsideDeadline?: <T>(work: () => Promise<T>) => Promise<T>;
+  /** Set by the filter `guardrails`: the rules that want this call approved first. */
+  asks?: Match[];
   /** Set by the filter `route`. */
   backend: Backend;
   /** Set by the filter `route`. The filter `resolve` gives it the backend's own name. */

@@ -4,6 +4,8 @@ import type { MethodDefinition } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
 import type { JsonObject } from '../../json/exact.ts';
 import type { User } from '../../routes/person.ts';
+import type { Annotations } from '../../routes/rules/annotations.ts';
+import type { Match } from '../../routes/rules/rules.ts';
 
 /** This is above the gateway's limit on a message, to leave room for what a rewrite adds. */
 export const MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
@@ -60,6 +62,8 @@ export interface CheckRequest {
   id: number;
   server: string;
   policyKey: string;
+  sharedKey?: string;
+  annotations?: Annotations;
   method: string;
   isResult?: boolean;
   payload?: Buffer;
@@ -71,7 +75,9 @@ export interface CheckRequest {
 }
 
 export type Verdict =
-  { kind: 'pass' } | { kind: 'mutated'; payload: Buffer; by: string } | { kind: 'denied'; by: string; message: string };
+  | { kind: 'pass'; asks?: Match[] }
+  | { kind: 'mutated'; payload: Buffer; by: string; asks?: Match[] }
+  | { kind: 'denied'; by: string; message: string };
 
 export type Reply = Verdict | { kind: 'unknown' };
 export type Answer = Reply & { id: number };

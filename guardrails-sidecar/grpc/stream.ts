@@ -14,11 +14,11 @@ export function serveStream(stream: CheckStream, policies: Policies, scheduler: 
   const waiting = new Map<CheckRequest, NodeJS.Timeout>();
 
   const answer = (request: CheckRequest): boolean => {
-    const policy = policies.at(request.server, request.policyKey);
-    if (!policy) return false;
+    const [policy, shared] = [policies.at(request.server, request.policyKey), policies.shared(request.sharedKey)];
+    if (!policy || !shared) return false;
     scheduler.add(request.workspace ?? '', () => {
       if (stream.cancelled) return;
-      const verdict = evaluate(policies, policy, request);
+      const verdict = evaluate(policies, policy, shared, request);
       send({ id: request.id, ...verdict }, verdict.kind === 'mutated' ? verdict.payload : undefined);
     });
     return true;

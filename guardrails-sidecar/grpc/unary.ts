@@ -3,11 +3,14 @@ import { status, type handleUnaryCall } from '@grpc/grpc-js';
 import type { User } from '../../routes/person.ts';
 import type { McpMessage, McpResult, Struct, Verdict } from './contract.ts';
 import { evaluate, PASS, type CheckInput } from '../evaluate.ts';
-import type { Policies } from '../policies.ts';
+import type { Policies, Policy } from '../policies.ts';
 import type { Scheduler } from './scheduler.ts';
 
 /** The host of a caller that has no pod, as seen from a container on the caller's machine. */
-const DOCKER_HOST = 'host.docker.internal';
+export const DOCKER_HOST = 'host.docker.internal';
+
+/** Its name is the caller's text, which must not become a label of the metrics. */
+const UNKNOWN_SERVER: Policy = { server: '', key: '', guardrails: {}, rules: [] };
 
 function userIn({ fields = {} }: Struct = {}): User {
   const text = (key: string): string => fields[key]?.stringValue ?? '';
@@ -31,14 +34,18 @@ function inputOf(message: McpMessage, isResult: boolean, policies: Policies): Ch
   };
 }
 
-/** A merged list names several servers. A server that is not in the table has no guardrails. */
+/** A merged list names several servers. A server that is not in the table has no guardrails of its own. */
 function evaluateAll(servers: string[], input: CheckInput, policies: Policies): Verdict {
+  const shared = policies.sharedOf(input.workspace ?? '');
   let combined = PASS;
   for (const server of new Set(servers)) {
-    const policy = policies.current(server);
+    const policy = policies.current(server) ?? UNKNOWN_SERVER;
     const payload = combined.kind === 'mutated' ? combined.payload : input.payload;
-    const verdict: Verdict = policy ? evaluate(policies, policy, { ...input, payload }) : PASS;
+    const verdict = evaluate(policies, policy, shared, { ...input, payload });
     if (verdict.kind === 'denied') return verdict;
+    // The contract has no way to hold a call.
+    const [ask] = verdict.asks ?? [];
+    if (ask) return { kind: 'denied', by: ask.by, message: `${ask.message} This gateway cannot ask for that.` };
     if (verdict.kind === 'mutated') combined = verdict;
   }
   return combined;

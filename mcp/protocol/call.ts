@@ -76,6 +76,8 @@ export interface Call {
   ask?: (question: ServerRequest, withdrawn: Cancellation) => Promise<unknown>;
   /** The definition of the tool that is called, which says what to mirror in HTTP headers. */
   tool?: JsonObject;
+  /** Set by Cortex alone, for a call that is to be judged and never sent. */
+  dryRun?: boolean;
   /** Set by Cortex alone: the `task` parameter with which a legacy server is asked to make a task. */
   asTask?: JsonObject;
   headers?: { set: Record<string, string>; remove: string[] };

@@ -4,6 +4,7 @@ import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { done, type ReconcileResult } from '../../kube/queue.ts';
 import { newToken } from '../../routes/credentials.ts';
+import type { Problem } from '../../routes/problem.ts';
 import { decodeTable, TABLE_SECRET, type RouteTable } from '../../routes/table.ts';
 import { STORE_KEY } from '../../store/objects.ts';
 import type { ReconcileContext } from '../cluster/context.ts';
@@ -17,6 +18,7 @@ import { readClientSecret } from './login.ts';
 import { gatewayOutbound, outboundFault, readOutbound, type OutboundValues } from './outbound.ts';
 import { SETTINGS_NAME } from './settings.ts';
 import type { Children } from '../cluster/apply.ts';
+import { readWebhook } from './webhook.ts';
 
 /** Every replica reads the whole table on each write, so a large one is written less often. */
 const REST_MS_PER_ENTRY = 0.5;
@@ -52,7 +54,9 @@ async function publishTable(context: ReconcileContext): Promise<void> {
   // Without its secret the application is kept, so that people who are logged in stay so.
   const secret = readClientSecret(configuration.settings, reader);
   const existing = [...cache.servers.list(), ...cache.workspaces.list()].map(keyOf);
-  const table = routes.build(configuration.settings, existing, outbound, secret?.ok ? secret.value : undefined);
+  const webhook = readWebhook(configuration.settings, reader.readSecret);
+  const [clientSecret, approvalWebhook] = [secret, webhook].map((read) => (read?.ok ? read.value : undefined));
+  const table = routes.build(configuration.settings, existing, outbound, { clientSecret, approvalWebhook });
   gateways.checkAwaited();
   await applyAll([tableSecret(table, configuration.data)], children);
   await sleep(routes.size * REST_MS_PER_ENTRY);
@@ -82,13 +86,15 @@ async function reportSettings(context: ReconcileContext): Promise<void> {
   const configMap = cache.children.ConfigMap.get(SETTINGS_NAME);
   const reader = context.references.reader('Install/settings');
   const outbound = outboundFault(readOutbound(configuration.settings, reader));
-  const secret = readClientSecret(configuration.settings, reader);
-  const fault = configuration.fault ?? outbound ?? (secret?.ok === false ? secret : undefined);
+  const faults = {
+    'The last valid settings stay in force.': configuration.fault,
+    'proxy or caBundle cannot be used:': outbound,
+    'oidc.secretName cannot be used:': readClientSecret(configuration.settings, reader),
+    'approvalWebhook cannot be used:': readWebhook(configuration.settings, reader.readSecret),
+  };
+  const [effect, fault] = Object.entries(faults).find((pair): pair is [string, Problem] => pair[1]?.ok === false) ?? [];
   if (!fault || !configMap) return;
   const subject = { apiVersion: TYPES.ConfigMap.apiVersion, kind: 'ConfigMap', metadata: configMap.metadata };
-  const effect = configuration.fault
-    ? 'The last valid settings stay in force.'
-    : `${outbound ? 'proxy or caBundle' : 'oidc.secretName'} cannot be used:`;
   await status.recordEvent(subject, { type: 'Warning', reason: fault.reason, message: `${effect} ${fault.message}` });
 }
 

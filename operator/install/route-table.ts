@@ -18,6 +18,12 @@ const REMEMBERED_VERSIONS = 256;
 
 export type TableEntry = { server: ServerRoute; host?: string } | { workspace: WorkspaceRoute };
 
+/** The values of the Secrets that the settings name. */
+export interface SettingSecrets {
+  clientSecret?: string;
+  approvalWebhook?: string;
+}
+
 interface SizedEntry {
   route: TableEntry;
   json: string;
@@ -95,10 +101,10 @@ export class RouteTableBuilder {
   }
 
   /** `existing` names every resource by its key, with a route or without. */
-  build(settings: Settings, existing: string[] = [], outbound?: Outbound, clientSecret?: string): RouteTable {
-    const { host, allowedHosts, allowedOrigins, privateRanges, auditArguments } = settings;
+  build(settings: Settings, existing: string[] = [], outbound?: Outbound, secrets: SettingSecrets = {}): RouteTable {
+    const { host, allowedHosts, allowedOrigins, privateRanges, auditArguments, guardrails } = settings;
     const origin = publicOrigin(settings);
-    const oidc = settings.oidc && oidcRoute(settings.oidc, origin, clientSecret);
+    const oidc = settings.oidc && oidcRoute(settings.oidc, origin, secrets.clientSecret);
     const entries = [...this.#entries.values()].map((entry) => entry.route);
     const servers = entries.filter((route) => 'server' in route);
     const workspaces = entries.flatMap((route) => ('workspace' in route ? [route.workspace] : []));
@@ -111,6 +117,8 @@ export class RouteTableBuilder {
     const table = versionedTable({
       key: this.key,
       access: { origin, hosts, origins: allowedOrigins, privateRanges, oidc, outbound },
+      guardrails,
+      approvalWebhook: secrets.approvalWebhook,
       auditArguments: auditArguments || undefined,
       servers: servers.map((route) => route.server).sort(byName),
       workspaces: workspaces.filter(({ name }) => !this.#sharing.has(name)).sort(byName),

@@ -1,12 +1,15 @@
 // The install's settings: one ConfigMap, with a YAML value under each key, so that an overlay can patch them one by one.
 import { isIP } from 'node:net';
-import { parse } from 'yaml';
+import { parseDocument } from 'yaml';
 import { z } from 'zod';
 import { hostName, objectName, port } from '../../crds/fields.ts';
+import { sharedGuardrails } from '../../crds/guardrails.ts';
 import { egressRule, networkPeer } from '../../crds/pod.ts';
+import { firstUnquoted } from '../../crds/unquoted.ts';
 import { AGENT_NAMES } from '../../crds/workspace-pod.ts';
 import { unbracketed } from '../../net/addresses.ts';
 import { problem, resolved, type Problem, type Resolved } from '../../routes/problem.ts';
+import { compileRules } from '../../routes/rules/rules.ts';
 
 export const SETTINGS_NAME = 'cortex-settings';
 
@@ -137,6 +140,11 @@ export const settingsSchema = z.strictObject({
     .optional()
     .describe('Where browsers reach the gateway, if a port or a proxy makes that differ. Default: from host and tls.'),
   oidc: oidc.optional().describe('The OpenID provider of the people who may act as workspaces with spec.oidc.'),
+  guardrails: sharedGuardrails.optional().describe('Rules for every server and every workspace, besides their own.'),
+  approvalWebhook: z
+    .strictObject({ secretName: objectName.describe("A Secret with the webhook's address under the key url.") })
+    .optional()
+    .describe('Where to tell a chat that a call waits for an approver. Default: nowhere.'),
   auditArguments: z.boolean().default(false).describe("Whether audit lines show a tool call's arguments, redacted."),
   privateRanges: z
     .array(z.string().refine((text) => z.cidrv4().or(z.cidrv6()).safeParse(text).success, 'must be a CIDR'))
@@ -201,19 +209,32 @@ export const settingsSchema = z.strictObject({
 
 export type Settings = z.output<typeof settingsSchema>;
 
+/** An unquoted rule that starts with `!` would otherwise become its opposite. */
+function valueIn(text: string): unknown {
+  const document = parseDocument(text);
+  const unquoted = firstUnquoted(document);
+  if (unquoted) throw new Error(`${unquoted.message}; put the value in quotes`);
+  if (document.errors[0]) throw document.errors[0];
+  return document.toJS() ?? undefined;
+}
+
 /** A key that is left blank counts as not set. */
 export function parseSettings(data: Record<string, string> = {}): Resolved<Settings> {
   const values: [string, unknown][] = [];
   for (const [key, text] of Object.entries(data)) {
     try {
-      values.push([key, parse(text, { logLevel: 'error' }) ?? undefined]);
+      values.push([key, valueIn(text)]);
     } catch (error) {
       const [detail] = (error as Error).message.split('\n');
       return problem('SettingsInvalid', `${key}: ${detail}`, { path: [key], detail });
     }
   }
   const result = settingsSchema.safeParse(Object.fromEntries(values));
-  return result.success ? resolved(result.data) : schemaProblem('SettingsInvalid', result.error);
+  if (!result.success) return schemaProblem('SettingsInvalid', result.error);
+  const [fault] = compileRules(result.data.guardrails, 'settings').faults;
+  return fault
+    ? problem('SettingsInvalid', fault.message, { path: ['guardrails', ...fault.path] })
+    : resolved(result.data);
 }
 
 export function describeIssues({ issues }: Pick<z.ZodError, 'issues'>, ...prefix: string[]): string {

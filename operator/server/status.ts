@@ -13,7 +13,7 @@ import type { SleepPhase } from './sleep.ts';
 import type { Workload } from '../status/workload.ts';
 import type { Exposure } from '../install/exposure.ts';
 import { unmatchedOfServer, type Listed } from '../../routes/grants/unmatched.ts';
-import { compileDenyRules } from '../../routes/rules/deny-rules.ts';
+import { compileRules } from '../../routes/rules/rules.ts';
 
 export interface ServerView {
   server: McpServer;
@@ -168,14 +168,14 @@ function noRoom(view: ServerView): FalseCondition | undefined {
 
 /** A server with a rule that does not compile keeps its route, and the sidecar refuses its calls. */
 function brokenRule({ spec }: McpServer): Cause | undefined {
-  const [fault] = compileDenyRules(spec.guardrails?.deny).faults;
+  const [fault] = compileRules(spec.guardrails).faults;
   return fault && { reason: 'InvalidSpec', message: fault.message };
 }
 
 export function serverStatus(view: ServerView): StatusUpdate {
   const { server, exposure, catalogueProblem } = view;
   const cause = view.problem ?? brokenRule(server);
-  const listed = (server.spec.tools ?? server.spec.guardrails?.deny) && view.listed();
+  const listed = (server.spec.tools ?? server.spec.guardrails) && view.listed();
   return {
     health: cause ? failing(cause) : serverHealth(view),
     falseConditions: [

@@ -7,6 +7,7 @@ import { newToken } from '../../routes/credentials.ts';
 import { grantedFilters } from '../../routes/grants/grants.ts';
 import { unmatchedOfGrants } from '../../routes/grants/unmatched.ts';
 import { problem, resolved, type Problem, type Resolved } from '../../routes/problem.ts';
+import { compileRules } from '../../routes/rules/rules.ts';
 import { ownedBy, type Cache } from '../cluster/cache.ts';
 import type { ReconcileContext } from '../cluster/context.ts';
 import { keyOf, type Child } from '../cluster/kinds.ts';
@@ -51,6 +52,12 @@ function generatedToken(workspace: AgentWorkspace, reader: ReferenceReader, cach
   return [tokenSecret(workspace, (token.ok && token.value) || newToken())];
 }
 
+/** A workspace with a rule that does not compile keeps its route, and the sidecar refuses its calls. */
+function brokenRule({ spec }: AgentWorkspace): Problem | undefined {
+  const [fault] = spec.guardrails ? compileRules(spec.guardrails, 'workspace').faults : [];
+  return fault && problem('InvalidSpec', fault.message);
+}
+
 function reviewGrants({ spec }: AgentWorkspace, cache: Cache) {
   const [grants, servers] = [spec.servers ?? [], cache.servers.list().map(({ metadata }) => metadata.name)];
   const granted = servers.filter((server) => grantedFilters(grants, server).length > 0).length;
@@ -81,7 +88,7 @@ export class WorkspaceReconciler {
     if (pod.wanted) await children.prune(workspace, [...(secret ? [`Secret/${secret}`] : []), ...pod.wanted]);
     const unrouted = this.updateRoutes(name, reader);
 
-    const cause = refused ?? unrouted ?? pod.problem;
+    const cause = [refused, unrouted, brokenRule(workspace), pod.problem].find(Boolean);
     const { origin, condition } = exposure(cache, configuration.settings);
     const { granted, unmatched } = reviewGrants(workspace, cache);
     await status.write(workspace, {

@@ -1,12 +1,12 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compileDenyRules } from '../rules/deny-rules.ts';
+import { denyRules } from '../rules/testing/denial.ts';
 import { nameFilter, passes } from './grants.ts';
 
 const TOOLS = ['git_status', 'git_push', 'status', 'ping'];
 
 const deniedBy = (when: string, server?: string) => {
-  const rules = compileDenyRules([{ when }], server);
+  const rules = denyRules([{ when }], server);
   expect(rules.faults).toEqual([]);
   return TOOLS.filter((name) => rules.evaluate({ name }, 'w'));
 };

@@ -1,4 +1,5 @@
 // Whether anything limits what a workspace may ask of a server.
+import { hasRules } from '../rules/levels.ts';
 import type { ServerRoute, WorkspaceRoute } from '../table.ts';
 import { FILTERED_KINDS, grantedFilters } from './grants.ts';
 
@@ -8,7 +9,7 @@ export function isRestricted({ name, tools, guardrails, isolation }: ServerRoute
   return (
     filters.some(({ allow, deny }) => allow !== undefined || !!deny?.length) ||
     tools.pin !== undefined ||
-    !!guardrails.deny?.length ||
+    hasRules({ guardrails }, workspace) ||
     !!guardrails.processors?.length ||
     workspace.callsPerMinute !== undefined ||
     isolation === 'shared'

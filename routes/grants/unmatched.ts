@@ -2,7 +2,7 @@
 import type { Grant } from '../../crds/agent-workspace.ts';
 import type { GlobFilter } from '../../crds/fields.ts';
 import type { McpServerSpec } from '../../crds/mcp-server.ts';
-import { compileDenyRules } from '../rules/deny-rules.ts';
+import { compileRules } from '../rules/rules.ts';
 import { matchesGlob } from './glob.ts';
 import { FILTERED_KINDS, matcherOfPrefixed, type FilteredKind } from './grants.ts';
 import { prefixedNames } from './names.ts';
@@ -57,7 +57,7 @@ export function unmatchedOfServer(
   { tools = {}, guardrails }: Pick<McpServerSpec, 'tools' | 'guardrails'>,
   listed: Listed,
 ): string[] {
-  const inRules = compileDenyRules(guardrails?.deny).mentions.flatMap(({ by, text, picks, role }) => {
+  const inRules = compileRules(guardrails).mentions.flatMap(({ by, text, picks, role }) => {
     if (!role || listed.tools.some(picks)) return [];
     const finding = `spec.guardrails.${by}.when "${text}" matches no tool`;
     if (!listed.tools.some((name) => prefixedNames(listed.server, name).some(picks))) return finding;

@@ -1,6 +1,7 @@
 // Converts a call's params into the values that deny rules see.
 import { isObject, numberOf, type JsonObject } from '../../json/exact.ts';
 import type { User } from '../person.ts';
+import type { Annotations } from './annotations.ts';
 import { passAsMap } from './cel-patches.ts';
 
 /** The key goes to upper case first, because Go also reads the long s as an s. */
@@ -52,16 +53,22 @@ function celValue(value: unknown): unknown {
   return JSON.isRawJSON(value) && /^-?\d{16,20}$/.test(value.rawJSON) ? BigInt(value.rawJSON) : numberOf(value);
 }
 
-export interface Context {
-  tool: string;
-  args: Map<unknown, unknown>;
+/** What rules know of a call besides its params. */
+export interface Facts {
+  server: string;
   workspace: string;
   user: User;
+  annotations: Annotations;
 }
 
-export function contextOf(params: JsonObject, workspace: string, user: User): Context {
+export interface Context extends Facts {
+  tool: string;
+  args: Map<unknown, unknown>;
+}
+
+export function contextOf(params: JsonObject, facts: Facts): Context {
   const fields = new Fields(params);
   const [tool, args] = [fields.get('name'), fields.get('arguments') ?? new Map()];
   if (typeof tool !== 'string' || !(args instanceof Map)) throw new Error('it needs a name and an object of arguments');
-  return { tool, args, workspace, user };
+  return { tool, args, ...facts };
 }

@@ -10,6 +10,7 @@ server.registerTool(
   'find_orders',
   {
     description: "Finds a customer's orders, newest first.",
+    annotations: { readOnlyHint: true },
     inputSchema: {
       customer: z.string().describe('An email address or a name'),
       status: z.enum(['open', 'shipped', 'refunded']).optional(),

@@ -2,6 +2,7 @@
 import type { Session } from '../../gateway/console/shapes.ts';
 import { Loaded } from '../states.tsx';
 import { NotAdmitted, hasCredential, keepCredential, useRead } from './api.ts';
+import { ApprovalsView } from './approvals.tsx';
 import { CallsView } from './calls.tsx';
 import { ClientsView } from './clients.tsx';
 import { ConnectionsView } from './connections.tsx';
@@ -12,6 +13,7 @@ import { ServersView } from './servers.tsx';
 const VIEWS = [
   { id: undefined, title: 'Servers', View: ServersView },
   { id: 'calls', title: 'Calls', View: CallsView },
+  { id: 'approvals', title: 'Approvals', View: ApprovalsView },
   { id: 'connections', title: 'Connections', View: ConnectionsView },
   { id: 'clients', title: 'Clients', View: ClientsView },
 ] as const;

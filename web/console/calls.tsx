@@ -106,7 +106,7 @@ function CallPane({ call, arguments: request, answer, isLocal }: CallDetail & { 
     Person: call.person,
     Workspace: call.workspace,
     Client: call.client,
-    'Decided by': call.by,
+    'Decided by': [call.by, call.decidedBy].filter(Boolean).join(', '),
     Error: call.outcome === call.errorType ? undefined : call.errorType,
   };
   return (

@@ -162,6 +162,22 @@ describe.skipIf(noChromium)('the console', { timeout: 120_000 }, () => {
     await picture('failed');
   });
 
+  test('shows a call that waits with all its arguments, and lets it run once it is approved', async () => {
+    const ask = [{ when: "tool == 'refund'", message: 'A refund moves money.' }];
+    const dev = await start([server('shop', { ...shop, guardrails: { ask } })]);
+    const { shows, press, picture } = await open(dev.link, { width: 390 });
+    await shows(/ready/);
+    await press('Approvals');
+    await shows(/Nothing waits/);
+    await using agent = await connect('v1', dev.url);
+    const held = agent.text('shop_refund', { order: 1042, amount: 59, note: MARKUP });
+    await shows(/shop_refund[^]*A refund moves money[^]*"amount": 59,\s+"note": "<img/);
+    await picture('approvals');
+    await press('Approve request');
+    expect(await held).toContain('refunded');
+    await shows(/Nothing waits/);
+  });
+
   test('connects and disconnects a hosted server', async () => {
     using hosted = await startHosted();
     const dev = await start([server('notes', { url: hosted.url })]);

@@ -1,15 +1,12 @@
 // Withholds a list whose text differs from what `tools.pin` approves, and works out the digests that make up a pin.
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { isObject, type JsonObject } from '../../../json/exact.ts';
+import { sortKeys, type JsonObject } from '../../../json/exact.ts';
 import type { Listing } from '../../../mcp/client/catalogue/listing.ts';
 import type { Description } from '../../../mcp/protocol/call.ts';
 import { LIST_KINDS, type ListKind } from '../../../mcp/protocol/lists.ts';
 import { approves, joinPin } from '../../../routes/grants/pin.ts';
 import type { Draft, Transform } from './transform.ts';
-
-const sortKeys = (_key: string, value: unknown): unknown =>
-  isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 
 /** The digest depends on neither the order of the entries nor that of their keys. */
 export function digestOf(kind: ListKind, entries: JsonObject[]): string {

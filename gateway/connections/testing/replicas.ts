@@ -74,7 +74,14 @@ export async function twoReplicas(route: Loose, access: object = {}) {
   /** `ci` is a workspace, and any other name a person. */
   async function tokenFor(name: string) {
     if (name === 'ci') return tokenOf(name);
-    const jwt = new SignJWT({ iss: provider.issuer, aud: provider.route.audience, sub: name, groups: ['staff'] });
+    const jwt = new SignJWT({
+      iss: provider.issuer,
+      aud: provider.route.audience,
+      sub: name,
+      groups: ['staff'],
+      email: `${name}@example.com`,
+      email_verified: true,
+    });
     return jwt
       .setIssuedAt()
       .setExpirationTime('1h')

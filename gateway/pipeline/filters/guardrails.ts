@@ -1,8 +1,10 @@
 // Asks the server's processors and the sidecar about the request, and then about the result.
+import type { JsonObject } from '../../../json/exact.ts';
 import { RawObject } from '../../../json/raw.ts';
 import { CODE, RpcError } from '../../../mcp/protocol/errors.ts';
 import { isToolCall } from '../../../mcp/protocol/methods.ts';
 import type { ServerRoute } from '../../../routes/table.ts';
+import type { DryRun } from '../../console/shapes.ts';
 import type { Guard } from '../../guardrails/guard.ts';
 import type { Check, Denial } from '../../guardrails/verdicts.ts';
 import { toolError, type CallContext, type Filter } from '../context.ts';
@@ -15,7 +17,7 @@ const NOT_GRANTED: Denial = {
 };
 
 /** A denied tool call is a result, so that the model reads the reason and can change course. */
-function refuse({ call, record }: CallContext, refusal: Denial): RawObject {
+export function refuse({ call, record }: CallContext, refusal: Denial): RawObject {
   record.decided(refusal.kind, refusal.by);
   record.end({ outcome: refusal.kind === 'denied' ? 'denied' : 'error' });
   if (refusal.kind === 'failed') throw new RpcError(CODE.unavailable, refusal.message);
@@ -23,12 +25,10 @@ function refuse({ call, record }: CallContext, refusal: Denial): RawObject {
   throw new RpcError(CODE.denied, refusal.message, refusal.data);
 }
 
-function checkOf(
-  { principal: { person }, granted: { workspace }, call, record }: CallContext,
-  route: ServerRoute,
-): Check {
-  const { method, params, cancellation } = call;
-  return { route, workspace, person, method, params, traceparent: record.traceparent, cancellation };
+function checkOf({ principal: { person }, granted, backend, call, record }: CallContext, route: ServerRoute): Check {
+  const [{ method, params, cancellation }, { workspace }] = [call, granted];
+  const toolNamed = (name: string): JsonObject | undefined => granted.find(backend, 'tools', name, false)?.entry;
+  return { route, workspace, person, method, params, toolNamed, traceparent: record.traceparent, cancellation };
 }
 
 async function checkedResult(guard: Guard, context: CallContext, check: Check, result: RawObject): Promise<RawObject> {
@@ -55,9 +55,12 @@ export const guardrails =
       call.params = request.params;
     }
     call.headers = request.headers;
+    context.asks = request.asks;
 
     const result = await next();
-    return guard.readsResult(check.route, check.method) ? checkedResult(guard, context, check, result) : result;
+    return guard.readsResult(check.route, check.method, check.workspace)
+      ? checkedResult(guard, context, check, result)
+      : result;
   };
 
 /** For a result whose request was checked earlier, or has nothing to be checked for. */
@@ -65,6 +68,21 @@ export const guardResults =
   (guard: Guard): Filter =>
   async (context, next) => {
     const { route } = context.backend;
-    if (!route || !guard.readsResult(route, context.call.method)) return next();
+    if (!route || !guard.readsResult(route, context.call.method, context.granted.workspace)) return next();
     return checkedResult(guard, context, checkOf(context, route), await next());
+  };
+
+/** Ends a dry run with what the rules would decide. Processors are not asked, since they may act on what they are told. */
+export const dryRun =
+  (guard: Guard): Filter =>
+  async (context, next) => {
+    const [{ call, record }, { route }] = [context, context.backend];
+    if (!call.dryRun || !route) return next();
+    const verdict = await guard.rules(checkOf(context, route));
+    record.end({ outcome: 'cancelled', errorType: 'dry_run' });
+    if (verdict.kind === 'failed') throw new RpcError(CODE.unavailable, verdict.message);
+    const rules = verdict.kind === 'denied' ? [{ by: verdict.by, message: verdict.message }] : (verdict.asks ?? []);
+    const decision = verdict.kind === 'denied' ? 'denied' : rules.length > 0 ? 'needs approval' : 'allowed';
+    const processors = (route.guardrails.processors ?? []).map(({ address }) => address);
+    return RawObject.of({ decision, rules, processors } satisfies DryRun);
   };

@@ -1,6 +1,7 @@
 // Redacts what a server says beside its result: progress, log lines, questions and errors.
 import type { RawObject } from '../../../json/raw.ts';
 import { RpcError } from '../../../mcp/protocol/errors.ts';
+import { redacts } from '../../../routes/rules/levels.ts';
 import type { ServerRoute } from '../../../routes/table.ts';
 import type { Guard } from '../../guardrails/guard.ts';
 import { Masking } from '../../guardrails/masking.ts';
@@ -13,7 +14,9 @@ async function redacted(context: CallContext, route: ServerRoute, guard: Guard, 
   const source = { route, workspace: granted.workspace, traceparent: record.traceparent, cancellation };
   // A call that began with redaction keeps it, and one that began without it gains it when the spec does.
   const current = (): typeof source =>
-    route.guardrails.redactSecrets ? source : { ...source, route: backend.route ?? route };
+    redacts(route, source.workspace)
+      ? source
+      : { ...source, route: backend.route ?? route, workspace: granted.workspace };
   call.notify = (notification) => masking.notify(current(), notification, notify);
   call.ask = ask && masking.asker(source, ask);
   try {
@@ -30,6 +33,7 @@ export const redactMessages =
   (context, next) => {
     const { route } = context.backend;
     // A subscription is always watched, because it may outlive the spec that had no redaction.
-    const needed = route && (route.guardrails.redactSecrets || context.call.method === 'resources/subscribe');
+    const needed =
+      route && (redacts(route, context.granted.workspace) || context.call.method === 'resources/subscribe');
     return needed ? redacted(context, route, guard, next) : next();
   };

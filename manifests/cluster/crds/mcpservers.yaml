@@ -708,12 +708,56 @@ spec:
                             type: string
                             minLength: 1
                             maxLength: 4096
-                            description: CEL over tool (the server's own name for it), args, workspace (a name) and user (sub, email, name and groups). The call is denied when it is true, or fails.
+                            description: CEL over server, tool (the server's own name for it), args, annotations, workspace (a name) and user (sub, email, name and groups). The call is denied when it is true, or fails.
                           message:
                             description: "What the caller is told. Default: the number of the rule."
                             type: string
                             minLength: 1
                             maxLength: 1024
+                    ask:
+                      description: Rules that hold a tool call until a person approves it.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - when
+                        properties:
+                          when:
+                            type: string
+                            minLength: 1
+                            maxLength: 4096
+                            description: CEL over server, tool (the server's own name for it), args, annotations, workspace (a name) and user (sub, email, name and groups). The call needs approval when it is true, or fails.
+                          message:
+                            description: "What the caller and the approver are told. Default: the number of the rule."
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                          approvers:
+                            description: "The people of whom one has to approve. Default: the caller's own user."
+                            type: object
+                            x-kubernetes-validations:
+                              - rule: has(self.groups) || has(self.emails)
+                                message: set groups or emails
+                            properties:
+                              groups:
+                                description: Values in the groups claim.
+                                minItems: 1
+                                maxItems: 64
+                                type: array
+                                items:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 256
+                              emails:
+                                description: Verified addresses, in any letter case.
+                                minItems: 1
+                                maxItems: 64
+                                type: array
+                                items:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 256
                     redactSecrets:
                       description: "Mask well-known credential formats in results, errors, progress, log lines and questions. Default: off."
                       type: boolean

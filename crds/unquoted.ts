@@ -1,6 +1,7 @@
 // Finds unquoted text that starts with `!`, `&` or `*`, and so loses its start or all of itself to YAML.
 import { isAlias, isPair, isScalar, isSeq, visit, type Document, type Node, type Pair } from 'yaml';
-import type { Path } from './fault.ts';
+
+type Path = PropertyKey[];
 
 export interface Unquoted {
   offset: number;

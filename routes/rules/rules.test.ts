@@ -1,10 +1,10 @@
 import { RE2JS } from 're2js';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { parseExact } from '../../json/exact.ts';
-import { compileDenyRules } from './deny-rules.ts';
+import { denyRules } from './testing/denial.ts';
 
 function denialOf(when: string, args: string) {
-  const rules = compileDenyRules([{ when, message: 'No.' }]);
+  const rules = denyRules([{ when, message: 'No.' }]);
   expect(rules.faults).toEqual([]);
   return rules.evaluate(parseExact(`{"name":"write","arguments":${args}}`), 'ci')?.message;
 }
@@ -74,7 +74,7 @@ test("many texts together cannot outlast a call's allowance, and the next call h
   let now = 0;
   const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 100));
   onTestFinished(() => clock.mockRestore());
-  const rules = compileDenyRules([{ when: "args.list.exists(text, text.matches('y'))" }]);
+  const rules = denyRules([{ when: "args.list.exists(text, text.matches('y'))" }]);
   const call = (length: number) => ({ name: 'any', arguments: { list: Array.from({ length }, () => 'x') } });
   expect(rules.evaluate(call(20), 'ci')?.message).toMatch(/too much text/);
   expect(rules.evaluate(call(5), 'ci')).toBeUndefined();
@@ -92,7 +92,7 @@ test.for([
   'args.a.exists(x, args.b.exists(y, x == y) || false)',
   "cel.bind(b, args.b, {'found': args.a.map(x, b.exists(y, x == y))}.found.exists(found, found))",
 ])('%s is cut short on large arguments, and the next call has its own allowance', (when) => {
-  const rules = compileDenyRules([{ when }]);
+  const rules = denyRules([{ when }]);
   const call = (length: number) => ({ name: 'any', arguments: { a: numbers(length), b: numbers(length, length) } });
   expect(rules.evaluate(call(300_000), 'ci')?.message).toMatch(/its loops take over 250 ms/);
   expect(rules.evaluate(call(20), 'ci')).toBeUndefined();
@@ -121,12 +121,12 @@ test.for([
   ["tool.matches('(?=x)')", /regexp/],
   ["duration(args.wait) > duration('1s')", /duration\(\) takes a quoted string/],
 ] as const)('%s does not compile, and every call is denied', ([when, message]) => {
-  const rules = compileDenyRules([{ when: 'false' }, { when }]);
-  expect(rules.faults).toMatchObject([{ index: 1, message: expect.stringMatching(message) }]);
+  const rules = denyRules([{ when: 'false' }, { when }]);
+  expect(rules.faults).toMatchObject([{ path: ['deny', 1, 'when'], message: expect.stringMatching(message) }]);
   expect(rules.evaluate({ name: 'any' }, 'ci')?.by).toBe('deny[1]');
 });
 
 test('the first rule that is true decides', () => {
-  const rules = compileDenyRules([{ when: 'false' }, { when: 'true' }, { when: 'true', message: 'Later.' }]);
+  const rules = denyRules([{ when: 'false' }, { when: 'true' }, { when: 'true', message: 'Later.' }]);
   expect(rules.evaluate({ name: 'any' }, 'ci')).toEqual({ by: 'deny[1]', message: expect.stringContaining('deny[1]') });
 });
