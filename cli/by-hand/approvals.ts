@@ -29,7 +29,7 @@ function overview(calls: WaitingCall[]): string[] {
 }
 
 const whole = (call: WaitingCall): string[] => [
-  `Request ${call.id}: ${callerOf(call)} calls ${JSON.stringify(call.tool)} at ${call.server}, with:`,
+  `Request ${call.id}: ${callerOf(call)} calls ${JSON.stringify(call.tool)} at ${call.server}${call.project ? ` in ${JSON.stringify(call.project)}` : ''}, with:`,
   ...quotedLines(JSON.stringify(parseExact(call.arguments), null, 2)),
   ...call.needs.map(
     ({ by, message, approvedBy }) => `${by}: ${message}${approvedBy ? ` (approved by ${approvedBy})` : ''}`,

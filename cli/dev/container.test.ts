@@ -50,6 +50,7 @@ describe.skipIf(!canRun)('an image server', { timeout: 180_000 }, () => {
   const keyed = [
     { name: 'KEY', valueFrom: { secretKeyRef: { name: 'keys', key: 'KEY' } } },
     { name: 'HOME', value: '/elsewhere' },
+    { name: 'CONTAINER_HOST', value: 'unix:///for-the-server-alone' },
   ];
   const files = [
     secret('keys', { KEY: 'planted-value' }),

@@ -7,7 +7,7 @@ import { listenerOf, transportOf, type McpServer, type McpServerSpec } from '../
 import { objectAt } from '../../mcp/protocol/call.ts';
 import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import type { Program } from '../../routes/table.ts';
-import { inheritedVariables } from './inherited.ts';
+import { inheritedVariables, isInherited } from './inherited.ts';
 
 /** A spec's own part of a program, with its variables expanded. */
 export interface Launch {
@@ -65,8 +65,16 @@ export function containerProgram(
   const [engine, mounts, own] = [engineAtHand(), mountsOf(spec), inheritedVariables()];
   if (!engine) return problem('NeedsCluster', 'it runs from an image: start Docker or Podman, and save a file again');
   if (!mounts.ok) return mounts;
-  // A value reaches the container through the engine's environment, unless the engine has a use for that name itself.
-  const isInline = (name: string): boolean => name in own && !secrets.includes(variables[name] ?? '');
+  const holdsSecret = (value: string): boolean => secrets.some((secret) => secret !== '' && value.includes(secret));
+  // A value reaches the container through the engine's environment, unless the engine would act on it itself.
+  const steering = Object.entries(variables).filter(([name, value]) => isInherited(name) && value !== own[name]);
+  const [hidden] = steering.find(([, value]) => holdsSecret(value)) ?? [];
+  if (hidden)
+    return problem(
+      'NeedsCluster',
+      `needs a cluster: ${hidden} holds a secret, and ${engine} itself reads that variable`,
+    );
+  const isInline = (name: string): boolean => steering.some(([one]) => one === name);
   const passed = Object.entries(variables).filter(([name]) => !isInline(name));
   const [entrypoint, ...words] = command ?? [];
   const flags = [

@@ -12,7 +12,7 @@ const NAMES = new Set(
   ].flat(),
 );
 
-const isInherited = (name: string): boolean => NAMES.has(name) || /^(XDG|LC)_/.test(name);
+export const isInherited = (name: string): boolean => NAMES.has(name) || /^(XDG|LC)_/.test(name);
 
 export const inheritedVariables = (): Record<string, string> => ({
   ...Object.fromEntries(

@@ -62,6 +62,8 @@ export class GatewayLogin {
 
   /** Gives another token than the refused one: one that another window has stored, a refreshed one, or a new login's. */
   async replace(refused: string | undefined, mayLogIn: boolean): Promise<string | undefined> {
+    // A renewal that is under way may be a stream's, which opens no browser.
+    await this.#renewing?.catch(() => {});
     await this.#store.read(GATEWAY_LOGINS, this.#url);
     if (this.accessToken === refused || this.accessToken === undefined)
       await (this.#renewing ??= this.#renew(mayLogIn).finally(() => (this.#renewing = undefined)));

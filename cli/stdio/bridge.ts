@@ -37,7 +37,8 @@ export class Bridge {
       if (!this.#session) return;
     }
     const stop = new AbortController();
-    for (const id of ids) this.#open.set(id, stop);
+    // Closing a batch's response would lose the answers to its other requests.
+    if (ids.length === 1) this.#open.set(ids[0] as string, stop);
     const listens = message.isModern && method === 'subscriptions/listen';
     const work = (listens ? this.#listen(message, stop) : this.#relay(message, stop.signal, this.#handshake))
       .catch((error: unknown) => (stop.signal.aborted ? undefined : this.#fail(message, error)))
@@ -59,9 +60,11 @@ export class Bridge {
     await this.#session?.end(AbortSignal.timeout(1000));
   }
 
-  async #listen({ method, params, bytes }: ClientMessage, stop: AbortController): Promise<void> {
+  async #listen({ method, params, bytes, ids }: ClientMessage, stop: AbortController): Promise<void> {
     await this.#reach();
-    await keepListening(this.#link, { headers: modernHeaders(method, params), body: bytes }, stop, this.#write);
+    const request = { headers: modernHeaders(method, params), body: bytes };
+    const refusal = await keepListening(this.#link, request, stop, this.#write);
+    if (refusal) await this.#write(encodeError(ids[0], refusal));
   }
 
   #reach(): Promise<void> | undefined {

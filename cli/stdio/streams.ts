@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseExact } from '../../json/exact.ts';
 import { ACKNOWLEDGED } from '../../mcp/client/session/subscriptions.ts';
 import { objectAt } from '../../mcp/protocol/call.ts';
+import { RpcError } from '../../mcp/protocol/errors.ts';
 import { LIST_KINDS, changeFilterOf, changeMethodOf } from '../../mcp/protocol/lists.ts';
 import { messagesIn, type Link, type LinkRequest } from '../link/link.ts';
 import { answerIn } from './messages.ts';
@@ -20,14 +21,23 @@ export async function keepOpen(until: AbortSignal, open: (again: boolean) => Pro
   }
 }
 
-/** A modern client's `subscriptions/listen`, which to the client lasts until it cancels it or it is refused. */
-export function keepListening(link: Link, request: LinkRequest, stop: AbortController, write: Write): Promise<void> {
+/** A modern client's `subscriptions/listen`, which to the client lasts until it cancels it. Gives the error if it is refused. */
+export async function keepListening(
+  link: Link,
+  request: LinkRequest,
+  stop: AbortController,
+  write: Write,
+): Promise<RpcError | undefined> {
   let acknowledged = false;
+  let refusal: RpcError | undefined;
   async function pass(bytes: Buffer): Promise<void> {
     const answer = answerIn(bytes);
     // A result only says that this gateway is ending the stream.
     if (answer && (acknowledged || !answer.has('error'))) return;
-    if (answer) stop.abort();
+    if (answer) {
+      refusal = RpcError.fromWire(answer.get('error'));
+      return stop.abort();
+    }
     const message = parseExact(bytes) as { method?: string; params?: { _meta?: object } };
     if (message.method !== ACKNOWLEDGED) return write(bytes);
     if (!acknowledged) return ((acknowledged = true), write(bytes));
@@ -36,8 +46,9 @@ export function keepListening(link: Link, request: LinkRequest, stop: AbortContr
     for (const method of new Set(LIST_KINDS.filter((kind) => honoured?.[changeFilterOf(kind)]).map(changeMethodOf)))
       await write(JSON.stringify({ jsonrpc: '2.0', method, params: { _meta: message.params?._meta } }));
   }
-  return keepOpen(stop.signal, async () => {
+  await keepOpen(stop.signal, async () => {
     const reply = await link.send({ ...request, signal: stop.signal }, { mayLogIn: false });
     for await (const bytes of messagesIn(reply)) await pass(bytes);
   });
+  return refusal;
 }

@@ -155,3 +155,28 @@ test('the webhook is told once, with no argument and no markup, and too large a 
   await expect.poll(() => told).toEqual([{ text }]);
   expect(await count('ada', { text: 'x'.repeat(LIMITS.argumentBytes) })).toContain('at most 128 KiB of arguments');
 });
+
+test.each([
+  [{ deny: [{ when: 'true', message: 'Not any more.' }] }, 'Not any more.'],
+  [{ ask: [rule('bob@example.com')] }, 'its rules changed while it waited'],
+])('a rule that is added while a call waits holds for it: %#', async (guardrails, said) => {
+  const { cortex, as, held, runs } = await start();
+  const { answer, id } = await held('ada');
+  cortex.update({ guardrails });
+  await as('grace', 'POST', `/${id}`);
+  expect(await answer).toContain(said);
+  cortex.update({ guardrails: undefined });
+  expect(await runs()).toBe(0);
+});
+
+test("a workspace that is made again sees neither the earlier one's requests nor its calls", async () => {
+  const { cortex, as, waiting } = await start();
+  await waiting('ci');
+  const seen = async () => {
+    const calls = await fetch(`${cortex.origins[0]}/console/api/calls`, { headers: await cortex.headersOf('ci') });
+    return [(await as('ci', 'GET')).body.length, (await calls.json()).calls.length];
+  };
+  expect(await seen()).toEqual([1, 1]);
+  cortex.update({ workspaces: cortex.routes.workspaces.map((one) => ({ ...one, uid: '2/b' })) });
+  expect(await seen()).toEqual([0, 0]);
+});

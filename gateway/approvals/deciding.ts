@@ -1,14 +1,14 @@
 // Who may see a request for approval and decide it, and what their decision does to its record.
 import { CODE, Refusal } from '../../mcp/protocol/errors.ts';
 import { labelOf, type Person } from '../../routes/person.ts';
-import type { Approvers } from '../../routes/table.ts';
+import type { Approvers, WorkspaceRoute } from '../../routes/table.ts';
 import type { Store } from '../../store/store.ts';
 import { APPROVALS, LIMITS, isWaiting, type Approval, type Need } from './records.ts';
 
 export interface Decider {
   person?: Person;
   /** Set for the holder of a workspace's token. */
-  workspace?: string;
+  workspace?: Pick<WorkspaceRoute, 'name' | 'uid'>;
   /** Set for the user of `cortex dev`. */
   isOwner: boolean;
   /** Whether they came with a browser's login, which no agent holds. */
@@ -20,7 +20,9 @@ const names = ({ groups = [], emails = [] }: Approvers, person: Person): boolean
   groups.some((group) => person.groups.includes(group)) || emails.some((email) => email.toLowerCase() === person.email);
 
 const isCaller = ({ person, workspace }: Decider, approval: Approval): boolean =>
-  approval.person ? approval.person.id === person?.id : approval.workspace === workspace;
+  approval.person
+    ? approval.person.id === person?.id
+    : approval.workspace === workspace?.name && approval.workspaceUid === workspace.uid;
 
 function mayDecide(decider: Decider, approval: Approval, { approvers }: Need): boolean {
   if (!approvers) return isCaller(decider, approval) || (decider.isOwner && !approval.person);
@@ -41,7 +43,7 @@ export function waitingFor(store: Store, decider: Decider): [key: string, approv
 
 function nameOf({ person, workspace }: Decider): string {
   if (person) return labelOf(person);
-  return workspace === undefined ? 'the user of cortex dev' : `the token of ${workspace}`;
+  return workspace === undefined ? 'the user of cortex dev' : `the token of ${workspace.name}`;
 }
 
 function decided(approval: Approval, decider: Decider, approves: boolean): Approval {

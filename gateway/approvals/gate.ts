@@ -41,19 +41,10 @@ const keyOf = ({ caller, server, tool, arguments: given, needs }: Request, round
 const roundOf = ({ params: { requestState, inputResponses } }: Call): unknown =>
   requestState ?? (inputResponses === undefined ? null : true);
 
-function newApproval({ person, workspace, server, tool, arguments: given, needs }: Request): Approval {
+function newApproval(request: Request): Approval {
   const [id, createdAt] = [randomBytes(5).toString('hex'), Date.now()];
-  return {
-    id,
-    person,
-    workspace,
-    server,
-    tool,
-    arguments: given,
-    needs,
-    createdAt,
-    expiresAt: createdAt + LIMITS.decideMs,
-  };
+  const { caller: _, ...shown } = request;
+  return { ...shown, id, createdAt, expiresAt: createdAt + LIMITS.decideMs };
 }
 
 const refused = (approval: Approval, message: string, isStored = true): Outcome => ({

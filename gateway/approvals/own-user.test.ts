@@ -71,3 +71,14 @@ test('for a client that cannot be asked, the user decides with cortex approvals'
     expect(await held).toMatch(answer);
   }
 });
+
+test("one project's approval is not spent in another", async () => {
+  const { dev, home } = await start();
+  for (const folder of ['a', 'b']) home.write(`${folder}/file`, '');
+  const calls = ['a', 'b'].map((folder) => home.run(['call', 's_count'], { folder }));
+  await dev.says(/approval requested[^]*approval requested/);
+  const requests = JSON.parse((await home.run(['approvals', '-o', 'json'])).stdout);
+  for (const { id, project } of requests)
+    await home.run(['approvals', id, project.endsWith('/a') ? '--approve' : '--deny']);
+  expect(await Promise.all(calls)).toMatchObject([{ stdout: '1\n' }, { stdout: expect.stringContaining('refused') }]);
+});

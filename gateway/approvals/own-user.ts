@@ -5,7 +5,7 @@ import { Cancellation } from '../../mcp/protocol/cancellation.ts';
 import { LIMITS } from '../../mcp/protocol/limits.ts';
 import type { Approval } from './records.ts';
 
-/** Undefined when the client cannot show a question. No answer in time counts as no. */
+/** Undefined when the client cannot show a question, or fails to. No answer in time counts as no. */
 export async function askOwnUser(
   call: Call,
   { server, tool, arguments: given, needs }: Approval,
@@ -22,5 +22,6 @@ export async function askOwnUser(
   using _timer = setTimeout(() => withdrawn.cancel(), LIMITS.answerMs);
   const answer = await withdrawn.race(call.ask(question, withdrawn)).catch(() => undefined);
   if (call.cancellation.reason) throw call.cancellation.reason;
-  return isObject(answer) && answer.action === 'accept';
+  if (withdrawn.reason) return false;
+  return isObject(answer) ? answer.action === 'accept' : undefined;
 }

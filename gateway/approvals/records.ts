@@ -25,6 +25,10 @@ export interface Approval {
   id: string;
   person?: Person;
   workspace: string;
+  /** Tells the workspace from an earlier one of its name. */
+  workspaceUid?: string;
+  /** Under `cortex dev`, the folder of the window that calls. */
+  project?: string;
   server: string;
   tool: string;
   /** As JSON, and as the server will get them. */

@@ -45,7 +45,7 @@ function found<T>(value: T | undefined, what: string): T {
 }
 
 const callerFor = ({ isAdmin, principal: { person, workspaces } }: Viewer): string | undefined =>
-  isAdmin ? undefined : callerOf(person, workspaces[0]?.name ?? '');
+  isAdmin ? undefined : callerOf(person, workspaces[0]);
 
 export function filterIn(query: Record<string, unknown>): CallFilter & { caller?: string } {
   const given = Object.entries(query).filter(([, value]) => typeof value === 'string');

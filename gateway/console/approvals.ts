@@ -10,7 +10,7 @@ import type { Viewer } from './viewer.ts';
 
 function deciderOf({ principal: { person, workspaces }, isAdmin }: Viewer, { headers }: FastifyRequest): Decider {
   const isOwner = isAdmin && !person;
-  const workspace = person || isOwner ? undefined : workspaces[0]?.name;
+  const workspace = person || isOwner ? undefined : workspaces[0];
   return { person, workspace, isOwner, inBrowser: headers.authorization === undefined, seesAll: isAdmin };
 }
 

@@ -6,6 +6,8 @@ import { RawObject } from '../../json/raw.ts';
 import { encodeParams } from '../../mcp/protocol/encode.ts';
 import { RpcError } from '../../mcp/protocol/errors.ts';
 import { methodOf } from '../../mcp/protocol/methods.ts';
+import type { Person } from '../../routes/person.ts';
+import type { WorkspaceRoute } from '../../routes/table.ts';
 import type { CallRecord } from '../../telemetry/calls.ts';
 import type { Filter } from '../pipeline/context.ts';
 import type { CallDetail, CallFilter, CallSummary, Payload } from './shapes.ts';
@@ -27,8 +29,8 @@ interface Entry {
 }
 
 /** Whose calls someone may see: a person's in all their workspaces, or those of one workspace's token. */
-export const callerOf = (person: { id: string } | undefined, workspace: string): string =>
-  person?.id ?? `token of ${workspace}`;
+export const callerOf = (person: Person | undefined, workspace: WorkspaceRoute | undefined): string =>
+  person?.id ?? `token of ${workspace?.name} ${workspace?.uid}`;
 
 function payloadOf(parts: Part[]): Payload {
   const heads = parts.map((part) => (typeof part === 'string' ? Buffer.from(part.slice(0, PAYLOAD_BYTES)) : part));
@@ -73,7 +75,7 @@ export class RecentCalls {
     const [number, payloads] = [this.count++, this.#payloads];
     const given = payloads && payloadOf([encodeParams(call.params)]);
     const answer = next();
-    const caller = callerOf(principal.person, granted.workspace.name);
+    const caller = callerOf(principal.person, granted.workspace);
     const entry: Entry = (this.#ring[number % KEPT_CALLS] = { number, at: Date.now(), caller, state: context.record });
     payloads?.set(number, { arguments: given });
     const ended = (outcome: unknown): void => {

@@ -119,6 +119,8 @@ export interface WaitingCall {
   id: string;
   person?: string;
   workspace: string;
+  /** Under `cortex dev`, the folder of the window that calls. */
+  project?: string;
   server: string;
   tool: string;
   /** As JSON, whole, and as the server will get them. */

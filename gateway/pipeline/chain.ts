@@ -65,7 +65,7 @@ export function createChain(parts: ChainParts): Chain {
     exposeUris,
     grantedResources,
     guardrails(guard),
-    approval(gate),
+    approval(gate, guard),
     forwardIdentity,
     auditSending,
     redactMessages(guard),

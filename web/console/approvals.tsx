@@ -14,12 +14,13 @@ function whoDecides({ approvers, approvedBy }: WaitingCall['needs'][number]): st
 }
 
 function Request({ call, decide }: { call: WaitingCall; decide: (method: string) => void }) {
-  const { id, person, workspace, server, tool, needs, expiresAt, mayDecide } = call;
+  const { id, person, workspace, project, server, tool, needs, expiresAt, mayDecide } = call;
   return (
     <li className="stack card whole">
       <strong>{visible(`${server}_${tool}`)}</strong>
       <p className="facts">
         <span>{visible(person ?? `Workspace ${workspace}`)}</span>
+        {project && <span>In {visible(project)}</span>}
         <span>Request {id}</span>
         <span>Expires at {clock.format(expiresAt)}</span>
       </p>

@@ -25,7 +25,10 @@ export function refuse({ call, record }: CallContext, refusal: Denial): RawObjec
   throw new RpcError(CODE.denied, refusal.message, refusal.data);
 }
 
-function checkOf({ principal: { person }, granted, backend, call, record }: CallContext, route: ServerRoute): Check {
+export function checkOf(
+  { principal: { person }, granted, backend, call, record }: CallContext,
+  route: ServerRoute,
+): Check {
   const [{ method, params, cancellation }, { workspace }] = [call, granted];
   const toolNamed = (name: string): JsonObject | undefined => granted.find(backend, 'tools', name, false)?.entry;
   return { route, workspace, person, method, params, toolNamed, traceparent: record.traceparent, cancellation };

@@ -55,7 +55,7 @@ export class RateLimits {
   readonly filter: Filter = (context, next) => {
     const { name, callsPerMinute } = context.granted.workspace;
     const limited = callsPerMinute !== undefined && context.backend.route && isToolCall(context.call);
-    if (!limited) return next();
+    if (!limited || context.call.dryRun) return next();
     const [server, { params }] = [context.backend.name, context.call];
     const bucket = this.#buckets.getOrInsert(context.granted.caller, { fullAt: 0, unfinished: [] });
     const rounds = resume(bucket, digestOf(server, params, params.requestState, params.inputResponses));
