@@ -35,6 +35,7 @@ test: unit package-test e2e ## Run every test
 unit: build ## Run the tests that need no cluster
 	scripts/ensure-program chromium fonts-dejavu-core || scripts/left-out 'the tests that need a browser' 'there is no chromium on PATH'
 	scripts/ensure-program podman runc containernetworking-plugins iptables || scripts/left-out 'the tests of image servers under dev' 'there is no podman on PATH'
+	scripts/ensure-program --from openssh-client ssh || scripts/left-out 'the test of git over ssh' 'there is no ssh on PATH'
 	scripts/ensure-mongod || scripts/left-out 'the memory tests that need a database' 'MongoDB cannot be installed'
 	scripts/loopback-only vitest run --project unit $(ARGS)
 
@@ -54,6 +55,7 @@ interop: build $(INTEROP_PEERS) ## Compare real clients and servers, directly an
 	scripts/loopback-only node test-interop/main.ts $(ARGS)
 
 bench: build $(PEERS) ## Measure Cortex beside its peers; ARGS names suites (Linux, as root)
+	scripts/ensure-program --from tinyproxy-bin tinyproxy
 	bench/run $(ARGS)
 
 soak: build ## Run mixed load with faults, and then overload, for 14 minutes (Linux, as root)

@@ -7,7 +7,7 @@ import { approvals, call, status, stdio, tools } from './commands/gateway.ts';
 import { login, logout } from './commands/logins.ts';
 import { memory } from './commands/memory.ts';
 import { render, validate, dev, importConfig } from './commands/files.ts';
-import { gateway, guardrails, operator, adapter, inject } from './commands/services.ts';
+import { egress, gateway, guardrails, operator, adapter, inject } from './commands/services.ts';
 import { workspacePod } from './commands/workspace-pod.ts';
 
 const EXAMPLES = `
@@ -22,7 +22,7 @@ program.addHelpText('after', EXAMPLES);
 const onFiles = [init, dev, connect, importConfig, validate, render];
 const onGateway = [stdio, status, tools, call, approvals, login, logout];
 const onCluster = [workspace, revoke];
-const services = [adapter, gateway, guardrails, operator, memory];
+const services = [adapter, gateway, guardrails, operator, egress, memory];
 for (const command of [...onFiles, ...onGateway, ...onCluster, ...services]) program.addCommand(command);
 for (const command of [workspacePod, inject]) program.addCommand(command, { hidden: true });
 

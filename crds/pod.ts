@@ -92,6 +92,16 @@ export const egressRule = z.strictObject({
 
 const words = z.array(z.string().max(32_768)).max(256);
 
+const NAME = String.raw`([a-z0-9_]([-a-z0-9_]*[a-z0-9])?\.)+[a-z]([-a-z0-9]*[a-z0-9])?`;
+const PORT = '[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]';
+const egressHost = z
+  .string()
+  .max(261)
+  .regex(
+    new RegExp(String.raw`^(\*\.)?${NAME}(:(${PORT}))?$`),
+    'must be a host name in lower case, such as example.com, *.example.com or example.com:22; an address goes in to',
+  );
+
 export const podFields = {
   image: z.string().min(1).max(512).regex(/^\S+$/, 'must hold no spaces').optional(),
   command: words.min(1).optional(),
@@ -111,15 +121,20 @@ export const podFields = {
     .describe("Merged over the generated pod template. It cannot take Cortex's own labels or service accounts."),
   egress: z
     .strictObject({
-      // The CRD has no default here: it depends on `to`, and the API server would store it as if the user had set it.
+      // The CRD has no default here: it depends on the rest, and the API server would store it as if the user had set it.
       internet: z
         .boolean()
         .optional()
-        .describe('Whether the pod may connect to public addresses. Default: false with to, and otherwise true.'),
+        .describe('Whether the pod may connect to public addresses. Default: false with hosts or to, else true.'),
+      hosts: z
+        .array(egressHost)
+        .max(256)
+        .optional()
+        .describe('Public hosts that the pod reaches through the egress proxy. With no :port, on 443 and 80.'),
       to: z.array(egressRule).max(64).optional().describe('NetworkPolicy egress rules for what the pod may reach.'),
     })
     .optional()
-    .describe('Where the pod may connect, besides DNS. Default: public addresses only.'),
+    .describe('Where the pod may connect. Default: DNS and public addresses only.'),
 };
 
 export const volumeFields = {

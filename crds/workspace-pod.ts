@@ -79,7 +79,7 @@ export const restartingFields = {
 export const workspacePodFields = {
   ...restartingFields,
   egress: podFields.egress.describe(
-    'Where the pod may connect, besides DNS and the gateway. Default: public addresses.',
+    'Where the pod may connect, besides the gateway. Default: DNS and public addresses.',
   ),
   storage: z
     .strictObject({

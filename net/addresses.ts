@@ -1,5 +1,5 @@
 // Which addresses are loopback or private, and how an address is written in a URL.
-import { isIPv4, isIPv6 } from 'node:net';
+import { BlockList, isIPv4, isIPv6 } from 'node:net';
 
 /** No server may be in these: loopback, link-local, multicast, and the clouds' metadata services outside link-local. */
 export const RESERVED_RANGES = {
@@ -12,6 +12,20 @@ export const PRIVATE_RANGES = {
   ipv4: ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', '192.0.0.0/24', '198.18.0.0/15'],
   ipv6: ['fc00::/7', 'fec0::/10', '64:ff9b::/32', '2002::/16', '2001::/32'],
 };
+
+const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIPv6(address) ? 'ipv6' : 'ipv4');
+
+/** Gives the test for whether an address lies in any of these CIDRs. */
+export function within(cidrs: string[]): (address: string) => boolean {
+  const list = new BlockList();
+  for (const [network = '', bits] of cidrs.map((cidr) => cidr.split('/'))) {
+    list.addSubnet(network, Number(bits), familyOf(network));
+  }
+  return (address) => list.check(address, familyOf(address));
+}
+
+export const isReserved = within(Object.values(RESERVED_RANGES).flat());
+export const isPrivate = within(Object.values(PRIVATE_RANGES).flat());
 
 /** Takes a host name in lower case or an address, with no port. */
 export const isLoopback = (host: string): boolean =>

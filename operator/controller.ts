@@ -3,6 +3,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { hasStatus } from '../kube/objects.ts';
 import { WorkQueue, type ReconcileResult, type Run } from '../kube/queue.ts';
 import { newToken } from '../routes/credentials.ts';
+import { EGRESS } from '../routes/egress.ts';
 import { GATEWAY } from '../routes/state.ts';
 import { TABLE_SECRET, type RouteTable } from '../routes/table.ts';
 import { STORE_KEY } from '../store/objects.ts';
@@ -11,6 +12,7 @@ import { Children } from './cluster/apply.ts';
 import type { ReconcileContext } from './cluster/context.ts';
 import { Configuration, type Images } from './install/configuration.ts';
 import { GatewayFleet } from './gateways/fleet.ts';
+import { egressAddresses, egressUsers } from './install/egress.ts';
 import { previousState, reconcileInstall, type InstallPart } from './install/reconcile.ts';
 import { keyOf } from './cluster/kinds.ts';
 import { observeController, recordRun, watchFailures } from './metrics.ts';
@@ -102,7 +104,7 @@ export class Controller {
   #assemble({ table, settings }: ReturnType<typeof previousState>): Running {
     const [client, log, cache] = [this.#client, this.#log, this.#cache];
     const key = table?.key ?? newToken();
-    const configuration = new Configuration(this.#images, key);
+    const configuration = new Configuration(this.#images, key, () => egressAddresses(cache));
     configuration.update(settings);
     configuration.update(cache.children.ConfigMap.get(SETTINGS_NAME)?.data);
     const routes = new RouteTableBuilder(key, {
@@ -171,6 +173,7 @@ export class Controller {
     // The table also names the servers that have no route, so that their callers' logins are kept.
     if (change.kind === 'McpServer' && change.existence === 'deleted') this.#addPart('table');
     if (change.kind === 'AgentWorkspace') this.#addIsolated();
+    if (change.kind === 'McpServer' || change.kind === 'AgentWorkspace') this.#addPart('egress');
     if (affectsGrants(change)) this.#recountGrants();
     this.#installChanged(key, this.#running.context);
   }
@@ -198,6 +201,12 @@ export class Controller {
       case `Secret/${OUTBOUND_NAME}`:
       case `ConfigMap/${OUTBOUND_NAME}`:
         return this.#addPart('outbound');
+      case `NetworkPolicy/${EGRESS.service}`:
+      case `Deployment/${EGRESS.service}`:
+      case `Service/${EGRESS.service}`:
+      case `Service/${GATEWAY.service}`:
+        for (const resource of egressUsers(this.#cache)) this.#add(keyOf(resource));
+        return this.#addPart('egress');
       case `EndpointSlice/${GATEWAY.service}`:
         return gateways.follow(this.#cache.endpointSlices.of(GATEWAY.service));
       case `ConfigMap/${SETTINGS_NAME}`:
@@ -241,6 +250,7 @@ export class Controller {
     this.#addPart('table');
     this.#addPart('access');
     this.#addPart('outbound');
+    this.#addPart('egress');
     this.#addPart('store');
     this.#addResources();
   }

@@ -8,11 +8,11 @@ import { Election } from '../kube/lease.ts';
 import { asError } from '../kube/objects.ts';
 import manifest from '../package.json' with { type: 'json' };
 import type { Logger } from '../telemetry/log.ts';
+import { serveProbes } from '../telemetry/probes.ts';
 import type { Images } from './install/configuration.ts';
 import { Controller } from './controller.ts';
 import { TYPES, type Pod } from './cluster/kinds.ts';
 import { observeLeadership, writes } from './metrics.ts';
-import { serveProbes } from './probes.ts';
 import { OPERATOR_NAME } from './render/pod.ts';
 
 const RELEASED_IMAGE = `cortex:${manifest.version}`;

@@ -17,3 +17,9 @@ export const serverCredential = (key: string, server: string): string => derive(
 export const internalCredential = (key: string): string => derive(key, 'internal');
 
 export const sessionKey = (key: string): string => derive(key, 'sessions');
+
+/** The password with which one resource's pods use the egress proxy. */
+export const egressPassword = (key: string, holder: string): string => derive(key, `egress:${holder}`);
+
+/** The gateway's credential for reading the egress proxy's denials. The proxy holds only the hash. */
+export const denialsCredential = (key: string): string => derive(key, 'denials');

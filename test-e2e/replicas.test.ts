@@ -11,12 +11,7 @@ const SERVERS = ['piped', 'sessions'];
 const WORKSPACES = CLIENT_KINDS.map((kind) => kind.replaceAll(' ', '-'));
 let replicas: string[];
 
-beforeAll(async () => {
-  const workspaces = WORKSPACES.map((name) =>
-    workspace(name, { servers: [{ name: '*' }], tokenFrom: { secretKeyRef: { name: 'replica-tokens', key: name } } }),
-  );
-  const tokens = secret('replica-tokens', Object.fromEntries(WORKSPACES.map((name) => [name, tokenOf(name)])));
-  await cortex.deploy(tokens, stdioFixture('piped', { processes: { max: 7 } }), httpFixture('sessions'), ...workspaces);
+async function findReplicas() {
   const pods = (await cortex.list('pods', 'cortex.dev/component=gateway')).filter(
     (pod) => !pod.metadata.deletionTimestamp,
   );
@@ -24,6 +19,15 @@ beforeAll(async () => {
     pods.map(async (pod) => (await reach(`pod/${pod.metadata.name}`, 8080, cortex.name)).url),
   );
   expect(replicas).toHaveLength(2);
+}
+
+beforeAll(async () => {
+  const workspaces = WORKSPACES.map((name) =>
+    workspace(name, { servers: [{ name: '*' }], tokenFrom: { secretKeyRef: { name: 'replica-tokens', key: name } } }),
+  );
+  const tokens = secret('replica-tokens', Object.fromEntries(WORKSPACES.map((name) => [name, tokenOf(name)])));
+  await cortex.deploy(tokens, stdioFixture('piped', { processes: { max: 7 } }), httpFixture('sessions'), ...workspaces);
+  await findReplicas();
 });
 
 /** `fetch` cannot set Host, and a pod's address is not an allowed one, so this goes by undici's own `request`. */
@@ -95,16 +99,25 @@ test("the console comes through Traefik, and has a token's calls from both repli
   expect([calls.length, new Set(calls.map(({ id }) => id.split('-')[0])).size, silent]).toEqual([4, 2, 0]);
 });
 
-test("a workspace's rule holds a call at one replica, and it runs once when it is approved at the other", async () => {
-  const [workspace] = WORKSPACES;
-  const guardrails = { ask: [{ when: "server == 'sessions' && tool == 'greet'" }] };
-  await cortex.patch(`agentworkspace/${workspace}`, { spec: { guardrails } });
-  await cortex.reaches(workspace, 'Ready', 'agentworkspace');
-  const headers = { authorization: `Bearer ${tokenOf(workspace)}`, 'content-type': 'application/json' };
-  const at = async (replica: number, method: string, path: string, body?: string): Promise<Loose> => {
-    const options = { method, body, headers: { ...headers, host: 'agentgateway:8080' } };
-    return (await request(`${replicas[replica]}/console/api/${path}`, options)).body.json();
+/** Has the first workspace's calls of one tool wait for approval. */
+async function askAbout(server: string, tool: string) {
+  const guardrails = { ask: [{ when: `server == '${server}' && tool == '${tool}'` }] };
+  await cortex.patch(`agentworkspace/${WORKSPACES[0]}`, { spec: { guardrails } });
+  await cortex.reaches(WORKSPACES[0], 'Ready', 'agentworkspace');
+}
+
+/** Asks one replica's console, as the first workspace. */
+async function at(replica: number, method: string, path: string, body?: string): Promise<Loose> {
+  const headers = {
+    authorization: `Bearer ${tokenOf(WORKSPACES[0])}`,
+    'content-type': 'application/json',
+    host: 'agentgateway:8080',
   };
+  return (await request(`${replicas[replica]}/console/api/${path}`, { method, body, headers })).body.json();
+}
+
+test("a workspace's rule holds a call at one replica, and it runs once when it is approved at the other", async () => {
+  await askAbout('sessions', 'greet');
   await expect.poll(() => at(0, 'POST', 'dry-runs/sessions_greet', '{}')).toMatchObject({ decision: 'needs approval' });
 
   const held = at(0, 'POST', 'tools/sessions_greet', '{"name":"Ada"}');
@@ -113,4 +126,21 @@ test("a workspace's rule holds a call at one replica, and it runs once when it i
   expect(await at(1, 'POST', `approvals/${id}`, '{}')).toEqual({ isApproved: true });
   expect((await held).content[0].text).toBe('Hello, Ada!');
   await expect.poll(() => at(1, 'GET', 'approvals')).toEqual([]);
+});
+
+test('an approval outlasts a restart of both replicas, and one of 50 racing retries spends it', async () => {
+  const count = async (replica: number) => (await at(replica, 'POST', 'tools/piped_count', '{}')).content[0].text;
+  const before = Number(await count(0));
+  await askAbout('piped', 'count');
+  expect(await count(0)).toContain('has not run');
+  const [{ id }] = await at(1, 'GET', 'approvals');
+  await at(1, 'POST', `approvals/${id}`, '{}');
+  await cortex.kubectl('rollout', 'restart', 'deployment/agentgateway');
+  await cortex.rolledOut('agentgateway');
+  await findReplicas();
+
+  const retries = Promise.all(Array.from({ length: 50 }, (_, turn) => count(turn % 2)));
+  expect((await retries).filter((text) => !/did not run|has not run/.test(text))).toEqual([String(before + 1)]);
+  await askAbout('piped', 'greet');
+  expect(await count(1)).toBe(String(before + 2));
 });

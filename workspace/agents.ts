@@ -19,6 +19,8 @@ export interface Agent extends McpClient {
   skills: string;
   /** The command that signs in with no local browser. For some agents that is simply their first start. */
   login: string[];
+  /** The hosts of its model and its login, which join `egress.hosts`. Those for telemetry and updates are left out. */
+  hosts: string[];
 }
 
 /** The name under which clients know the gateway. */
@@ -30,6 +32,13 @@ export const DEFAULT_SKILLS = '~/.agents/skills';
 export const http: McpClient['entry'] = (url, headers) => ({ type: 'http', url, headers });
 export const byServerUrl: McpClient['entry'] = (serverUrl, headers) => ({ serverUrl, headers });
 
+const GOOGLE_ACCOUNT = [
+  'cloudcode-pa.googleapis.com',
+  'oauth2.googleapis.com',
+  'accounts.google.com',
+  'www.googleapis.com',
+];
+
 export const AGENTS: Record<AgentName, Agent> = {
   copilot: {
     config: '~/.copilot/mcp-config.json',
@@ -37,6 +46,7 @@ export const AGENTS: Record<AgentName, Agent> = {
     entry: http,
     skills: '~/.copilot/skills',
     login: ['copilot', 'login', '--device-code'],
+    hosts: ['*.githubcopilot.com', 'copilot-proxy.githubusercontent.com', 'github.com', 'api.github.com'],
   },
   antigravity: {
     config: '~/.gemini/config/mcp_config.json',
@@ -44,6 +54,7 @@ export const AGENTS: Record<AgentName, Agent> = {
     entry: byServerUrl,
     skills: '~/.gemini/config/skills',
     login: ['agy'],
+    hosts: ['daily-cloudcode-pa.googleapis.com', ...GOOGLE_ACCOUNT],
   },
   claude: {
     config: '~/.claude.json',
@@ -51,6 +62,7 @@ export const AGENTS: Record<AgentName, Agent> = {
     entry: http,
     skills: '~/.claude/skills',
     login: ['claude', 'auth', 'login'],
+    hosts: ['api.anthropic.com', 'claude.ai', 'claude.com', 'platform.claude.com'],
   },
   gemini: {
     config: '~/.gemini/settings.json',
@@ -58,6 +70,7 @@ export const AGENTS: Record<AgentName, Agent> = {
     entry: http,
     skills: '~/.gemini/skills',
     login: ['env', 'NO_BROWSER=true', 'gemini'],
+    hosts: ['generativelanguage.googleapis.com', ...GOOGLE_ACCOUNT],
   },
   codex: {
     config: '~/.codex/config.toml',
@@ -65,5 +78,6 @@ export const AGENTS: Record<AgentName, Agent> = {
     entry: (url, headers) => ({ url, http_headers: headers }),
     skills: '~/.codex/skills',
     login: ['codex', 'login', '--device-auth'],
+    hosts: ['api.openai.com', 'chatgpt.com', 'auth.openai.com'],
   },
 };

@@ -21,6 +21,8 @@ export const FOLDERS = {
 export const VOLUME_PARTS = ['home', 'checkout', 'state'] as const;
 export const BUNDLE_KEYS = { token: 'token', bundle: 'bundle.json.gz' } as const;
 export const GIT_CONFIG = 'gitconfig';
+/** With `egress.hosts`, this variable holds ssh's ProxyCommand, since ssh reads no proxy variable. */
+export const SSH_PROXY_VARIABLE = 'CORTEX_SSH_PROXY_COMMAND';
 
 /** The pod listens on this port once it holds the volume's lock and has placed every file. */
 export const READY_PORT = 65_500;

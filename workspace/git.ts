@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { GIT_CONFIG, type Bundle } from './bundle.ts';
+import { GIT_CONFIG, SSH_PROXY_VARIABLE, type Bundle } from './bundle.ts';
 import { replaceFile } from './disk.ts';
 
 type Git = NonNullable<Bundle['git']>;
@@ -21,9 +21,13 @@ function sshSettings({ sshKey, knownHosts }: Partial<Git>, runtime: string): str
   const [key, hosts] = [join(runtime, 'ssh-key'), join(runtime, 'known-hosts')];
   secretFile(key, sshKey);
   secretFile(hosts, knownHosts);
-  if (!sshKey) return [];
   const trust = knownHosts ? `yes -o UserKnownHostsFile=${hosts}` : 'accept-new';
-  return ['[core]', `sshCommand = ${quoted(`ssh -i ${key} -o StrictHostKeyChecking=${trust}`)}`];
+  const proxy = process.env[SSH_PROXY_VARIABLE];
+  const options = [
+    sshKey && `-i ${key} -o StrictHostKeyChecking=${trust}`,
+    proxy && `-o ProxyCommand="${proxy}"`,
+  ].filter(Boolean);
+  return options.length > 0 ? ['[core]', `sshCommand = ${quoted(`ssh ${options.join(' ')}`)}`] : [];
 }
 
 function httpSettings({ url = '', username = 'x-access-token', password }: Partial<Git>, runtime: string): string[] {

@@ -5,7 +5,9 @@ import { parseArgs } from 'node:util';
 import { startCluster } from '../rig/cluster.ts';
 import { stopAll } from '../rig/processes.ts';
 import { chartOf } from './chart.ts';
+import { egressSuite } from './egress.ts';
 import { inputsSuite } from './inputs.ts';
+import { levelsSuite } from './levels.ts';
 import type { Comparison } from './measure.ts';
 import { pathsSuite } from './paths.ts';
 import { adapterSuite, gatewaySuite } from './peers.ts';
@@ -27,6 +29,8 @@ const SUITES: Record<string, () => Promise<unknown>> = {
   adapter: async () => charted.push(await adapterSuite(pace)),
   scale: () => scaleSuite(pace),
   people: () => peopleSuite(pace),
+  levels: () => levelsSuite(pace),
+  egress: () => egressSuite(pace),
   paths: () => pathsSuite(brisk),
   inputs: () => inputsSuite(brisk),
   'start-up': startUpSuite,

@@ -9,6 +9,7 @@ import { LABEL } from '../../operator/render/labels.ts';
 import { renderServer } from '../../operator/render/server/server.ts';
 import { settingsSchema } from '../../operator/install/settings.ts';
 import { References } from '../../operator/cluster/references.ts';
+import { problem } from '../../routes/problem.ts';
 import { decodeTable, TABLE_SECRET } from '../../routes/table.ts';
 import { images, type ApiOnlyCluster } from '../../test-e2e/harness/index.ts';
 import { applyManifests } from '../../test-e2e/install/kustomize.ts';
@@ -34,7 +35,7 @@ const newServers = (count: number): Manifest[] =>
 function childrenOf(stored: McpServer, key: string): Child[] {
   const settings = settingsSchema.parse({ nodeImage: images.node });
   const reader = new References({ children: { Secret: new Map(), ConfigMap: new Map() } }).reader('');
-  const children = renderServer(stored, { settings, image: images.cortex, key }, reader);
+  const children = renderServer(stored, { settings, image: images.cortex, key, egress: problem('', '') }, reader);
   assert(children.ok && children.value.length === KINDS.length);
   return JSON.parse(JSON.stringify(children.value)) as Child[];
 }

@@ -7,7 +7,14 @@ import { API_VERSION } from '../../crds/resource.ts';
 import { clusterTarget, compileServer } from '../../routes/compile.ts';
 import { problem } from '../../routes/problem.ts';
 import { hashToken } from '../../routes/credentials.ts';
-import { TABLE_SECRET, encodeTable, type Access, type ServerRoute, type WorkspaceRoute } from '../../routes/table.ts';
+import {
+  encodeTable,
+  TABLE_SECRET,
+  type Access,
+  type ServerRoute,
+  type SharedGuardrails,
+  type WorkspaceRoute,
+} from '../../routes/table.ts';
 import { apply } from './cluster.ts';
 import { CORTEX, nextPort, start, until, type Env } from './processes.ts';
 
@@ -71,6 +78,8 @@ export interface GatewaySetting {
   servers: ServerRoute[];
   workspaces?: WorkspaceRoute[];
   oidc?: Access['oidc'];
+  /** Those of the install's settings. */
+  guardrails?: SharedGuardrails;
   env?: Env;
   /** Starts one of the two containers. */
   launch?: (command: string[], env: Env, container: string) => ChildProcess;
@@ -88,11 +97,11 @@ export interface RunningGateway {
 }
 
 export async function startGateway(setting: GatewaySetting): Promise<RunningGateway> {
-  const { workspaces = [workspace()], oidc, env, launch = (command, all) => start(command, all) } = setting;
+  const { workspaces = [workspace()], oidc, guardrails, env, launch = (command, all) => start(command, all) } = setting;
   const [port, sidecarPort] = [nextPort(), nextPort()];
   const [namespace, origin, sidecar] = [`bench-${port}`, `http://127.0.0.1:${port}`, `127.0.0.1:${sidecarPort}`];
   const serve = (servers: ServerRoute[]): Promise<void> => {
-    const table = encodeTable({ key: KEY, access: { hosts: [], origins: [], oidc }, servers, workspaces });
+    const table = encodeTable({ key: KEY, access: { hosts: [], origins: [], oidc }, servers, workspaces, guardrails });
     return apply(
       { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } },
       {

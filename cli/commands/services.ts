@@ -1,7 +1,9 @@
 // Declares the commands that are Cortex's own processes in a cluster.
 import { Command, Option } from 'commander';
+import type { EgressOptions } from '../../egress/run.ts';
 import { LIMITS } from '../../mcp/protocol/limits.ts';
 import type { OperatorOptions } from '../../operator/run.ts';
+import { EGRESS } from '../../routes/egress.ts';
 import { GATEWAY } from '../../routes/state.ts';
 import type { AdapterArguments } from '../adapter.ts';
 import type { GatewayArguments } from '../gateway.ts';
@@ -44,6 +46,19 @@ export const operator = new Command('operator')
     const { startOperator } = await import('../../operator/run.ts');
     const { log, onShutdown } = await (await import('../service.ts')).startService('operator');
     onShutdown(await startOperator(options, log));
+  });
+
+export const egress = new Command('egress')
+  .description('serve as the proxy behind egress.hosts, which the operator deploys when a resource uses that field')
+  .addOption(hostOption())
+  .addOption(portOption(EGRESS.port))
+  .addOption(portOption(EGRESS.internalPort, '--internal-port', 'port of the probes, metrics and denials'))
+  .option('--token-sha256 <hex>', 'hash of the token with which the gateway reads the denials')
+  .addOption(namespaceOption())
+  .action(async (options: EgressOptions) => {
+    const { startEgress } = await import('../../egress/run.ts');
+    const { log, onShutdown } = await (await import('../service.ts')).startService('egress');
+    onShutdown(await startEgress(options, log));
   });
 
 const milliseconds = wholeNumber(1, 2 ** 31 - 1);

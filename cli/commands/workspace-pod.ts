@@ -18,3 +18,16 @@ workspacePod
   .description('keep the config, skills and files in place, and run the command')
   .argument('[command...]')
   .action(async (command: string[]) => (await import('../../workspace/pod.ts')).runWorkspacePod(command));
+
+workspacePod
+  .command('tunnel')
+  .description("join standard input and output to a host through HTTPS_PROXY, as ssh's ProxyCommand")
+  .argument('<host:port>')
+  .action(async (authority: string) => {
+    const socket = await (await import('../../net/tunnel.ts')).tunnelThrough(process.env.HTTPS_PROXY ?? '', authority);
+    // ssh learns that the server has gone only when this process ends.
+    process.stdin
+      .pipe(socket)
+      .on('end', () => process.stdin.destroy())
+      .pipe(process.stdout);
+  });

@@ -21,6 +21,8 @@ describe.for([
     [{ internet: false }, false],
     [{ to }, false],
     [{ to: [] }, false],
+    [{ hosts: [] }, false],
+    [{ hosts: [], internet: true }, true],
     [{ to, internet: true }, true],
   ])('with egress %j open the internet: %s', ([egress, open]) => {
     const { spec } = policiesFor(egress).find(({ metadata }) => metadata.name === name);
@@ -32,4 +34,42 @@ describe.for([
     const forDns = rules.filter(({ ports }) => ports?.some(({ port }) => port === 53));
     expect(forDns.map((rule) => rule.to?.length > 0)).toEqual([true, true, true]);
   });
+});
+
+describe('egress.hosts', () => {
+  const run = (command: string, kind: string, spec: object) =>
+    cortex([command, '-f', '-'], {
+      input: JSON.stringify({ apiVersion: 'cortex.dev/v1alpha1', kind, metadata: { name: 'one' }, spec }),
+    });
+  const rendered = (kind: string, spec: object) =>
+    parseAllDocuments(run('render', kind, spec).stdout).map((one) => one.toJS());
+
+  test.for<[string, object, string[]]>([
+    ['McpServer', { command: ['npx', 'x'] }, ['registry.npmjs.org']],
+    ['McpServer', { command: ['/bin/uvx', 'x'] }, ['pypi.org', 'files.pythonhosted.org']],
+    ['McpServer', { command: ['node'] }, []],
+    ['AgentWorkspace', { agent: 'codex' }, ['api.openai.com', 'chatgpt.com', 'auth.openai.com']],
+    ['AgentWorkspace', { image: 'own:1', git: { url: 'git@Git.example.com:a/b.git' } }, ['git.example.com:22']],
+    ['AgentWorkspace', { image: 'own:1', git: { url: 'https://git.example.com:8443/a' } }, ['git.example.com:8443']],
+  ])('of a %s with %j gains %j', ([kind, spec, implied]) => {
+    const objects = rendered(kind, { ...spec, egress: { hosts: ['example.com'] } });
+    const list = objects.find((object) => object.kind === 'ConfigMap').data.hosts;
+    expect(list.split('\n')).toEqual(['example.com', ...implied]);
+    expect(objects.filter((object) => object.kind === 'Secret')).toEqual([]);
+  });
+
+  test('brings the proxy, which is otherwise not there', () => {
+    const proxyFor = (egress: object) =>
+      rendered('McpServer', { command: ['x'], egress }).filter(({ metadata }) => metadata.name === 'cortex-egress');
+    expect(proxyFor({})).toEqual([]);
+    expect(proxyFor({ hosts: [] }).map(({ kind }) => kind)).toEqual(['NetworkPolicy', 'Deployment']);
+  });
+
+  test.for(['https://example.com', 'Example.com', '203.0.113.1', '*', '*.com', 'a.*.com', 'example.com:70000'])(
+    'refuses %s',
+    (host) => {
+      const { stdout, stderr } = run('validate', 'McpServer', { command: ['x'], egress: { hosts: [host] } });
+      expect(stdout + stderr).toContain('must be a host name in lower case');
+    },
+  );
 });

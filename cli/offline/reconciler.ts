@@ -35,6 +35,9 @@ function readerOf({ secrets, configMaps }: Resources): Omit<ReferenceReader, 'qu
   };
 }
 
+const withoutSecrets = (children: Child[]): Resolved<Child[]> =>
+  resolved(children.filter(({ kind }) => kind !== 'Secret'));
+
 export class OfflineReconciler {
   readonly routes: RouteTableBuilder;
   readonly #resources: Resources;
@@ -56,7 +59,7 @@ export class OfflineReconciler {
     for (const one of instancesOf(server, workspaces)) {
       unrouted ??= this.routes.setResolved(routeKey(one), planServer(one, { ...inputs, phase: 'asleep' }).route);
     }
-    return unrouted ?? plan.children;
+    return unrouted ?? (plan.children.ok ? withoutSecrets(plan.children.value) : plan.children);
   }
 
   workspace(workspace: AgentWorkspace): Resolved<Child[]> {
@@ -69,8 +72,8 @@ export class OfflineReconciler {
     const unrouted = this.routes.set(keyOf(workspace), spec.suspend ? undefined : { workspace: route.value });
     // The keys of a git Secret can be checked only when that Secret is among the files.
     const checkable = this.#resources.secrets.some((one) => one.resource.metadata.name === spec.git?.secretRef?.name);
-    const git = checkable ? spec.git : undefined;
+    const git = spec.git && { ...spec.git, secretRef: checkable ? spec.git.secretRef : undefined };
     const { problem, children } = planPod({ ...workspace, spec: { ...spec, git } }, { ...this.#inputs, token });
-    return unrouted ?? problem ?? resolved(children.filter(({ kind }) => kind !== 'Secret'));
+    return unrouted ?? problem ?? withoutSecrets(children);
   }
 }

@@ -2,8 +2,10 @@
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { Child, PodTemplate, Resource } from '../../operator/cluster/kinds.ts';
 import { parseSettings, SETTINGS_NAME, settingsSchema, type Settings } from '../../operator/install/settings.ts';
+import { egressProxy } from '../../operator/render/egress-proxy/proxy.ts';
 import { gatewayIngressRoute } from '../../operator/render/ingress-route.ts';
 import { gatewayPolicy, operatorPolicy } from '../../operator/render/network-policy.ts';
+import { usesEgressProxy } from '../../operator/render/outbound.ts';
 import { didYouMean } from '../../routes/near-name.ts';
 import { resolved, type Problem, type Resolved } from '../../routes/problem.ts';
 import { matchesGlob } from '../../routes/grants/glob.ts';
@@ -73,13 +75,16 @@ function unmatchedGrants({ spec }: AgentWorkspace, servers: string[]): Finding[]
   });
 }
 
+/** Only a cluster knows its Services' addresses. These two are from a range for documentation. */
+const NO_CLUSTER = resolved({ proxy: '192.0.2.1', gateway: '192.0.2.2' });
+
 const podsIn = (children: Child[]): PodTemplate[] =>
   children.flatMap(({ spec }) => (spec && 'template' in spec ? (spec.template as PodTemplate) : []));
 
 export function review(objects: Located[], options: ReviewOptions): Review {
   const resources = resourcesOf(objects);
   const { settings, faults } = settingsIn(resources);
-  const install = { settings, key: options.key, image: options.image(settings.image) };
+  const install = { settings, key: options.key, image: options.image(settings.image), egress: NO_CLUSTER };
   const operator = new OfflineReconciler(resources, install, options.namespace);
 
   const check = <T extends Resource>(found: Found<T>, render: (resource: T) => Resolved<Child[]>): Child[] => {
@@ -94,10 +99,14 @@ export function review(objects: Located[], options: ReviewOptions): Review {
     return outcome.ok && !(resource.kind === 'McpServer' && resource.spec.suspend) ? outcome.value : [];
   };
   const validServers = resources.servers.map(({ resource }) => resource);
+  const needsEgressProxy = [...resources.servers, ...resources.workspaces].some(({ resource }) =>
+    usesEgressProxy(resource),
+  );
   const children = [
     gatewayPolicy(settings, validServers),
     operatorPolicy(settings),
     gatewayIngressRoute(settings),
+    ...(needsEgressProxy ? egressProxy(install, '') : []),
     ...resources.servers.flatMap((found) => check(found, (server) => operator.server(server))),
     ...resources.workspaces.flatMap((found) => check(found, (workspace) => operator.workspace(workspace))),
   ];

@@ -11,6 +11,7 @@ import { linkFor } from '../connections/links.ts';
 import { loginKey } from '../connections/records.ts';
 import type { Gateway } from '../gateway.ts';
 import { decideCall, waitingCalls } from './approvals.ts';
+import { denialsFor } from './denials.ts';
 import { SHOWN_CALLS, callerOf } from './recent-calls.ts';
 import { Servers } from './servers.ts';
 import {
@@ -132,6 +133,7 @@ export function serveApi(app: FastifyInstance, gateway: Gateway, { key, clientCo
   route('GET', '/calls/:name', (viewer, { params }) =>
     found(gateway.recentCalls.detail(callerFor(viewer), params.name), 'call any more'),
   );
+  route('GET', '/denials', (viewer) => denialsFor(gateway, viewer));
   route('GET', '/connections', (viewer) => connectionsOf(gateway, viewer));
   route('DELETE', '/connections/:name', async ({ principal }, { params }) => ({
     removed: await gateway.connections.disconnect(params.name, visitorFor(principal).account.id, {

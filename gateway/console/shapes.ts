@@ -1,4 +1,5 @@
 // What the console's API answers. The web app and the command read these too.
+import type { Denial } from '../../routes/egress.ts';
 
 export const CONSOLE_PATH = '/console/';
 export const API_PATH = `${CONSOLE_PATH}api`;
@@ -88,6 +89,12 @@ export interface CallFilter {
 export interface Calls {
   calls: CallSummary[];
   /** The number of replicas that did not answer, and whose calls are missing. */
+  silent: number;
+}
+
+export interface Denials {
+  denials: Denial[];
+  /** The number of the egress proxy's replicas that did not answer. */
   silent: number;
 }
 

@@ -8,6 +8,7 @@ resources:
   - operator.yaml
   - gateway-rbac.yaml
   - gateway.yaml
+  - egress.yaml
 labels:
   - pairs:
       app.kubernetes.io/part-of: cortex

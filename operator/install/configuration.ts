@@ -1,5 +1,6 @@
 // The settings in force. An invalid ConfigMap is ignored, because falling back to the defaults would move every route.
-import type { Problem } from '../../routes/problem.ts';
+import type { Problem, Resolved } from '../../routes/problem.ts';
+import type { EgressAddresses } from './egress.ts';
 import { parseSettings, settingsSchema, type Settings } from './settings.ts';
 
 export interface Images {
@@ -17,15 +18,17 @@ export class Configuration {
   fault?: Problem;
   readonly #images: Images;
   readonly #key: string;
+  readonly #egress: () => Install['egress'];
 
-  constructor(images: Images, key: string) {
+  constructor(images: Images, key: string, egress: () => Install['egress']) {
     this.#images = images;
     this.#key = key;
+    this.#egress = egress;
   }
 
   get install(): Install {
     const image = this.#images.given ?? this.settings.image ?? this.#images.own;
-    return { settings: this.settings, image, key: this.#key };
+    return { settings: this.settings, image, key: this.#key, egress: this.#egress() };
   }
 
   update(data: Record<string, string> = {}): void {
@@ -42,4 +45,5 @@ export interface Install {
   image: string;
   /** The route table's key. */
   key: string;
+  egress: Resolved<EgressAddresses>;
 }

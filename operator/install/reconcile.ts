@@ -14,6 +14,7 @@ import { gatewayIngressRoute } from '../render/ingress-route.ts';
 import { dnsPolicy, gatewayPolicy, operatorPolicy } from '../render/network-policy.ts';
 import { caConfigMap, OUTBOUND_NAME, proxySecret } from '../render/outbound.ts';
 import { fromBase64, memorySecret, SETTINGS_KEY, storeKeySecret, tableSecret } from '../render/secret.ts';
+import { deployEgressProxy } from './egress.ts';
 import { readClientSecret } from './login.ts';
 import { gatewayOutbound, outboundFault, readOutbound, type OutboundValues } from './outbound.ts';
 import { SETTINGS_NAME } from './settings.ts';
@@ -103,11 +104,12 @@ async function makeStoreKey({ cache, children }: ReconcileContext): Promise<void
   if (!cache.children.Secret.get(STORE_KEY.name)) await applyAll([storeKeySecret(newToken())], children);
 }
 
-export type InstallPart = 'table' | 'access' | 'outbound' | 'store' | 'settings';
+export type InstallPart = 'table' | 'access' | 'outbound' | 'egress' | 'store' | 'settings';
 const PARTS = {
   table: publishTable,
   access: grantAccess,
   outbound: shareOutbound,
+  egress: deployEgressProxy,
   store: makeStoreKey,
   settings: reportSettings,
 };

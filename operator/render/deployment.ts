@@ -15,7 +15,7 @@ export interface DeploymentParts {
 }
 
 /** The digest is keyed, so that those who may read pods cannot test guesses of a Secret against it. */
-const digest = (key: string, ...parts: unknown[]): string =>
+export const digest = (key: string, ...parts: unknown[]): string =>
   createHmac('sha256', key).update(JSON.stringify(parts)).digest('hex').slice(0, 20);
 
 export function deployment(owner: Resource, { pod, sources, replicas, inputs }: DeploymentParts, key: string): Child {

@@ -14,6 +14,8 @@ export const LABEL = {
   workspace: 'cortex.dev/workspace',
   /** On an instance of a server with `isolation: pod`: the workspace that it serves. */
   caller: 'cortex.dev/caller',
+  /** On a pod whose only way out is the egress proxy. The policy that opens DNS leaves it out. */
+  contained: 'cortex.dev/contained',
 } as const;
 
 export const ANNOTATION = {
@@ -29,7 +31,7 @@ export const ANNOTATION = {
 
 const MANAGED = { [LABEL.managedBy]: 'cortex' };
 
-export type Component = 'server' | 'workspace' | 'gateway' | 'operator';
+export type Component = 'server' | 'workspace' | 'gateway' | 'operator' | 'egress';
 
 export const isReservedKey = (key: string): boolean =>
   key.startsWith('cortex.dev/') || key === LABEL.managedBy || key === LABEL.name;

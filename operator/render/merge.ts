@@ -5,6 +5,7 @@ const MERGE_KEYS = new Map([
   ...['containers', 'initContainers', 'env', 'volumes', 'imagePullSecrets'].map((list) => [list, 'name'] as const),
   ['volumeMounts', 'mountPath'],
   ['ports', 'containerPort'],
+  ['hostAliases', 'ip'],
 ]);
 
 /** Each of these fields holds one of several alternatives, so a blend of two values would be invalid. */

@@ -5,12 +5,13 @@ import type { McpServer, McpServerSpec } from '../../crds/mcp-server.ts';
 import type { EgressRule, NetworkPeer } from '../../crds/pod.ts';
 import { PRIVATE_RANGES, RESERVED_RANGES, unbracketed } from '../../net/addresses.ts';
 import type { Served } from '../../routes/compile.ts';
+import { EGRESS } from '../../routes/egress.ts';
 import { GATEWAY } from '../../routes/state.ts';
 import { forwardsOf } from '../../workspace/bundle.ts';
 import type { Child } from '../cluster/kinds.ts';
 import { namespaceIn, type Settings } from '../install/settings.ts';
 import { childOf, installObject, LABEL, podsOf, selectorOf, type Component } from './labels.ts';
-import { reachesInternet } from './outbound.ts';
+import { isContained, reachesInternet } from './outbound.ts';
 import { OPERATOR_NAME } from './pod.ts';
 import { PORT_NAME } from './server/pod.ts';
 
@@ -64,9 +65,10 @@ function toProxy({ proxy }: Settings): EgressRule[] {
   return [{ to: [peer], ports: tcp(Number(port || (protocol === 'https:' ? 443 : 80))) }];
 }
 
-/** The proxy is a way to the internet, so it is open only to a pod that has the internet anyway. */
+/** The install's proxy is a way to the internet, so it is open only to a pod that has the internet anyway. */
 const requested = (egress: McpServerSpec['egress'], settings: Settings): EgressRule[] => [
   ...(reachesInternet(egress) ? [INTERNET, ...toProxy(settings)] : []),
+  ...(egress?.hosts ? [{ to: pods('egress'), ports: tcp(EGRESS.port) }] : []),
   ...(egress?.to ?? []),
 ];
 
@@ -94,7 +96,7 @@ export function workspacePolicy(workspace: AgentWorkspace, settings: Settings): 
     // A rule with no ports is dropped, because a NetworkPolicy would read it as all ports.
   ].filter(({ ports }) => ports.length > 0);
   const egress = [
-    toDns(settings),
+    ...(isContained(workspace) ? [] : [toDns(settings)]),
     { to: pods('gateway'), ports: tcp(GATEWAY.port) },
     ...requested(spec.egress, settings),
   ];
@@ -105,7 +107,8 @@ export function workspacePolicy(workspace: AgentWorkspace, settings: Settings): 
 export function serverPolicy(server: Served, settings: Settings): Child {
   // The port is given by name, so that old and new pods are both admitted while a change of port rolls out.
   const ingress = [{ from: pods('gateway'), ports: tcp(PORT_NAME) }];
-  const egress = [...dnsAndCollector(settings), ...toCaller(server), ...requested(server.spec.egress, settings)];
+  const usual = isContained(server) ? [] : dnsAndCollector(settings);
+  const egress = [...usual, ...toCaller(server), ...requested(server.spec.egress, settings)];
   return { ...childOf(server, 'NetworkPolicy'), spec: policy({ matchLabels: selectorOf(server) }, ingress, egress) };
 }
 
@@ -136,6 +139,7 @@ export function gatewayPolicy(settings: Settings, servers: McpServer[]): Child {
     { to: settings.apiServer, ports: tcp(...settings.apiServerPorts) },
     { to: pods('server') },
     { to: pods('gateway'), ports: tcp(GATEWAY.internalPort) },
+    { to: pods('egress'), ports: tcp(EGRESS.internalPort) },
     INTERNET,
     ...toProxy(settings),
     ...settings.privateRanges.map((cidr) => ({ to: [{ ipBlock: { cidr } }] })),
@@ -143,6 +147,16 @@ export function gatewayPolicy(settings: Settings, servers: McpServer[]): Child {
     ...settings.gatewayEgress,
   ];
   return { ...installObject('NetworkPolicy', GATEWAY.service), spec: policy(podsOf('gateway'), ingress, egress) };
+}
+
+export function egressProxyPolicy(settings: Settings): Child {
+  const ingress = [
+    { from: pods('server', 'workspace'), ports: tcp(EGRESS.port) },
+    { from: [...pods('gateway'), ...settings.collector], ports: tcp(EGRESS.internalPort) },
+  ];
+  const apiServer = { to: settings.apiServer, ports: tcp(...settings.apiServerPorts) };
+  const egress = [...dnsAndCollector(settings), apiServer, INTERNET, ...toProxy(settings)];
+  return { ...installObject('NetworkPolicy', EGRESS.service), spec: policy(podsOf('egress'), ingress, egress) };
 }
 
 /** The operator's access to the API server is in the manifests, where no setting can cut it off. */
@@ -154,10 +168,15 @@ export function operatorPolicy(settings: Settings): Child {
 
 /**
  * The nameservers are known only in the cluster, so neither the manifests nor `cortex render` can name them. This one
- * policy opens them to every pod of Cortex, and all others stay the same on every cluster.
+ * policy opens them to every pod of Cortex that is not contained, and all others stay the same on every cluster.
  */
 export function dnsPolicy(settings: Settings, nameservers: string[]): Child {
-  const podSelector = { matchExpressions: [{ key: LABEL.component, operator: 'Exists' }] };
+  const podSelector = {
+    matchExpressions: [
+      { key: LABEL.component, operator: 'Exists' },
+      { key: LABEL.contained, operator: 'DoesNotExist' },
+    ],
+  };
   const spec = { podSelector, policyTypes: ['Egress'], egress: [toDns(settings, nameservers)] };
   return { ...installObject('NetworkPolicy', DNS_POLICY), spec };
 }

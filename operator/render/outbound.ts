@@ -5,7 +5,7 @@ import { PRIVATE_RANGES } from '../../net/addresses.ts';
 import { CA_VARIABLES, withPublicRoots } from '../../net/certificates.ts';
 import { bothCases, LOOPBACK_HOSTS } from '../../net/proxies.ts';
 import { GATEWAY } from '../../routes/state.ts';
-import type { Child, PodTemplate } from '../cluster/kinds.ts';
+import type { Child, PodTemplate, Resource } from '../cluster/kinds.ts';
 import type { Settings } from '../install/settings.ts';
 import { installObject } from './labels.ts';
 import { mergeOver } from './merge.ts';
@@ -14,7 +14,8 @@ import { base64 } from './secret.ts';
 
 /** The name of the Secret and of the ConfigMap that the operator makes for pods to read. */
 export const OUTBOUND_NAME = 'cortex-outbound';
-const [URL_KEY, CA_KEY] = ['proxy-url', 'ca.crt'];
+export const URL_KEY = 'proxy-url';
+const CA_KEY = 'ca.crt';
 const CA_FOLDER = '/etc/cortex-ca';
 
 export const CLUSTER_HOSTS = ['.svc', '.cluster.local'];
@@ -31,10 +32,15 @@ export const caConfigMap = (certificates: string): Child => ({
   data: { [CA_KEY]: withPublicRoots(certificates) },
 });
 
-export const reachesInternet = ({ to, internet = to === undefined }: McpServerSpec['egress'] = {}): boolean => internet;
+export const reachesInternet = ({ to, hosts, internet = !to && !hosts }: McpServerSpec['egress'] = {}): boolean =>
+  internet;
 
-function proxyEnv({ url, secretName, noProxy }: NonNullable<Settings['proxy']>): V1EnvVar[] {
-  const address = secretName ? { valueFrom: { secretKeyRef: { name: OUTBOUND_NAME, key: URL_KEY } } } : { value: url };
+export const usesEgressProxy = ({ spec }: Resource): boolean => spec.egress?.hosts !== undefined;
+
+/** Whether the egress proxy is the pod's only way to the internet. Such a pod has no DNS. */
+export const isContained = (owner: Resource): boolean => usesEgressProxy(owner) && !reachesInternet(owner.spec.egress);
+
+export function proxyEnv(address: Omit<V1EnvVar, 'name'>, noProxy: string[]): V1EnvVar[] {
   const direct = noProxy.includes('*') ? '*' : [...DIRECT, ...noProxy].join();
   return [
     ...['HTTPS_PROXY', 'HTTP_PROXY'].flatMap(bothCases).map((name) => ({ name, ...address })),
@@ -43,20 +49,35 @@ function proxyEnv({ url, secretName, noProxy }: NonNullable<Settings['proxy']>):
   ];
 }
 
-export function withOutbound(pod: PodTemplate, egress: McpServerSpec['egress'], settings: Settings): PodTemplate {
-  const { caBundle } = settings;
-  const proxy = reachesInternet(egress) ? settings.proxy : undefined;
-  if (!proxy && !caBundle) return pod;
+/** A spec's own variable wins in either case, since ours in the other case would hide it from some tools. */
+export function withDefaultEnv(pod: PodTemplate, defaults: V1EnvVar[]): PodTemplate {
   const [{ name, env: own = [] } = { name: '' }] = pod.spec.containers;
-  const trust = caBundle ? CA_VARIABLES.map((one) => ({ name: one, value: `${CA_FOLDER}/${CA_KEY}` })) : [];
-  // A spec's own variable wins in either case, since ours in the other case would hide it from some tools.
   const taken = new Set(own.map((variable) => variable.name.toUpperCase()));
-  const env = [...(proxy ? proxyEnv(proxy) : []), ...trust].filter((one) => !taken.has(one.name.toUpperCase()));
-  const volumeMounts = caBundle && [{ name: OUTBOUND_NAME, mountPath: CA_FOLDER, readOnly: true }];
-  const volumes = caBundle && [{ name: OUTBOUND_NAME, configMap: { name: OUTBOUND_NAME } }];
-  return mergeOver(pod, {
-    spec: { containers: [{ name, env, ...(volumeMounts && { volumeMounts }) }], ...(volumes && { volumes }) },
-  });
+  const env = defaults.filter((one) => !taken.has(one.name.toUpperCase()));
+  return mergeOver(pod, { spec: { containers: [{ name, env }] } });
+}
+
+function withProxy(pod: PodTemplate, { url, secretName, noProxy }: NonNullable<Settings['proxy']>): PodTemplate {
+  const address = secretName ? { valueFrom: { secretKeyRef: { name: OUTBOUND_NAME, key: URL_KEY } } } : { value: url };
+  return withDefaultEnv(pod, proxyEnv(address, noProxy));
+}
+
+function withCaBundle(pod: PodTemplate): PodTemplate {
+  const trust = CA_VARIABLES.map((name) => ({ name, value: `${CA_FOLDER}/${CA_KEY}` }));
+  const volumeMounts = [{ name: OUTBOUND_NAME, mountPath: CA_FOLDER, readOnly: true }];
+  const volumes = [{ name: OUTBOUND_NAME, configMap: { name: OUTBOUND_NAME } }];
+  const containers = [{ name: pod.spec.containers[0]?.name, volumeMounts }];
+  return mergeOver(withDefaultEnv(pod, trust), { spec: { containers, volumes } });
+}
+
+/** With `egress.hosts`, it is the egress proxy that uses the install's proxy, and not the pod. */
+export function withOutbound(
+  pod: PodTemplate,
+  egress: McpServerSpec['egress'],
+  { proxy, caBundle }: Settings,
+): PodTemplate {
+  const proxied = proxy && reachesInternet(egress) && !egress?.hosts ? withProxy(pod, proxy) : pod;
+  return caBundle ? withCaBundle(proxied) : proxied;
 }
 
 /** The objects from which the operator makes these. Reading them tells a resource's status which one is missing. */

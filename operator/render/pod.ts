@@ -1,10 +1,13 @@
 // What the pods of both kinds have in common: the `restricted` level, a writable home, and `podTemplate`.
 import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
 import { z } from 'zod';
+import { EGRESS } from '../../routes/egress.ts';
 import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import { GATEWAY } from '../../routes/state.ts';
 import type { PodTemplate, Resource } from '../cluster/kinds.ts';
+import type { Install } from '../install/configuration.ts';
 import { schemaProblem, type Settings } from '../install/settings.ts';
+import { withEgressProxy } from './egress-proxy/client.ts';
 import { isReservedKey, labelsOf } from './labels.ts';
 import { mergeOver } from './merge.ts';
 import { withOutbound } from './outbound.ts';
@@ -17,6 +20,9 @@ const USER = 1000;
 
 export const RESTRICTED = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
 
+export const pullSecrets = ({ imagePullSecrets }: Settings): V1PodSpec['imagePullSecrets'] =>
+  imagePullSecrets.length > 0 ? imagePullSecrets.map((name) => ({ name })) : undefined;
+
 const ownKeys = z.record(z.string(), z.string()).check(({ value, issues }) => {
   for (const key of Object.keys(value).filter(isReservedKey)) {
     issues.push({ code: 'custom', message: 'Cortex sets this itself', input: value, path: [key] });
@@ -24,7 +30,10 @@ const ownKeys = z.record(z.string(), z.string()).check(({ value, issues }) => {
 });
 const account = z
   .string()
-  .refine((name) => name !== OPERATOR_NAME && name !== GATEWAY.service, "is one of Cortex's own service accounts")
+  .refine(
+    (name) => ![OPERATOR_NAME, GATEWAY.service, EGRESS.service].includes(name),
+    "is one of Cortex's own service accounts",
+  )
   .optional();
 const entries = z.array(z.looseObject({})).optional();
 const containers = z.array(z.looseObject({ name: z.string(), env: entries, envFrom: entries })).optional();
@@ -46,17 +55,16 @@ const podTemplate = z.strictObject({
 export function restrictedPod(
   owner: Resource,
   { container, spec }: { container: V1Container; spec: Partial<V1PodSpec> },
-  settings: Settings,
-): PodTemplate {
+  install: Install,
+): Resolved<PodTemplate> {
+  const { settings } = install;
   const base: V1PodSpec = {
     automountServiceAccountToken: false,
     // With hundreds of Services, the variables that Kubernetes adds for each would swamp the environment.
     enableServiceLinks: false,
     // The pause process is then PID 1: it reaps orphans, and SIGTERM ends a program that has no handler for it.
     shareProcessNamespace: true,
-    imagePullSecrets: settings.imagePullSecrets.length
-      ? settings.imagePullSecrets.map((name) => ({ name }))
-      : undefined,
+    imagePullSecrets: pullSecrets(settings),
     securityContext: {
       runAsNonRoot: true,
       runAsUser: USER,
@@ -82,7 +90,7 @@ export function restrictedPod(
     ],
   };
   const pod = { metadata: { labels: labelsOf(owner) }, spec: mergeOver(base, { ...spec, containers: [container] }) };
-  return withOutbound(pod, owner.spec.egress, settings);
+  return withEgressProxy(withOutbound(pod, owner.spec.egress, settings), owner, install);
 }
 
 export function withPodTemplate(pod: PodTemplate, template: object | undefined): Resolved<PodTemplate> {

@@ -8,6 +8,7 @@ import { Index } from '../cluster/index.ts';
 import { CHILD_KINDS, keyOf, type Child } from '../cluster/kinds.ts';
 import type { ReferenceReader } from '../cluster/references.ts';
 import { exposure } from '../install/exposure.ts';
+import { egressName } from '../render/egress-proxy/client.ts';
 import { childName } from '../render/labels.ts';
 import { catalogueConfigMap } from '../render/server/server.ts';
 import { settled } from '../status/conditions.ts';
@@ -29,7 +30,8 @@ interface Routed extends SleepStep {
   reader: ReferenceReader;
 }
 
-const namedChildren = (server: Served): string[] => CHILD_KINDS.map((kind) => `${kind}/${childName(server)}`);
+const namedChildren = (server: Served): string[] =>
+  CHILD_KINDS.flatMap((kind) => [childName(server), egressName(server)].map((name) => `${kind}/${name}`));
 
 /** A server that cannot be rendered keeps the children that it has. */
 const wantedChildren = ({ server, children }: Routed): string[] =>

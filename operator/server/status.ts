@@ -4,7 +4,15 @@ import { revisionOf, type Served } from '../../routes/compile.ts';
 import type { Problem } from '../../routes/problem.ts';
 import { compileTools, unapproved } from '../../routes/grants/pin.ts';
 import type { ServerState } from '../../routes/state.ts';
-import { CONNECTING, failing, gatewayUnavailable, nothingMatched, progressing, settled } from '../status/conditions.ts';
+import {
+  CONNECTING,
+  failing,
+  gatewayUnavailable,
+  nothingMatched,
+  onlyReported,
+  progressing,
+  settled,
+} from '../status/conditions.ts';
 import { wasReady, type Cause, type FalseCondition, type Health, type StatusUpdate } from '../status/conditions.ts';
 import { diagnose } from '../status/diagnosis.ts';
 import type { Availability } from '../gateways/fleet.ts';
@@ -185,6 +193,7 @@ export function serverStatus(view: ServerView): StatusUpdate {
       unreviewedText(view),
       noRoom(view),
       mendedEntries(view),
+      onlyReported(server),
       listed && nothingMatched(unmatchedOfServer(server.spec, listed)),
     ],
     fields: { url: `${exposure.origin}/${server.metadata.name}/mcp`, ...handshakeOf(view) },

@@ -16,7 +16,15 @@ export interface Health extends Cause {
 /** A condition that appears in the status only while it is False. */
 export interface FalseCondition extends Cause {
   type:
-    'Exposed' | 'CatalogueStored' | 'UpToDate' | 'InstancesReady' | 'Reviewed' | 'Matched' | 'HasRoom' | 'WellFormed';
+    | 'Exposed'
+    | 'CatalogueStored'
+    | 'UpToDate'
+    | 'InstancesReady'
+    | 'Reviewed'
+    | 'Matched'
+    | 'HasRoom'
+    | 'WellFormed'
+    | 'Contained';
 }
 
 export interface StatusUpdate {
@@ -47,6 +55,11 @@ export function failing({ reason, message }: Cause): Health {
 export function nothingMatched(findings: string[]): FalseCondition | undefined {
   if (findings.length === 0) return undefined;
   return { type: 'Matched', reason: 'NothingMatched', message: findings.join('; ') };
+}
+
+export function onlyReported({ spec: { egress } }: Resource): FalseCondition | undefined {
+  const message = 'egress.internet is true, so hosts outside egress.hosts are reported and not denied';
+  return egress?.hosts && egress.internet ? { type: 'Contained', reason: 'ReportOnly', message } : undefined;
 }
 
 export const CONNECTING = progressing('Connecting', 'waiting for the gateway to take it up');

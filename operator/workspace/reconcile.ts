@@ -16,7 +16,15 @@ import { exposure } from '../install/exposure.ts';
 import { childName } from '../render/labels.ts';
 import { tokenSecret } from '../render/secret.ts';
 import { listedBy } from '../server/catalogue.ts';
-import { CONNECTING, failing, gatewayUnavailable, nothingMatched, settled, type Health } from '../status/conditions.ts';
+import {
+  CONNECTING,
+  failing,
+  gatewayUnavailable,
+  nothingMatched,
+  onlyReported,
+  settled,
+  type Health,
+} from '../status/conditions.ts';
 import type { InheritedMemory } from './inherited-memory.ts';
 import { convergePod, podHealth } from './pod.ts';
 
@@ -93,7 +101,7 @@ export class WorkspaceReconciler {
     const { granted, unmatched } = reviewGrants(workspace, cache);
     await status.write(workspace, {
       health: cause ? failing(cause) : (podHealth(workspace, reader, cache) ?? this.#gatewayHealth(workspace)),
-      falseConditions: [unmatched, condition, pod.condition],
+      falseConditions: [unmatched, condition, pod.condition, onlyReported(workspace)],
       fields: { url: `${origin}/mcp`, tokenSecret: secret, servers: granted },
     });
     return cause?.reason === 'ApplyRefused' ? retry : done;

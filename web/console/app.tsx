@@ -6,6 +6,7 @@ import { ApprovalsView } from './approvals.tsx';
 import { CallsView } from './calls.tsx';
 import { ClientsView } from './clients.tsx';
 import { ConnectionsView } from './connections.tsx';
+import { EgressView } from './egress.tsx';
 import { Entrance } from './entrance.tsx';
 import { linkTo, usePlace } from './place.ts';
 import { ServersView } from './servers.tsx';
@@ -14,6 +15,7 @@ const VIEWS = [
   { id: undefined, title: 'Servers', View: ServersView },
   { id: 'calls', title: 'Calls', View: CallsView },
   { id: 'approvals', title: 'Approvals', View: ApprovalsView },
+  { id: 'egress', title: 'Egress', View: EgressView },
   { id: 'connections', title: 'Connections', View: ConnectionsView },
   { id: 'clients', title: 'Clients', View: ClientsView },
 ] as const;
@@ -46,7 +48,7 @@ export function App() {
         <h1>Cortex</h1>
         {session && (
           <nav aria-label="Views">
-            {VIEWS.map(({ id, title }) => (
+            {VIEWS.filter(({ id }) => id !== 'egress' || !session.isLocal).map(({ id, title }) => (
               <a key={title} href={linkTo({ view: id })} aria-current={id === chosen.id ? 'page' : undefined}>
                 {title}
               </a>

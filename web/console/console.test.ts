@@ -220,4 +220,24 @@ describe.skipIf(noChromium)('the console', { timeout: 120_000 }, () => {
     await ci.press('Workspace token', ` ${tokenOf('ci')}\n`);
     await ci.shows(/Workspace ci[^]*s_count\s+ok/);
   });
+
+  test('shows the hosts that were denied', async () => {
+    const { page, shows, picture } = await open((await start([server('shop', shop)])).link, { width: 375 });
+    await shows(/shop/);
+    await page.evaluate(() => (location.hash = 'view=egress'));
+    await shows(/Nothing was denied/);
+    // `cortex dev` has no egress proxy. test-e2e/outbound/hosts.test.ts reads this answer from a real one.
+    const target = `${'a'.repeat(63)}.example.com:443`;
+    const denial = {
+      resource: 'AgentWorkspace/coder',
+      target,
+      reason: 'NotListed',
+      passed: false,
+      count: 3,
+      lastAt: 0,
+    };
+    await page.route('**/api/denials', (route) => route.fulfill({ json: { denials: [denial], silent: 1 } }));
+    await shows(/did not answer[^]*example.com:443 denied[^]*coder\s+Not in egress.hosts\s+3 times/);
+    await picture('egress');
+  });
 });

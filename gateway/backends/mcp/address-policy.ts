@@ -1,24 +1,11 @@
 // Which addresses a `url` server may have. Whoever writes an McpServer must not gain the gateway's place in the network.
 import { lookup, promises } from 'node:dns';
-import { BlockList, isIP, type LookupFunction } from 'node:net';
+import { isIP, type LookupFunction } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
 import { buildConnector } from 'undici';
 import { UpstreamFailure } from '../../../mcp/client/failure.ts';
-import { PRIVATE_RANGES, RESERVED_RANGES, bracketed, unbracketed } from '../../../net/addresses.ts';
+import { bracketed, isPrivate, isReserved, unbracketed, within } from '../../../net/addresses.ts';
 import type { OutboundOptions } from '../../../net/outbound.ts';
-
-const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
-
-function ranges(...cidrs: string[][]): BlockList {
-  const list = new BlockList();
-  for (const [network = '', bits] of cidrs.flat().map((cidr) => cidr.split('/'))) {
-    list.addSubnet(network, Number(bits), familyOf(network));
-  }
-  return list;
-}
-
-const NEVER = ranges(...Object.values(RESERVED_RANGES));
-const PRIVATE = ranges(...Object.values(PRIVATE_RANGES));
 
 export interface AddressPolicy {
   privateRanges: string[];
@@ -28,10 +15,9 @@ export interface AddressPolicy {
 
 /** Says why the address is refused, or nothing. */
 export function addressFault(address: string, { privateRanges, own }: AddressPolicy): string | undefined {
-  const within = (list: BlockList): boolean => list.check(address, familyOf(address));
-  if (within(NEVER)) return 'a loopback, link-local or reserved address';
-  if (within(ranges(own.map((one) => `${one}/${isIP(one) === 6 ? 128 : 32}`)))) return "the gateway's own address";
-  if (within(PRIVATE) && !within(ranges(privateRanges)))
+  if (isReserved(address)) return 'a loopback, link-local or reserved address';
+  if (within(own.map((one) => `${one}/${isIP(one) === 6 ? 128 : 32}`))(address)) return "the gateway's own address";
+  if (isPrivate(address) && !within(privateRanges)(address))
     return 'a private address outside privateRanges in cortex-settings';
   return undefined;
 }

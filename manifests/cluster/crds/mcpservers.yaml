@@ -321,12 +321,20 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 egress:
-                  description: "Where the pod may connect, besides DNS. Default: public addresses only."
+                  description: "Where the pod may connect. Default: DNS and public addresses only."
                   type: object
                   properties:
                     internet:
-                      description: "Whether the pod may connect to public addresses. Default: false with to, and otherwise true."
+                      description: "Whether the pod may connect to public addresses. Default: false with hosts or to, else true."
                       type: boolean
+                    hosts:
+                      description: Public hosts that the pod reaches through the egress proxy. With no :port, on 443 and 80.
+                      maxItems: 256
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 261
+                        pattern: ^(\*\.)?([a-z0-9_]([-a-z0-9_]*[a-z0-9])?\.)+[a-z]([-a-z0-9]*[a-z0-9])?(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?$
                     to:
                       description: NetworkPolicy egress rules for what the pod may reach.
                       maxItems: 64

@@ -5,6 +5,7 @@ import { routeName, serverChildName, type Served } from '../../../routes/compile
 import { hashToken, serverCredential } from '../../../routes/credentials.ts';
 import type { PodTemplate } from '../../cluster/kinds.ts';
 import type { Install } from '../../install/configuration.ts';
+import { isContained } from '../outbound.ts';
 import { workspaceHomes } from './homes.ts';
 import { mergeOver } from '../merge.ts';
 import { RESTRICTED } from '../pod.ts';
@@ -78,7 +79,8 @@ export function withAdapterCommand(pod: PodTemplate, server: Served, { key }: In
     env: [{ name: 'CORTEX_OTEL_SERVICE_NAME', value: serverChildName(metadata.name) }, ...secrets.env],
     envFrom: [
       ...envFrom,
-      { prefix: 'CORTEX_', configMapRef: { name: TELEMETRY_CONFIG, optional: true } },
+      // The collector would be a way out of a contained pod, which could not resolve its name either.
+      ...(isContained(server) ? [] : [{ prefix: 'CORTEX_', configMapRef: { name: TELEMETRY_CONFIG, optional: true } }]),
       ...secrets.envFrom,
     ],
     volumeMounts: homes.volumeMounts,

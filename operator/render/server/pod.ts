@@ -50,8 +50,9 @@ export function serverPod(server: McpServer, install: Install): Resolved<PodTemp
   };
   const terminationGracePeriodSeconds = PRE_STOP_SECONDS + Math.ceil(durationMs(spec.timeout) / 1000) + 5;
   const parts = { container, spec: { volumes: spec.volumes, terminationGracePeriodSeconds } };
-  const pod = restrictedPod(server, parts, install.settings);
-  if (transportOf(spec) !== 'stdio') return withPodTemplate(pod, spec.podTemplate);
-  const merged = withPodTemplate(withAdapterFiles(pod, install), spec.podTemplate);
+  const pod = restrictedPod(server, parts, install);
+  if (!pod.ok) return pod;
+  if (transportOf(spec) !== 'stdio') return withPodTemplate(pod.value, spec.podTemplate);
+  const merged = withPodTemplate(withAdapterFiles(pod.value, install), spec.podTemplate);
   return merged.ok ? resolved(withAdapterCommand(merged.value, server, install)) : merged;
 }

@@ -5,6 +5,7 @@ import { resolved, type Resolved } from '../../../routes/problem.ts';
 import { CATALOGUE_STORE } from '../../../routes/state.ts';
 import type { Child } from '../../cluster/kinds.ts';
 import type { Install } from '../../install/configuration.ts';
+import { egressChildren, egressInputs, egressName } from '../egress-proxy/client.ts';
 import { TELEMETRY_CONFIG } from './adapter.ts';
 import { deployment } from '../deployment.ts';
 import { serverIngressRoute } from '../ingress-route.ts';
@@ -28,7 +29,7 @@ const OF_INSTALL = [TELEMETRY_CONFIG, OUTBOUND_NAME];
 function workload(server: Served, install: Install, options: RenderOptions): Resolved<Child[]> {
   const pod = serverPod(server, install);
   if (!pod.ok) return pod;
-  const references = referencesOf(pod.value.spec);
+  const references = referencesOf(pod.value.spec).filter(({ name }) => name !== egressName(server));
   const sources = options.fingerprint(outboundSources(references, install.settings));
   const own = options.fingerprint(references.filter(({ name }) => !OF_INSTALL.includes(name)));
   const shared = options.fingerprint(references.filter(({ name }) => OF_INSTALL.includes(name)));
@@ -39,7 +40,12 @@ function workload(server: Served, install: Install, options: RenderOptions): Res
   return resolved([
     serverPolicy(server, install.settings),
     serverService(server),
-    deployment(server, { pod: pod.value, sources: { own: own.value, shared: shared.value }, replicas }, install.key),
+    ...egressChildren(server, install),
+    deployment(
+      server,
+      { pod: pod.value, sources: { own: own.value, shared: shared.value + egressInputs(server, install) }, replicas },
+      install.key,
+    ),
   ]);
 }
 

@@ -9,10 +9,12 @@ import {
   GIT_CONFIG,
   MCP_URL,
   READY_PORT,
+  SSH_PROXY_VARIABLE,
   VOLUME_PARTS,
 } from '../../../workspace/bundle.ts';
 import type { PodTemplate } from '../../cluster/kinds.ts';
 import type { Install } from '../../install/configuration.ts';
+import { usesEgressProxy } from '../outbound.ts';
 import { FOLDER, INJECTOR, LAUNCH, withAdapterFiles } from '../server/adapter.ts';
 import { bundleName } from './bundle.ts';
 import { childName } from '../labels.ts';
@@ -31,8 +33,9 @@ const ENV = [
   { name: 'CORTEX_TOKEN_FILE', value: `${FOLDERS.bundle}/${BUNDLE_KEYS.token}` },
   { name: 'GIT_CONFIG_SYSTEM', value: `${FOLDERS.runtime}/${GIT_CONFIG}` },
 ];
+const SSH_PROXY = { name: SSH_PROXY_VARIABLE, value: `${LAUNCH.join(' ')} workspace-pod tunnel '%h:%p'` };
 
-/** Reads only the spec's `restartingFields`. Everything else reaches the pod through the bundle, with no restart. */
+/** Reads only the spec's `restartingFields` and its kind of egress. All else reaches the pod through the bundle, with no restart. */
 export function workspacePod(workspace: AgentWorkspace, install: Install): Resolved<PodTemplate> {
   const { agent, image, command, env = [], envFrom, resources, podTemplate } = workspace.spec;
   const container = {
@@ -40,7 +43,7 @@ export function workspacePod(workspace: AgentWorkspace, install: Install): Resol
     image: image ?? (agent && install.settings.agentImages[agent]),
     command,
     workingDir: FOLDERS.checkout,
-    ...mergeOver({ env: ENV as V1Container['env'] }, { env }),
+    ...mergeOver({ env: (usesEgressProxy(workspace) ? [...ENV, SSH_PROXY] : ENV) as V1Container['env'] }, { env }),
     envFrom,
     resources: resourcesOf(resources, 0, MEMORY_LIMIT_BYTES),
     volumeMounts: [
@@ -64,7 +67,9 @@ export function workspacePod(workspace: AgentWorkspace, install: Install): Resol
     args: ['workspace-pod', 'prepare', FOLDER, VOLUME_ROOT],
     volumeMounts: [{ name: VOLUME, mountPath: VOLUME_ROOT }],
   };
-  const pod = withAdapterFiles(restrictedPod(workspace, { container, spec }, install.settings), install);
+  const restricted = restrictedPod(workspace, { container, spec }, install);
+  if (!restricted.ok) return restricted;
+  const pod = withAdapterFiles(restricted.value, install);
   const merged = withPodTemplate(mergeOver(pod, { spec: { initContainers: [prepare] } }), podTemplate);
   if (!merged.ok) return merged;
   const launch = [...LAUNCH, 'workspace-pod', 'run', '--', ...(merged.value.spec.containers[0]?.command ?? [])];

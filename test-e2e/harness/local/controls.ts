@@ -1,4 +1,5 @@
 // What a test can do only on the local node.
+import { writeFile } from 'node:fs/promises';
 import type { TestContext } from 'vitest';
 import { output } from '../command.ts';
 import { published } from '../environment.ts';
@@ -11,6 +12,7 @@ import {
   NODE_LOCAL_DNS_ADDRESS,
   POD_RANGE,
   PUBLIC_ADDRESS,
+  PUBLIC_NAMES,
   SERVICE_RANGE,
 } from './network.ts';
 
@@ -38,6 +40,17 @@ export function needsLocalNode(context: TestContext): void {
 
 export function assertLocalNode(what: string): void {
   if (!onLocalNode) throw new Error(`${what} needs the local node: begin the test with needsLocalNode(context)`);
+}
+
+/** Makes the cluster's DNS know these names, and no other outside the cluster, within a second. */
+export async function publishNames(names: Record<string, string>): Promise<void> {
+  assertLocalNode('Publishing names');
+  await writeFile(
+    PUBLIC_NAMES,
+    Object.entries(names)
+      .map(([name, address]) => `${address} ${name}\n`)
+      .join(''),
+  );
 }
 
 export async function restartApiServer({ downForMs = 0 } = {}): Promise<void> {

@@ -7,6 +7,8 @@ export const DNS_ADDRESS = '172.30.0.53';
 export const NODE_LOCAL_DNS_ADDRESS = '169.254.20.10';
 /** From a range for documentation, so it is outside the private ones and belongs to nobody. */
 export const PUBLIC_ADDRESS = '203.0.113.1';
+/** A hosts file from which the cluster's DNS answers for names outside the cluster. */
+export const PUBLIC_NAMES = '/run/public-names';
 /** Wide enough that no pod gets an address that another has had. */
 export const POD_RANGE = '10.42.0.0/16';
 export const SERVICE_RANGE = '10.43.0.0/16';

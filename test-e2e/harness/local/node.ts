@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { Daemon } from './daemon.ts';
-import { DNS_ADDRESS, NODE_ADDRESS, POD_RANGE } from './network.ts';
+import { DNS_ADDRESS, NODE_ADDRESS, POD_RANGE, PUBLIC_NAMES } from './network.ts';
 import { RUNTIME_SOCKET } from './runtime.ts';
 
 const kubeletConfig = {
@@ -36,6 +36,10 @@ const proxyFlags = {
 
 const corefile = (kubeconfig: string) => `. {
   bind ${DNS_ADDRESS}
+  hosts ${PUBLIC_NAMES} {
+    reload 1s
+    fallthrough
+  }
   kubernetes cluster.local {
     kubeconfig ${kubeconfig} e2e
   }
@@ -43,6 +47,7 @@ const corefile = (kubeconfig: string) => `. {
 
 export async function startNode(kubeconfig: string, logs: string): Promise<void> {
   await writeFile('/run/kubelet.json', JSON.stringify(kubeletConfig));
+  await writeFile(PUBLIC_NAMES, '');
   await writeFile('/run/Corefile', corefile(kubeconfig));
   new Daemon('kubelet', { kubeconfig, config: '/run/kubelet.json', 'node-ip': NODE_ADDRESS }, logs);
   new Daemon('kube-scheduler', { kubeconfig, 'leader-elect': false, 'secure-port': 0 }, logs);
