@@ -41,6 +41,7 @@ describe.skipIf(!process.env.CORTEX_LOOPBACK_ONLY)('the egress proxy', () => {
     ['https://a.example.com/x?y', '--proxy-anyauth'],
     ['http://a.example.com/x?y'],
     ['http://a.example.com/x?y', '--proxytunnel'],
+    ['http://a.example.com/x?y', '--header', 'trailer: x'],
     ['http://a.example.com/x?y', '--header', 'transfer-encoding: chunked', '--header', 'expect: 100-continue'],
   ])('carries curl %s %s, and keeps the login from the server', async (args) => {
     const { curl } = await internet.startProxy(['a.example.com']);
@@ -160,6 +161,25 @@ describe.skipIf(!process.env.CORTEX_LOOPBACK_ONLY)('the egress proxy', () => {
       expect(await git('b.example.com')).toContain('b.example.com:22 is not in egress.hosts');
     },
   );
+
+  test.for([RAW, 'a.example.com:443'])('lets go of a tunnel to %s whose client has left at once', async (target) => {
+    const { port, proxy, denials } = await internet.startProxy([RAW, 'a.example.com']);
+    if (target === RAW) internet.raw.once('connection', (server) => server.on('end', () => server.end()).resume());
+    const request = `CONNECT ${target} HTTP/1.1\r\nproxy-authorization: Basic ${btoa('one:secret')}\r\n\r\n`;
+    expect(await text(connect({ port, allowHalfOpen: true }).end(request))).toContain('200');
+    await proxy.drain();
+    expect(denials.list()).toEqual([]);
+  });
+
+  test('refuses plain HTTP on port 443, and a server that switches protocols', async () => {
+    const { curl } = await internet.startProxy([RAW, 'a.example.com']);
+    expect(await curl('http://a.example.com:443')).toContain('only TLS');
+    const answer = curl(`http://${RAW}`);
+    const [server] = await once(internet.raw, 'connection');
+    await once(server, 'data');
+    server.write('HTTP/1.1 101 Switching\r\nconnection: upgrade\r\nupgrade: websocket\r\n\r\n');
+    expect(await answer).toContain('switched protocols');
+  });
 
   test('reads from the server no faster than the client does', async () => {
     const [client, server] = await bothEnds((await internet.startProxy([RAW])).url);

@@ -19,6 +19,8 @@ const TOO_MANY = new Refusal(429, `this pod has ${LIMITS.open} connections and r
 /** Inside a tunnel a client believes that it talks to the server, and names the host only in a header. */
 function urlOf({ url = '', headers }: IncomingMessage, isTunnelled: boolean): URL {
   const parsed = URL.parse(isTunnelled && url.startsWith('/') ? `http://${headers.host}` : url);
+  if (parsed?.protocol === 'http:' && parsed.port === String(HTTPS_PORT))
+    throw new Refusal(400, 'port 443 carries only TLS');
   if (parsed && /^https?:$/.test(parsed.protocol)) return parsed;
   throw new Refusal(400, 'a proxy takes CONNECT, or a whole URL');
 }
@@ -41,6 +43,8 @@ export class EgressProxy {
     const serve = (): Server =>
       createServer(timeouts, (request, response) => void this.#request(request, response)).setTimeout(LIMITS.idleMs);
     [this.server, this.#plainTunnels] = [serve(), serve()];
+    // A server begins to enforce `headersTimeout` at this event, which one that has no port never gets.
+    this.#plainTunnels.emit('listening');
     this.server.on('connection', (client) => {
       if (!this.#hasRoom(client, client)) refuse(client, TOO_MANY);
     });
@@ -50,6 +54,7 @@ export class EgressProxy {
   /** Takes no more connections, and resolves when the open ones have ended. */
   async drain(): Promise<void> {
     this.#isDraining = true;
+    this.#plainTunnels.closeIdleConnections();
     await this.server[Symbol.asyncDispose]();
   }
 

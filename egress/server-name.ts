@@ -11,6 +11,7 @@ const secureContext = createSecureContext();
  * go nowhere, so a greeting that is split over records or has two names is read as a real server reads it.
  */
 export async function serverNameOf(client: Socket): Promise<string | undefined> {
+  if (client.readableEnded) return undefined;
   const { promise, resolve } = Promise.withResolvers<string | undefined>();
   const none = (): void => resolve(undefined);
   const chunks: Buffer[] = [];
@@ -20,10 +21,11 @@ export async function serverNameOf(client: Socket): Promise<string | undefined> 
     .on('error', none)
     .on('close', none);
   const timer = setTimeout(none, GREETING_MS);
-  client.on('data', onData).resume();
+  client.on('data', onData).once('end', none).once('close', none).resume();
   const name = await promise;
   clearTimeout(timer);
-  client.pause().off('data', onData).unshift(Buffer.concat(chunks));
+  client.pause().off('data', onData);
+  if (!client.readableEnded) client.unshift(Buffer.concat(chunks));
   parser.destroy();
   return name;
 }

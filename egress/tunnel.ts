@@ -16,6 +16,7 @@ const isTlsRecord = (byte: number): boolean => byte >= 20 && byte <= 24;
 /** Gives the client's first byte, and leaves it unread. */
 function firstByte(client: Socket): Promise<number | undefined> {
   return new Promise((resolve) => {
+    if (client.readableEnded) return resolve(undefined);
     client.once('end', () => resolve(undefined)).once('close', () => resolve(undefined));
     client.once('data', (chunk: Buffer) => {
       client.pause().unshift(chunk);
@@ -30,9 +31,11 @@ function firstByte(client: Socket): Promise<number | undefined> {
  * Port 443 carries only TLS. A port that the list names may carry anything else, such as SSH.
  */
 async function isForTarget(client: Socket, { target, isListed }: Admitted): Promise<boolean> {
-  const byte = isListed ? await firstByte(client) : undefined;
-  if (byte === undefined || (target.port !== HTTPS_PORT && !isTlsRecord(byte))) return true;
-  return parseTarget(`${await serverNameOf(client)}:${target.port}`)?.host === target.host;
+  if (!isListed) return true;
+  if (target.port !== HTTPS_PORT && !isTlsRecord((await firstByte(client)) ?? 0)) return true;
+  const name = await serverNameOf(client);
+  // What a client sent before it left in mid-greeting is dropped, so there is nothing to deny.
+  return name === undefined ? client.readableEnded : parseTarget(`${name}:${target.port}`)?.host === target.host;
 }
 
 /** Rejects only while the client still waits for the answer to its CONNECT. */

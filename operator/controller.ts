@@ -18,7 +18,7 @@ import { keyOf } from './cluster/kinds.ts';
 import { observeController, recordRun, watchFailures } from './metrics.ts';
 import { Cache, type Change } from './cluster/cache.ts';
 import { DNS_POLICY } from './render/network-policy.ts';
-import { OUTBOUND_NAME } from './render/outbound.ts';
+import { isContained, OUTBOUND_NAME } from './render/outbound.ts';
 import { OPERATOR_NAME } from './render/pod.ts';
 import { MEMORY_SECRET } from './render/secret.ts';
 import { RouteTableBuilder } from './install/route-table.ts';
@@ -55,7 +55,7 @@ export class Controller {
   /** Set once every cache has synced. Until then no change is acted on. */
   #running?: Running;
   #stopMetrics?: () => void;
-  readonly #withProcessors = new Set<string>();
+  readonly #inPolicies = new Set<string>();
   #stopped = false;
   #recount?: NodeJS.Timeout;
 
@@ -82,7 +82,7 @@ export class Controller {
     this.#stopMetrics = observeController(queues, this.#cache.servers);
     context.gateways.follow(this.#cache.endpointSlices.of(GATEWAY.service));
     this.#routeAll(this.#running, previous.table);
-    for (const { metadata } of this.#cache.servers.list()) this.#followProcessors(metadata.name);
+    for (const resource of this.#resources()) this.#followAccess(resource);
     this.#addEverything();
     this.#addPart('settings');
     for (const queue of Object.values(queues)) queue.start();
@@ -169,21 +169,28 @@ export class Controller {
     const upgradable = change.kind === 'Deployment' ? this.#running.servers.upgrades.next() : [];
     for (const resource of [...change.concerns, ...references.readersOf(key), ...upgradable]) this.#add(resource);
 
-    if (change.kind === 'McpServer') this.#followProcessors(change.name);
     // The table also names the servers that have no route, so that their callers' logins are kept.
     if (change.kind === 'McpServer' && change.existence === 'deleted') this.#addPart('table');
     if (change.kind === 'AgentWorkspace') this.#addIsolated();
-    if (change.kind === 'McpServer' || change.kind === 'AgentWorkspace') this.#addPart('egress');
+    if (change.kind === 'McpServer' || change.kind === 'AgentWorkspace') {
+      this.#followAccess(key);
+      this.#addPart('egress');
+    }
     if (affectsGrants(change)) this.#recountGrants();
     this.#installChanged(key, this.#running.context);
   }
 
-  /** The gateway's policy is costly to render, so only a server that has or had processors triggers it. */
-  #followProcessors(name: string): void {
-    const did = this.#withProcessors.delete(name);
-    const does = this.#cache.servers.get(name)?.spec.guardrails?.processors !== undefined;
-    if (does) this.#withProcessors.add(name);
-    if (did || does) this.#addPart('access');
+  /** The install's policies are costly to render, so only a resource that is or was named in them triggers that. */
+  #followAccess(key: string): void {
+    const [kind, name = ''] = key.split('/');
+    const resource = (kind === 'McpServer' ? this.#cache.servers : this.#cache.workspaces).get(name);
+    const hasProcessors = resource?.kind === 'McpServer' && resource.spec.guardrails?.processors !== undefined;
+    const [was, is] = [
+      this.#inPolicies.delete(key),
+      hasProcessors || (resource !== undefined && isContained(resource)),
+    ];
+    if (is) this.#inPolicies.add(key);
+    if (was || is) this.#addPart('access');
   }
 
   #installChanged(key: string, { configuration, gateways }: ReconcileContext): void {

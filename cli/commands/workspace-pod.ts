@@ -23,11 +23,4 @@ workspacePod
   .command('tunnel')
   .description("join standard input and output to a host through HTTPS_PROXY, as ssh's ProxyCommand")
   .argument('<host:port>')
-  .action(async (authority: string) => {
-    const socket = await (await import('../../net/tunnel.ts')).tunnelThrough(process.env.HTTPS_PROXY ?? '', authority);
-    // ssh learns that the server has gone only when this process ends.
-    process.stdin
-      .pipe(socket)
-      .on('end', () => process.stdin.destroy())
-      .pipe(process.stdout);
-  });
+  .action(async (authority: string) => (await import('../../workspace/ssh-proxy.ts')).carrySsh(authority));

@@ -58,6 +58,18 @@ describe('egress.hosts', () => {
     expect(objects.filter((object) => object.kind === 'Secret')).toEqual([]);
   });
 
+  test("keeps an agent's way to the gateway beside a NO_PROXY of its own", () => {
+    const objects = rendered('AgentWorkspace', {
+      image: 'own:1',
+      env: [{ name: 'NO_PROXY', value: 'git.corp' }],
+      egress: { hosts: [] },
+    });
+    const { env } = objects.find(({ kind, metadata }) => kind === 'Deployment' && metadata.name === 'ws-one').spec
+      .template.spec.containers[0];
+    const direct = env.filter(({ name }) => /^no_proxy$/i.test(name)).map(({ value }) => value);
+    expect(direct).toEqual(Array(2).fill(expect.stringMatching(/,agentgateway,.*,git.corp$/)));
+  });
+
   test('brings the proxy, which is otherwise not there', () => {
     const proxyFor = (egress: object) =>
       rendered('McpServer', { command: ['x'], egress }).filter(({ metadata }) => metadata.name === 'cortex-egress');

@@ -12,9 +12,9 @@ import { TYPES, keyOf, type Child } from '../cluster/kinds.ts';
 import type { Cache } from '../cluster/cache.ts';
 import { gatewayIngressRoute } from '../render/ingress-route.ts';
 import { dnsPolicy, gatewayPolicy, operatorPolicy } from '../render/network-policy.ts';
-import { caConfigMap, OUTBOUND_NAME, proxySecret } from '../render/outbound.ts';
+import { caConfigMap, isContained, OUTBOUND_NAME, proxySecret } from '../render/outbound.ts';
 import { fromBase64, memorySecret, SETTINGS_KEY, storeKeySecret, tableSecret } from '../render/secret.ts';
-import { deployEgressProxy } from './egress.ts';
+import { deployEgressProxy, egressUsers } from './egress.ts';
 import { readClientSecret } from './login.ts';
 import { gatewayOutbound, outboundFault, readOutbound, type OutboundValues } from './outbound.ts';
 import { SETTINGS_NAME } from './settings.ts';
@@ -66,7 +66,7 @@ async function publishTable(context: ReconcileContext): Promise<void> {
 async function grantAccess({ cache, children, configuration: { settings }, routes }: ReconcileContext): Promise<void> {
   // The operator's Role cannot see into kube-system, so the nameservers are read from its own pod, if it runs in one.
   const nameservers = process.env.KUBERNETES_SERVICE_HOST ? getServers().filter((server) => isIP(server)) : [];
-  const dns = dnsPolicy(settings, nameservers);
+  const dns = dnsPolicy(settings, nameservers, egressUsers(cache).filter(isContained));
   const policies = [dns, gatewayPolicy(settings, cache.servers.list()), operatorPolicy(settings)];
   await applyAll([...policies, gatewayIngressRoute(settings), memorySecret(routes.key)], children);
 }

@@ -8,7 +8,7 @@ import type { Served } from '../../routes/compile.ts';
 import { EGRESS } from '../../routes/egress.ts';
 import { GATEWAY } from '../../routes/state.ts';
 import { forwardsOf } from '../../workspace/bundle.ts';
-import type { Child } from '../cluster/kinds.ts';
+import type { Child, Resource } from '../cluster/kinds.ts';
 import { namespaceIn, type Settings } from '../install/settings.ts';
 import { childOf, installObject, LABEL, podsOf, selectorOf, type Component } from './labels.ts';
 import { isContained, reachesInternet } from './outbound.ts';
@@ -170,11 +170,20 @@ export function operatorPolicy(settings: Settings): Child {
  * The nameservers are known only in the cluster, so neither the manifests nor `cortex render` can name them. This one
  * policy opens them to every pod of Cortex that is not contained, and all others stay the same on every cluster.
  */
-export function dnsPolicy(settings: Settings, nameservers: string[]): Child {
+export function dnsPolicy(settings: Settings, nameservers: string[], contained: Resource[]): Child {
+  // A pod from before its resource had `egress.hosts` lacks the label, and may run on while its successor is held up.
+  const byName = Object.entries({ McpServer: LABEL.server, AgentWorkspace: LABEL.workspace }).flatMap(([kind, key]) => {
+    const values = contained
+      .filter((one) => one.kind === kind)
+      .map(({ metadata }) => metadata.name)
+      .sort();
+    return values.length > 0 ? { key, operator: 'NotIn', values } : [];
+  });
   const podSelector = {
     matchExpressions: [
       { key: LABEL.component, operator: 'Exists' },
       { key: LABEL.contained, operator: 'DoesNotExist' },
+      ...byName,
     ],
   };
   const spec = { podSelector, policyTypes: ['Egress'], egress: [toDns(settings, nameservers)] };

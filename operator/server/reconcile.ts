@@ -10,7 +10,7 @@ import type { ReferenceReader } from '../cluster/references.ts';
 import { exposure } from '../install/exposure.ts';
 import { egressName } from '../render/egress-proxy/client.ts';
 import { childName } from '../render/labels.ts';
-import { catalogueConfigMap } from '../render/server/server.ts';
+import { catalogueConfigMap, serverNetwork } from '../render/server/server.ts';
 import { settled } from '../status/conditions.ts';
 import { observeWorkload } from '../status/workload.ts';
 import { listedBy, planCatalogue, storedCatalogue, type CataloguePlan } from './catalogue.ts';
@@ -135,7 +135,13 @@ export class ServerReconciler {
   }
 
   async #apply({ server, children }: Routed): Promise<{ problem?: Problem; deferred?: Child }> {
-    if (!children.ok) return { problem: children };
+    if (!children.ok) {
+      // The pods that it has go on running, and are held to its present egress.
+      const { cache, configuration } = this.#context;
+      if (server.spec.url === undefined && observeWorkload(server, cache))
+        await this.#context.children.apply(server, serverNetwork(server, configuration.install));
+      return { problem: children };
+    }
     const deferred = children.value.find((child) => child.kind === 'Deployment' && this.upgrades.defers(server, child));
     const due = children.value.filter((child) => child !== deferred);
     const problem = await this.#context.children.apply(server, due).finally(() => this.upgrades.release(keyOf(server)));

@@ -14,6 +14,7 @@ import {
   callText,
   configMap,
   connectAs,
+  httpFixture,
   PUBLIC_HOST,
   secret,
   server,
@@ -189,6 +190,19 @@ test('a download goes on while the proxy is rolled out, and the old replicas the
   response.end('and ended');
   expect(await download).toBe('begun, and ended');
   await expect.poll(remaining).toEqual([]);
+});
+
+test('a server whose next pod is held up loses the internet and DNS all the same', async () => {
+  await cortex.deploy(httpFixture('held'));
+  const [{ metadata }] = await cortex.pods('held');
+  const attempts = `[dns.promises.resolve4('${OTHER}'), events.once(net.connect(443, '${addresses!.public}'), 'connect')]`;
+  const script = `Promise.race([Promise.any(${attempts}).then(() => 'open', () => 'closed'), require('timers/promises').setTimeout(3000, 'closed')])`;
+  const probe = () =>
+    cortex.kubectl('exec', metadata.name, '--', 'node', '-e', `${script}.then(console.log).then(() => process.exit())`);
+  expect(await probe()).toBe('open\n');
+  await cortex.apply(httpFixture('held', { egress: { hosts: [] }, envFrom: [{ secretRef: { name: 'absent' } }] }));
+  await cortex.reaches('held', 'SecretMissing');
+  await expect.poll(probe).toBe('closed\n');
 });
 
 test('with internet: true an unlisted host is let through, and the status says so', async () => {

@@ -18,6 +18,8 @@ export const egressName = (owner: Resource): string => `${childName(owner)}.egre
 const loginOf = (owner: Resource, key: string): string =>
   `${childName(owner)}:${egressPassword(key, `${childName(owner)}:${owner.metadata.uid}`)}`;
 
+const isNoProxy = (variable: string): boolean => variable.toUpperCase() === 'NO_PROXY';
+
 export function egressChildren(owner: Resource, { key }: Install): Child[] {
   if (!usesEgressProxy(owner)) return [];
   const login = loginOf(owner, key);
@@ -42,6 +44,16 @@ export function egressChildren(owner: Resource, { key }: Install): Child[] {
 export const egressInputs = (owner: Resource, { egress, key }: Install): string =>
   usesEgressProxy(owner) ? JSON.stringify([isContained(owner), egress, hashToken(loginOf(owner, key))]) : '';
 
+/** A spec's own NO_PROXY is added to Cortex's, since without that an agent would lose its way to the gateway. */
+function withProxyVariables(pod: PodTemplate, owner: Resource): PodTemplate {
+  const own = (owner.spec.env ?? []).flatMap(({ name, value }) => (isNoProxy(name) && value ? value.split(',') : []));
+  const env = proxyEnv({ valueFrom: { secretKeyRef: { name: egressName(owner), key: URL_KEY } } }, own);
+  const direct = own.length > 0 ? env.filter(({ name }) => isNoProxy(name)) : [];
+  return mergeOver(withDefaultEnv(pod, env), {
+    spec: { containers: [{ name: pod.spec.containers[0]?.name, env: direct }] },
+  });
+}
+
 export function withEgressProxy(pod: PodTemplate, owner: Resource, { egress }: Install): Resolved<PodTemplate> {
   if (!usesEgressProxy(owner)) return resolved(pod);
   if (!egress.ok) return egress;
@@ -49,8 +61,7 @@ export function withEgressProxy(pod: PodTemplate, owner: Resource, { egress }: I
     { ip: egress.value.proxy, hostnames: [EGRESS.service] },
     { ip: egress.value.gateway, hostnames: [GATEWAY.service] },
   ];
-  const env = proxyEnv({ valueFrom: { secretKeyRef: { name: egressName(owner), key: URL_KEY } } }, []);
-  const proxied = mergeOver(withDefaultEnv(pod, env), { spec: { hostAliases } });
+  const proxied = mergeOver(withProxyVariables(pod, owner), { spec: { hostAliases } });
   if (!isContained(owner)) return resolved(proxied);
   // The policy drops queries to the cluster's resolver. With one that nothing listens at, a lookup fails at once.
   const spec = { dnsPolicy: 'None', dnsConfig: { nameservers: ['127.0.0.1'] } };

@@ -26,6 +26,12 @@ export interface RenderOptions {
 
 const OF_INSTALL = [TELEMETRY_CONFIG, OUTBOUND_NAME];
 
+/** The policy and the hosts. They read no Secret or ConfigMap, so a missing one cannot hold up a narrower list. */
+export const serverNetwork = (server: Served, install: Install): Child[] => [
+  serverPolicy(server, install.settings),
+  ...egressChildren(server, install),
+];
+
 function workload(server: Served, install: Install, options: RenderOptions): Resolved<Child[]> {
   const pod = serverPod(server, install);
   if (!pod.ok) return pod;
@@ -38,9 +44,8 @@ function workload(server: Served, install: Install, options: RenderOptions): Res
   if (!shared.ok) return shared;
   const replicas = options.scaledToZero ? undefined : server.spec.replicas;
   return resolved([
-    serverPolicy(server, install.settings),
+    ...serverNetwork(server, install),
     serverService(server),
-    ...egressChildren(server, install),
     deployment(
       server,
       { pod: pod.value, sources: { own: own.value, shared: shared.value + egressInputs(server, install) }, replicas },
