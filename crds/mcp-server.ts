@@ -1,7 +1,7 @@
 // The schema of the McpServer kind, and the defaults that depend on several of its fields.
 import { z } from 'zod';
 import { ADAPTER_PORT } from './adapter-port.ts';
-import { duration, hostName, port, secretKeyRef, toolFilter } from './fields.ts';
+import { duration, hostName, objectName, port, secretKeyRef, toolFilter } from './fields.ts';
 import { guardrails } from './guardrails.ts';
 import { oauth } from './oauth.ts';
 import { podFields, volumeFields } from './pod.ts';
@@ -35,6 +35,41 @@ const header = withRules(
   ],
 );
 
+const webUrl = z
+  .string()
+  .max(2048)
+  .regex(/^https?:\/\/[^\s/@?#]+([/?][^\s#]*)?$/, 'must be an http or https URL with no password in it');
+
+const openapi = withRules(
+  z.strictObject({
+    url: webUrl
+      .optional()
+      .describe("Where the description is. It is sent the server's headers only at the API's own origin."),
+    configMapKeyRef: z
+      .strictObject({
+        name: objectName.describe('Name of a ConfigMap in the same namespace.'),
+        key: objectName.describe('Key in that ConfigMap.'),
+      })
+      .optional()
+      .describe('The key of a ConfigMap that holds the description.'),
+  }),
+  [exactlyOne('url', 'configMapKeyRef')],
+);
+
+const override = z.strictObject({
+  name: z.string().min(1).max(256).describe("The server's own name for the tool. Filters, rules and pins keep to it."),
+  as: z
+    .string()
+    .regex(/^[-.\w]{1,128}$/, 'must hold only letters, digits, "_", "-" and "."')
+    .optional()
+    .describe('The name that callers see and use in its place.'),
+  description: z.string().max(16_384).optional().describe('The description that callers see in its place.'),
+  arguments: z
+    .looseObject({})
+    .optional()
+    .describe('Arguments with fixed values. They are taken out of the schema, and no caller can set them.'),
+});
+
 const fields = z.strictObject({
   ...podFields,
   ...volumeFields,
@@ -52,12 +87,8 @@ const fields = z.strictObject({
     .describe(
       "The folder that the command starts in, as in a pod. Under cortex dev it is relative to the file, and the default is the client's project.",
     ),
-  url: z
-    .string()
-    .max(2048)
-    .regex(/^https?:\/\/[^\s/@?#]+([/?][^\s#]*)?$/, 'must be an http or https URL with no password in it')
-    .optional()
-    .describe('A server that runs elsewhere. It gets no pod.'),
+  url: webUrl.optional().describe('A server that runs elsewhere, or with openapi the base of an API. It gets no pod.'),
+  openapi: openapi.optional().describe('The description of a REST API at url, whose operations become tools.'),
   transport: z
     .enum(['stdio', 'http', 'sse'])
     .optional()
@@ -102,6 +133,7 @@ const fields = z.strictObject({
   tools: z
     .strictObject({
       ...toolFilter,
+      overrides: namedList(override, 256).optional().describe('Changes to how single tools are offered.'),
       pin: z
         .string()
         .regex(
@@ -114,7 +146,7 @@ const fields = z.strictObject({
         ),
     })
     .optional()
-    .describe('Which of its tools anyone may call.'),
+    .describe('Which of its tools anyone may call, and how they are offered.'),
   guardrails: guardrails.optional().describe('Checks and rewrites applied to each call.'),
   timeout: duration.default('5m').describe('Deadline of one call.'),
   startupTimeout: duration
@@ -162,6 +194,11 @@ const spec = withRules(fields, [
     fieldPath: '.command',
   },
   ...['url', 'port', 'path', 'headers', 'oauth'].map((field) => onlyOver('HTTP', field)),
+  {
+    rule: '!has(self.openapi) || (has(self.url) && !has(self.transport))',
+    message: "openapi needs url, which is the API's base, and no transport",
+    fieldPath: '.openapi',
+  },
   onlyOver('stdio', 'processes'),
   {
     rule: '!has(self.oauth) || has(self.url) || has(self.oauth.issuer)',

@@ -7,7 +7,7 @@ import { hashToken, noTokenHash, serverCredential } from './credentials.ts';
 import { compileTools } from './grants/pin.ts';
 import { compileOAuth } from './oauth.ts';
 import { problem, resolved, type Resolved } from './problem.ts';
-import type { ServerRoute, Target, WorkspaceRoute } from './table.ts';
+import type { OpenApiSource, ServerRoute, Target, WorkspaceRoute } from './table.ts';
 import { versionedServer, versionedWorkspace } from './version.ts';
 
 export type ReadSecret = (reference: { name: string; key: string }) => Resolved<string>;
@@ -64,6 +64,19 @@ export function clusterTarget(server: Served): Target {
   const transport = transportOf(spec) === 'sse' ? 'sse' : 'http';
   if (spec.url !== undefined) return { kind: 'url', url: spec.url, transport };
   return { kind: 'pods', service: servedChildName(server), ...listenerOf(spec), transport };
+}
+
+type ConfigMapKey = { name: string; key: string };
+
+/** Gives a `url` target the source of its server's description. `sourceOf` reads one that is in a ConfigMap. */
+export function withOpenApi(
+  target: Target,
+  { openapi }: McpServerSpec,
+  sourceOf: (reference: ConfigMapKey) => Resolved<OpenApiSource>,
+): Resolved<Target> {
+  if (!openapi || target.kind !== 'url') return resolved(target);
+  const source = openapi.configMapKeyRef ? sourceOf(openapi.configMapKeyRef) : resolved({ url: openapi.url ?? '' });
+  return source.ok ? resolved({ ...target, openapi: source.value }) : source;
 }
 
 export function compileServer(

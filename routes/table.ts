@@ -25,11 +25,15 @@ export interface Program {
   container?: boolean;
 }
 
+/** Where an OpenAPI description is. A ConfigMap is too large for the table, so `digest` stands for its content. */
+export type OpenApiSource =
+  { url: string } | { configMap: { name: string; key: string }; digest: string } | { text: string };
+
 export type Target =
   /** The ready endpoints of a Service. */
   | { kind: 'pods'; service: string; port: number; path: string; transport: HttpTransport }
-  /** Under `cortex dev`, `program` is what listens there. */
-  | { kind: 'url'; url: string; transport: HttpTransport; program?: Program }
+  /** Under `cortex dev`, `program` is what listens there. With `openapi`, a REST API does. */
+  | { kind: 'url'; url: string; transport: HttpTransport; program?: Program; openapi?: OpenApiSource }
   /** `homes` is the folder for each workspace's own home. Without `homes`, every process uses the user's real home. */
   | { kind: 'stdio'; program: Program; maxProcesses: number; idleTimeoutMs: number; homes?: string };
 

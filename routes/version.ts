@@ -19,9 +19,13 @@ const RULES: Since<SharedGuardrails> = {
   redactSecrets: 2,
 };
 
-const SERVER: Since<Pick<ServerRoute, 'tools' | 'guardrails' | 'forwardIdentity'>> & { oauth: number } = {
+const SERVER: Since<Pick<ServerRoute, 'tools' | 'guardrails' | 'forwardIdentity'>> & {
+  oauth: number;
+  target: { openapi: number };
+} = {
   oauth: 2,
-  tools: { allow: 1, deny: 1, pin: 1, alsoPinned: 2 },
+  target: { openapi: 2 },
+  tools: { allow: 1, deny: 1, pin: 1, alsoPinned: 2, overrides: { name: 2, as: 2, description: 2, arguments: 2 } },
   forwardIdentity: 2,
   guardrails: {
     rewriteLoopback: 1,

@@ -4,7 +4,7 @@ import { dirname, resolve, isAbsolute, join } from 'node:path';
 import { durationMs } from '../../crds/duration.ts';
 import { DEFAULT_IDLE, listenerOf, transportOf, type McpServer } from '../../crds/mcp-server.ts';
 import { objectAt } from '../../mcp/protocol/call.ts';
-import { clusterTarget } from '../../routes/compile.ts';
+import { clusterTarget, withOpenApi } from '../../routes/compile.ts';
 import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import type { Program, Target } from '../../routes/table.ts';
 import type { Found } from '../files/read.ts';
@@ -94,7 +94,12 @@ function programOf(resource: McpServer, file: string, { values, local }: TargetO
 
 export function targetOf(resource: McpServer, file: string, options: TargetOptions): Resolved<Target> {
   const { spec } = resource;
-  if (spec.url !== undefined) return resolved(clusterTarget(resource));
+  if (spec.url !== undefined) {
+    return withOpenApi(clusterTarget(resource), spec, (reference) => {
+      const text = options.values.read('ConfigMap', reference);
+      return text.ok ? resolved({ text: text.value }) : text;
+    });
+  }
   const program = programOf(resource, file, options);
   if (!program.ok) return program;
   const [transport, { port, path }] = [transportOf(spec), listenerOf(spec)];

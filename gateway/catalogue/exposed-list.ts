@@ -9,12 +9,20 @@ import { LoginCatalogue } from '../connections/login-tool.ts';
 import { pagesOf } from './apps.ts';
 import { filterByOwnName, filterByShownName } from './transforms/filter.ts';
 import { mendEntries } from './transforms/mend.ts';
+import { applyOverrides } from './transforms/override.ts';
 import { checkPin, isPartOf } from './transforms/pin.ts';
 import { prefixNames } from './transforms/prefix.ts';
 import type { Draft, Item, Transform } from './transforms/transform.ts';
 
-/** The pin stands before the last two so that it covers what it covered in 0.1.0, which had neither. */
-const TRANSFORMS: Transform[] = [prefixNames, filterByOwnName, checkPin, filterByShownName, mendEntries];
+/** The pin stands before the last three so that it covers what it covered in 0.1.0, which had none of them. */
+const TRANSFORMS: Transform[] = [
+  prefixNames,
+  filterByOwnName,
+  checkPin,
+  filterByShownName,
+  applyOverrides,
+  mendEntries,
+];
 
 export const describeNote = (kind: ListKind, { id, text }: Note): string =>
   `${LISTS[kind].method}: ${id === undefined ? 'an entry' : quoted(id)} ${text}`;
@@ -30,17 +38,22 @@ export class ExposedList {
   /** Changes when the items do. */
   readonly digest: string;
   readonly #byName: Map<string, Item>;
+  readonly #byShown: Map<string, Item>;
   readonly #byExposed: Map<string, Item>;
 
   constructor(server: string, rules: Draft['rules'], kind: ListKind, listing: Listing) {
-    const items = Array.from(listing.entries, ([name, entry]) => ({ name, exposed: name, entry }));
+    const items = Array.from(listing.entries, ([name, entry]) => ({ name, shown: name, exposed: name, entry }));
     const draft: Draft = { kind, server, rules, items, notes: [...listing.notes] };
     for (const transform of TRANSFORMS) transform(draft);
     this.kind = kind;
     this.items = draft.items;
     this.pin = draft.pin;
-    this.digest = hash('sha256', JSON.stringify([this.pin?.part, this.items.map(({ name }) => name).sort()]));
+    this.digest = hash(
+      'sha256',
+      JSON.stringify([this.pin?.part, this.items.map(({ name }) => name).sort(), kind === 'tools' && rules.overrides]),
+    );
     this.#byName = new Map(this.items.map((item) => [item.name, item]));
+    this.#byShown = rules.overrides ? new Map(this.items.map((item) => [item.shown, item])) : this.#byName;
     this.#byExposed = new Map(this.items.map((item) => [item.exposed, item]));
     for (const { name, entry } of kind === 'tools' ? this.items : []) {
       for (const page of pagesOf(entry)) this.pages.getOrInsert(page, []).push(name);
@@ -50,8 +63,13 @@ export class ExposedList {
     this.notes = notes.map((note) => describeNote(kind, note));
   }
 
+  /** By the name that an endpoint shows. */
   find(name: string, federated: boolean): Item | undefined {
-    return (federated ? this.#byExposed : this.#byName).get(name);
+    return (federated ? this.#byExposed : this.#byShown).get(name);
+  }
+
+  findOwn(name: string): Item | undefined {
+    return this.#byName.get(name);
   }
 }
 

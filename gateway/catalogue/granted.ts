@@ -157,9 +157,17 @@ export class GrantedCatalogue {
     return this.backend(this.only ?? serverOfName(name));
   }
 
-  find(backend: Backend, kind: ListKind, name: string, federated = this.federated): Item | undefined {
-    const item = exposedList(backend, kind, this.ownerAt(backend)).find(name, federated);
+  /** By the name that this endpoint shows. */
+  find(backend: Backend, kind: ListKind, name: string): Item | undefined {
+    const item = exposedList(backend, kind, this.ownerAt(backend)).find(name, this.federated);
     return item && this.#passes(backend, kind)?.(item.name) ? item : undefined;
+  }
+
+  /** By the backend's own name. */
+  findOwn(backend: Backend, kind: ListKind, name: string): Item | undefined {
+    return this.#passes(backend, kind)?.(name)
+      ? exposedList(backend, kind, this.ownerAt(backend)).findOwn(name)
+      : undefined;
   }
 
   /** Any URI that passes may be read, since templates make more URIs than a server lists. */
@@ -171,7 +179,7 @@ export class GrantedCatalogue {
   completes(backend: Backend, template: string, params: JsonObject): boolean {
     const uris = this.#usable(backend)?.uris;
     if (!uris || uris.open) return uris !== undefined;
-    const listed = this.find(backend, 'resourceTemplates', template, false) !== undefined;
+    const listed = this.findOwn(backend, 'resourceTemplates', template) !== undefined;
     return listed && uris.passesAll(template) && !mayClimb(JSON.stringify(params));
   }
 

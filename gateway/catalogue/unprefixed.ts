@@ -20,7 +20,7 @@ export function isPrefixedTool(granted: GrantedCatalogue, name: string): boolean
 /** The prefixed names of all granted tools that have this name, provided that an app may call one of them. */
 export function appToolsNamed(granted: GrantedCatalogue, name: string): string[] {
   const found = granted.backends().flatMap((backend) => {
-    const item = granted.find(backend, 'tools', name, false);
+    const item = granted.findOwn(backend, 'tools', name);
     if (!item) return [];
     const hasApp = exposedList(backend, 'tools', granted.ownerAt(backend)).pages.size > 0;
     return { exposed: item.exposed, forApp: hasApp && isVisibleTo('app', item.entry) };
@@ -31,9 +31,7 @@ export function appToolsNamed(granted: GrantedCatalogue, name: string): string[]
 /** Whether the server has this very URI in its list, or as a tool's page. */
 export function listsUri(granted: GrantedCatalogue, backend: Backend, uri: string): boolean {
   const owner = granted.ownerAt(backend);
-  return (
-    !!exposedList(backend, 'resources', owner).find(uri, false) || exposedList(backend, 'tools', owner).pages.has(uri)
-  );
+  return !!exposedList(backend, 'resources', owner).findOwn(uri) || exposedList(backend, 'tools', owner).pages.has(uri);
 }
 
 export function hasTemplateFor(granted: GrantedCatalogue, backend: Backend, uri: string): boolean {

@@ -19,6 +19,7 @@ interface EndpointSlice extends Labelled {
 }
 
 interface ConfigMap extends Labelled {
+  data?: Record<string, string>;
   binaryData?: Record<string, string>;
 }
 
@@ -71,6 +72,12 @@ export async function followCluster(client: KubeClient, gateway: Gateway, log: L
     for (const stored of catalogues.list()) restore(stored);
   }
 
+  gateway.network.apis.readConfigMap = async ({ name, key }) => {
+    const type = { apiVersion: 'v1', plural: 'configmaps' };
+    const [{ data, binaryData } = {}] = (await client.list<ConfigMap>(type, { fieldSelector: `metadata.name=${name}` }))
+      .items;
+    return data?.[key] === undefined ? Buffer.from(binaryData?.[key] ?? '', 'base64') : Buffer.from(data[key]);
+  };
   gateway.network.endpointsOf = (service) => endpoints.get(service) ?? { ready: [], all: [] };
   // The table comes last, because with routes but no endpoints every server would look as if it had no pods.
   await Promise.all([slices.start(), catalogues.start()]);

@@ -17,6 +17,7 @@ import { credentials } from './filters/credentials.ts';
 import { deadline } from './filters/deadline.ts';
 import { exposeUris } from './filters/expose-uris.ts';
 import { extensions } from './filters/extensions.ts';
+import { fixedArguments } from './filters/fixed-arguments.ts';
 import { forwardIdentity } from './filters/forward-identity.ts';
 import { grantedResources } from './filters/granted-resources.ts';
 import { dryRun, guardrails, guardResults } from './filters/guardrails.ts';
@@ -60,6 +61,7 @@ export function createChain(parts: ChainParts): Chain {
     resolve,
     rateLimits.filter,
     ownUris,
+    fixedArguments,
     dryRun(guard),
     deferredResults([exposeUris, guardResults(guard)]),
     exposeUris,

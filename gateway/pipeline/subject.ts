@@ -57,7 +57,7 @@ export const backendOf = (granted: GrantedCatalogue, { kind, name }: Subject): B
 
 /** The subject must have the backend's own name. */
 export function isGranted(granted: GrantedCatalogue, backend: Backend, { kind, name, completion }: Subject): boolean {
-  if (kind !== 'resources') return granted.find(backend, kind, name, false) !== undefined;
+  if (kind !== 'resources') return granted.findOwn(backend, kind, name) !== undefined;
   return completion ? granted.completes(backend, name, completion) : granted.reads(backend, name);
 }
 

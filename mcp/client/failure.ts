@@ -13,6 +13,7 @@ export type FailureReason =
   | 'ConnectionLost'
   | 'ProcessExited'
   | 'BadReply'
+  | 'BadDescription'
   | 'HttpError'
   | 'Timeout'
   | 'AtCapacity'

@@ -1,7 +1,7 @@
 // Pure: from a server, or an instance of one, to its route and its children. `cortex validate` and `render` use it too.
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import { transportOf, type McpServer } from '../../crds/mcp-server.ts';
-import { clusterTarget, compileServer, routeName, type Served } from '../../routes/compile.ts';
+import { clusterTarget, compileServer, routeName, withOpenApi, type Served } from '../../routes/compile.ts';
 import { grantedFilters } from '../../routes/grants/grants.ts';
 import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import type { Child } from '../cluster/kinds.ts';
@@ -45,8 +45,14 @@ export function instancesOf(server: McpServer, workspaces: AgentWorkspace[]): Se
 export function planServer(server: Served, { install, reader, phase, hasDeployment }: ServerInputs): ServerPlan {
   const { readSecret, fingerprint } = reader;
   const hasCommand = server.spec.command !== undefined || transportOf(server.spec) !== 'stdio';
-  const target = clusterTarget(server);
-  const compiled = hasCommand ? compileServer(server, { target, key: install.key, readSecret }) : NO_COMMAND;
+  const target = withOpenApi(clusterTarget(server), server.spec, (configMap) => {
+    const digest = fingerprint([{ kind: 'ConfigMap', name: configMap.name, keys: [configMap.key] }]);
+    return digest.ok ? resolved({ configMap, digest: digest.value }) : digest;
+  });
+  if (!target.ok) return { route: target, children: target };
+  const compiled = hasCommand
+    ? compileServer(server, { target: target.value, key: install.key, readSecret })
+    : NO_COMMAND;
   if (!compiled.ok) return { route: compiled, children: compiled };
   const asleep = phase === 'awake' ? undefined : true;
   const scaledToZero = phase === 'asleep';

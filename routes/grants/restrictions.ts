@@ -9,6 +9,7 @@ export function isRestricted({ name, tools, guardrails, isolation }: ServerRoute
   return (
     filters.some(({ allow, deny }) => allow !== undefined || !!deny?.length) ||
     tools.pin !== undefined ||
+    !!tools.overrides?.length ||
     hasRules({ guardrails }, workspace) ||
     !!guardrails.processors?.length ||
     workspace.callsPerMinute !== undefined ||

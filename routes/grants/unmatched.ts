@@ -63,7 +63,12 @@ export function unmatchedOfServer(
     if (!listed.tools.some((name) => prefixedNames(listed.server, name).some(picks))) return finding;
     return role === 'denies' && text.includes(`${listed.server}_`) ? [] : finding + NEEDS_OWN_NAME;
   });
-  return [...unmatchedGlobs('spec', 'tools', tools, [listed]), ...inRules];
+  const inOverrides = (tools.overrides ?? []).flatMap(({ name }, at) => {
+    if (listed.tools.includes(name)) return [];
+    const isPrefixed = listed.tools.some((own) => prefixedNames(listed.server, own).includes(name));
+    return `spec.tools.overrides[${at}].name "${name}" matches no tool${isPrefixed ? NEEDS_OWN_NAME : ''}`;
+  });
+  return [...unmatchedGlobs('spec', 'tools', tools, [listed]), ...inOverrides, ...inRules];
 }
 
 /** A grant's filters are checked only once the lists of all its servers are known. */

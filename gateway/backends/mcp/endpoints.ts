@@ -17,6 +17,7 @@ import { internalCredential } from '../../../routes/credentials.ts';
 import { GATEWAY } from '../../../routes/state.ts';
 import { ADAPTER_PORT, type RouteTable, type ServerRoute } from '../../../routes/table.ts';
 import { OUTPUT_PATH } from '../../../telemetry/last-lines.ts';
+import { Apis } from '../openapi/apis.ts';
 import { addressChecks } from './address-policy.ts';
 import { programOf } from './local-program.ts';
 
@@ -43,6 +44,7 @@ export class Network {
   /** Connects to pods, with a short timeout because a pod that does not accept a connection at once is gone. */
   readonly agent = new Agent({ ...POOLING, connect: { timeout: 3000 } });
   readonly self: Self | undefined;
+  readonly apis = new Apis();
   credential = '';
   endpointsOf: (service: string) => Endpoints = () => ({ ready: [], all: [] });
   readonly #replies = new Quota('replies', QUOTA_HOLDER);
@@ -52,7 +54,8 @@ export class Network {
     this.self = self;
   }
 
-  update({ key, access: { privateRanges, outbound = {} } }: RouteTable): void {
+  update({ key, servers, access: { privateRanges, outbound = {} } }: RouteTable): void {
+    this.apis.keepOnly(servers);
     this.credential = internalCredential(key);
     // A digest, because it goes into the keys of endpoints and the proxy's URL may hold a password.
     const digest = hash('sha256', JSON.stringify([privateRanges, outbound]));
@@ -92,7 +95,13 @@ export class Network {
     if (target.kind === 'url') {
       const { origin, pathname, search } = new URL(target.url);
       const endpoint = this.#endpoint(origin, pathname + search, () => current().headers, this.#remote?.agent);
-      return { direct: new Map([keyed('url', { address: { transport, endpoint } })]), replicas: this.#replicas(name) };
+      const translator = this.apis.translatorFor(current, endpoint);
+      // An API's tools leave out the headers that the spec sets, so other headers need another translator.
+      const place = translator ? `url ${Object.keys(current().headers).join()}` : 'url';
+      return {
+        direct: new Map([keyed(place, { address: { transport, endpoint, translator } })]),
+        replicas: this.#replicas(name),
+      };
     }
     const headers = (): Record<string, string> => ({ host: `${target.service}:${target.port}`, ...current().headers });
     const pods = this.endpointsOf(target.service).ready.map((pod) => {

@@ -7,9 +7,13 @@ import type { ServerRoute } from '../../../routes/table.ts';
 export interface Item {
   /** The backend's own name or URI. */
   name: string;
+  /** The name or URI at the server's own endpoint. Only an override makes it differ from `name`. */
+  shown: string;
   /** The name or URI at the federated endpoint. */
   exposed: string;
   entry: JsonObject;
+  /** The arguments that an override fixes. */
+  fixed?: JsonObject;
 }
 
 /** A list on its way through the transforms. */

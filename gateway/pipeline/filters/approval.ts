@@ -22,7 +22,7 @@ function requestOf({ principal: { person, project }, granted, backend, call }: C
 /** The wait may have been long, and the grants or the rules may have changed in it. */
 async function newObstacle(guard: Guard, context: CallContext, { tool, needs }: Request): Promise<Denial | undefined> {
   const { principal, granted, backend } = context;
-  const isGranted = granted.backend(backend.name) === backend && granted.find(backend, 'tools', tool, false);
+  const isGranted = granted.backend(backend.name) === backend && granted.findOwn(backend, 'tools', tool);
   if (!isGranted || !principal.isValid() || !backend.route)
     return { kind: 'denied', by: 'grant', message: 'This call was approved, but is no longer granted.' };
   const verdict = await guard.rules(checkOf(context, backend.route));

@@ -30,7 +30,7 @@ export function checkOf(
   route: ServerRoute,
 ): Check {
   const [{ method, params, cancellation }, { workspace }] = [call, granted];
-  const toolNamed = (name: string): JsonObject | undefined => granted.find(backend, 'tools', name, false)?.entry;
+  const toolNamed = (name: string): JsonObject | undefined => granted.findOwn(backend, 'tools', name)?.entry;
   return { route, workspace, person, method, params, toolNamed, traceparent: record.traceparent, cancellation };
 }
 

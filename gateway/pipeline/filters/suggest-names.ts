@@ -12,7 +12,7 @@ function nearest(parts: GrantedCatalogue[], { kind, name }: Subject): string | u
     part
       .backends()
       .flatMap((backend) =>
-        part.items(backend, kind).map((item) => [item.name, part.federated ? item.exposed : item.name] as const),
+        part.items(backend, kind).map((item) => [item.name, part.federated ? item.exposed : item.shown] as const),
       ),
   );
   // The server's prefix is often what was left out.

@@ -131,6 +131,9 @@ spec:
                 - rule: "!has(self.oauth) || !(has(self.transport) ? self.transport == 'stdio' : !has(self.url) && !has(self.port))"
                   message: oauth applies only to a server that speaks HTTP; see transport
                   fieldPath: .oauth
+                - rule: "!has(self.openapi) || (has(self.url) && !has(self.transport))"
+                  message: openapi needs url, which is the API's base, and no transport
+                  fieldPath: .openapi
                 - rule: "!has(self.processes) || (has(self.transport) ? self.transport == 'stdio' : !has(self.url) && !has(self.port))"
                   message: processes applies only to a server that speaks stdio; see transport
                   fieldPath: .processes
@@ -481,10 +484,39 @@ spec:
                   minLength: 1
                   maxLength: 4096
                 url:
-                  description: A server that runs elsewhere. It gets no pod.
+                  description: A server that runs elsewhere, or with openapi the base of an API. It gets no pod.
                   type: string
                   maxLength: 2048
                   pattern: ^https?:\/\/[^\s/@?#]+([/?][^\s#]*)?$
+                openapi:
+                  description: The description of a REST API at url, whose operations become tools.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "(has(self.url) ? 1 : 0) + (has(self.configMapKeyRef) ? 1 : 0) == 1"
+                      message: set exactly one of url, configMapKeyRef
+                  properties:
+                    url:
+                      description: Where the description is. It is sent the server's headers only at the API's own origin.
+                      type: string
+                      maxLength: 2048
+                      pattern: ^https?:\/\/[^\s/@?#]+([/?][^\s#]*)?$
+                    configMapKeyRef:
+                      description: The key of a ConfigMap that holds the description.
+                      type: object
+                      required:
+                        - name
+                        - key
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          description: Name of a ConfigMap in the same namespace.
+                        key:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          description: Key in that ConfigMap.
                 transport:
                   description: "How the server speaks MCP. Default: http with url or port, else stdio."
                   type: string
@@ -671,7 +703,7 @@ spec:
                       type: string
                       pattern: ^([1-9][0-9]{0,5}m?s|[1-9][0-9]{0,3}m([0-9]{1,2}s)?|([1-9][0-9]?|[1-4][0-9]{2})h([0-9]{1,2}m)?([0-9]{1,2}s)?)$
                 tools:
-                  description: Which of its tools anyone may call.
+                  description: Which of its tools anyone may call, and how they are offered.
                   type: object
                   properties:
                     allow:
@@ -690,6 +722,35 @@ spec:
                         type: string
                         minLength: 1
                         maxLength: 128
+                    overrides:
+                      description: Changes to how single tools are offered.
+                      maxItems: 256
+                      type: array
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            minLength: 1
+                            maxLength: 256
+                            description: The server's own name for the tool. Filters, rules and pins keep to it.
+                          as:
+                            description: The name that callers see and use in its place.
+                            type: string
+                            pattern: ^[-.\w]{1,128}$
+                          description:
+                            description: The description that callers see in its place.
+                            type: string
+                            maxLength: 16384
+                          arguments:
+                            description: Arguments with fixed values. They are taken out of the schema, and no caller can set them.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
                     pin:
                       description: Digest of the approved tools, instructions, prompts and resource lists, from status.toolsDigest. What differs is withheld; when the tools do, all is.
                       type: string

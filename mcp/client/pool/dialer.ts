@@ -17,7 +17,12 @@ import type { Receiver, Transport } from '../transport/transport.ts';
 
 export type Address =
   | { transport: 'stdio'; program: Program; onOutput: (line: string) => void; homes?: Homes }
-  | { transport: 'http' | 'sse'; endpoint: HttpEndpoint };
+  /** `translator` stands in for an MCP server, where the endpoint speaks something else. */
+  | {
+      transport: 'http' | 'sse';
+      endpoint: HttpEndpoint;
+      translator?: (endpoint: HttpEndpoint, receiver: Receiver) => Transport;
+    };
 
 export interface DialOptions {
   address: Address;
@@ -55,8 +60,10 @@ function strategiesFor(address: Address): DialStrategy[] {
     // Some legacy servers exit when they get the probe.
     return [true, false].map((probe) => ({ dial, probe }));
   }
-  const sse: DialStrategy = { dial: (receiver) => new SseTransport(address.endpoint, receiver), probe: false };
-  const http: DialStrategy = { dial: (receiver) => new HttpTransport(address.endpoint, receiver), probe: true };
+  const { endpoint, translator } = address;
+  if (translator) return [{ dial: (receiver) => translator(endpoint, receiver), probe: true }];
+  const sse: DialStrategy = { dial: (receiver) => new SseTransport(endpoint, receiver), probe: false };
+  const http: DialStrategy = { dial: (receiver) => new HttpTransport(endpoint, receiver), probe: true };
   return address.transport === 'sse' ? [sse] : [http, sse];
 }
 

@@ -26,7 +26,7 @@ export interface HttpEndpoint {
 }
 
 export interface HttpRequest extends Sender {
-  method: 'GET' | 'POST' | 'DELETE';
+  method: string;
   /** Set after a redirect from http to https. */
   origin?: string;
   path: string;
