@@ -12,6 +12,7 @@ import { GATEWAY } from '../routes/state.ts';
 import { configsOf } from './clients/entry.ts';
 import { tuneHeap } from './heap.ts';
 import { startService } from './service.ts';
+import { modelsFolder } from './state-folder.ts';
 import { clusterStore } from './stores.ts';
 
 export interface GatewayArguments {
@@ -37,6 +38,7 @@ export async function runGateway({ host, port, internalPort, guardrails, namespa
     log,
     sidecar: guardrails,
     store,
+    models: modelsFolder(),
     self: address ? { address, internalPort } : undefined,
   });
   const logHealth = healthLogger(log);

@@ -11,3 +11,6 @@ export const configFolder = (): string => join(process.env.XDG_CONFIG_HOME || jo
 /** The folder of the workspaces' homes for one server. `origin` tells servers of the same name apart. */
 export const homesFolder = (server: string, origin: string): string =>
   join(stateFolder(), 'homes', `${server}-${hash('sha256', origin).slice(0, 8)}`);
+
+/** The image sets the variable, since it carries the default search model. */
+export const modelsFolder = (): string => process.env.CORTEX_MODELS || join(stateFolder(), 'models');

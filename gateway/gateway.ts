@@ -39,6 +39,8 @@ export interface GatewayOptions {
   /** The guardrails' host:port. */
   sidecar: string;
   store: Store;
+  /** The folder in which the default search model is kept. */
+  models: string;
   /** Set where there can be other replicas. */
   self?: Self;
   /** Set under `cortex dev`, where windows name their folders, and the user may see each call's cause and payload. */
@@ -71,7 +73,7 @@ export class Gateway {
   readonly #local: boolean;
   #signingKey = '';
 
-  constructor({ log, sidecar, store, self, local = false }: GatewayOptions) {
+  constructor({ log, sidecar, store, models, self, local = false }: GatewayOptions) {
     this.store = store;
     this.#local = local;
     this.login = new Login(log, store);
@@ -98,6 +100,7 @@ export class Gateway {
     });
     const host: Omit<BackendHost, 'backends'> = {
       log,
+      models,
       connections: this.connections,
       operatorPresent: () => this.feed.hasReader,
       isOpen: windows.isOpen,

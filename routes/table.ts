@@ -122,6 +122,8 @@ export interface Access {
   outbound?: Outbound;
 }
 
+export type SearchModel = { folder: string } | { url: string; model: string; key?: string };
+
 export interface RouteTable extends Versioned {
   /** A secret that is made once. It signs session ids, and Cortex's own credentials derive from it. */
   key: string;
@@ -132,6 +134,8 @@ export interface RouteTable extends Versioned {
   guardrails?: SharedGuardrails;
   /** The URL that is told when a call waits for an approver. */
   approvalWebhook?: string;
+  /** The model of tool search, unless it is the default. */
+  search?: SearchModel;
   /** Whether audit lines show the arguments of tool calls. */
   auditArguments?: boolean;
   /** Workspaces that exist and have no route for now, as while suspended. Their processes are left to run. */

@@ -52,7 +52,7 @@ const WORKSPACE: Since<Omit<WorkspaceRoute, 'minVersion'>> = {
 };
 
 /** Servers and workspaces have their own `minVersion`, so that a new restriction on one does not stop the others. */
-const TABLE: Since<Omit<RouteTable, 'minVersion' | 'servers' | 'workspaces'>> = {
+const TABLE: Since<Omit<RouteTable, 'minVersion' | 'servers' | 'workspaces' | 'search'>> = {
   key: 1,
   access: {
     hosts: 1,

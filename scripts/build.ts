@@ -1,6 +1,7 @@
 // One chunk for each command, so that a process loads only the part that it runs.
-import { chmod, copyFile, mkdir, rename, rm } from 'node:fs/promises';
+import { chmod, copyFile, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { readdirSync } from 'node:fs';
+import { constants, zstdCompressSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { buildWeb } from './build-web.ts';
 
@@ -30,6 +31,12 @@ await chmod(`${staging}/cortex.js`, 0o755);
 for (const file of readdirSync('guardrails-sidecar/grpc').filter((name) => name.endsWith('.proto'))) {
   await copyFile(`guardrails-sidecar/grpc/${file}`, `${staging}/${file}`);
 }
+// Compressed, since it would otherwise be most of the package.
+const runtime = await readFile(new URL(import.meta.resolve('onnxruntime-web/ort-wasm-simd-threaded.wasm')));
+await writeFile(
+  `${staging}/onnx-runtime.wasm.zst`,
+  zstdCompressSync(runtime, { params: { [constants.ZSTD_c_compressionLevel]: 9 } }),
+);
 
 // Files are swapped in one by one, so that a command that starts during a build still finds a whole bundle.
 const fresh = readdirSync(staging).sort((a, b) => Number(a === 'cortex.js') - Number(b === 'cortex.js'));

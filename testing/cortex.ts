@@ -51,6 +51,8 @@ export async function startDev(resources: object[], { args = [] as string[], env
   await save(resources);
   const run = runCortex(['dev', '-f', folder, '--port', String(port), ...args], {
     XDG_STATE_HOME: join(tmpdir(), 'cortex-test-state'),
+    // A test that wants the search model says so. No other may fetch it.
+    HF_ENDPOINT: 'http://127.0.0.1:1',
     ...env,
   });
   const [, origin] = await run.says(/listening at (http:\S+)\/mcp/);

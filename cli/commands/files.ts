@@ -43,6 +43,9 @@ export const dev = new Command('dev')
   .addOption(new Option('--background').hideHelp())
   .option('--allow-host <name>', 'accept this name in Host, besides loopback; repeatable', collect)
   .addOption(originsOption())
+  .addOption(
+    new Option('--tool-search', 'show every caller the search tools in place of all others').env('CORTEX_TOOL_SEARCH'),
+  )
   .option('--audit-arguments', "show each tool call's arguments in its line, redacted")
   .option('--public-url <url>', 'where browsers reach this gateway (default: the address that it listens at)')
   .option('--oidc-issuer <url>', 'the OpenID provider of the people who may act as workspaces with spec.oidc')

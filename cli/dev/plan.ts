@@ -2,6 +2,7 @@
 import { createHmac } from 'node:crypto';
 import { hasToken, type AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer } from '../../crds/mcp-server.ts';
+import { readSearchModel } from '../../operator/install/search-model.ts';
 import { readWebhook } from '../../operator/install/webhook.ts';
 import { compileServer, compileWorkspace, sharingAToken, workspaceChildName } from '../../routes/compile.ts';
 import { problem, resolved, type Resolved } from '../../routes/problem.ts';
@@ -32,6 +33,8 @@ export interface PlanOptions {
   open: boolean;
   /** Whether the gateway listens only on loopback. */
   local: boolean;
+  /** Whether every caller gets tool search, whatever its workspace says. */
+  toolSearch?: boolean;
 }
 
 const EVERYONE: WorkspaceRoute = {
@@ -58,7 +61,21 @@ function tokenOf(
   return resolved({ token: brought.value ?? made, made: brought.value === undefined });
 }
 
-export function planOf(resources: Resources, { key, access, saved, open, local }: PlanOptions): DevPlan {
+/** The part of the table that the settings give. One whose Secret is missing is left out. */
+function fromSettings(resources: Resources, values: Values, leftOut: DevPlan['leftOut']): Partial<RouteTable> {
+  const [{ settings }, readSecret] = [localSettings(resources), values.read.bind(values, 'Secret')];
+  function usable<T>(name: string, read: Resolved<T> | undefined): T | undefined {
+    if (read?.ok === false) leftOut.set(`The setting ${name}`, read.message);
+    return read?.ok ? read.value : undefined;
+  }
+  return {
+    guardrails: settings.guardrails,
+    approvalWebhook: usable('approvalWebhook', readWebhook(settings, readSecret)),
+    search: usable('searchModel', readSearchModel(settings, readSecret)),
+  };
+}
+
+export function planOf(resources: Resources, { key, access, saved, open, local, toolSearch }: PlanOptions): DevPlan {
   const values = new Values(resources, saved);
   const anonymous = open && resources.workspaces.length === 0;
   const leftOut = new Map<string, string>();
@@ -88,10 +105,7 @@ export function planOf(resources: Resources, { key, access, saved, open, local }
   const unrouted = resources.workspaces
     .map(({ resource }) => resource.metadata.name)
     .filter((name) => leftOut.has(`AgentWorkspace ${name}`));
-  const { settings } = localSettings(resources);
-  const webhook = readWebhook(settings, values.read.bind(values, 'Secret'));
-  if (webhook?.ok === false) leftOut.set('The setting approvalWebhook', webhook.message);
-  const shared = { guardrails: settings.guardrails, approvalWebhook: webhook?.ok ? webhook.value : undefined };
+  const shared = fromSettings(resources, values, leftOut);
   const names = resources.servers.map(({ resource }) => resource.metadata.name);
   const unroutedServers = names.filter((name) => leftOut.has(`McpServer ${name}`));
   const whyUnrouted = Object.fromEntries(unroutedServers.map((name) => [name, leftOut.get(`McpServer ${name}`) ?? '']));
@@ -100,7 +114,7 @@ export function planOf(resources: Resources, { key, access, saved, open, local }
       key,
       access,
       servers,
-      workspaces: admitted,
+      workspaces: toolSearch ? admitted.map((one) => ({ ...one, toolSearch })) : admitted,
       unrouted,
       unroutedServers,
       whyUnrouted,

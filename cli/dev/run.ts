@@ -17,7 +17,7 @@ import { watchSources } from '../files/watch.ts';
 import { tuneHeap } from '../heap.ts';
 import { readSavedKeys, savedKeysFile } from '../saved-keys.ts';
 import { startService } from '../service.ts';
-import { configFolder } from '../state-folder.ts';
+import { configFolder, modelsFolder } from '../state-folder.ts';
 import { localStore } from '../stores.ts';
 import { devKey } from './key.ts';
 import { devLogin, type LoginArguments } from './login.ts';
@@ -32,6 +32,7 @@ export interface DevArguments extends LoginArguments {
   allowHost?: string[];
   allowOrigin?: string[];
   auditArguments?: boolean;
+  toolSearch?: boolean;
   /** Set by `cortex stdio`. */
   background?: boolean;
 }
@@ -88,7 +89,13 @@ export async function runDev(options: DevArguments): Promise<void> {
   const { log, onShutdown } = await startService('dev', { pretty: true });
   const sidecar = await startSidecar({ host: '127.0.0.1', port: 0, log });
   const store = await localStore((error) => log.warn({ error: error.message }, 'the store has a fault'));
-  const gateway = new Gateway({ log, sidecar: `127.0.0.1:${sidecar.port}`, store, local: true });
+  const gateway = new Gateway({
+    log,
+    sidecar: `127.0.0.1:${sidecar.port}`,
+    store,
+    models: modelsFolder(),
+    local: true,
+  });
   const unready = readiness(gateway, FIRST_TRY_MS);
   const clientConfigs = (needsToken: boolean): ClientConfig[] =>
     configsOf(open ? { port } : { url: `${gateway.publicOrigin}/mcp`, token: needsToken ? 'YOUR_TOKEN' : undefined });
@@ -113,7 +120,7 @@ export async function runDev(options: DevArguments): Promise<void> {
   const run = (current: Resources): DevPlan => {
     // Once a workspace has restricted the tools, no save opens them to everyone again.
     open &&= current.workspaces.length === 0;
-    const plan = planOf(current, { key, access, saved, open, local: isLoopback(host) });
+    const plan = planOf(current, { key, access, saved, open, local: isLoopback(host), toolSearch: options.toolSearch });
     report.planned(plan);
     sidecar.update(plan.table);
     gateway.update({ ...plan.table, auditArguments: options.auditArguments });

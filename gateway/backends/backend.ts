@@ -7,6 +7,7 @@ import { CODE, RpcError } from '../../mcp/protocol/errors.ts';
 import type { ServerState } from '../../routes/state.ts';
 import type { ServerRoute } from '../../routes/table.ts';
 import type { Logger } from '../../telemetry/log.ts';
+import type { CombinedCatalogue } from '../catalogue/combined.ts';
 import type { Connections } from '../connections/connections.ts';
 import type { ServerLogins } from '../connections/server-logins.ts';
 import type { CallContext } from '../pipeline/context.ts';
@@ -32,6 +33,8 @@ export interface Backend {
   settled?(owner: string): Promise<void>;
   /** Is told of the entries of its lists that were mended or left out, often more than once. */
   noted?(notes: string[]): void;
+  /** Is told that a caller has been shown its tools. */
+  listed?(combined: CombinedCatalogue): void;
   /** By now the call has passed every filter, and uses the backend's own names. */
   call(context: CallContext): Promise<RawObject>;
 }
@@ -57,6 +60,8 @@ export interface ServerBackend extends Backend {
 /** What the registry gives to each backend that it makes. */
 export interface BackendHost {
   log: Logger;
+  /** The folder in which the default search model is kept. */
+  models: string;
   backends: ReadonlyMap<string, ServerBackend>;
   connections: Connections;
   operatorPresent: () => boolean;

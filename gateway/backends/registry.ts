@@ -12,7 +12,7 @@ export class Registry {
   readonly backends = new Map<string, ServerBackend>();
   /** Those that callers can name: one for each McpServer. */
   readonly offered = new Map<string, ServerBackend>();
-  readonly toolSearch = new ToolSearch();
+  readonly toolSearch: ToolSearch;
   readonly #host: BackendHost;
   readonly #network: Network;
   readonly #retiring = new Set<ServerBackend>();
@@ -27,10 +27,12 @@ export class Registry {
   constructor(host: Omit<BackendHost, 'backends'>, network: Network) {
     this.#host = { ...host, backends: this.backends };
     this.#network = network;
+    this.toolSearch = new ToolSearch({ log: host.log, models: host.models, agent: () => network.remote });
   }
 
   update(table: RouteTable): void {
     this.#releaseDeleted(table);
+    this.toolSearch.update(table);
     const wanted = new Set(table.servers.map(({ name }) => name));
     for (const backend of this.backends.values()) if (!wanted.has(backend.name)) this.#remove(backend);
     for (const route of table.servers) {
@@ -41,7 +43,9 @@ export class Registry {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.backends.values(), ...this.#retiring].map((backend) => backend.close()));
+    await Promise.all(
+      [...this.backends.values(), ...this.#retiring, this.toolSearch].map((backend) => backend.close()),
+    );
   }
 
   #add(route: ServerRoute): void {

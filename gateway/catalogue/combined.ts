@@ -40,10 +40,11 @@ export class CombinedCatalogue {
     return listOf(this.parts, kind);
   }
 
-  /** What a list method gives. The two search tools stand for the tools of each workspace that has `toolSearch`. */
+  /** What a list method gives. The search tools stand for the tools of each workspace that has `toolSearch`. */
   shown(kind: ListKind): RawObject {
     const searching = kind === 'tools' ? this.parts.find(({ toolSearch }) => toolSearch) : undefined;
     if (!searching?.toolSearch) return this.list(kind);
+    searching.toolSearch.listed?.(this);
     const listed = entriesOf(
       this.parts.filter(({ toolSearch }) => !toolSearch),
       kind,

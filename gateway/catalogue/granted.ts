@@ -100,7 +100,7 @@ export class GrantedCatalogue {
     this.update(workspace);
   }
 
-  /** Set when the workspace lists the two search tools in place of all others. */
+  /** Set when the workspace lists the search tools in place of all others. */
   get toolSearch(): Backend | undefined {
     return this.federated && this.workspace.toolSearch ? this.#all.toolSearch : undefined;
   }
@@ -160,19 +160,19 @@ export class GrantedCatalogue {
   /** By the name that this endpoint shows. */
   find(backend: Backend, kind: ListKind, name: string): Item | undefined {
     const item = exposedList(backend, kind, this.ownerAt(backend)).find(name, this.federated);
-    return item && this.#passes(backend, kind)?.(item.name) ? item : undefined;
+    return item && this.passes(backend, kind)?.(item.name) ? item : undefined;
   }
 
   /** By the backend's own name. */
   findOwn(backend: Backend, kind: ListKind, name: string): Item | undefined {
-    return this.#passes(backend, kind)?.(name)
+    return this.passes(backend, kind)?.(name)
       ? exposedList(backend, kind, this.ownerAt(backend)).findOwn(name)
       : undefined;
   }
 
   /** Any URI that passes may be read, since templates make more URIs than a server lists. */
   reads(backend: Backend, uri: string): boolean {
-    return this.#passes(backend, 'resources')?.(uri) ?? false;
+    return this.passes(backend, 'resources')?.(uri) ?? false;
   }
 
   /** Completions name resources, so they are given only for a template whose every URI may be read. */
@@ -241,11 +241,12 @@ export class GrantedCatalogue {
   }
 
   items(backend: Backend, kind: ListKind): Item[] {
-    const passes = this.#passes(backend, kind);
+    const passes = this.passes(backend, kind);
     return passes ? exposedList(backend, kind, this.ownerAt(backend)).items.filter(({ name }) => passes(name)) : [];
   }
 
-  #passes(backend: Backend, kind: ListKind): ((name: string) => boolean) | undefined {
+  /** The test for a backend's own names. Undefined when nothing of the backend passes. */
+  passes(backend: Backend, kind: ListKind): ((name: string) => boolean) | undefined {
     const filters = this.#usable(backend);
     if (filters && awaitsLogin(backend, this.caller)) return () => kind === 'tools';
     if (!filters || kind !== 'resources') return filters?.[kind];

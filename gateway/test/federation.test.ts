@@ -129,7 +129,7 @@ test('tool search lists two tools, and finds and calls only what was granted', a
   await using client = await connect('v2 modern', dev.url, { as: 'searching' });
   const found = async (query: string) =>
     (await client.json('cortex_search_tools', { query })).tools.map(({ name }: Loose) => name);
-  expect(await client.tools()).toEqual(['cortex_search_tools', 'cortex_call_tool']);
+  expect(await client.tools()).toEqual(['cortex_search_tools', 'cortex_call_tool', 'cortex_call_read_only_tool']);
   expect((await found('simple text'))[0]).toBe('two_test_simple_text');
   expect((await found('big count')).join()).not.toMatch(/one_|two_big/);
   expect(await client.text('cortex_call_tool', { name: 'two_wait', arguments: { ms: 1, label: 'found' } })).toBe(

@@ -109,6 +109,7 @@ describe('a person in several workspaces', () => {
     const names = async (headers: object, url?: string) =>
       (await send(headers, rpc('tools/list'), url)).result.tools.map(({ name }: Loose) => name).sort();
     expect(await names(ada)).toEqual([
+      'cortex_call_read_only_tool',
       'cortex_call_tool',
       'cortex_search_tools',
       's_count',

@@ -1,6 +1,6 @@
 // Shows text with the words that a query matches highlighted.
 import type { ReactNode } from 'react';
-import { queryTerms, tokens } from '../core/terms.ts';
+import { queryTerms, tokens } from '../../search/terms.ts';
 
 export function Marked({ text, query = '' }: { text: string; query?: string }) {
   const terms = new Set(queryTerms(query));

@@ -17,6 +17,7 @@ import { fromBase64, memorySecret, SETTINGS_KEY, storeKeySecret, tableSecret } f
 import { deployEgressProxy, egressUsers } from './egress.ts';
 import { readClientSecret } from './login.ts';
 import { gatewayOutbound, outboundFault, readOutbound, type OutboundValues } from './outbound.ts';
+import { readSearchModel } from './search-model.ts';
 import { SETTINGS_NAME } from './settings.ts';
 import type { Children } from '../cluster/apply.ts';
 import { readWebhook } from './webhook.ts';
@@ -56,8 +57,13 @@ async function publishTable(context: ReconcileContext): Promise<void> {
   const secret = readClientSecret(configuration.settings, reader);
   const existing = [...cache.servers.list(), ...cache.workspaces.list()].map(keyOf);
   const webhook = readWebhook(configuration.settings, reader.readSecret);
+  const model = readSearchModel(configuration.settings, reader.readSecret);
   const [clientSecret, approvalWebhook] = [secret, webhook].map((read) => (read?.ok ? read.value : undefined));
-  const table = routes.build(configuration.settings, existing, outbound, { clientSecret, approvalWebhook });
+  const table = routes.build(configuration.settings, existing, outbound, {
+    clientSecret,
+    approvalWebhook,
+    search: model?.ok ? model.value : undefined,
+  });
   gateways.checkAwaited();
   await applyAll([tableSecret(table, configuration.data)], children);
   await sleep(routes.size * REST_MS_PER_ENTRY);
@@ -92,6 +98,7 @@ async function reportSettings(context: ReconcileContext): Promise<void> {
     'proxy or caBundle cannot be used:': outbound,
     'oidc.secretName cannot be used:': readClientSecret(configuration.settings, reader),
     'approvalWebhook cannot be used:': readWebhook(configuration.settings, reader.readSecret),
+    'searchModel cannot be used:': readSearchModel(configuration.settings, reader.readSecret),
   };
   const [effect, fault] = Object.entries(faults).find((pair): pair is [string, Problem] => pair[1]?.ok === false) ?? [];
   if (!fault || !configMap) return;

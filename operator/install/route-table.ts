@@ -3,7 +3,13 @@ import { deflateRawSync } from 'node:zlib';
 import type { Outbound } from '../../net/outbound.ts';
 import { sharingAToken } from '../../routes/compile.ts';
 import { problem, type Problem, type Resolved } from '../../routes/problem.ts';
-import { tableDigest, type RouteTable, type ServerRoute, type WorkspaceRoute } from '../../routes/table.ts';
+import {
+  tableDigest,
+  type RouteTable,
+  type SearchModel,
+  type ServerRoute,
+  type WorkspaceRoute,
+} from '../../routes/table.ts';
 import { versionedTable } from '../../routes/version.ts';
 import { oidcRoute, publicOrigin } from './login.ts';
 import type { Settings } from './settings.ts';
@@ -22,6 +28,7 @@ export type TableEntry = { server: ServerRoute; host?: string } | { workspace: W
 export interface SettingSecrets {
   clientSecret?: string;
   approvalWebhook?: string;
+  search?: SearchModel;
 }
 
 interface SizedEntry {
@@ -119,6 +126,7 @@ export class RouteTableBuilder {
       access: { origin, hosts, origins: allowedOrigins, privateRanges, oidc, outbound },
       guardrails,
       approvalWebhook: secrets.approvalWebhook,
+      search: secrets.search,
       auditArguments: auditArguments || undefined,
       servers: servers.map((route) => route.server).sort(byName),
       workspaces: workspaces.filter(({ name }) => !this.#sharing.has(name)).sort(byName),

@@ -145,6 +145,26 @@ export const settingsSchema = z.strictObject({
     .strictObject({ secretName: objectName.describe("A Secret with the webhook's address under the key url.") })
     .optional()
     .describe('Where to tell a chat that a call waits for an approver. Default: nowhere.'),
+  searchModel: z
+    .strictObject({
+      folder: z
+        .string()
+        .min(1)
+        .optional()
+        .describe("The absolute path of a model's files, in Model2Vec's format or in ONNX."),
+      url: z
+        .url({ protocol: /^https?$/ })
+        .optional()
+        .describe('The base of an OpenAI-compatible API, such as https://api.openai.com/v1.'),
+      model: z.string().min(1).optional().describe("The model's name there."),
+      secretName: objectName.optional().describe("A Secret with that API's key under the key key."),
+    })
+    .refine(
+      ({ folder, ...rest }) => (folder ? Object.keys(rest).length === 0 : rest.url && rest.model),
+      'set folder alone, or url and model',
+    )
+    .optional()
+    .describe("The model by which tool search finds meaning. Default: Cortex's own."),
   auditArguments: z.boolean().default(false).describe("Whether audit lines show a tool call's arguments, redacted."),
   privateRanges: z
     .array(z.string().refine((text) => z.cidrv4().or(z.cidrv6()).safeParse(text).success, 'must be a CIDR'))

@@ -1,7 +1,7 @@
 // Turns an entry into the chunks that search reads, each with its weighted terms.
 import { MAX } from '../../core/limits.ts';
 import { ApiError } from '../../core/api-error.ts';
-import { tokens } from '../../core/terms.ts';
+import { tokens } from '../../../search/terms.ts';
 import type { ChunkRecord, EntryRecord } from '../storage/records.ts';
 import { split } from './split.ts';
 

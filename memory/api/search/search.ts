@@ -3,7 +3,7 @@
 import type { Filter } from 'mongodb';
 import { MAX } from '../../core/limits.ts';
 import type { Hit, Search } from '../../core/schemas.ts';
-import { queryTerms } from '../../core/terms.ts';
+import { queryTerms } from '../../../search/terms.ts';
 import { BOUNDED } from '../storage/database.ts';
 import type { Scope } from '../entries/entries.ts';
 import { BY_TAG, BY_TERM } from '../storage/layout.ts';

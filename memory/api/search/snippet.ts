@@ -1,7 +1,7 @@
 // Picks the text that is shown with a search result.
 import { MAX } from '../../core/limits.ts';
 import { prose, shorten, slice } from '../../core/slice.ts';
-import { tokens } from '../../core/terms.ts';
+import { tokens } from '../../../search/terms.ts';
 
 /** The number of characters that are shown before the first match. */
 const LEAD = 60;

@@ -1,5 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { DEFAULT_MODEL } from '../../../search/models/download.ts';
+import { isFetched } from '../../../search/testing/models.ts';
 import { output } from '../command.ts';
 import { cache } from '../paths.ts';
 import type { Builder } from './build.ts';
@@ -19,7 +21,8 @@ export const buildah: Builder = {
     const isolation = ['--isolation=chroot', '--pull-never', `--volume=${npmCache}:/root/.npm`];
     // Only the real Dockerfile has steps worth keeping, and each kept step costs a commit.
     const layers = `--layers=${tag.includes('/cortex:')}`;
-    await run('build', ...isolation, layers, `--build-arg=BASE_IMAGE=${base}`, `--tag=${tag}`, context);
+    const withModel = isFetched(DEFAULT_MODEL) ? [] : ['--build-arg=WITH_MODEL=no'];
+    await run('build', ...isolation, layers, `--build-arg=BASE_IMAGE=${base}`, ...withModel, `--tag=${tag}`, context);
     await run('push', tag, `oci:${layout}:${tag}`);
   },
 };

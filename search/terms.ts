@@ -1,4 +1,4 @@
-// Text to search terms. Stored chunks hold these terms, so a change here needs a new schema version that re-indexes.
+// Text to search terms. Memory's stored chunks hold these terms, so a change here needs a new schema version that re-indexes.
 import { stem } from 'porter2';
 
 export interface Token {
@@ -76,4 +76,10 @@ export function queryTerms(query: string): string[] {
   const all = [...new Set(Array.from(tokens(query, false), ({ term }) => term))];
   const telling = all.filter((term) => !STOP_WORDS.has(term));
   return telling.length > 0 ? telling : all;
+}
+
+/** The term, and what it is a version or a plural of where stemming does not see that: `oauth2` and `jwts`. */
+export function withBase(term: string): string[] {
+  const base = /^[a-z]{2,}(?=\d+$)|^[b-df-hj-np-tv-xz]{2,}(?=s$)/.exec(term)?.[0];
+  return base === undefined ? [term] : [term, stem(base)];
 }

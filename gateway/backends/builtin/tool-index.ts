@@ -1,0 +1,92 @@
+// Finds tools among those that a caller was granted. Each server's list is indexed once, for all workspaces.
+import { LRUCache } from 'lru-cache';
+import type { JsonObject } from '../../../json/exact.ts';
+import type { Collection, Document } from '../../../search/collection.ts';
+import { openModel, type ModelChoice, type ModelHost } from '../../../search/models/open.ts';
+import { pacer } from '../../../search/pace.ts';
+import type { Scope } from '../../../search/rank.ts';
+import { Searcher, type Found } from '../../../search/searcher.ts';
+import { isVisibleTo } from '../../catalogue/apps.ts';
+import { exposedList, type ExposedList } from '../../catalogue/exposed-list.ts';
+import type { GrantedCatalogue } from '../../catalogue/granted.ts';
+import type { Item } from '../../catalogue/transforms/transform.ts';
+import type { Backend } from '../backend.ts';
+
+interface Indexed {
+  collection: Promise<Collection>;
+  /** The positions of the tools that may be found, by the shapes of the caller's grants. */
+  findable: LRUCache<string, number[]>;
+}
+
+interface Grant {
+  part: GrantedCatalogue;
+  backend: Backend;
+}
+
+type ToolScope = Scope & { list: ExposedList };
+
+const KEPT_SHAPES = 256;
+
+const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
+
+function documentOf({ exposed, entry: { title, description } }: Item): Document {
+  return { title: `${exposed} ${textOf(title)}`.trim(), body: textOf(description) };
+}
+
+/** Judges the very list that was indexed, though its server may have another by now. */
+function findableIn({ items }: ExposedList, grants: Grant[]): number[] {
+  const filters = grants.flatMap(({ part, backend }) => part.passes(backend, 'tools') ?? []);
+  return items.flatMap(({ name, entry }, at) =>
+    isVisibleTo('model', entry) && filters.some((passes) => passes(name)) ? at : [],
+  );
+}
+
+export class ToolIndex implements AsyncDisposable {
+  readonly #searcher: Searcher;
+  readonly #lists = new WeakMap<ExposedList, Indexed>();
+
+  constructor(choice: ModelChoice | undefined, host: ModelHost) {
+    this.#searcher = new Searcher(() => openModel(choice, host), host.log);
+  }
+
+  /** `parts` are the caller's workspaces. A tool's exact name finds it first. */
+  async search(
+    parts: GrantedCatalogue[],
+    query: string,
+    limit: number,
+  ): Promise<{ tools: JsonObject[]; byMeaning: Found<Scope>['byMeaning'] }> {
+    const scopes = await this.scopesOf(parts);
+    const { hits, byMeaning } = await this.#searcher.search(query, scopes, limit);
+    const named = scopes.flatMap(({ list, documents }) => {
+      const item = list.find(query.trim(), true);
+      return item && documents.includes(list.items.indexOf(item)) ? item : [];
+    });
+    const items = [...named, ...hits.flatMap(({ scope, document }) => scope.list.items[document] ?? [])];
+    const tools = new Map(items.map(({ exposed, entry }) => [exposed, { ...entry, name: exposed }]));
+    return { tools: [...tools.values()].slice(0, limit), byMeaning };
+  }
+
+  /** Indexes the lists that have not been yet. */
+  async scopesOf(parts: GrantedCatalogue[]): Promise<ToolScope[]> {
+    const [scopes, pace] = [[] as ToolScope[], pacer()];
+    const grants = parts.flatMap((part) =>
+      part.backends().map((backend) => ({ part, backend, list: exposedList(backend, 'tools', part.ownerAt(backend)) })),
+    );
+    for (const [list, granting] of Map.groupBy(grants, (one) => one.list)) {
+      const { collection, findable } = this.#lists.getOrInsertComputed(list, () => ({
+        collection: this.#searcher.index(list.items.values().map(documentOf)),
+        findable: new LRUCache({ max: KEPT_SHAPES }),
+      }));
+      const key = granting.map(({ part }) => part.shape).join();
+      const documents = findable.get(key) ?? findableIn(list, granting);
+      findable.set(key, documents);
+      scopes.push({ list, documents, collection: await collection });
+      await pace();
+    }
+    return scopes;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#searcher[Symbol.asyncDispose]();
+  }
+}

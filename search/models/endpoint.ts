@@ -1,0 +1,32 @@
+// A model behind an endpoint that speaks OpenAI's API for embeddings, as Ollama, vLLM and llama.cpp do too.
+import { request, type Dispatcher } from 'undici';
+import { textWithin } from '../../net/body.ts';
+import { normalized, type Embedder } from './embedder.ts';
+
+export interface Endpoint {
+  /** The base, to which `/embeddings` is added. */
+  url: string;
+  model: string;
+  key?: string;
+}
+
+const [ANSWER_MS, MAX_ANSWER_BYTES] = [60_000, 16 * 1024 * 1024];
+
+export function endpointModel({ url, model, key }: Endpoint, agent: () => Dispatcher): Embedder {
+  async function embed(input: string[]): Promise<Float32Array[]> {
+    const { statusCode, body } = await request(`${url.replace(/\/$/, '')}/embeddings`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', authorization: key && `Bearer ${key}` },
+      body: JSON.stringify({ model, input }),
+      dispatcher: agent(),
+      signal: AbortSignal.timeout(ANSWER_MS),
+    });
+    const text = await textWithin(body, MAX_ANSWER_BYTES);
+    // The endpoint's own words are left out, since they may quote the key.
+    if (statusCode !== 200) throw new Error(`${url} answered ${statusCode}`);
+    const { data = [] } = JSON.parse(text ?? '{}') as { data?: { index: number; embedding: number[] }[] };
+    if (data.length !== input.length) throw new Error(`${url} gave ${data.length} vectors for ${input.length} texts`);
+    return data.sort((a, b) => a.index - b.index).map(({ embedding }) => normalized(Float32Array.from(embedding)));
+  }
+  return { batchSize: 32, embed, async [Symbol.asyncDispose]() {} };
+}
