@@ -53,7 +53,7 @@ const fields = z.strictObject({
     .optional()
     .describe('Calls past the limit are refused, with the time to wait. Default: no limit.'),
   guardrails: sharedGuardrails.optional().describe("Rules for every server that it calls, besides each server's own."),
-  toolSearch: z.boolean().default(false).describe('List two tools, one to search and one to call, in place of all.'),
+  toolSearch: z.boolean().default(false).describe('List three tools, one to search and two to call, in place of all.'),
   suspend: z.boolean().default(false).describe('Run no pod and refuse its token, and delete nothing.'),
 });
 

@@ -57,7 +57,7 @@ function wordScores(query: string, scopes: Scope[]): Float32Array[] {
 }
 
 function cosineOf(a: Float32Array | undefined, b: Float32Array | undefined): number {
-  if (!a || !b) return 0;
+  if (!a || a.length !== b?.length) return 0;
   let sum = 0;
   for (let at = 0; at < a.length; at++) sum += (a[at] as number) * (b[at] as number);
   return sum;

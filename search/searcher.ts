@@ -64,7 +64,7 @@ export class Searcher implements AsyncDisposable {
       this.#embedQuery(query),
       ...unfilled.map(({ collection }) => this.#fill(collection)),
     ]);
-    const byMeaning = vector ? (unfilled.every(isWhole) ? 'all' : 'partly') : 'words';
+    const byMeaning = vector?.length ? (unfilled.every(isWhole) ? 'all' : 'partly') : 'words';
     return { hits: await rank(query, vector, scopes, limit), byMeaning };
   }
 

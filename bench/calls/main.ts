@@ -1,4 +1,4 @@
-// node bench/calls/main.ts [--round-ms 1500] [--chart FILE] [SUITE...], under bench/rig/isolate.
+// node bench/calls/main.ts [--round-ms 1500] [--chart FILE] [--metatool FOLDER] [SUITE...], under bench/rig/isolate.
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
@@ -13,11 +13,12 @@ import { pathsSuite } from './paths.ts';
 import { adapterSuite, gatewaySuite } from './peers.ts';
 import { peopleSuite } from './people.ts';
 import { scaleSuite } from './scale.ts';
+import { searchSuite } from './search.ts';
 import { startUpSuite } from './start-up.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { 'round-ms': { type: 'string', default: '1500' }, chart: { type: 'string' } },
+  options: { 'round-ms': { type: 'string', default: '1500' }, chart: { type: 'string' }, metatool: { type: 'string' } },
 });
 const pace = { rounds: 5, roundMs: Number(values['round-ms']) };
 /** For the suites with many rows. */
@@ -31,6 +32,7 @@ const SUITES: Record<string, () => Promise<unknown>> = {
   people: () => peopleSuite(pace),
   levels: () => levelsSuite(pace),
   egress: () => egressSuite(pace),
+  search: () => searchSuite(values.metatool),
   paths: () => pathsSuite(brisk),
   inputs: () => inputsSuite(brisk),
   'start-up': startUpSuite,

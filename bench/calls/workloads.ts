@@ -70,6 +70,7 @@ export const toolList = (count: number): Workload => ({
   call: async (client) => expect((await client.request('tools/list', {})).tools?.length, count),
 });
 
+/** By words alone, since the gateway of this load is given no model. */
 export const toolSearch = (count: number): Workload => ({
   name: `search among ${count.toLocaleString('en')} tools`,
   inFlight: 4,

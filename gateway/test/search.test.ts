@@ -116,7 +116,9 @@ test('an endpoint is sent each definition once, whatever the workspace, and a fa
         index,
         embedding: /rain|sunny/.test(text) ? [2, 0] : [0, 2],
       }));
-      response.writeHead(state.status).end(JSON.stringify({ data: data.reverse() }));
+      response
+        .writeHead(input.join().includes('Long.') ? 413 : state.status)
+        .end(JSON.stringify({ data: data.reverse() }));
     });
   });
   const rest = [
@@ -131,7 +133,8 @@ test('an endpoint is sent each definition once, whatever the workspace, and a fa
   await other.call('cortex_search_tools', { query: 'sunny' });
   await dev.save([office([...TOOLS, tool('added')]), ...rest]);
   await expect.poll(() => best('added')).toBe('office_added,');
-  expect(sent.filter((line) => line.includes('office'))).toHaveLength(TOOLS.length + 1);
+  // The first batch is refused for its long text, and is sent again in single texts.
+  expect(sent.filter((line) => line.includes('office'))).toHaveLength(2 * TOOLS.length + 1);
   expect(sent).toContain('/v1/embeddings Bearer the-key small office send mail: Deliver an email to a recipient.');
   state.status = 500;
   expect(await best('rain')).toMatch(/^office_get_forecast,.*by words alone/);

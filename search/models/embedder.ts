@@ -3,7 +3,7 @@
 export interface Embedder extends AsyncDisposable {
   /** How many texts to give it at once while indexing, so that a query does not wait long behind them. */
   batchSize: number;
-  /** Each vector has the length 1, so that the product of two is their cosine. */
+  /** Each vector has the length 1, so that the product of two is their cosine. A text that is refused gets an empty one. */
   embed(texts: string[]): Promise<Float32Array[]>;
 }
 

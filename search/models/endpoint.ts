@@ -12,8 +12,14 @@ export interface Endpoint {
 
 const [ANSWER_MS, MAX_ANSWER_BYTES] = [60_000, 16 * 1024 * 1024];
 
+/** Many models take no more than 512 tokens. */
+const MAX_TEXT_LENGTH = 1000;
+/** With these statuses one text goes without a vector, and the others keep theirs. */
+const ABOUT_A_TEXT = [400, 413, 422];
+
 export function endpointModel({ url, model, key }: Endpoint, agent: () => Dispatcher): Embedder {
-  async function embed(input: string[]): Promise<Float32Array[]> {
+  async function embed(texts: string[]): Promise<Float32Array[]> {
+    const input = texts.map((text) => text.slice(0, MAX_TEXT_LENGTH).toWellFormed());
     const { statusCode, body } = await request(`${url.replace(/\/$/, '')}/embeddings`, {
       method: 'POST',
       headers: { 'content-type': 'application/json', authorization: key && `Bearer ${key}` },
@@ -22,6 +28,10 @@ export function endpointModel({ url, model, key }: Endpoint, agent: () => Dispat
       signal: AbortSignal.timeout(ANSWER_MS),
     });
     const text = await textWithin(body, MAX_ANSWER_BYTES);
+    if (ABOUT_A_TEXT.includes(statusCode)) {
+      if (texts.length === 1) return [new Float32Array()];
+      return (await Array.fromAsync(texts, (one) => embed([one]))).flat();
+    }
     // The endpoint's own words are left out, since they may quote the key.
     if (statusCode !== 200) throw new Error(`${url} answered ${statusCode}`);
     const { data = [] } = JSON.parse(text ?? '{}') as { data?: { index: number; embedding: number[] }[] };

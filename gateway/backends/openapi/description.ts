@@ -11,7 +11,7 @@ export class Description {
   api: Api | undefined;
   readonly #fetch: () => Promise<Buffer>;
   readonly #preset: Preset;
-  #converted: { digest: string; api: Promise<Api> } | undefined;
+  #converted: { digest: string; api: Promise<Api>; until: number } | undefined;
   #reading: { api: Promise<Api>; until: number } | undefined;
 
   constructor(fetch: () => Promise<Buffer>, preset: Preset) {
@@ -34,8 +34,15 @@ export class Description {
       const bytes = await this.#fetch();
       const digest = hash('sha256', bytes);
       const { convertInWorker } = await import('./convert/worker.ts');
-      if (this.#converted?.digest !== digest)
-        this.#converted = { digest, api: convertInWorker({ bytes, preset: this.#preset }) };
+      if (this.#converted?.digest !== digest || this.#converted.until < Date.now()) {
+        const converted = (this.#converted = {
+          digest,
+          api: convertInWorker({ bytes, preset: this.#preset }),
+          until: Infinity,
+        });
+        // A failure may have been the machine's, so it is kept only for a while.
+        converted.api.catch(() => (converted.until = Date.now() + FRESH_MS));
+      }
       return (this.api = await this.#converted.api);
     } catch (error) {
       const detail = error instanceof UpstreamFailure ? error.fullMessage : (error as Error).message.split('\n')[0];

@@ -10,6 +10,8 @@ export interface Parameter {
   /** One of OpenAPI's styles, or `json` for a parameter that is given by its `content`. */
   style: string;
   explode: boolean;
+  /** Whether its schema allows an object, whose keys may become names in the query. */
+  takesObject: boolean;
 }
 
 /** How one field of a form is sent. */

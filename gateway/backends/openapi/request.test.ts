@@ -6,7 +6,7 @@ import { requestOf } from './request.ts';
 
 function senderOf(paths: object, base = '/v1', version: object = { openapi: '3.0.3' }) {
   const api = convert(Buffer.from(JSON.stringify({ ...version, paths })), { header: ['x-api-key'], query: ['key'] });
-  return (args: object, tool = 'op') => requestOf(api, api.operations.get(tool), base, args);
+  return (args: object, tool = 'op') => Promise.try(requestOf, api, api.operations.get(tool), base, args);
 }
 
 const withParameter = (parameter: object, path = '/{color}') =>
@@ -45,12 +45,14 @@ const parameters = [
   { name: 'id', in: 'query' },
   { name: 'filter', in: 'query' },
   { name: 'KEY', in: 'query' },
+  { name: 'text', in: 'query', schema: { type: 'string' } },
   ...['X-Note', 'Host', 'Authorization', 'X_Api_Key', 'X-Forwarded-For'].map((name) => ({ name, in: 'header' })),
 ];
 const send = senderOf(
   {
     '/users/{id}': { get: { operationId: 'op', parameters } },
     '/users/me': { get: {} },
+    '/users/{id}:purge': { get: {} },
     '/users/{id}/keys': { get: {} },
   },
   '/v1/?key=secret',
@@ -65,9 +67,14 @@ test.for<[object, string]>([
   ...['', '.', '..', '../admin', 'a/..', '..\\a', '..;', ['..']].map((id) => [{ id }, 'must not be empty']),
   [{ id: 'me' }, 'another operation, GET /users/me'],
   [{ id: '1/keys' }, 'another operation, GET /users/{id}/keys'],
+  [{ id: '1:purge' }, 'another operation, GET /users/{id}:purge'],
+  [{ id: 1, text: { sudo: 'root' } }, 'must not be an object'],
   [{}, '"id" is required'],
   [{ id: 1, 'X-Note': 'a\r\nhost: b' }, 'one line of ASCII'],
-  ...['Key', 'id', '_method'].map((name) => [{ id: 1, filter: { [name]: 'x' } }, `must not set "${name}"`]),
+  ...['Key', 'id', 'id[]', 'id.x', '_method'].map((name) => [
+    { id: 1, filter: { [name]: 'x' } },
+    `must not set "${name}"`,
+  ]),
   ...['Host', 'Authorization', 'X_Api_Key', 'X-Forwarded-For', 'KEY'].map((name) => [
     { id: 1, [name]: 'x' },
     'no argument',
@@ -87,4 +94,51 @@ test('whatever the arguments, a request stays at its own path and arrives as it 
   };
   await fc.assert(fc.asyncProperty(text, text, holds), { seed: 19, numRuns: 1000 });
   expect(sent).toBeGreaterThan(500);
+});
+
+test('small arguments cannot make a huge request', () =>
+  expect(send({ id: 1, filter: { ['k'.repeat(10_000)]: Array(9000).fill(0) } })).rejects.toThrow(
+    '1 MiB of their names',
+  ));
+
+const posting = (type: string, media: object, version?: object) =>
+  senderOf(
+    {
+      '/': {
+        post: {
+          operationId: 'op',
+          parameters: [{ name: 'tenant', in: 'query' }],
+          requestBody: { content: { [type]: media } },
+        },
+      },
+    },
+    '/',
+    version,
+  );
+
+test.for([{ tenant: 'theirs' }, { _method: 'DELETE' }, { to: 'a', meta: { to: 'b' } }, { TO: 'b' }])(
+  'a form with %j is refused',
+  (body) =>
+    expect(
+      posting('application/x-www-form-urlencoded', { schema: { properties: { to: {} } } })({ body }),
+    ).rejects.toThrow('must not set'),
+);
+
+test('an optional file is sent as a file, an object as a part of JSON, and a body of any type as its bytes', async () => {
+  const file = { type: 'string', format: 'binary' };
+  const schema = { properties: { file: { anyOf: [file, { type: 'null' }] }, meta: { type: 'object' } } };
+  const form = await posting(
+    'multipart/form-data',
+    { schema },
+    { openapi: '3.1.0' },
+  )({ body: { file: 'aGk=', meta: { a: 1 } } });
+  expect(String(form.body)).toMatch(
+    /filename="file"\r\n.*\r\n\r\nhi\r\n[^]*"meta"\r\nContent-Type: application\/json\r\n\r\n\{"a":1\}/,
+  );
+  expect(String((await posting('*/*', { schema: file })({ body: 'aGk=' })).body)).toBe('hi');
+});
+
+test("Swagger's form with no file and no consumes is not multipart", async () => {
+  const post = { operationId: 'op', parameters: [{ name: 'a', in: 'formData', type: 'string' }] };
+  expect(String((await senderOf({ '/': { post } }, '/', { swagger: '2.0' })({ body: { a: 'b' } })).body)).toBe('a=b');
 });

@@ -1,15 +1,20 @@
 // Makes the HTTP request of one tool call. It throws, with a message for the model, where the arguments allow none.
-import type { JsonObject } from '../../../json/exact.ts';
+import { unescape } from 'node:querystring';
+import { isObject, type JsonObject } from '../../../json/exact.ts';
 import type { HttpRequest } from '../../../mcp/client/transport/http/exchange.ts';
 import { quoted } from '../../../mcp/protocol/errors.ts';
+import { matchesGlob } from '../../../routes/grants/glob.ts';
 import { BODY, type Api, type Operation, type Parameter } from './operation.ts';
+import { writePairs } from './pairs.ts';
 import { writeBody } from './request-body.ts';
-import { escaped, inlineOf, pairsOf } from './styles.ts';
+import { escaped, inlineOf } from './styles.ts';
 
 type Given = [Parameter, value: unknown];
 
 /** A segment of dots climbs. Some servers find one after they have decoded a slash, or before a `;`. */
 const CLIMBS = /(^|[/\\])\.{1,2}([/\\;]|$)/;
+
+const MAX_PATH_LENGTH = 16_384;
 
 const at = (place: Parameter['in'], given: Given[]): Given[] => given.filter(([parameter]) => parameter.in === place);
 
@@ -22,6 +27,16 @@ function checkNames({ parameters, body }: Operation, given: JsonObject): void {
     ({ argument, required }) => required && (!Object.hasOwn(given, argument) || given[argument] === null),
   );
   if (missing) throw new Error(`The argument ${quoted(missing.argument)} is required.`);
+  const odd = parameters.find(
+    ({ argument, takesObject }) => !takesObject && Object.hasOwn(given, argument) && isObject(given[argument]),
+  );
+  if (odd) throw new Error(`The argument ${quoted(odd.argument)} must not be an object.`);
+}
+
+/** The names in the operation's query: its parameters, and what its path or the server's `url` holds. */
+function queryNames({ parameters, path }: Operation, base: string): string[] {
+  const preset = [base, path].flatMap((one) => [...new URLSearchParams(/\?.*/s.exec(one)?.[0]).keys()]);
+  return [...parameters.map(({ name }) => name), ...preset];
 }
 
 function segmentOf(template: string, given: Given[]): string {
@@ -38,34 +53,25 @@ function segmentOf(template: string, given: Given[]): string {
   return segment;
 }
 
-const literalsIn = (segments: string[]): number => segments.filter((segment) => !segment.includes('{')).length;
-const segmentsOf = (path: string): string[] => path.replace(/\?.*/s, '').split('/').filter(Boolean);
+const PLACEHOLDER = /\{[^{}]*\}/g;
+const literalLength = (template: string): number => template.replaceAll(PLACEHOLDER, '').length;
+const withoutQuery = (template: string): string => template.replace(/\?.*/s, '');
+const segmentsOf = (path: string): string[] => path.toLowerCase().split('/').filter(Boolean);
 
 /** `/users/{id}` with `me`, or with `1/keys` at a server that decodes slashes, would run an operation that may be denied. */
 function otherOperation({ described }: Api, own: Operation, path: string): string | undefined {
-  const [ownSegments, sent] = [segmentsOf(own.path), segmentsOf(path.replaceAll(/%2f/gi, '/'))];
+  const [ownTemplate, sent] = [withoutQuery(own.path), segmentsOf(unescape(path))];
+  const hasMoreSegments = sent.length > segmentsOf(ownTemplate).length;
   return described.find((other) => {
-    const segments = other.method === own.method ? segmentsOf(other.path) : [];
-    const fits =
+    const template = withoutQuery(other.path);
+    if (other.method !== own.method || (!hasMoreSegments && literalLength(template) <= literalLength(ownTemplate)))
+      return false;
+    const segments = segmentsOf(template);
+    return (
       segments.length === sent.length &&
-      segments.every((one, at) => one.includes('{') || one.toLowerCase() === sent[at]?.toLowerCase());
-    return fits && (segments.length > ownSegments.length || literalsIn(segments) > literalsIn(ownSegments));
+      segments.every((one, place) => matchesGlob(one.replaceAll(PLACEHOLDER, '?*'), sent[place] ?? ''))
+    );
   })?.path;
-}
-
-/** An object's own keys become names in the query, so they must not be those of another parameter, or of the base. */
-function queryOf({ parameters }: Operation, given: Given[], preset: string[]): string[] {
-  const taken = [...parameters.map(({ name }) => name), ...new URLSearchParams(preset.join('&')).keys(), '_method'].map(
-    (name) => name.toLowerCase(),
-  );
-  const pairs = given.flatMap(([parameter, value]) =>
-    pairsOf(parameter, value).map(([name, text]) => {
-      if (name !== parameter.name && taken.includes(name.toLowerCase()))
-        throw new Error(`${quoted(parameter.argument)} must not set ${quoted(name)}.`);
-      return `${escaped(name)}=${text}`;
-    }),
-  );
-  return [...preset, ...pairs];
 }
 
 function headerOf([parameter, value]: Given): [string, string] {
@@ -86,19 +92,23 @@ function pathOf(api: Api, operation: Operation, base: string, given: Given[]): s
     .split('/')
     .map((segment) => segmentOf(segment, inPath))
     .join('/');
+  if (path.length > MAX_PATH_LENGTH) throw new Error(`The path would be longer than ${MAX_PATH_LENGTH} characters.`);
   const other = inPath.length > 0 ? otherOperation(api, operation, path) : undefined;
   if (other) throw new Error(`With these values the path is that of another operation, ${operation.method} ${other}.`);
   const preset = [baseQuery, ownQuery && segmentOf(ownQuery, inPath)].flatMap((one) => one || []);
-  const query = queryOf(operation, inQuery, preset).join('&');
+  const query = [...preset, ...writePairs(inQuery, queryNames(operation, base))].join('&');
   return basePath.replace(/\/$/, '') + path + (query && `?${query}`);
 }
 
-export async function requestOf(api: Api, operation: Operation, base: string, args: JsonObject): Promise<HttpRequest> {
+export function requestOf(api: Api, operation: Operation, base: string, args: JsonObject): HttpRequest {
   checkNames(operation, args);
   const given = operation.parameters.flatMap((one): Given[] =>
     Object.hasOwn(args, one.argument) && args[one.argument] !== null ? [[one, args[one.argument]]] : [],
   );
-  const body = operation.body && Object.hasOwn(args, BODY) ? await writeBody(operation.body, args[BODY]) : undefined;
+  const body =
+    operation.body && Object.hasOwn(args, BODY)
+      ? writeBody(operation.body, args[BODY], queryNames(operation, base))
+      : undefined;
   return {
     method: operation.method,
     path: pathOf(api, operation, base, given),

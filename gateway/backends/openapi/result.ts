@@ -31,10 +31,16 @@ function contentOf(body: Buffer, contentType: string, tool: string): JsonObject 
   return { type: 'resource', resource: { uri: `reply:${tool}`, mimeType, blob: data } };
 }
 
-export function resultOf(response: Response, tool: string): JsonObject {
+/** The query of the server's `url` may hold a key, which a link to the next page would repeat. */
+function withoutPreset(link: string, base: string): string {
+  const preset = new URLSearchParams(/\?.*/s.exec(base)?.[0]);
+  return link.replaceAll(/(?<=[?&])([^=&>]+)=[^&>]*&?/g, (pair, name: string) => (preset.has(name) ? '' : pair));
+}
+
+export function resultOf(response: Response, tool: string, base: string): JsonObject {
   const { status, headers, body } = response;
   const lines = SHOWN_HEADERS.flatMap((name) =>
-    headers[name] === undefined ? [] : `${name}: ${String(headers[name])}`,
+    headers[name] === undefined ? [] : `${name}: ${withoutPreset(String(headers[name]), base)}`,
   );
   const head = text([nameOf(status), ...lines].join('\n'));
   const content = body.length > 0 ? [contentOf(body, String(headers['content-type'] ?? ''), tool)] : [];

@@ -2,12 +2,21 @@
 import { isObject } from '../../../json/exact.ts';
 import type { Parameter } from './operation.ts';
 
-type Styled = Pick<Parameter, 'name' | 'style' | 'explode'>;
+export type Styled = Pick<Parameter, 'name' | 'style' | 'explode'>;
 
 /** A number keeps its digits, since `JSON.stringify` writes a parsed number as it came. */
 export const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
 export const escaped = (text: string): string => encodeURIComponent(text.toWellFormed());
+
+const [MAX_PAIRS, MAX_NAMES_LENGTH] = [10_000, 1024 * 1024];
+
+/** A name is written once for each item of its array, so small arguments could otherwise make a huge request. */
+export function bounded<Pair extends readonly [name: string, ...rest: unknown[]]>(pairs: Pair[]): Pair[] {
+  if (pairs.length <= MAX_PAIRS && pairs.reduce((sum, [name]) => sum + name.length, 0) <= MAX_NAMES_LENGTH)
+    return pairs;
+  throw new Error(`The arguments make more than ${MAX_PAIRS} fields, or more than 1 MiB of their names.`);
+}
 
 /** An object's keys and values in turn, an array's items, or the one value. */
 function piecesOf(value: unknown): string[] {
@@ -44,7 +53,7 @@ export function inlineOf({ name, style, explode }: Styled, value: unknown, escap
   const isNamed = style === 'matrix' || isObject(value);
   return (
     lead +
-    exploded(name, value)
+    bounded(exploded(name, value))
       .map(([key, text]) => (isNamed ? `${escape(key)}=` : '') + escape(text))
       .join(lead || ',')
   );

@@ -98,9 +98,13 @@ export class Translator implements Transport {
     const [api, name] = [description.api ?? (await description.read()), String(params.name)];
     const operation = api.operations.get(name);
     if (!operation) throw invalidParams(`Unknown tool: ${quoted(name)}`);
-    const request = await requestOf(api, operation, this.#endpoint.path, objectAt(params, 'arguments') ?? {}).catch(
-      (error: Error) => error,
-    );
+    const request = await Promise.try(
+      requestOf,
+      api,
+      operation,
+      this.#endpoint.path,
+      objectAt(params, 'arguments') ?? {},
+    ).catch((error: Error) => error);
     if (request instanceof Error) return { content: [{ type: 'text', text: request.message }], isError: true };
     // Besides the protocol's own, these are the headers of `forwardIdentity` and of processors.
     const added = Object.entries(headers).filter(([header]) => !header.startsWith('mcp-'));
@@ -110,6 +114,6 @@ export class Translator implements Transport {
       signal,
     );
     if (response.status === 401 && this.#server.hasOAuth()) throw unauthorized(request, response);
-    return resultOf(response, name);
+    return resultOf(response, name, this.#endpoint.path);
   }
 }

@@ -1,20 +1,12 @@
 // Adds the arguments that `tools.overrides` fixes, before any rule sees the call, and refuses a caller's own value for one.
 import { isDeepStrictEqual } from 'node:util';
 import type { JsonObject } from '../../../json/exact.ts';
+import { spellingOf } from '../../../json/spelling.ts';
 import { objectAt } from '../../../mcp/protocol/call.ts';
 import { quoted } from '../../../mcp/protocol/errors.ts';
 import { isToolCall } from '../../../mcp/protocol/methods.ts';
 import type { Filter } from '../context.ts';
 import { refuse } from './guardrails.ts';
-
-/** Go reads a key in any case, and other decoders take `repoName` and `repo-name` for `repo_name`, or stop at a NUL. */
-const spellingOf = (key: string): string =>
-  key
-    .replace(/\0.*/s, '')
-    .normalize('NFKC')
-    .toUpperCase()
-    .toLowerCase()
-    .replaceAll(/[^\p{L}\p{N}]/gu, '');
 
 /** An argument that the schema itself lists is another one, however alike its name is. */
 function attemptedKey(given: JsonObject, fixed: JsonObject, listed: JsonObject): string | undefined {

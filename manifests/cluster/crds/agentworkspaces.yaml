@@ -740,7 +740,7 @@ spec:
                       type: boolean
                 toolSearch:
                   default: false
-                  description: List two tools, one to search and one to call, in place of all.
+                  description: List three tools, one to search and two to call, in place of all.
                   type: boolean
                 suspend:
                   default: false

@@ -2,7 +2,7 @@
 import type { JsonObject } from '../../../../json/exact.ts';
 import { objectAt } from '../../../../mcp/protocol/call.ts';
 import { isJson, isText, type Body, type Field } from '../operation.ts';
-import { entriesOf, listOf, resolve, textOf } from './document.ts';
+import { entriesOf, listOf, partsOf, resolve, textOf } from './document.ts';
 import { BASE64 } from './schemas.ts';
 
 /** In order of preference. A merge patch has the shape that the schema describes, and other kinds of patch do not. */
@@ -16,21 +16,13 @@ const FORMATS: [Body['format'], (mediaType: string) => boolean][] = [
 ];
 /** What is sent where a description takes a range of types, such as `text/*`. */
 const FOR_ANY_TYPE: Record<string, string> = { json: 'application/json', text: 'text/plain' };
-const MAX_DEPTH = 16;
 
 const isBinary = ({ format, type, contentMediaType: media, contentEncoding }: JsonObject): boolean =>
   format === 'binary' ||
   type === 'file' ||
   (typeof media === 'string' && !isText(media) && contentEncoding === undefined);
 
-/** The schema and all that its `allOf` holds, since a form's fields may be spread over them. */
-function partsOf(document: JsonObject, schema: unknown, depth = 0): JsonObject[] {
-  const resolved = resolve(document, schema);
-  return [
-    resolved,
-    ...(depth < MAX_DEPTH ? listOf(resolved.allOf).flatMap((part) => partsOf(document, part, depth + 1)) : []),
-  ];
-}
+const ANY_OF = ['allOf', 'anyOf', 'oneOf'];
 
 /** A file is given in base64, so a form that has one gets a schema which says so. */
 function formOf(document: JsonObject, media: JsonObject): { fields: Body['fields']; schema: unknown } {
@@ -39,8 +31,16 @@ function formOf(document: JsonObject, media: JsonObject): { fields: Body['fields
     .flatMap((part) => entriesOf(part.properties))
     .map(([name, given]): [string, unknown] => {
       const [schema, encoding] = [resolve(document, given), objectAt(media.encoding, name) ?? {}];
-      const [isList, style] = [schema.type === 'array', textOf(encoding.style) ?? 'form'];
-      const item = isList ? resolve(document, schema.items) : schema;
+      // An optional file is often written as any of a file and null.
+      const ways = partsOf(document, given, ANY_OF);
+      const [list, style] = [
+        ways.find(({ type }) => [type].flat().includes('array')),
+        textOf(encoding.style) ?? 'form',
+      ];
+      const items = list ? partsOf(document, list.items, ANY_OF) : ways;
+      const item = items.find(isBinary) ?? {
+        contentMediaType: items.some(({ type }) => type === 'object') ? 'application/json' : undefined,
+      };
       const contentType = textOf(encoding.contentType ?? item.contentMediaType)?.match(/^[\w.+-]+\/[\w.+-]+/)?.[0];
       fields.set(name, {
         style,
@@ -48,7 +48,7 @@ function formOf(document: JsonObject, media: JsonObject): { fields: Body['fields
         isBinary: isBinary(item),
         contentType,
       });
-      const inBase64 = isList ? { type: 'array', items: BASE64 } : BASE64;
+      const inBase64 = list ? { type: 'array', items: BASE64 } : BASE64;
       return [name, isBinary(item) ? { ...inBase64, description: schema.description } : given];
     });
   const withFiles = {
@@ -79,7 +79,10 @@ export function bodyOf(document: JsonObject, requestBody: unknown): { body: Body
   const [chosen] = FORMATS.flatMap(([format, fits]) => types.filter(fits).map((type) => ({ format, type })));
   if (!chosen) throw new Error(`Cortex cannot send its body as ${types.join(' or ')}`);
   const media = objectAt(content, chosen.type) ?? {};
-  const format = isBinary(resolve(document, media.schema)) && !isText(chosen.type) ? 'binary' : chosen.format;
+  const described = resolve(document, media.schema);
+  // The upgrader takes the schema off a body of bytes.
+  const isBytes = isBinary(described) || (chosen.type === '*/*' && Object.keys(described).length === 0);
+  const format = isBytes && !isText(chosen.type) ? 'binary' : chosen.format;
   const { fields, schema } = argumentOf(document, format, chosen.type, media);
   const mediaType = chosen.type.includes('*') ? (FOR_ANY_TYPE[format] ?? 'application/octet-stream') : chosen.type;
   return {

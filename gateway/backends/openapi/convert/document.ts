@@ -25,6 +25,20 @@ function parseText(text: string): unknown {
   });
 }
 
+/** The upgrader makes a multipart form where `consumes` names no form. Swagger's own tools do so only for a file. */
+function assumeForms({ paths, consumes: usual }: JsonObject): void {
+  for (const operation of entriesOf(paths)
+    .flatMap(([, item]) => entriesOf(item).map(([, one]) => one))
+    .filter(isObject)) {
+    const fields = listOf(operation.parameters)
+      .filter(isObject)
+      .filter((one) => one.in === 'formData');
+    const isNamed = listOf(operation.consumes ?? usual).some((type) => String(type).includes('form'));
+    if (!isNamed && fields.length > 0 && fields.every(({ type }) => type !== 'file'))
+      operation.consumes = ['application/x-www-form-urlencoded'];
+  }
+}
+
 export function readDocument(bytes: Uint8Array): JsonObject {
   const parsed = parseText(new TextDecoder().decode(bytes));
   const { swagger, openapi } = isObject(parsed) ? parsed : {};
@@ -33,6 +47,7 @@ export function readDocument(bytes: Uint8Array): JsonObject {
   if (!isObject(parsed) || typeof version !== 'string' || !/^(2\.0|3\.\d)/.test(version)) {
     throw new Error('it has no field "swagger" of 2.0 and no field "openapi" of 3');
   }
+  if (swagger) assumeForms(parsed);
   return upgrade({ ...parsed, [swagger ? 'swagger' : 'openapi']: version }, '3.1');
 }
 
@@ -55,6 +70,24 @@ export function resolve(document: JsonObject, value: unknown, hops = 0): JsonObj
   if (typeof $ref !== 'string') return own;
   if (hops === MAX_HOPS) throw new Error(`its reference ${quoted($ref)} leads only to itself`);
   return { ...resolve(document, targetOf(document, $ref), hops + 1), ...own };
+}
+
+/** The schema, and all that these keywords of it hold, at any depth. */
+export function partsOf(
+  document: JsonObject,
+  schema: unknown,
+  keywords = ['allOf'],
+  seen = new Set<unknown>(),
+): JsonObject[] {
+  if (seen.has(schema)) return [];
+  seen.add(schema);
+  const resolved = resolve(document, schema);
+  return [
+    resolved,
+    ...keywords
+      .flatMap((keyword) => listOf(resolved[keyword]))
+      .flatMap((part) => partsOf(document, part, keywords, seen)),
+  ];
 }
 
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);

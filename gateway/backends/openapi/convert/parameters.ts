@@ -3,7 +3,7 @@ import type { JsonObject } from '../../../../json/exact.ts';
 import { objectAt } from '../../../../mcp/protocol/call.ts';
 import { quoted } from '../../../../mcp/protocol/errors.ts';
 import type { Parameter } from '../operation.ts';
-import { entriesOf, resolve, textOf } from './document.ts';
+import { entriesOf, partsOf, resolve, textOf } from './document.ts';
 
 /** What the McpServer itself sends with every request, in lower case. No argument may take its place. */
 export interface Preset {
@@ -29,7 +29,16 @@ function isOffered({ name: given, in: place, required }: JsonObject, preset: Pre
   throw new Error(`it needs the parameter ${quoted(name)} in ${quoted(String(place))}, which Cortex cannot send`);
 }
 
-function describe(given: JsonObject, taken: Set<string>): { parameter: Parameter; schema: unknown } {
+function takesObject(document: JsonObject, schema: unknown): boolean {
+  const types = partsOf(document, schema, ['allOf', 'anyOf', 'oneOf']).flatMap(({ type }) => type ?? []);
+  return types.length === 0 || types.includes('object');
+}
+
+function describe(
+  document: JsonObject,
+  given: JsonObject,
+  taken: Set<string>,
+): { parameter: Parameter; schema: unknown } {
   const [name, place] = [given.name as string, given.in as Parameter['in']];
   const [media] = entriesOf(given.content);
   const style = media?.[0].includes('json') ? 'json' : (textOf(given.style) ?? (place === 'query' ? 'form' : 'simple'));
@@ -42,7 +51,7 @@ function describe(given: JsonObject, taken: Set<string>): { parameter: Parameter
     (given.explode ?? style === 'form') === true,
   ];
   return {
-    parameter: { argument, name, in: place, required, style, explode },
+    parameter: { argument, name, in: place, required, style, explode, takesObject: takesObject(document, schema) },
     schema: { ...schema, description: given.description ?? schema?.description },
   };
 }
@@ -62,5 +71,5 @@ export function parametersOf(
   const names = new Set(taken);
   return [...distinct.values()]
     .filter((one) => isOffered(one, preset) && (one.in !== 'path' || inPath.includes(one.name as string)))
-    .map((one) => describe(one, names));
+    .map((one) => describe(document, one, names));
 }

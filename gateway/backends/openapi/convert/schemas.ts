@@ -1,6 +1,6 @@
 // Turns a description's schemas into plain JSON Schema for a tool's input, with the `$defs` that the tool reaches.
 import { isObject, type JsonObject } from '../../../../json/exact.ts';
-import { entriesOf, listOf, resolve, targetOf } from './document.ts';
+import { entriesOf, listOf, partsOf, resolve, targetOf } from './document.ts';
 
 const OF_ONE_SCHEMA =
   'items additionalProperties not if then else contains propertyNames unevaluatedProperties unevaluatedItems'.split(
@@ -82,17 +82,24 @@ export class Schemas {
     });
   }
 
-  #convert(schema: unknown, reached: Set<string>): unknown {
+  /** A request does not hold what only the server sets, also where another part of an `allOf` requires it. */
+  #readOnlyIn(schema: JsonObject): string[] {
+    const properties = (schema.allOf ? partsOf(this.#document, schema) : [schema]).flatMap((part) =>
+      entriesOf(part.properties),
+    );
+    return properties.flatMap(([name, one]) => (isObject(one) && one.readOnly === true ? name : []));
+  }
+
+  #convert(schema: unknown, reached: Set<string>, inherited: string[] = []): unknown {
     if (!isObject(schema)) return schema === false ? false : {};
     const inner = (one: unknown): unknown => this.#convert(one, reached);
-    const { $ref, properties, required } = schema;
-    // A request does not hold what only the server sets.
-    const readOnly = entriesOf(properties).flatMap(([name, one]) =>
-      isObject(one) && one.readOnly === true ? name : [],
-    );
+    const { $ref, required } = schema;
+    const readOnly = [...inherited, ...this.#readOnlyIn(schema)];
+    const part = (one: unknown): unknown => this.#convert(one, reached, readOnly);
     const converted = Object.entries(schema).flatMap(([keyword, value]): [string, unknown][] => {
       if (OF_ONE_SCHEMA.includes(keyword)) return [[keyword, inner(value)]];
-      if (OF_LISTS.includes(keyword)) return listOf(value).length > 0 ? [[keyword, listOf(value).map(inner)]] : [];
+      if (OF_LISTS.includes(keyword))
+        return listOf(value).length > 0 ? [[keyword, listOf(value).map(keyword === 'prefixItems' ? inner : part)]] : [];
       if (!OF_MAPS.includes(keyword)) return PLAIN.get(keyword)?.(value) ? [[keyword, value]] : [];
       const members = entriesOf(value).filter(([name]) =>
         keyword === 'patternProperties' ? isPattern(name) : !readOnly.includes(name),

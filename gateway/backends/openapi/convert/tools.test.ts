@@ -75,3 +75,13 @@ test('an operation that cannot be offered is named with its cause', () => {
     expect.stringMatching(/^get_admin .* leaves the API's base/),
   ]);
 });
+
+test('a read-only property is not required by another part of an allOf', () => {
+  const schema = { allOf: [{ $ref: '#/components/schemas/Pet' }, { required: ['id', 'name'] }] };
+  const post = { requestBody: { content: { 'application/json': { schema } } } };
+  const components = { schemas: { Pet: { properties: { id: { readOnly: true }, name: {} } } } };
+  const [{ inputSchema }] = JSON.parse(
+    read(JSON.stringify({ openapi: '3.1.0', paths: { '/': { post } }, components })).tools,
+  );
+  expect(inputSchema.properties.body.allOf[1]).toEqual({ required: ['name'] });
+});
