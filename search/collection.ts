@@ -1,6 +1,7 @@
 // A fixed set of documents, indexed by their words. Whoever searches it says which of them may be found.
 import { pacer } from './pace.ts';
 import { tokens, withBase } from './terms.ts';
+import type { Vector } from './vectors.ts';
 
 export interface Document {
   /** Its words count twice. */
@@ -20,7 +21,7 @@ export class Collection {
   /** By document, what the model reads. */
   readonly texts: string[] = [];
   /** By document. It fills up in the background. */
-  readonly vectors: Float32Array[] = [];
+  readonly vectors: Vector[] = [];
 
   static async of(documents: Iterable<Document>): Promise<Collection> {
     const [collection, pace] = [new Collection(), pacer()];

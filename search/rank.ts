@@ -2,6 +2,7 @@
 import type { Collection } from './collection.ts';
 import { pacer } from './pace.ts';
 import { queryTerms, withBase } from './terms.ts';
+import { cosine, roughCosine, type Vector } from './vectors.ts';
 
 /** The documents of one collection that a caller may find. No others take part in any statistic. */
 export interface Scope {
@@ -22,6 +23,7 @@ const WORDS_WEIGHT = 0.15;
 const LEAST_COSINE = 0.15;
 /** How many documents are scored before calls get their turn. */
 const STEP = 512;
+const SHORTLIST = 1500;
 
 /** Gives each scope's scores, by document. One that is not in the scope has NaN. */
 function wordScores(query: string, scopes: Scope[]): Float32Array[] {
@@ -56,39 +58,61 @@ function wordScores(query: string, scopes: Scope[]): Float32Array[] {
   return all.map(({ scores }) => scores);
 }
 
-function cosineOf(a: Float32Array | undefined, b: Float32Array | undefined): number {
-  if (!a || a.length !== b?.length) return 0;
-  let sum = 0;
-  for (let at = 0; at < a.length; at++) sum += (a[at] as number) * (b[at] as number);
-  return sum;
+/** Visits each document that may be found, with its share of the score from words, and lets calls go first now and then. */
+async function eachDocument<S extends Scope>(
+  scopes: S[],
+  words: Float32Array[],
+  visit: (scope: S, document: number, byWords: number) => void,
+): Promise<void> {
+  const best = Math.max(
+    Number.MIN_VALUE,
+    ...words.map((scores) => scores.reduce((most, one) => (one > most ? one : most), 0)),
+  );
+  const pace = pacer();
+  for (const [at, scope] of scopes.entries()) {
+    for (let from = 0; from < scope.documents.length; from += STEP) {
+      for (const document of scope.documents.slice(from, from + STEP))
+        visit(scope, document, WORDS_WEIGHT * ((words[at]?.[document] ?? 0) / best));
+      await pace();
+    }
+  }
+}
+
+/** Among many documents, only those with the best rough scores are worth an exact one. The test takes a document's turn. */
+async function shortlist(
+  vector: Vector | undefined,
+  scopes: Scope[],
+  words: Float32Array[],
+): Promise<(turn: number) => boolean> {
+  const rough = new Float32Array(scopes.reduce((sum, { documents }) => sum + documents.length, 0));
+  if (!vector || rough.length <= SHORTLIST) return () => true;
+  let filled = 0;
+  await eachDocument(scopes, words, ({ collection }, document, byWords) => {
+    const own = collection.vectors[document];
+    rough[filled++] = byWords + (own ? roughCosine(vector, own) : 0);
+  });
+  const least = rough.toSorted().at(-SHORTLIST) ?? -Infinity;
+  return (turn) => (rough[turn] as number) >= least;
 }
 
 /** With no vector for the query, the words alone decide. */
 export async function rank<S extends Scope>(
   query: string,
-  vector: Float32Array | undefined,
+  vector: Vector | undefined,
   scopes: S[],
   limit: number,
 ): Promise<Hit<S>[]> {
-  const [words, pace] = [wordScores(query, scopes), pacer()];
-  const best = Math.max(
-    Number.MIN_VALUE,
-    ...words.map((scores) => scores.reduce((most, one) => (one > most ? one : most), 0)),
-  );
-  const hits: Hit<S>[] = [];
-  function offer(scope: S, document: number, byWords: number): void {
-    const cosine = cosineOf(vector, scope.collection.vectors[document]);
-    const score = cosine + WORDS_WEIGHT * (byWords / best);
-    if ((byWords === 0 && cosine < LEAST_COSINE) || score <= (hits[limit - 1]?.score ?? -Infinity)) return;
+  const words = wordScores(query, scopes);
+  const [isShortlisted, hits] = [await shortlist(vector, scopes, words), [] as Hit<S>[]];
+  let turn = 0;
+  await eachDocument(scopes, words, (scope, document, byWords) => {
+    if (!isShortlisted(turn++)) return;
+    const own = scope.collection.vectors[document];
+    const byMeaning = vector && own ? cosine(vector, own) : 0;
+    const score = byMeaning + byWords;
+    if ((byWords === 0 && byMeaning < LEAST_COSINE) || score <= (hits[limit - 1]?.score ?? -Infinity)) return;
     hits.splice(hits.findLastIndex((hit) => hit.score >= score) + 1, 0, { scope, document, score });
     hits.length = Math.min(hits.length, limit);
-  }
-  for (const [at, scope] of scopes.entries()) {
-    for (let from = 0; from < scope.documents.length; from += STEP) {
-      for (const document of scope.documents.slice(from, from + STEP))
-        offer(scope, document, words[at]?.[document] ?? 0);
-      await pace();
-    }
-  }
+  });
   return hits;
 }

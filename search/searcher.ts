@@ -6,6 +6,7 @@ import { Collection, type Document } from './collection.ts';
 import type { Embedder } from './models/embedder.ts';
 import { pacer } from './pace.ts';
 import { rank, type Hit, type Scope } from './rank.ts';
+import { vectorOf, type Vector } from './vectors.ts';
 
 /** A search waits this long for the model, and for a collection that has only just begun to be embedded. */
 const PATIENCE_MS = 5000;
@@ -34,9 +35,9 @@ export class Searcher implements AsyncDisposable {
   #model: OpenModel | undefined;
   #retryAt = 0;
   /** By text, so that a collection which replaces another has only its changes embedded. */
-  readonly #vectors = new LRUCache<string, Float32Array>({
+  readonly #vectors = new LRUCache<string, Vector>({
     maxSize: KEPT_VECTOR_BYTES,
-    sizeCalculation: (vector) => vector.byteLength || 1,
+    sizeCalculation: ({ parts }) => parts.byteLength || 1,
   });
   #filling = new WeakMap<Collection, Promise<unknown>>();
   /** Collections are indexed one at a time, and embedded one at a time, however many come at once. */
@@ -64,7 +65,7 @@ export class Searcher implements AsyncDisposable {
       this.#embedQuery(query),
       ...unfilled.map(({ collection }) => this.#fill(collection)),
     ]);
-    const byMeaning = vector?.length ? (unfilled.every(isWhole) ? 'all' : 'partly') : 'words';
+    const byMeaning = vector?.parts.length ? (unfilled.every(isWhole) ? 'all' : 'partly') : 'words';
     return { hits: await rank(query, vector, scopes, limit), byMeaning };
   }
 
@@ -101,12 +102,12 @@ export class Searcher implements AsyncDisposable {
     this.#drop();
   }
 
-  async #embedQuery(query: string): Promise<Float32Array | undefined> {
+  async #embedQuery(query: string): Promise<Vector | undefined> {
     const model = this.#start();
     await model?.soon;
     if (!model?.isOpen) return undefined;
     const embedded = (await model.opened).embed([query]).catch((error: unknown) => this.#failed(model.opened, error));
-    return (await patiently(embedded))?.[0];
+    return (await patiently(embedded))?.map(vectorOf)[0];
   }
 
   /** Resolves when the collection has all its vectors, or when the patience with it has run out. */
@@ -125,9 +126,9 @@ export class Searcher implements AsyncDisposable {
       const batch = texts.slice(vectors.length, vectors.length + embedder.batchSize);
       const known = batch.map((text) => this.#vectors.get(text));
       const missing = batch.filter((_, at) => !known[at]);
-      const made = missing.length > 0 ? await embedder.embed(missing) : [];
+      const made = missing.length > 0 ? (await embedder.embed(missing)).map(vectorOf) : [];
       for (const [at, text] of missing.entries()) this.#vectors.set(text, made[at]);
-      vectors.push(...known.map((vector) => vector ?? (made.shift() as Float32Array)));
+      vectors.push(...known.map((vector) => vector ?? (made.shift() as Vector)));
       await pace();
     }
   }

@@ -1,7 +1,16 @@
 // The cluster's own API server as a REST API, by its own description.
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { addresses, needsLocalNode, onLocalNode } from './harness/index.ts';
-import { callText, configMap, connectAs, secret, server, sharedInstall, toolNames, workspace } from './install/index.ts';
+import {
+  callText,
+  configMap,
+  connectAs,
+  secret,
+  server,
+  sharedInstall,
+  toolNames,
+  workspace,
+} from './install/index.ts';
 
 const cortex = sharedInstall();
 const configure = (data: object) => cortex.patch('configmap/cortex-settings', { data });
@@ -13,10 +22,16 @@ const kube = (name: string, openapi: object) =>
   server(name, {
     url: origin(),
     openapi,
-    headers: [{ name: 'Authorization', prefix: 'Bearer ', valueFrom: { secretKeyRef: { name: 'kube', key: 'token' } } }],
+    headers: [
+      { name: 'Authorization', prefix: 'Bearer ', valueFrom: { secretKeyRef: { name: 'kube', key: 'token' } } },
+    ],
     tools: {
       allow: [`create${LEASE}`, `read${LEASE}`, `delete${LEASE}`],
-      overrides: ['create', 'read', 'delete'].map((as) => ({ name: as + LEASE, as, arguments: { namespace: cortex.name } })),
+      overrides: ['create', 'read', 'delete'].map((as) => ({
+        name: as + LEASE,
+        as,
+        arguments: { namespace: cortex.name },
+      })),
     },
   });
 
@@ -27,12 +42,22 @@ beforeAll(async () => {
   await cortex.kubectl('create', 'role', 'leases', '--verb=create,get', '--resource=leases');
   await cortex.kubectl('create', 'rolebinding', 'leases', '--role=leases', `--serviceaccount=${cortex.name}:leases`);
   await configure({ caBundle: 'configMapName: kube-root-ca.crt' });
-  await cortex.deploy(secret('kube', { token: await cortex.kubectl('create', 'token', 'leases') }), workspace('admin', { servers: [{ name: '*' }] }));
+  await cortex.deploy(
+    secret('kube', { token: await cortex.kubectl('create', 'token', 'leases') }),
+    workspace('admin', { servers: [{ name: '*' }] }),
+  );
 });
 afterAll(async () => {
   if (!onLocalNode) return;
   await configure({ caBundle: null, privateRanges: null });
-  const made = ['serviceaccount/leases', 'role/leases', 'rolebinding/leases', 'secret/kube', 'configmap/apis', 'lease/made'];
+  const made = [
+    'serviceaccount/leases',
+    'role/leases',
+    'rolebinding/leases',
+    'secret/kube',
+    'configmap/apis',
+    'lease/made',
+  ];
   await cortex.kubectl('delete', '--ignore-not-found', ...made);
 });
 
@@ -46,7 +71,7 @@ test('its private address is refused until the settings allow it, and it then an
   await callText(client, 'kube_create', { body: { metadata: { name: 'made' }, spec: { holderIdentity: 'a tool' } } });
   expect((await cortex.get('lease', 'made')).spec.holderIdentity).toBe('a tool');
   expect(JSON.parse(await callText(client, 'kube_read', { name: 'made' })).spec.holderIdentity).toBe('a tool');
-  expect(await callText(client, 'kube_delete', { name: 'made' })).toBe('HTTP 403 Forbidden');
+  await expect(callText(client, 'kube_delete', { name: 'made' })).rejects.toThrow('HTTP 403 Forbidden');
 });
 
 test('a description in a ConfigMap is waited for, and status names the operation that is left out', async () => {

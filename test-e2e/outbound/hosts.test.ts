@@ -25,7 +25,7 @@ import {
 import { ORIGIN, startCompany } from './company.ts';
 
 const cortex = sharedInstall();
-const { sh, call, pod } = agentsOf(cortex);
+const { sh, pod } = agentsOf(cortex);
 const cleanup = new AsyncDisposableStack();
 const configure = (data: object) => cortex.patch('configmap/cortex-settings', { data });
 
@@ -48,11 +48,11 @@ const agent = (hosts: string[]) =>
 const neighbour = (egress: object) => workspace('neighbour', { image: images.node, servers: [], egress });
 
 /** Runs JavaScript in a workspace's pod, and gives its value or its error. */
-const evaluate = (name: string, code: string) =>
-  sh(
-    name,
-    `node --no-warnings - <<'END'\n${code}.then(console.log, (e) => console.log(String(e))).then(() => process.exit())\nEND`,
-  );
+async function evaluate(name: string, code: string) {
+  const script = `${code}.then(console.log, (error) => console.log(String(error))).then(() => process.exit())`;
+  const where = [(await pod(name)).metadata.name, '--container=agent'];
+  return (await cortex.kubectl('exec', ...where, '--', 'node', '--no-warnings', '-e', script)).trim();
+}
 const get = (name: string, options: object) =>
   evaluate(
     name,
@@ -110,7 +110,10 @@ test.for(['python', 'node'])(
 test('a workspace clones its repository, installs a package, and calls the gateway', async () => {
   expect(await sh('agent', 'cat README')).toBe('cloned');
   expect(await sh('agent', `npm install --no-audit --registry ${ORIGIN}/npm/ greeter`)).toContain('added 1 package');
-  expect(await call('agent', 'python_act', {})).toBe('from inside');
+  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'python_act' } });
+  const headers = `{ 'content-type': 'application/json', authorization: 'Bearer ' + fs.readFileSync(process.env.CORTEX_TOKEN_FILE) }`;
+  const calling = `fetch(new URL('/sse', process.env.CORTEX_MCP_URL), { method: 'POST', headers: ${headers}, body: '${body}' })`;
+  expect(await evaluate('agent', `${calling}.then((reply) => reply.text())`)).toContain('from inside');
 });
 
 test('the agent reaches the host of its model', async () => {

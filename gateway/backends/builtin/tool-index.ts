@@ -69,10 +69,12 @@ export class ToolIndex implements AsyncDisposable {
   /** Indexes the lists that have not been yet. */
   async scopesOf(parts: GrantedCatalogue[]): Promise<ToolScope[]> {
     const [scopes, pace] = [[] as ToolScope[], pacer()];
-    const grants = parts.flatMap((part) =>
-      part.backends().map((backend) => ({ part, backend, list: exposedList(backend, 'tools', part.ownerAt(backend)) })),
-    );
-    for (const [list, granting] of Map.groupBy(grants, (one) => one.list)) {
+    const grants = new Map<ExposedList, Grant[]>();
+    for (const grant of parts.flatMap((part) => part.backends().map((backend) => ({ part, backend })))) {
+      grants.getOrInsert(exposedList(grant.backend, 'tools', grant.part.ownerAt(grant.backend)), []).push(grant);
+      await pace();
+    }
+    for (const [list, granting] of grants) {
       const { collection, findable } = this.#lists.getOrInsertComputed(list, () => ({
         collection: this.#searcher.index(list.items.values().map(documentOf)),
         findable: new LRUCache({ max: KEPT_SHAPES }),

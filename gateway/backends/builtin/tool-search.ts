@@ -17,7 +17,7 @@ import { actingWorkspace } from '../../pipeline/acting.ts';
 import { toolError, type CallContext } from '../../pipeline/context.ts';
 import { NotFound } from '../../pipeline/subject.ts';
 import type { Backend } from '../backend.ts';
-import { ToolIndex } from './tool-index.ts';
+import type { ToolIndex } from './tool-index.ts';
 
 const [SEARCH, CALL] = ['cortex_search_tools', 'cortex_call_tool'];
 const RESULTS = { usual: 5, most: 25, whole: 3 };
@@ -82,29 +82,30 @@ export class ToolSearch implements Backend {
   readonly catalogue = new Catalogue();
   readonly #host: ModelHost;
   #choice: RouteTable['search'];
-  #index: ToolIndex;
+  #index: Promise<ToolIndex> | undefined;
 
   constructor(host: ModelHost) {
     const capabilities = { tools: {} };
     this.catalogue.description = { protocolVersion: MODERN_VERSION, serverInfo: CORTEX_INFO, capabilities };
     this.catalogue.share('tools', new Listing('tools', TOOLS));
     this.#host = host;
-    this.#index = new ToolIndex(undefined, host);
   }
 
   update({ search }: RouteTable): void {
     if (isDeepStrictEqual(search, this.#choice)) return;
     void this.close();
-    [this.#choice, this.#index] = [search, new ToolIndex(search, this.#host)];
+    [this.#choice, this.#index] = [search, undefined];
   }
 
-  close(): Promise<void> {
-    return this.#index[Symbol.asyncDispose]();
+  async close(): Promise<void> {
+    await (await this.#index)?.[Symbol.asyncDispose]();
   }
 
   /** A client lists tools when it starts, well before its first search. */
   listed({ parts }: CombinedCatalogue): void {
-    this.#index.scopesOf(parts).catch(() => {});
+    this.#load()
+      .then((index) => index.scopesOf(parts))
+      .catch(() => {});
   }
 
   async call(context: CallContext): Promise<RawObject> {
@@ -113,13 +114,20 @@ export class ToolSearch implements Backend {
     return call.params.name === 'search_tools' ? this.#search(context) : this.#run(context);
   }
 
+  /** A gateway where nobody searches loads none of the code for it. */
+  #load(): Promise<ToolIndex> {
+    return (this.#index ??= import('./tool-index.ts').then((loaded) => new loaded.ToolIndex(this.#choice, this.#host)));
+  }
+
   async #search({ call, combined }: CallContext): Promise<RawObject> {
     const { query, limit } = objectAt(call.params, 'arguments') ?? {};
     if (typeof query !== 'string' || query.trim() === '' || query.length > MAX_QUERY_LENGTH) {
       return toolError(`"query" must be text of at most ${MAX_QUERY_LENGTH} characters.`);
     }
     const count = Math.min(Math.max(Math.floor(numberOf(limit) ?? RESULTS.usual), 1), RESULTS.most);
-    const { tools, byMeaning } = await call.cancellation.race(this.#index.search(combined.parts, query, count));
+    const { tools, byMeaning } = await call.cancellation.race(
+      (await this.#load()).search(combined.parts, query, count),
+    );
     const found = { tools: tools.map(resultOf), note: NOTES[byMeaning] };
     return RawObject.of({ content: [{ type: 'text', text: JSON.stringify(found) }], structuredContent: found });
   }

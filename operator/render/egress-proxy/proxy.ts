@@ -30,7 +30,7 @@ export function proxyPod({ image, key, settings }: Install): PodTemplate {
     readinessProbe: { ...probe('/readyz'), periodSeconds: 2 },
     livenessProbe: { ...probe('/healthz'), periodSeconds: 20 },
     lifecycle: { preStop: { sleep: { seconds: PRE_STOP_SECONDS } } },
-    resources: { requests: { cpu: '20m', memory: '128Mi' }, limits: { memory: '1Gi' } },
+    resources: { requests: { cpu: '20m', memory: '192Mi' }, limits: { memory: '1Gi' } },
     securityContext: { ...RESTRICTED, readOnlyRootFilesystem: true },
   };
   const spread = { maxSkew: 1, topologyKey: 'kubernetes.io/hostname', whenUnsatisfiable: 'ScheduleAnyway' };
