@@ -1,5 +1,5 @@
 // A fixed set of documents, indexed by their words. Whoever searches it says which of them may be found.
-import { pacer } from './pace.ts';
+import { pace } from './pace.ts';
 import { tokens, withBase } from './terms.ts';
 import type { Vector } from './vectors.ts';
 
@@ -24,7 +24,7 @@ export class Collection {
   readonly vectors: Vector[] = [];
 
   static async of(documents: Iterable<Document>): Promise<Collection> {
-    const [collection, pace] = [new Collection(), pacer()];
+    const collection = new Collection();
     for (const { title, body } of documents) {
       collection.#add(title.slice(0, MAX_TEXT_LENGTH), body.slice(0, MAX_TEXT_LENGTH));
       await pace();

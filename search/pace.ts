@@ -1,11 +1,14 @@
-// Lets long work share the event loop: it runs for a few milliseconds, and then calls go first.
+// Lets long work share the event loop. All of it together runs for a moment, and then calls go first.
 import { setImmediate } from 'node:timers/promises';
 
-const SLICE_MS = 4;
+/** A call needs several turns of the loop, and waits for this long in each. */
+const SLICE_MS = 1;
 
-/** Await the returned function between the steps of the work. */
-export function pacer(): () => Promise<void> | undefined {
-  let until = performance.now() + SLICE_MS;
-  return () =>
-    performance.now() < until ? undefined : setImmediate().then(() => void (until = performance.now() + SLICE_MS));
+let until = 0;
+let turn: Promise<void> | undefined;
+
+/** Await this between the steps of the work. */
+export function pace(): Promise<void> | undefined {
+  if (performance.now() < until) return undefined;
+  return (turn ??= setImmediate().then(() => void ([turn, until] = [undefined, performance.now() + SLICE_MS])));
 }

@@ -1,6 +1,6 @@
 // Ranks documents by BM25 over their words and by the cosine of their vectors, in one score.
 import type { Collection } from './collection.ts';
-import { pacer } from './pace.ts';
+import { pace } from './pace.ts';
 import { queryTerms, withBase } from './terms.ts';
 import { cosine, roughCosine, type Vector } from './vectors.ts';
 
@@ -68,7 +68,6 @@ async function eachDocument<S extends Scope>(
     Number.MIN_VALUE,
     ...words.map((scores) => scores.reduce((most, one) => (one > most ? one : most), 0)),
   );
-  const pace = pacer();
   for (const [at, scope] of scopes.entries()) {
     for (let from = 0; from < scope.documents.length; from += STEP) {
       for (const document of scope.documents.slice(from, from + STEP))

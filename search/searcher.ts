@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import type { Logger } from '../telemetry/log.ts';
 import { Collection, type Document } from './collection.ts';
 import type { Embedder } from './models/embedder.ts';
-import { pacer } from './pace.ts';
+import { pace } from './pace.ts';
 import { rank, type Hit, type Scope } from './rank.ts';
 import { vectorOf, type Vector } from './vectors.ts';
 
@@ -121,7 +121,7 @@ export class Searcher implements AsyncDisposable {
   }
 
   async #embed({ texts, vectors }: Collection, opened: Promise<Embedder>): Promise<void> {
-    const [embedder, pace] = [await opened, pacer()];
+    const embedder = await opened;
     while (vectors.length < texts.length && this.#model?.opened === opened) {
       const batch = texts.slice(vectors.length, vectors.length + embedder.batchSize);
       const known = batch.map((text) => this.#vectors.get(text));

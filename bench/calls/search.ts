@@ -143,7 +143,11 @@ export async function searchSuite(folder: string | undefined): Promise<void> {
   // A name with other characters would be shown with a digest.
   const plainName = (name: string): string => name.replaceAll(/\W/g, '_');
   const described = Object.entries(JSON.parse(read('plugin_des.json')) as Record<string, string>);
-  const tools = described.map(([name, description]) => ({ name: plainName(name), description }));
+  const tools = described.map(([name, description]) => ({
+    name: plainName(name),
+    description,
+    inputSchema: { type: 'object' },
+  }));
   const queries = parse<Query>(read('data/all_clean_data.csv'), { columns: true })
     .filter((_, at) => at % 2 === 1)
     .map(({ Query, Tool }) => ({ Query, Tool: plainName(Tool) }));

@@ -56,7 +56,7 @@ async function evaluate(name: string, code: string) {
 const get = (name: string, options: object) =>
   evaluate(
     name,
-    `new Promise((done, fail) => https.get(${JSON.stringify({ path: '/motto', ...options })}, (page) => page.toArray().then(String).then(done)).on('error', fail))`,
+    `new Promise((done, fail) => https.get(${JSON.stringify({ path: '/motto', ...options })}, (page) => page.toArray().then(Buffer.concat).then(String).then(done)).on('error', fail))`,
   );
 
 beforeEach(needsLocalNode);

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { JsonObject } from '../../../json/exact.ts';
 import type { Collection, Document } from '../../../search/collection.ts';
 import { openModel, type ModelChoice, type ModelHost } from '../../../search/models/open.ts';
-import { pacer } from '../../../search/pace.ts';
+import { pace } from '../../../search/pace.ts';
 import type { Scope } from '../../../search/rank.ts';
 import { Searcher, type Found } from '../../../search/searcher.ts';
 import { isVisibleTo } from '../../catalogue/apps.ts';
@@ -68,7 +68,7 @@ export class ToolIndex implements AsyncDisposable {
 
   /** Indexes the lists that have not been yet. */
   async scopesOf(parts: GrantedCatalogue[]): Promise<ToolScope[]> {
-    const [scopes, pace] = [[] as ToolScope[], pacer()];
+    const scopes: ToolScope[] = [];
     const grants = new Map<ExposedList, Grant[]>();
     for (const grant of parts.flatMap((part) => part.backends().map((backend) => ({ part, backend })))) {
       grants.getOrInsert(exposedList(grant.backend, 'tools', grant.part.ownerAt(grant.backend)), []).push(grant);

@@ -91,10 +91,13 @@ export class ToolSearch implements Backend {
     this.#host = host;
   }
 
-  update({ search }: RouteTable): void {
-    if (isDeepStrictEqual(search, this.#choice)) return;
-    void this.close();
-    [this.#choice, this.#index] = [search, undefined];
+  update({ search, workspaces }: RouteTable): void {
+    if (!isDeepStrictEqual(search, this.#choice)) {
+      void this.close();
+      [this.#choice, this.#index] = [search, undefined];
+    }
+    // Compiling the code holds the event loop, so it is done now and not among calls. The model waits for a client.
+    if (workspaces.some(({ toolSearch }) => toolSearch)) void this.#load();
   }
 
   async close(): Promise<void> {
