@@ -13,6 +13,8 @@ export const MAX = {
   query: 1000,
   queryTerms: 32,
   hits: 25,
+  skipped: 475,
+  versions: 20,
   snippet: 300,
   recall: 20_000,
   page: 100,

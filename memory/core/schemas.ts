@@ -62,9 +62,11 @@ export const change = z.strictObject({
 });
 
 export const search = z.strictObject({
-  query: text(MAX.query).describe('Words that the text would contain. There are no operators.'),
+  query: text(MAX.query).describe('A question, some words, or the id of an entry. There are no operators.'),
   limit: z.int().min(1).max(MAX.hits).default(8).describe('The most results to return.'),
   tags: tags.optional().describe('Only entries that have all of these tags.'),
+  kind: kind.optional().describe('Only entries of this kind. A message is an episode.'),
+  skip: z.int().min(0).max(MAX.skipped).default(0).describe('How many of the best results to pass over.'),
 });
 
 export const maxDepth = z.int().min(1).max(MAX.depth).default(2).describe('How many relations to follow in a row.');
@@ -91,6 +93,10 @@ export const detail = entry.extend({
   next: entryId.optional().describe('The message after it.'),
 });
 
+export const version = entry.pick({ revision: true, updatedAt: true, title: true, content: true, tags: true });
+const versionSummary = version.omit({ content: true }).extend({ snippet: z.string() });
+export const versions = z.object({ items: z.array(versionSummary) });
+
 export const summary = entry
   .pick({ id: true, kind: true, owner: true, shared: true, tags: true, source: true, sessionId: true, updatedAt: true })
   .extend({ person: entry.shape.person, title: z.string(), snippet: z.string() });
@@ -101,7 +107,17 @@ export const hit = summary.extend({
   score: z.number().describe('Higher is better, among the results of one search.'),
 });
 
-export const hits = z.object({ results: z.array(hit) });
+export const hits = z.object({
+  results: z.array(hit),
+  more: z.boolean().describe('Weaker results follow these.'),
+  note: z.string().optional().describe('Present when some of the search went by words alone.'),
+});
+
+export const backlog = z.object({
+  chunks: z.int().describe('How many chunks that the caller can see are found only by their words so far.'),
+  hasModel: z.boolean().describe('While this is false, search goes by words alone.'),
+});
+
 export const relation = z.object({ id: relationId, ...newRelation.shape });
 export const node = summary
   .pick({ id: true, kind: true, owner: true, person: true, title: true })
@@ -131,6 +147,10 @@ export type Change = z.output<typeof change>;
 export type Search = z.output<typeof search>;
 export type Entry = z.output<typeof entry>;
 export type Detail = z.output<typeof detail>;
+export type Version = z.output<typeof version>;
+export type VersionSummary = z.output<typeof versionSummary>;
+export type Hits = z.output<typeof hits>;
+export type Backlog = z.output<typeof backlog>;
 export type Summary = z.output<typeof summary>;
 export type Hit = z.output<typeof hit>;
 export type Relation = z.output<typeof relation>;

@@ -54,7 +54,7 @@ export function ingestDocument({ db, ...holder }: Scope, fields: NewDocument, or
       await db.entries.updateOne({ _id: id }, { $set: { ingestion } }, { session });
       return { ...answer, outcome: 'unchanged', chunks: await db.chunks.countDocuments({ entry: id }, { session }) };
     }
-    const chunks = await writeEntry(db, { ...entry, ingestion }, session, !stored);
+    const chunks = await writeEntry(db, { ...entry, ingestion }, session, stored);
     return { ...answer, outcome: stored ? 'replaced' : 'created', chunks };
   });
 }

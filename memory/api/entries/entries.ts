@@ -1,12 +1,13 @@
 // Writing, reading and deleting entries. An entry and its chunks always change in one transaction.
+import { isDeepStrictEqual } from 'node:util';
 import type { ClientSession } from 'mongodb';
 import { MAX } from '../../core/limits.ts';
 import { ApiError } from '../../core/api-error.ts';
 import { mayChange, type Holder } from '../../core/holder.ts';
-import type { Change, Entry, Kind, NewDocument, NewEpisode, NewNote } from '../../core/schemas.ts';
+import type { Change, Entry, Kind, NewDocument, NewEpisode, NewNote, Version } from '../../core/schemas.ts';
 import { chunksOf } from '../search/chunks.ts';
 import type { Database } from '../storage/database.ts';
-import { VERSION_WITH_PEOPLE } from '../storage/layout.ts';
+import { SCHEMA_VERSION } from '../storage/layout.ts';
 import { entryOf, ingestionOf, newId, recordOf, visibleTo, type StoredEntry } from '../storage/records.ts';
 
 /** Who is asking, and the database and transaction to use. */
@@ -31,24 +32,41 @@ export async function ownEntry(scope: Scope, id: string): Promise<StoredEntry> {
   throw new ApiError(403, `${id} belongs to ${holder} "${entry.owner}": others can only read it`);
 }
 
-/** Resolves to the number of chunks. */
+/** Release 0.1.0 knows neither people nor versions, and refuses the database after this. */
+export async function raiseSchema(db: Database, session: ClientSession): Promise<void> {
+  const version = SCHEMA_VERSION;
+  await db.meta.updateOne({ _id: 'schema', version: { $lt: version } }, { $set: { version } }, { session });
+}
+
+const textOf = ({ title, content, tags }: Version): unknown[] => [title, content, tags];
+
+async function keepVersion(db: Database, entry: string, earlier: Version, session: ClientSession): Promise<void> {
+  const { revision, updatedAt, title, content, tags } = earlier;
+  await raiseSchema(db, session);
+  await db.versions.insertOne({ entry, revision, updatedAt, title, content, tags }, { session });
+  const past = await db.versions.findOne(
+    { entry },
+    { session, sort: { revision: -1 }, skip: MAX.versions, projection: { revision: 1 } },
+  );
+  if (past) await db.versions.deleteMany({ entry, revision: { $lte: past.revision } }, { session });
+}
+
+/** `replaced` is what the entry held so far, unless it is new. Resolves to the number of chunks. */
 export async function writeEntry(
   db: Database,
   entry: StoredEntry,
   session: ClientSession,
-  isNew: boolean,
+  replaced?: Version,
 ): Promise<number> {
   const record = recordOf(entry);
   const chunks = chunksOf(record);
-  if (isNew && entry.person) {
-    const version = VERSION_WITH_PEOPLE;
-    await db.meta.updateOne({ _id: 'schema', version: { $lt: version } }, { $set: { version } }, { session });
-  }
-  if (isNew) {
-    await db.entries.insertOne(record, { session });
-  } else {
+  if (replaced) {
     await db.entries.replaceOne({ _id: entry.id }, record, { session });
     await db.chunks.deleteMany({ entry: entry.id }, { session });
+    if (!isDeepStrictEqual(textOf(replaced), textOf(entry))) await keepVersion(db, entry.id, replaced, session);
+  } else {
+    if (entry.person) await raiseSchema(db, session);
+    await db.entries.insertOne(record, { session });
   }
   await db.chunks.insertMany(chunks, { session });
   return chunks.length;
@@ -73,7 +91,7 @@ export const nextRevision = (entry: Entry, fields: Partial<Entry>): Entry => ({
 
 export async function addEntry({ db, ...holder }: Scope, kind: Kind, fields: NewNote | NewEpisode): Promise<Entry> {
   const entry = firstRevision(holder, kind, fields);
-  await db.transaction((session) => writeEntry(db, entry, session, true));
+  await db.transaction((session) => writeEntry(db, entry, session));
   return entry;
 }
 
@@ -88,7 +106,7 @@ export function changeEntry(scope: Scope, id: string, { revision, title, ...fiel
       throw new ApiError(400, `content: must be at most ${MAX.note} characters`);
     }
     const ingestion = stored.source === undefined ? undefined : (stored.ingestion ?? ingestionOf(stored));
-    await writeEntry(scope.db, { ...entry, ingestion }, session, false);
+    await writeEntry(scope.db, { ...entry, ingestion }, session, stored);
     return entry;
   });
 }
@@ -99,6 +117,7 @@ export async function deleteEntries(db: Database, ids: string[]): Promise<void> 
   await db.transaction(async (session) => {
     await db.entries.deleteMany({ _id: any }, { session });
     await db.chunks.deleteMany({ entry: any }, { session });
+    await db.versions.deleteMany({ entry: any }, { session });
     await db.relations.deleteMany(touching, { session });
   });
   // The transaction does not see a relation that was stored while it ran.

@@ -1,6 +1,5 @@
 // The routes under /api that workspaces call, each with the tools that its caller must be granted.
 import { Readable } from 'node:stream';
-import type { FastifyRequest } from 'fastify';
 import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { toolsToEdit, type Tool } from '../../core/grants.ts';
@@ -8,44 +7,22 @@ import { filed, origin } from '../../core/origin.ts';
 import { ApiError } from '../../core/api-error.ts';
 import * as schemas from '../../core/schemas.ts';
 import { exportLines, imported, importLines } from '../maintenance/archive.ts';
+import { browsingRoutes } from './browsing.ts';
 import { demand, identify, type AuthOptions } from './callers.ts';
 import type { Database } from '../storage/database.ts';
 import { ingestDocument } from '../entries/documents.ts';
-import { addEntry, changeEntry, deleteEntry, readEntry, type Scope } from '../entries/entries.ts';
+import { addEntry, changeEntry, deleteEntry, readEntry } from '../entries/entries.ts';
 import { deleteRelation, relate, walk } from '../entries/graph.ts';
-import { listConversations, listEntries, listMessages, readDetail } from '../entries/lists.ts';
-import { paging } from '../storage/pages.ts';
 import { changeableBy } from '../storage/records.ts';
 import { searchEntries } from '../search/search.ts';
-
-declare module 'fastify' {
-  interface FastifyContextConfig {
-    /** The tools that a caller must have been granted. */
-    tools?: Tool[];
-  }
-}
+import { callerOf, params, route, runnerOn } from './route.ts';
+import { versionRoutes } from './versions.ts';
 
 const JSON_LINES = 'application/x-ndjson';
-const errorBody = z.object({ message: z.string() });
-const params = z.object({ id: schemas.entryId });
-
-function route<Input extends object, Output extends z.ZodType>(
-  summary: string,
-  tools: Tool[],
-  input: Input,
-  output: Output,
-) {
-  const response = { 200: output, '4xx': errorBody, 503: errorBody };
-  return { config: { tools }, schema: { summary, ...input, response } };
-}
 
 export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = (app, options, done) => {
   const { db } = options;
-  const callerOf = (request: FastifyRequest) => request.getDecorator<schemas.Identity>('caller');
-  const run = <T>(request: FastifyRequest, work: (scope: Scope) => Promise<T>): Promise<T> => {
-    const { workspace, person } = callerOf(request);
-    return db.whileUp(() => work({ db, workspace, person }));
-  };
+  const run = runnerOn(db);
 
   app.decorateRequest('caller', null);
   app.addHook('onRequest', async (request, reply) => {
@@ -73,18 +50,7 @@ export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = 
   );
 
   app.post('/search', route('Search', ['search_knowledge'], { body: schemas.search }, schemas.hits), (request) =>
-    run(request, async (scope) => ({ results: await searchEntries(scope, request.body) })),
-  );
-
-  const ofKind = { querystring: paging.extend({ kind: schemas.kind.optional() }) };
-  app.get(
-    '/entries',
-    route('List entries, latest first', ['search_knowledge'], ofKind, schemas.pageOf(schemas.summary)),
-    (request) => run(request, (scope) => listEntries(scope, request.query)),
-  );
-
-  app.get('/entries/:id', route('Read an entry', ['recall'], { params }, schemas.detail), (request) =>
-    run(request, (scope) => readDetail(scope, request.params.id)),
+    run(request, async (scope) => ({ results: await searchEntries(scope, request.body), more: false })),
   );
 
   app.patch(
@@ -122,21 +88,7 @@ export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = 
       run(request, (scope) => deleteRelation(scope, request.params.id)).then(() => ({ forgotten: request.params.id })),
   );
 
-  const browsing: Tool[] = ['search_knowledge', 'recall'];
-  app.get(
-    '/conversations',
-    route('List conversations, latest first', browsing, { querystring: paging }, schemas.pageOf(schemas.conversation)),
-    (request) => run(request, (scope) => listConversations(scope, request.query)),
-  );
-
-  const ofSession = { querystring: paging.extend({ sessionId: schemas.sessionId }) };
-  app.get(
-    '/episodes',
-    route("List a conversation's messages in order", browsing, ofSession, schemas.pageOf(schemas.entry)),
-    (request) => run(request, (scope) => listMessages(scope, request.query.sessionId, request.query)),
-  );
-
-  const reading: Tool[] = [...browsing, 'query_graph'];
+  const reading: Tool[] = ['search_knowledge', 'recall', 'query_graph'];
   const schema = { summary: 'All that the caller may change, as JSON Lines' };
   app.get('/export', { config: { tools: reading }, schema }, async (request, reply) => {
     const lines = await run(request, async (scope) => Readable.from(exportLines(db, changeableBy(scope))));
@@ -152,5 +104,7 @@ export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = 
       return importLines(db, request.body, { caller: callerOf(request) });
     },
   );
+  app.register(browsingRoutes, { db });
+  app.register(versionRoutes, { db });
   done();
 };

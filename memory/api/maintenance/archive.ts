@@ -83,7 +83,7 @@ function givenTo({ caller, workspace }: Recipient, entry: StoredEntry): StoredEn
 
 async function importEntry(db: Database, entry: StoredEntry): Promise<boolean> {
   try {
-    await db.transaction((session) => writeEntry(db, entry, session, true));
+    await db.transaction((session) => writeEntry(db, entry, session));
     return true;
   } catch (error) {
     if (error instanceof MongoServerError && error.code === DUPLICATE_KEY) return false;

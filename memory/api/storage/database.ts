@@ -5,7 +5,7 @@ import type { ClientSession, Collection, Db } from 'mongodb';
 import { ApiError } from '../../core/api-error.ts';
 import type { Log } from '../../core/service.ts';
 import { LaterSchema, prepareLayout } from './layout.ts';
-import type { ChunkRecord, EntryRecord, MetaRecord, OwnerRecord, RelationRecord } from './records.ts';
+import type { ChunkRecord, EntryRecord, MetaRecord, OwnerRecord, RelationRecord, VersionRecord } from './records.ts';
 
 const DEFAULT_NAME = 'cortex_memory';
 /** How long a request waits for a primary. */
@@ -29,6 +29,7 @@ export class Database {
   readonly entries: Collection<EntryRecord>;
   readonly chunks: Collection<ChunkRecord>;
   readonly relations: Collection<RelationRecord>;
+  readonly versions: Collection<VersionRecord>;
   readonly owners: Collection<OwnerRecord>;
   readonly meta: Collection<MetaRecord>;
   prepared = false;
@@ -59,6 +60,7 @@ export class Database {
     this.entries = this.#db.collection('entries');
     this.chunks = this.#db.collection('chunks');
     this.relations = this.#db.collection('relations');
+    this.versions = this.#db.collection('versions');
     this.owners = this.#db.collection('owners');
     this.meta = this.#db.collection('meta');
   }

@@ -5,9 +5,8 @@ import type { MetaRecord } from './records.ts';
 /** Raise this version, with a step in `prepareLayout`, when a record's shape or the terms of a text change. */
 export const SCHEMA_VERSION = 2;
 
-/** A database stays at version 1, which release 0.1.0 can open, until it holds a person's entry. */
+/** A database stays at version 1, which release 0.1.0 can open, until it holds a person's entry or an earlier version. */
 const FIRST_VERSION = 1;
-export const VERSION_WITH_PEOPLE = 2;
 
 export class LaterSchema extends Error {}
 
@@ -22,6 +21,7 @@ const INDEXES: Record<string, IndexDescription[]> = {
     { key: { owner: 1, sessionId: 1, createdAt: 1, _id: 1 }, partialFilterExpression: { kind: 'episode' } },
   ],
   chunks: [{ key: BY_TERM }, { key: BY_TAG }, { key: { entry: 1 } }],
+  versions: [{ key: { entry: 1, revision: 1 }, unique: true }],
   relations: [{ key: { from: 1, _id: 1 } }, { key: { to: 1, _id: 1 } }],
 };
 

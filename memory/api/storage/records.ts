@@ -3,7 +3,7 @@ import { hash, randomBytes } from 'node:crypto';
 import type { Filter } from 'mongodb';
 import { z } from 'zod';
 import { holderOf, keyOf, type Holder } from '../../core/holder.ts';
-import { digest, type Entry, type Kind, type NewRelation, type Summary } from '../../core/schemas.ts';
+import { digest, type Entry, type Kind, type NewRelation, type Summary, type Version } from '../../core/schemas.ts';
 import { MAX } from '../../core/limits.ts';
 import { prose, shorten } from '../../core/slice.ts';
 
@@ -41,6 +41,11 @@ export interface ChunkRecord extends Pick<EntryRecord, 'space' | 'tags' | 'updat
   terms: string[];
   /** How well the chunk answers each of `terms`, from 0 to 1. */
   weights: number[];
+}
+
+/** What an entry held until an edit or an ingest replaced it. */
+export interface VersionRecord extends Version {
+  entry: string;
 }
 
 /** A relation belongs to the owner of `from`, and is seen by whoever can see both ends. */
@@ -102,10 +107,11 @@ export const ingestionOf = (text: { title?: string; content: string; shared?: bo
 /** A pipeline stage that leaves the bulk of a document in the database. */
 export const OPENING_ONLY = { $set: { content: { $substrCP: ['$content', 0, 2 * MAX.snippet] } } };
 
+export const previewOf = (content: string): string => shorten(prose(content), MAX.snippet);
+
 export function summaryOf(record: EntryRecord): Summary {
   const { id, kind, owner, person, shared, tags, source, sessionId, updatedAt } = entryOf(record);
-  const opening = prose(record.content);
-  const title = record.title ?? shorten(record.role ? `${record.role}: ${opening}` : opening, 80);
-  const snippet = shorten(opening, MAX.snippet);
+  const snippet = previewOf(record.content);
+  const title = record.title ?? shorten(record.role ? `${record.role}: ${snippet}` : snippet, 80);
   return { id, kind, title, snippet, owner, person, shared, tags, source, sessionId, updatedAt };
 }
