@@ -26,7 +26,7 @@ describe.for([
     [{ to, internet: true }, true],
   ])('with egress %j open the internet: %s', ([egress, open]) => {
     const { spec } = policiesFor(egress).find(({ metadata }) => metadata.name === name);
-    expect(JSON.stringify(spec).includes('0.0.0.0/0')).toBe(open);
+    expect(JSON.stringify(spec).includes('"1.0.0.0/8"')).toBe(open);
   });
 
   test('name the peers of every rule for port 53', () => {

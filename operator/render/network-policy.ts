@@ -1,10 +1,11 @@
 // The namespace denies everything. Each policy here allows the flows of one kind of pod.
 import { isIP } from 'node:net';
+import { excludeCidr } from 'cidr-tools';
 import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer, McpServerSpec } from '../../crds/mcp-server.ts';
 import type { EgressRule, NetworkPeer } from '../../crds/pod.ts';
 import { PRIVATE_RANGES, RESERVED_RANGES, unbracketed } from '../../net/addresses.ts';
-import type { Served } from '../../routes/compile.ts';
+import { workspaceChildName, type Served } from '../../routes/compile.ts';
 import { EGRESS } from '../../routes/egress.ts';
 import { GATEWAY } from '../../routes/state.ts';
 import { forwardsOf } from '../../workspace/bundle.ts';
@@ -12,19 +13,15 @@ import type { Child, Resource } from '../cluster/kinds.ts';
 import { namespaceIn, type Settings } from '../install/settings.ts';
 import { childOf, installObject, LABEL, podsOf, selectorOf, type Component } from './labels.ts';
 import { isContained, reachesInternet } from './outbound.ts';
+import { withPlainCidrs } from './plain-cidrs.ts';
 import { OPERATOR_NAME } from './pod.ts';
 import { PORT_NAME } from './server/pod.ts';
 
 type Ports = NonNullable<EgressRule['ports']>;
 
-const RANGES = [...RESERVED_RANGES.ipv4, ...PRIVATE_RANGES.ipv4];
-/** In numeric order. Alibaba's metadata address is left out, because it lies inside 100.64.0.0/10. */
-const NOT_PUBLIC = RANGES.filter((cidr) => cidr !== '100.100.100.200/32').sort((a, b) =>
-  a.localeCompare(b, 'en', { numeric: true }),
-);
-
+const NOT_PUBLIC = [RESERVED_RANGES, PRIVATE_RANGES].flatMap(({ ipv4, ipv6 }) => [...ipv4, ...ipv6]);
 const INTERNET: EgressRule = {
-  to: [{ ipBlock: { cidr: '0.0.0.0/0', except: NOT_PUBLIC } }, { ipBlock: { cidr: '2000::/3' } }],
+  to: excludeCidr(['0.0.0.0/0', '2000::/3'], NOT_PUBLIC).map((cidr) => ({ ipBlock: { cidr } })),
 };
 
 export const DNS_POLICY = 'cortex-dns';
@@ -73,17 +70,23 @@ const requested = (egress: McpServerSpec['egress'], settings: Settings): EgressR
 ];
 
 function policy(podSelector: object, ingress: { from: NetworkPeer[]; ports: Ports }[], egress: EgressRule[]): object {
-  return { podSelector, policyTypes: ['Ingress', 'Egress'], ingress, egress };
+  return {
+    podSelector,
+    policyTypes: ['Ingress', 'Egress'],
+    ingress: withPlainCidrs(ingress),
+    egress: withPlainCidrs(egress),
+  };
 }
 
-const labelled = (component: Component, label: string, value: string): NetworkPeer[] => [
-  { podSelector: { matchLabels: { ...podsOf(component).matchLabels, [label]: value } } },
+const instancesFor = (workspace: string): NetworkPeer[] => [
+  { podSelector: { matchLabels: { ...podsOf('server').matchLabels, [LABEL.caller]: workspace } } },
 ];
 
 /** Lets an instance reach its workspace's pod. The workspace's own policy narrows this to the declared ports. */
 function toCaller({ workspace, spec }: Served): EgressRule[] {
   if (workspace === undefined || spec.guardrails?.rewriteLoopback !== 'caller') return [];
-  return [{ to: labelled('workspace', LABEL.workspace, workspace) }];
+  // EKS opens a Service's address only to a peer whose selector matches the Service's own.
+  return [{ to: [{ podSelector: { matchLabels: { [LABEL.workload]: workspaceChildName(workspace) } } }] }];
 }
 
 export function workspacePolicy(workspace: AgentWorkspace, settings: Settings): Child {
@@ -91,7 +94,7 @@ export function workspacePolicy(workspace: AgentWorkspace, settings: Settings): 
   const declared = forwardsOf(spec.ports).map(({ outer }) => outer);
   const hosted = declared.filter((_, at) => spec.ports?.[at]?.host);
   const ingress = [
-    { from: labelled('server', LABEL.caller, metadata.name), ports: tcp(...declared) },
+    { from: instancesFor(metadata.name), ports: tcp(...declared) },
     { from: settings.traefik, ports: tcp(...hosted) },
     // A rule with no ports is dropped, because a NetworkPolicy would read it as all ports.
   ].filter(({ ports }) => ports.length > 0);
@@ -125,7 +128,7 @@ function issuerAddress({ oidc }: Settings): string[] {
   if (!oidc) return [];
   const { hostname, port, protocol } = new URL(oidc.issuer);
   const inCluster = /^[^.]+$|\.svc(\.|$)/.test(hostname);
-  return inCluster || isIP(hostname) ? [`${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`] : [];
+  return inCluster || isIP(unbracketed(hostname)) ? [`${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`] : [];
 }
 
 export function gatewayPolicy(settings: Settings, servers: McpServer[]): Child {
@@ -186,6 +189,6 @@ export function dnsPolicy(settings: Settings, nameservers: string[], contained: 
       ...byName,
     ],
   };
-  const spec = { podSelector, policyTypes: ['Egress'], egress: [toDns(settings, nameservers)] };
+  const spec = { podSelector, policyTypes: ['Egress'], egress: withPlainCidrs([toDns(settings, nameservers)]) };
   return { ...installObject('NetworkPolicy', DNS_POLICY), spec };
 }

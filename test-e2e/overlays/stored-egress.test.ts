@@ -25,7 +25,7 @@ test('a stored resource keeps the internet through an upgrade and a new apply, u
     await cortex.operator.settle();
     const policies = await cortex.list('networkpolicies', 'cortex.dev/server');
     expect(policies).toHaveLength(names.length);
-    const open = policies.filter(({ spec }) => JSON.stringify(spec).includes('0.0.0.0/0'));
+    const open = policies.filter(({ spec }) => JSON.stringify(spec).includes('"1.0.0.0/8"'));
     return open.map(({ metadata }) => metadata.labels['cortex.dev/server']);
   }
 

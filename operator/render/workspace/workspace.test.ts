@@ -47,12 +47,11 @@ test('only pod fields reach the Deployment', () => {
   });
 });
 
-test("a port cannot take the gateway's host, and link-local addresses are not public", () => {
+test("a port cannot take the gateway's host, and a pod with no ports admits nobody", () => {
   const network = (spec: object) => workspaceNetwork(workspace(spec), install, 'cortex');
   expect(network({ ports: [{ port: 80, host: 'cortex.localhost' }] })).toMatchObject({ reason: 'InvalidSpec' });
   const { spec } = JSON.parse(JSON.stringify(network({}))).value[0];
   expect(spec.ingress).toEqual([]);
-  expect(spec.egress.at(-1).to[0].ipBlock.except).toContain('169.254.0.0/16');
 });
 
 test('two things at one path are refused', () => {
