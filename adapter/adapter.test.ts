@@ -29,6 +29,12 @@ test('beyond loopback it does not start without a token', async () => {
   expect([code, output]).toEqual([1, expect.stringContaining('CORTEX_TOKEN')]);
 });
 
+test('on :: it answers over IPv4 and IPv6, and prints an address that parses', async () => {
+  await using adapter = await startAdapter(fixtureCommand('legacy'), ['--host', '::'], { CORTEX_TOKEN: tokenOf('a') });
+  const { port } = new URL(adapter.origin);
+  for (const host of ['127.0.0.1', '[::1]']) expect((await fetch(`http://${host}:${port}/healthz`)).status).toBe(200);
+});
+
 test('it demands its token, and keeps it from the child', async () => {
   await using adapter = await startAdapter(fixtureCommand('legacy'), [], {
     CORTEX_TOKEN: tokenOf('gateway'),

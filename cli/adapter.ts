@@ -7,6 +7,7 @@ import { cgroupGauge } from '../adapter/cgroup.ts';
 import { secretsOf } from '../adapter/secrets.ts';
 import { outputMask } from '../guardrails-sidecar/redaction/redact.ts';
 import { Homes } from '../mcp/client/transport/stdio/homes.ts';
+import { originOf } from '../net/addresses.ts';
 import { hashToken } from '../routes/credentials.ts';
 import type { Logger } from '../telemetry/log.ts';
 import { tuneHeap } from './heap.ts';
@@ -66,7 +67,7 @@ export async function runAdapter(command: string[], options: AdapterArguments): 
     startupTimeoutMs: options.startupTimeout,
     log,
   });
-  log.info({ url: `http://${options.host}:${adapter.port}/mcp` }, 'listening');
+  log.info({ url: `${originOf(options.host, adapter.port)}/mcp` }, 'listening');
   onShutdown(() => adapter.stop());
 
   const { reason, message, detail = '' } = await adapter.fatal;

@@ -1,5 +1,7 @@
 // Options that several commands share.
+import { existsSync } from 'node:fs';
 import { InvalidArgumentError, Option } from 'commander';
+import { EVERY_ADDRESS } from '../net/addresses.ts';
 
 /** Where `cortex dev` listens, and so where the other commands look for it. */
 export const DEFAULT_PORT = 8080;
@@ -24,7 +26,14 @@ export const collect = (value: string, earlier: string[] = []): string[] => [...
 export const portOption = (fallback: number, flag = '--port', description = 'port to listen on'): Option =>
   new Option(`${flag} <port>`, description).argParser(wholeNumber(0, 65535)).default(fallback);
 
-export const hostOption = (): Option => new Option('--host <address>', 'address to listen on').default('127.0.0.1');
+/** The same manifests must also run on a kernel that was started without IPv6, which refuses such a socket. */
+function listenable(host: string): string {
+  const lacksIpv6 = process.platform === 'linux' && !existsSync('/proc/net/if_inet6');
+  return host === EVERY_ADDRESS && lacksIpv6 ? '0.0.0.0' : host;
+}
+
+export const hostOption = (): Option =>
+  new Option('--host <address>', 'address to listen on; :: is every one').argParser(listenable).default('127.0.0.1');
 
 export const filesOption = (): Option =>
   new Option('-f, --file <path>', 'a file, a folder, or - for standard input; repeatable').argParser(collect);

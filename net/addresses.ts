@@ -37,3 +37,9 @@ export const bracketed = (address: string): string => (isIPv6(address) ? `[${add
 export const unbracketed = (host: string): string => host.replace(/^\[(.*)\]$/, '$1');
 
 export const originOf = (address: string, port: number): string => `http://${bracketed(address)}:${port}`;
+
+/** A listener here takes both IPv6 and IPv4. */
+export const EVERY_ADDRESS = '::';
+
+/** Such a listener sees an IPv4 peer as ::ffff:192.0.2.1. */
+export const unmapped = (address: string): string => address.replace(/^::ffff:(?=\d+\.)/i, '');

@@ -31,7 +31,7 @@ test('the audit says who called what, from where, and who was refused', async ()
   const gateway = new Gateway({ log, sidecar: `127.0.0.1:${sidecar.port}`, store: await temporaryStore() });
   const app = await publicApp(gateway, { ownHosts: [], unready: () => undefined });
   onTestFinished(() => Promise.all([gateway.close(), app.close()]));
-  const url = `http://127.0.0.1:${await listen(app, { host: '127.0.0.1', port: 0 })}/mcp`;
+  const url = `http://127.0.0.1:${await listen(app, { host: '::', port: 0 })}/mcp`;
   gateway.update(routes);
 
   const as = (name, groups) => issuer.headersOf(name, 'https://cortex.example.com', { groups, azp: 'an-app' });

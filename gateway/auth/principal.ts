@@ -1,6 +1,7 @@
 // Who is calling.
 import type { IncomingHttpHeaders } from 'node:http';
 import { isIP } from 'node:net';
+import { unmapped } from '../../net/addresses.ts';
 import { memberOwner } from '../../mcp/protocol/owner.ts';
 import type { Person } from '../../routes/person.ts';
 import type { WorkspaceRoute } from '../../routes/table.ts';
@@ -26,7 +27,8 @@ export interface Source {
 
 export function sourceOf(headers: IncomingHttpHeaders, peer: string | undefined): Source {
   const named = headers['x-forwarded-for']?.toString().split(',').at(-1)?.trim();
-  return named && isIP(named) ? { address: named, via: peer } : { address: peer };
+  const direct = peer && unmapped(peer);
+  return named && isIP(named) ? { address: unmapped(named), via: direct } : { address: direct };
 }
 
 export interface Principal {

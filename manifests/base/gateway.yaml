@@ -62,7 +62,7 @@ spec:
       containers:
         - name: gateway
           image: cortex:0.1.0
-          args: [gateway, --host, 0.0.0.0]
+          args: [gateway, --host, '::']
           envFrom:
             - configMapRef: { name: cortex-telemetry, optional: true }
             - secretRef: { name: cortex-telemetry, optional: true }

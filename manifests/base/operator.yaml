@@ -24,7 +24,7 @@ spec:
         # stdio servers get their adapter from the image of the container with this name.
         - name: operator
           image: cortex:0.1.0
-          args: [operator, --host, 0.0.0.0]
+          args: [operator, --host, '::']
           envFrom:
             - configMapRef: { name: cortex-telemetry, optional: true }
             - secretRef: { name: cortex-telemetry, optional: true }

@@ -54,7 +54,7 @@ spec:
       containers:
         - name: api
           image: cortex:0.1.0
-          args: [memory, api, --host, 0.0.0.0]
+          args: [memory, api, --host, '::']
           envFrom:
             - configMapRef: { name: cortex-telemetry, optional: true }
             - secretRef: { name: cortex-telemetry, optional: true }

@@ -47,6 +47,7 @@ spec:
             - --replSet=rs0
             - --keyFile=/tmp/key
             - --bind_ip_all
+            - --ipv6
             - --dbpath=/data/db
             - --oplogSize=1024
             - --wiredTigerCacheSizeGB=1

@@ -4,7 +4,7 @@ metadata:
   name: memory
 spec:
   image: cortex:0.1.0
-  args: [memory, mcp, --host, 0.0.0.0, --api-url, 'http://memory-api:3006']
+  args: [memory, mcp, --host, '::', --api-url, 'http://memory-api:3006']
   port: 3007
   timeout: 1m
   # Without this, the people of a workspace share their private entries.

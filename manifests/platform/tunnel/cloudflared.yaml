@@ -23,7 +23,7 @@ spec:
       containers:
         - name: cloudflared
           image: cloudflare/cloudflared:2026.9.1
-          args: [tunnel, --no-autoupdate, --metrics, '0.0.0.0:2000', --grace-period, 180s, run]
+          args: [tunnel, --no-autoupdate, --edge-ip-version, auto, --metrics, '0.0.0.0:2000', --grace-period, 180s, run]
           env:
             - name: TUNNEL_TOKEN
               valueFrom:

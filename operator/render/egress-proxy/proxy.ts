@@ -1,4 +1,5 @@
 // Renders the Deployment and the policy of the egress proxy. Its Service and its Role are in the manifests.
+import { EVERY_ADDRESS } from '../../../net/addresses.ts';
 import { denialsCredential, hashToken } from '../../../routes/credentials.ts';
 import { EGRESS } from '../../../routes/egress.ts';
 import type { Child, PodTemplate } from '../../cluster/kinds.ts';
@@ -20,7 +21,7 @@ export function proxyPod({ image, key, settings }: Install): PodTemplate {
   const container = {
     name: 'egress',
     image,
-    args: ['egress', '--host', '0.0.0.0', '--token-sha256', hashToken(denialsCredential(key))],
+    args: ['egress', '--host', EVERY_ADDRESS, '--token-sha256', hashToken(denialsCredential(key))],
     env: [{ name: 'NODE_OPTIONS', value: '--max-semi-space-size=8' }],
     envFrom: [{ configMapRef: telemetry }, { secretRef: telemetry }],
     ports: [

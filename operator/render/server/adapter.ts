@@ -1,6 +1,7 @@
 // Puts the stdio adapter into any image: an init container copies the adapter, which becomes the container's command.
 import { durationMs } from '../../../crds/duration.ts';
 import { DEFAULT_IDLE, listenerOf } from '../../../crds/mcp-server.ts';
+import { EVERY_ADDRESS } from '../../../net/addresses.ts';
 import { routeName, serverChildName, type Served } from '../../../routes/compile.ts';
 import { hashToken, serverCredential } from '../../../routes/credentials.ts';
 import type { PodTemplate } from '../../cluster/kinds.ts';
@@ -52,7 +53,7 @@ export function withAdapterFiles(pod: PodTemplate, { image }: Install): PodTempl
 function flagsOf(server: Served, key: string, memoryLimit: string | undefined): string[] {
   const { spec } = server;
   const flags = {
-    '--host': '0.0.0.0',
+    '--host': EVERY_ADDRESS,
     '--port': listenerOf(spec).port,
     '--token-sha256': hashToken(serverCredential(key, routeName(server))),
     // With `isolation: client`, the gateway names the window of each call.
