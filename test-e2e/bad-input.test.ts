@@ -141,7 +141,7 @@ describe('settings', () => {
       egress.find(({ to }: Stored) => to[0].ipBlock?.cidr === cidr).ports?.map(({ port }: Stored) => port);
     expect(
       ['10.1.0.0/16', '10.2.0.0/16', '10.3.0.0/16', '10.5.0.0/16', '10.6.0.0/16', '10.7.0.1/32'].map(portsTo),
-    ).toEqual([undefined, [53, 53], [16443], [4317, 4318], undefined, [9001]]);
+    ).toEqual([undefined, [53, 53, 5353, 5353], [16443], [4317, 4318], undefined, [9001]]);
     expect(ingress[0].from[0]).toEqual(peer('10.4.0.0/16')[0]);
   });
 

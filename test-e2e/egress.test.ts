@@ -12,12 +12,13 @@ import { httpFixture, sharedInstall, workspace } from './install/index.ts';
 const cortex = sharedInstall();
 const cleanup = new AsyncDisposableStack();
 const WEB_PORT = 8099;
+const OPENSHIFT_DNS = { 'dns.operator.openshift.io/daemonset-dns': 'default' };
 /** The name of each listener, with its address and its port. */
 const targets: Record<string, [string, number]> = {};
 
-const LISTEN = `
-  http.createServer((_request, response) => response.end()).listen(53);
-  const socket = dgram.createSocket('udp4', (message, from) => socket.send(message, from.port, from.address)).bind(53);`;
+const listenOn = (port: number) => `
+  http.createServer((_request, response) => response.end()).listen(${port});
+  const socket = dgram.createSocket('udp4', (message, from) => socket.send(message, from.port, from.address)).bind(${port});`;
 
 // A listener that answers over only one of the two protocols is named with that protocol.
 const PROBE = `
@@ -66,8 +67,8 @@ async function startPod(name: string, namespace: string, labels: object, script:
   return (await get('pod', name, namespace)).status.podIP;
 }
 
-async function listenInPod(name: string, namespace: string, app: string): Promise<void> {
-  targets[name] = [await startPod(name, namespace, { 'k8s-app': app }, LISTEN), 53];
+async function listenInPod(name: string, namespace: string, labels: object, port = 53): Promise<void> {
+  targets[name] = [await startPod(name, namespace, labels, listenOn(port)), port];
 }
 
 /** Not every image of the dev overlay can run here, so a pod of Node wears the labels of each under its policies. */
@@ -93,6 +94,7 @@ beforeAll(async () => {
   if (!onLocalNode) return;
   const to = [{ to: [{ ipBlock: { cidr: `${addresses!.node}/32` } }], ports: [{ port: WEB_PORT }] }];
   const agent = { image: images.node, servers: [] };
+  await apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'openshift-dns' } });
   await Promise.all([
     listenOnNode('public-53', addresses!.public, 53),
     listenOnNode('public-web', addresses!.public, WEB_PORT),
@@ -100,9 +102,11 @@ beforeAll(async () => {
     listenOnNode('private-web', addresses!.node, WEB_PORT),
     listenOnNode('node-local', addresses!.nodeLocalDns, 53),
     listenOnNode('node-local-web', addresses!.nodeLocalDns, WEB_PORT),
-    listenInPod('kube-dns', 'kube-system', 'kube-dns'),
-    listenInPod('other-system-pod', 'kube-system', 'other'),
-    listenInPod('namesake', 'default', 'kube-dns'),
+    listenInPod('kube-dns', 'kube-system', { 'k8s-app': 'kube-dns' }),
+    listenInPod('other-system-pod', 'kube-system', { 'k8s-app': 'other' }),
+    listenInPod('namesake', 'default', { 'k8s-app': 'kube-dns' }),
+    listenInPod('openshift-dns', 'openshift-dns', OPENSHIFT_DNS, 5353),
+    listenInPod('openshift-namesake', 'default', OPENSHIFT_DNS, 5353),
     standInForOverlay('memory-api', 'memory-mongodb', 'mcp-inspector'),
     cortex.deploy(
       httpFixture('plain'),
@@ -116,7 +120,7 @@ beforeAll(async () => {
 });
 afterAll(() => cleanup.disposeAsync());
 
-const DNS = ['resolver', 'kube-dns', 'node-local'];
+const DNS = ['resolver', 'kube-dns', 'node-local', 'openshift-dns'];
 const INTERNET = ['public-53', 'public-web'];
 
 test.for<[string, string[]]>([

@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { GIT_CONFIG, SSH_PROXY_VARIABLE, type Bundle } from './bundle.ts';
+import { FOLDERS, GIT_CONFIG, SSH_PROXY_VARIABLE, type Bundle } from './bundle.ts';
 import { replaceFile } from './disk.ts';
 
 type Git = NonNullable<Bundle['git']>;
@@ -43,6 +43,9 @@ export function configureGit(git: Partial<Git>, runtime: string): void {
   const lines = [
     '[include]',
     'path = /etc/gitconfig',
+    // A volume that is restored into another namespace may come back under another user id.
+    '[safe]',
+    `directory = ${FOLDERS.checkout}`,
     '[user]',
     ...(git.name ? [`name = ${quoted(git.name)}`] : []),
     ...(git.email ? [`email = ${quoted(git.email)}`] : []),

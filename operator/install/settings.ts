@@ -196,11 +196,17 @@ export const settingsSchema = z.strictObject({
     .prefault({})
     .describe('The image of each agent, as built from workspace/Dockerfile.'),
   imagePullSecrets: z.array(objectName).default([]).describe('Names of pull Secrets for every generated pod.'),
+  userIds: z
+    .enum(['fixed', 'assigned'])
+    .default('fixed')
+    .describe(
+      'With fixed, servers and agents run as user and group 1000. With assigned, their pods name none, for a cluster that assigns them, as OpenShift does.',
+    ),
   concurrentUpgrades: z.int().min(1).default(3).describe('How many servers an upgrade rolls at a time.'),
   dns: peers
     .optional()
     .describe(
-      "NetworkPolicy peers that serve DNS. Default: the DNS pods in kube-system, NodeLocal DNSCache, and the nameservers of the operator's pod.",
+      "NetworkPolicy peers that serve DNS, on port 53 or 5353. Default: the DNS pods in kube-system and openshift-dns, NodeLocal DNSCache, and the nameservers of the operator's pod.",
     ),
   apiServer: peers.optional().describe('NetworkPolicy peers of the API server, for the gateway. Default: any address.'),
   apiServerPorts: z

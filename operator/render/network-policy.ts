@@ -39,16 +39,28 @@ const USUAL_RESOLVERS: NetworkPeer[] = [
   oneAddress('169.254.20.10'),
 ];
 
+const OPENSHIFT_RESOLVER: NetworkPeer = {
+  namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'openshift-dns' } },
+  podSelector: { matchLabels: { 'dns.operator.openshift.io/daemonset-dns': 'default' } },
+};
+/** Its Service has port 53, but a policy sees the pod's. */
+const OPENSHIFT_DNS_PORT = 5353;
+
 const tcp = (...ports: (number | string)[]): Ports => ports.map((port) => ({ port, protocol: 'TCP' }));
 const pods = (...components: Component[]): NetworkPeer[] => components.map((one) => ({ podSelector: podsOf(one) }));
 
-const toDns = ({ dns }: Settings, nameservers: string[] = []): EgressRule => ({
-  to: dns ?? [...USUAL_RESOLVERS, ...nameservers.map(oneAddress)],
-  ports: [{ port: 53, protocol: 'UDP' }, ...tcp(53)],
-});
+const udpAndTcp = (port: number): Ports => [{ port, protocol: 'UDP' }, ...tcp(port)];
+
+function toDns({ dns }: Settings, nameservers: string[] = []): EgressRule[] {
+  if (dns) return [{ to: dns, ports: [53, OPENSHIFT_DNS_PORT].flatMap(udpAndTcp) }];
+  return [
+    { to: [...USUAL_RESOLVERS, ...nameservers.map(oneAddress)], ports: udpAndTcp(53) },
+    { to: [OPENSHIFT_RESOLVER], ports: udpAndTcp(OPENSHIFT_DNS_PORT) },
+  ];
+}
 
 const dnsAndCollector = (settings: Settings): EgressRule[] => [
-  toDns(settings),
+  ...toDns(settings),
   { to: settings.collector, ports: tcp(4317, 4318) },
 ];
 
@@ -99,7 +111,7 @@ export function workspacePolicy(workspace: AgentWorkspace, settings: Settings): 
     // A rule with no ports is dropped, because a NetworkPolicy would read it as all ports.
   ].filter(({ ports }) => ports.length > 0);
   const egress = [
-    ...(isContained(workspace) ? [] : [toDns(settings)]),
+    ...(isContained(workspace) ? [] : toDns(settings)),
     { to: pods('gateway'), ports: tcp(GATEWAY.port) },
     ...requested(spec.egress, settings),
   ];
@@ -189,6 +201,6 @@ export function dnsPolicy(settings: Settings, nameservers: string[], contained: 
       ...byName,
     ],
   };
-  const spec = { podSelector, policyTypes: ['Egress'], egress: withPlainCidrs([toDns(settings, nameservers)]) };
+  const spec = { podSelector, policyTypes: ['Egress'], egress: withPlainCidrs(toDns(settings, nameservers)) };
   return { ...installObject('NetworkPolicy', DNS_POLICY), spec };
 }

@@ -67,9 +67,7 @@ export function restrictedPod(
     imagePullSecrets: pullSecrets(settings),
     securityContext: {
       runAsNonRoot: true,
-      runAsUser: USER,
-      runAsGroup: USER,
-      fsGroup: USER,
+      ...(settings.userIds === 'fixed' && { runAsUser: USER, runAsGroup: USER, fsGroup: USER }),
       seccompProfile: { type: 'RuntimeDefault' },
     },
     containers: [
