@@ -18,6 +18,8 @@ deploy:
   # MongoDB's pod waits for a Secret that memory-api makes.
   tolerateFailuresUntilDeadline: true
   kubectl:
+    # Skaffold would otherwise pass the context's namespace, and kubectl refuse each object that names another.
+    defaultNamespace: ''
     hooks:
       # Outside the manifests, so that Ctrl-C deletes no namespace and no CRD.
       before:

@@ -39,3 +39,7 @@ test('the image field that Skaffold rewrites is that of an McpServer', () => {
   ]);
   expect(mcpServer.shape.spec.shape).toHaveProperty('image');
 });
+
+test.for(profiles)("the $name profile does not deploy into the kube context's namespace", ({ deploy }) => {
+  expect(deploy.kubectl.defaultNamespace).toBe('');
+});
