@@ -22,6 +22,9 @@ kind: Application
 metadata:
   name: cortex
   namespace: argocd
+  annotations:
+    # Argo CD's own diff does not know a CRD's defaults, and would show one inside a list as a change.
+    argocd.argoproj.io/compare-options: ServerSideDiff=true
 spec:
   project: default
   source: { repoURL: 'https://git.example.com/cortex.git', targetRevision: main, path: manifests/overlays/prod }

@@ -83,7 +83,9 @@ spec:
         - name: tmp
           emptyDir: { medium: Memory }
   volumeClaimTemplates:
-    - metadata:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata:
         name: data
       spec:
         accessModes: [ReadWriteOnce]

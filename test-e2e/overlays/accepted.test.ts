@@ -106,6 +106,18 @@ describe.skipIf(!onLocalNode)('a real API server, under strict validation and th
     expect(await tryOut(yamlStream(rendered(text)))).toContain('ingressroute.traefik.io/mcp-context7 created');
   });
 
+  test('stores each claim template as it is written, but for the defaults that Argo CD knows', async () => {
+    const sets = objectsIn(await build('overlays/prod')).filter(({ kind }) => kind === 'StatefulSet');
+    expect(sets).toHaveLength(5);
+    for (const set of sets) {
+      const apply = ['apply', '--server-side', '--dry-run=server', '--output=json', '--filename=-'];
+      const { spec } = JSON.parse(await cluster.kubectl(apply, { input: JSON.stringify(set) }));
+      const [written] = set.spec.volumeClaimTemplates;
+      const defaults = { spec: { ...written.spec, volumeMode: 'Filesystem' }, status: { phase: 'Pending' } };
+      expect(spec.volumeClaimTemplates).toEqual([{ ...written, ...defaults }]);
+    }
+  });
+
   test('accepts the whole catalogue and the workspaces, and what the operator makes of them', async () => {
     const text = (await Promise.all([...SERVERS, 'workspaces'].map(build))).join('---\n');
     expect(faultsIn(text)).toEqual([]);

@@ -71,7 +71,9 @@ spec:
         - { name: dashboards, configMap: { name: cortex-dashboard } }
         - { name: tmp, emptyDir: {} }
   volumeClaimTemplates:
-    - metadata: { name: data }
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: { name: data }
       spec:
         accessModes: [ReadWriteOnce]
         resources:

@@ -50,7 +50,9 @@ spec:
         - { name: config, configMap: { name: loki } }
         - { name: tmp, emptyDir: {} }
   volumeClaimTemplates:
-    - metadata: { name: data }
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: { name: data }
       spec:
         accessModes: [ReadWriteOnce]
         resources:

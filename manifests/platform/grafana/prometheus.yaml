@@ -54,7 +54,9 @@ spec:
         - { name: config, configMap: { name: prometheus } }
         - { name: alerts, configMap: { name: cortex-alerts } }
   volumeClaimTemplates:
-    - metadata: { name: data }
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: { name: data }
       spec:
         accessModes: [ReadWriteOnce]
         resources:

@@ -51,7 +51,9 @@ spec:
         - { name: config, configMap: { name: tempo } }
         - { name: tmp, emptyDir: {} }
   volumeClaimTemplates:
-    - metadata: { name: data }
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: { name: data }
       spec:
         accessModes: [ReadWriteOnce]
         resources:
