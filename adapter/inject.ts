@@ -3,19 +3,26 @@
 import { cp, writeFile } from 'node:fs/promises';
 import { basename, isAbsolute, join } from 'node:path';
 
-export async function inject(bundle: string, directory: string): Promise<void> {
+const copy = (from: string, to: string): Promise<void> => cp(from, to, { dereference: true, recursive: true });
+
+async function copyWithLibraries(programs: Record<string, string>, directory: string): Promise<void> {
   const { sharedObjects } = process.report.getReport() as { sharedObjects: string[] };
   const libraries = sharedObjects.filter((path) => isAbsolute(path));
   const loader = libraries.find((path) => /^ld-(linux|musl)/.test(basename(path)));
   if (!loader) throw new Error('this Node has no dynamic loader to copy; inject works only in a Linux image');
 
-  const copy = (from: string, to: string): Promise<void> =>
-    cp(from, join(directory, to), { dereference: true, recursive: true });
-  await copy(bundle, 'app');
-  await writeFile(join(directory, 'app/package.json'), '{"type":"module"}\n');
   await Promise.all([
-    copy(process.execPath, 'node'),
-    copy(loader, 'ld.so'),
-    ...libraries.map((path) => copy(path, join('lib', basename(path)))),
+    ...Object.entries({ ...programs, 'ld.so': loader }).map(([name, path]) => copy(path, join(directory, name))),
+    ...libraries.map((path) => copy(path, join(directory, 'lib', basename(path)))),
   ]);
 }
+
+export async function inject(bundle: string, directory: string): Promise<void> {
+  await copy(bundle, join(directory, 'app'));
+  await writeFile(join(directory, 'app/package.json'), '{"type":"module"}\n');
+  await copyWithLibraries({ node: process.execPath }, directory);
+}
+
+/** What an HTTP server's preStop hook runs. Both programs need only the C library, which Node has loaded too. */
+export const injectShell = (directory: string): Promise<void> =>
+  copyWithLibraries({ sh: '/bin/sh', sleep: '/bin/sleep' }, directory);

@@ -101,4 +101,8 @@ export const adapter = new Command('adapter')
 export const inject = new Command('inject')
   .description('copy the adapter and its Node into a folder, as the init container of a stdio server does')
   .argument('<directory>')
-  .action(async (folder: string) => (await import('../../adapter/inject.ts')).inject(import.meta.dirname, folder));
+  .option('--shell', "copy only a shell, for the hook by which an HTTP server's pod waits for its calls")
+  .action(async (folder: string, { shell }: { shell?: boolean }) => {
+    const files = await import('../../adapter/inject.ts');
+    await (shell ? files.injectShell(folder) : files.inject(import.meta.dirname, folder));
+  });

@@ -18,10 +18,9 @@ export const TELEMETRY_CONFIG = 'cortex-telemetry';
 
 export const INJECTOR = 'cortex-inject';
 export const FOLDER = '/cortex';
+export const LOADER = [`${FOLDER}/ld.so`, '--library-path', `${FOLDER}/lib`];
 export const LAUNCH = [
-  `${FOLDER}/ld.so`,
-  '--library-path',
-  `${FOLDER}/lib`,
+  ...LOADER,
   `${FOLDER}/node`,
   // Left alone, V8's young space grows to over 100 MiB under steady calls, and makes them no faster.
   '--max-semi-space-size=8',
