@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { CLIENT_KINDS, connect } from '../testing/clients.ts';
+import { folderWith } from '../testing/command.ts';
 import { cortex, fixtureCommand, startAdapter, tokenOf } from '../testing/cortex.ts';
+import { silentPort } from '../testing/servers/silent-port.ts';
 import { bearer, open, post, rpc, session, toolCall } from '../testing/wire.ts';
 
 test.each(['legacy', 'modern'])('every kind of client reaches one and the same %s process', async (era) => {
@@ -88,5 +90,34 @@ test.each([
   expect(await cortex(['adapter', '--port', '0', '--', ...command])).toEqual({
     code: 1,
     output: expect.stringContaining(cause),
+  });
+});
+
+describe.runIf(process.platform === 'linux')('a program that does not answer', { timeout: 90_000 }, () => {
+  const run = (flags: string[], command: string[]) =>
+    cortex(['adapter', '--port=0', '--isolation=shared', ...flags, '--', ...command]);
+
+  test('is quoted', async () => {
+    const { output } = await run(['--startup-timeout=2000'], ['sh', '-c', 'echo "Enter your key:" >&2; sleep 600']);
+    expect(output).toContain('gives it longer: Enter your key:');
+  });
+
+  test.for([
+    ['127.0.0.1', '127.0.0.1'],
+    ['::1', '[::1]'],
+  ])('is shown to be waiting for %s, also where a child of it is', async ([host, shown]) => {
+    using silent = await silentPort(host);
+    const command = ['sh', '-c', `"$0" -e "net.connect(${silent.port}, '${host}')"; exit`, process.execPath];
+    const { output } = await run(['--startup-timeout=8000'], command);
+    expect(output).toContain(`gives it longer: no answer comes from ${shown}:${silent.port}`);
+  });
+
+  test('is not waited for to the end, if it is npx and its registry is silent', async () => {
+    using silent = await silentPort('127.0.0.1');
+    const registry = `127.0.0.1:${silent.port}`;
+    expect(await run([], ['npx', '-y', `--cache=${folderWith({})}`, `--registry=http://${registry}`, 'any'])).toEqual({
+      code: 1,
+      output: expect.stringContaining(`npx cannot reach its registry: no answer comes from ${registry}`),
+    });
   });
 });

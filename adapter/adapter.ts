@@ -48,13 +48,17 @@ export interface Adapter {
 /** The gateway sends nothing more to a pod that is ending, so a suspended call is not worth a long wait. */
 const ANSWER_PATIENCE_MS = 2000;
 const STARTS_BEFORE_GIVING_UP = 3;
+/** The pod's status gives the cause only once the adapter has ended, so slow failures are not all waited for. */
+const FAILING_MS = 60_000;
+const CONCLUSIVE = ['NotMcp', 'Unreachable'];
 
 function fatalFailure(upstream: Upstream): Promise<UpstreamFailure> {
   let failedStarts = 0;
+  const deadline = performance.now() + FAILING_MS;
   return new Promise((resolve) => {
     upstream.onFailedStart = (failure) => {
-      const enough = ++failedStarts >= STARTS_BEFORE_GIVING_UP || failure.reason === 'NotMcp';
-      if (enough && !upstream.catalogue.description) resolve(failure);
+      const enough = ++failedStarts >= STARTS_BEFORE_GIVING_UP || performance.now() > deadline;
+      if ((enough || CONCLUSIVE.includes(failure.reason)) && !upstream.catalogue.description) resolve(failure);
     };
   });
 }

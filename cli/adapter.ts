@@ -72,7 +72,7 @@ export async function runAdapter(command: string[], options: AdapterArguments): 
 
   const { reason, message, detail = '' } = await adapter.fatal;
   const cause = [message, detail.slice(-3000)].filter(Boolean).join(': ');
-  const summary = `${reason === 'ProcessExited' ? reason : 'NotMcp'}: ${cause}`;
+  const summary = `${['ProcessExited', 'Unreachable'].includes(reason) ? reason : 'NotMcp'}: ${cause}`;
   await writeFile(TERMINATION_LOG, summary, { flag: 'r+' }).catch(() => {});
   throw new Error(cause);
 }

@@ -6,6 +6,13 @@ import type { Quote } from './mask.ts';
 import { isReady, type Workload } from './workload.ts';
 
 const LAST_LINES = 10;
+/** How the adapter, Node and npm, uv, git and curl, Python and Go say that a host gave no answer. */
+const NETWORK_ERROR =
+  /^Unreachable:|\b(ETIMEDOUT|ECONNREFUSED|E(NET|HOST)UNREACH|EAI_AGAIN|ENOTFOUND)\b|client error \(Connect\)|(Failed to|Could not|Couldn't) (connect|resolve)|Connection timed out|dial tcp/;
+/** It comes first, because a long message is cut at its end. */
+const EGRESS_HINT = 'check that spec.egress allows the host that it needs, since by default only public ones are: ';
+
+const hintFor = (words: string): string => (NETWORK_ERROR.test(words) ? EGRESS_HINT : '');
 
 function refusedCreation({ status }: ReplicaSet): Problem | undefined {
   const failure = status?.conditions?.find((one) => one.type === 'ReplicaFailure' && one.reason === 'FailedCreate');
@@ -23,10 +30,14 @@ function ending(name: string, ended: V1ContainerStateTerminated, { spec }: Pod, 
     return problem('OOMKilled', `container "${name}" ran out of memory at ${limit}: raise resources.limits.memory`);
   }
   const words = (ended.message ?? '').trim();
-  const [, reason, cause] = /^(ProcessExited|NotMcp): *(.*)$/s.exec(words) ?? [];
-  if (reason && cause) return problem(reason, quote(cause));
+  const [, reason, cause] = /^(ProcessExited|NotMcp|Unreachable): *(.*)$/s.exec(words) ?? [];
+  const hint = hintFor(words);
+  if (reason && cause) return problem(reason, hint + quote(cause));
   const lines = quote(words.split('\n').slice(-LAST_LINES).join('\n'));
-  return problem('ProcessExited', `container "${name}" exited with code ${ended.exitCode}${lines && `: ${lines}`}`);
+  return problem(
+    'ProcessExited',
+    `${hint}container "${name}" exited with code ${ended.exitCode}${lines && `: ${lines}`}`,
+  );
 }
 
 function obstacle({ image, state }: V1ContainerStatus, quote: Quote): Problem | undefined {

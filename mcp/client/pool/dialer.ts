@@ -159,7 +159,11 @@ export class Dialer {
     void connection.ended.then(() => connection.close()).then(() => this.#connections.delete(connection));
 
     const silence = `the server did not answer the MCP handshake within ${ms / 1000}s; spec.startupTimeout gives it longer`;
-    using _timer = setTimeout(() => void connection.close(new UpstreamFailure('Timeout', silence)), ms);
+    const giveUp = async (): Promise<void> =>
+      connection.close(
+        (await connection.transport.explainSilence?.(silence)) ?? new UpstreamFailure('Timeout', silence),
+      );
+    using _timer = setTimeout(() => void giveUp(), ms);
     try {
       // On a stream that all owners share, a question cannot be traced to a caller, so the server must ask none.
       const mute = { capabilities: { extensions: ALL_CLIENT_CAPABILITIES.extensions } };

@@ -52,5 +52,7 @@ export interface Transport {
   forgetSession?(): void;
   /** A new transport to the same address, with no session and no cookies. */
   another?(receiver: Receiver): Transport;
+  /** Adds what is known of the cause to the message that a handshake has timed out. */
+  explainSilence?(message: string): Promise<UpstreamFailure>;
   close(sender: Sender): Promise<void>;
 }

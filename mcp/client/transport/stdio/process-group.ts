@@ -46,7 +46,7 @@ export class ProcessGroup {
   #running = true;
 
   constructor(program: Program, onOutput: (line: string) => void) {
-    const { env, cwd, mask } = program;
+    const { env, cwd } = program;
     const { command, teardown } = program.eachRun?.() ?? { command: program.command, teardown: [] };
     const [file = '', ...args] = command;
     this.#program = program;
@@ -61,8 +61,12 @@ export class ProcessGroup {
     const output = this.readOutput(this.child.stderr);
     this.ended = this.#untilEnded(file, teardown).then((how) => {
       output.flush();
-      return { how, lastOutput: mask(this.#lastLines.join('\n')) };
+      return { how, lastOutput: this.lastOutput };
     });
+  }
+
+  get lastOutput(): string {
+    return this.#program.mask(this.#lastLines.join('\n'));
   }
 
   /** Drains a stream as log lines. A flood is cut down, so that it cannot fill the log or stall the child. */

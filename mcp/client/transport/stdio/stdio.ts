@@ -1,10 +1,12 @@
 // The stdio transport: one process, with one message on each line of its input and output.
+import { basename } from 'node:path';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { UpstreamFailure } from '../../failure.ts';
 import { EDGE_BYTES, LineSplitter } from '../../../../net/lines.ts';
 import { outlineOf } from '../outline.ts';
 import { ProcessGroup, type Program } from './process-group.ts';
 import { malformed, tooLarge } from '../parse.ts';
+import { explainSilence, stalledInstall } from './silence.ts';
 import { MESSAGE_START, readStdoutLine } from './stdout-line.ts';
 import type { Outgoing, Receiver, Sending, Transport } from '../transport.ts';
 
@@ -38,6 +40,9 @@ export class StdioTransport implements Transport {
       const start = head.search(MESSAGE_START);
       head = start < 0 ? head.slice(-32) : head.slice(start);
     });
+    if (basename(program.command[0] ?? '') === 'npx') {
+      void stalledInstall(group).then((failure) => failure && receiver.close(failure));
+    }
     void group.ended.then(({ how, lastOutput }) => {
       lines.flush();
       const message = `the server's process ${how}`;
@@ -59,6 +64,10 @@ export class StdioTransport implements Transport {
     }
     for (const part of typeof body === 'string' ? [`${body}\n`] : [body, '\n']) stdin.write(part);
     return {};
+  }
+
+  explainSilence(message: string): Promise<UpstreamFailure> {
+    return explainSilence(this.#group, message);
   }
 
   close(): Promise<void> {
