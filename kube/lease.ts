@@ -3,15 +3,15 @@ import { pause } from '../net/backoff.ts';
 import type { KubeClient } from './client.ts';
 import { asError, hasStatus, type Manifest } from './objects.ts';
 
-const LEASES = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };
+export const LEASES = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };
 const DURATION_SECONDS = 15;
 /** Shorter than the lease's duration, so that a leader has stopped before another may start. */
 const TRUSTED_MS = 10_000;
-const RENEW_MS = 2000;
+export const RENEW_MS = 2000;
 const POLL_MS = 1000;
 const ATTEMPT_MS = 3000;
 
-interface Lease extends Manifest {
+export interface Lease extends Manifest {
   spec: {
     holderIdentity?: string;
     leaseDurationSeconds?: number;

@@ -12,6 +12,7 @@ import { serverChildName } from '../../routes/compile.ts';
 import { compileTools, unapproved } from '../../routes/grants/pin.ts';
 import { CATALOGUE_STORE, unpackCatalogue } from '../../routes/state.ts';
 import { columns, visible } from '../terminal.ts';
+import { stalenessOf } from './operator.ts';
 import { existing, inCluster, readyCondition, type Scope } from './resources.ts';
 
 const messages = ({ kind, metadata, status }: Resource, wanted: (condition: Condition) => boolean): string[] =>
@@ -25,20 +26,26 @@ const conditionMessages = (resource: Resource): string[] => [
   ...failedConditions(resource),
 ];
 
-function row(resource: Resource): string[] {
-  const { ready, reason } = readyCondition(resource);
+/** A stale status says nothing of the present. */
+function readiness(resource: Resource, isStale: boolean): ReturnType<typeof readyCondition> {
+  const last = readyCondition(resource);
+  return isStale ? { ...last, ready: 'Unknown', reason: `Stale (was ${last.reason})` } : last;
+}
+
+function row(resource: Resource, isStale: boolean): string[] {
+  const { ready, reason } = readiness(resource, isStale);
   const count = resource.kind === 'McpServer' ? resource.status.tools : resource.status.servers;
   return [resource.metadata.name, ready, reason, String(count ?? ''), resource.status.url ?? ''];
 }
 
-async function overview(client: KubeClient): Promise<string[][]> {
+async function overview(client: KubeClient, isStale: boolean): Promise<string[][]> {
   const [servers, workspaces] = await Promise.all([
     client.list<Resource>(TYPES.McpServer),
     client.list<Resource>(TYPES.AgentWorkspace),
   ]);
   const table = (name: string, count: string, items: Resource[]): string[] =>
     items.length > 0
-      ? columns([[name, 'READY', 'STATUS', count, 'URL'], ...items.map(row)])
+      ? columns([[name, 'READY', 'STATUS', count, 'URL'], ...items.map((item) => row(item, isStale))])
       : [`No ${name.toLowerCase()}s in namespace ${client.namespace}.`];
   return [
     table('SERVER', 'TOOLS', servers.items),
@@ -76,9 +83,9 @@ function underReview({ metadata: { name }, spec }: McpServer, catalogue: Catalog
   ];
 }
 
-async function review(name: string, client: KubeClient): Promise<string[][]> {
+async function review(name: string, client: KubeClient, isStale: boolean): Promise<string[][]> {
   const server = await existing<McpServer>(client, 'McpServer', name);
-  const { reason, message } = readyCondition(server);
+  const { reason, message } = readiness(server, isStale);
   const head = [`McpServer ${name}: ${reason}: ${message}`, ...failedConditions(server)];
   const stored = await client.get<DataObject>(TYPES.ConfigMap, serverChildName(name));
   const packed = stored?.binaryData?.[CATALOGUE_STORE.key];
@@ -90,7 +97,11 @@ async function review(name: string, client: KubeClient): Promise<string[][]> {
 
 export async function showStatus(name: string | undefined, scope: Scope & { output?: string }): Promise<void> {
   if (scope.output === 'json') throw new Error('for a cluster as JSON, use --url, or kubectl get mcpservers -o json');
-  const blocks = await inCluster(scope, (client) => (name === undefined ? overview(client) : review(name, client)));
+  const blocks = await inCluster(scope, async (client) => {
+    const { isStale, warning } = await stalenessOf(client);
+    const shown = await (name === undefined ? overview(client, isStale) : review(name, client, isStale));
+    return [warning ? [warning] : [], ...shown];
+  });
   const text = blocks.filter((lines) => lines.length > 0).map((lines) => lines.join('\n'));
   console.log(visible(text.join('\n\n')));
 }
