@@ -48,7 +48,7 @@ export class Peers implements Replicas {
       })
       .catch(() => writer.finish([encodeError(undefined, gone)], 502));
     // The other replica chooses the form of the response, and keeps it alive.
-    writer.canStream = false;
+    writer.canStream = writer.keepsAlive = false;
     return true;
   }
 

@@ -1,7 +1,9 @@
 // The console's API. It changes no resource.
+import type { OutgoingHttpHeaders } from 'node:http';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { isObject, parseExact } from '../../json/exact.ts';
 import { CORTEX_INFO, ownCall } from '../../mcp/protocol/call.ts';
+import { encodeError } from '../../mcp/protocol/encode.ts';
 import { CODE, Refusal, RpcError } from '../../mcp/protocol/errors.ts';
 import { MODERN_VERSION } from '../../mcp/protocol/versions.ts';
 import { CLIENT_HEADER } from '../../routes/callers.ts';
@@ -79,12 +81,19 @@ async function tryTool(
     { name: params.name, arguments: given },
     { client: CLIENT, dryRun: routeOptions.url === API_PATH + DRY_RUN },
   );
-  reply.raw.on('close', () => reply.raw.writableEnded || call.cancellation.cancel());
-  const result = await gateway.mcp.inFlight.run(caller, call, body?.length ?? 0).catch((error: unknown) => {
+  const { inFlight } = gateway.mcp;
+  const writer = inFlight.writer(caller, reply.hijack().raw, reply.getHeaders() as OutgoingHttpHeaders);
+  writer.canStream = writer.mustStream = false;
+  writer.onAbandon = () => call.cancellation.cancel();
+  try {
+    writer.finish((await inFlight.run(caller, call, body?.length ?? 0)).parts());
+  } catch (error) {
     const { code, message } = RpcError.from(error);
-    throw new Refusal(422, code, message);
-  });
-  return reply.type('application/json').send(result.toBuffer());
+    // Once a keep-alive has gone out, the status can no longer say that the call failed.
+    if (writer.begun) writer.finish([JSON.stringify({ isError: true, content: [{ type: 'text', text: message }] })]);
+    else writer.finish([encodeError(undefined, new RpcError(code, message))], 422);
+  }
+  return reply;
 }
 
 function connectionsOf(gateway: Gateway, { principal }: Viewer): Connection[] {

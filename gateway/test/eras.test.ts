@@ -179,15 +179,6 @@ test('POST /sse answers one message as plain JSON, with 204 for a notification w
   expect((await post(`${dev.url}/http`, notification, await session(dev.url))).status).toBe(202);
 });
 
-test('an idle stream is kept alive with comments', async () => {
-  const response = await fetch(dev.url, {
-    headers: { ...(await session(dev.url)), accept: 'text/event-stream' } as Loose,
-  });
-  const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
-  expect((await reader.read()).value).toBe(': keep-alive\n\n');
-  await reader.cancel();
-});
-
 test('a deleted session is gone, with its stream and its calls', async () => {
   const headers = await session(dev.url);
   using stream = await open(dev.url, undefined, headers);

@@ -1,8 +1,10 @@
 // One HTTP response. It is plain JSON unless something has to be said before the reply, and then it is an event stream.
+// For a caller that takes no stream it stays JSON, and is kept alive with the white space that may stand before a value.
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { byteLengthOf, joinParts, type Part } from '../../../json/parts.ts';
 import type { Notification } from '../../protocol/call.ts';
-import { encodeNotification } from '../../protocol/encode.ts';
+import { encodeError, encodeNotification } from '../../protocol/encode.ts';
+import { CODE, RpcError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Caller } from '../caller.ts';
 import type { InFlight } from './in-flight.ts';
@@ -13,7 +15,11 @@ const COPY_BELOW_BYTES = 16_384;
 const [LF, CR, SPACE] = [0x0a, 0x0d, 0x20];
 const LOSSY = ['notifications/progress', 'notifications/message'];
 
-const STREAM_HEADERS = { 'content-type': 'text/event-stream', 'cache-control': 'no-store', 'x-accel-buffering': 'no' };
+const UNBUFFERED = { 'cache-control': 'no-store', 'x-accel-buffering': 'no' };
+const STREAM_HEADERS = { 'content-type': 'text/event-stream', ...UNBUFFERED };
+const PADDED_HEADERS = { 'content-type': 'application/json', ...UNBUFFERED };
+/** A body that has begun as JSON cannot stay empty. */
+const NO_REPLY = [encodeError(undefined, new RpcError(CODE.cancelled, 'The request was cancelled'))];
 
 /** A line break in JSON is only ever white space, but in an event it would end the data. */
 function onOneLine(part: Part): Part {
@@ -31,10 +37,13 @@ export class ResponseWriter {
   readonly headers: OutgoingHttpHeaders;
   canStream: boolean;
   mustStream: boolean;
+  /** False while someone else may still choose the form of the response. */
+  keepsAlive = true;
   /** Called when the connection closes before the response has ended. */
   onAbandon: (() => void) | undefined;
   readonly #inFlight: InFlight;
   #streaming = false;
+  #padded = false;
   #over = false;
   #quietTicks = 0;
   #unread = 0;
@@ -83,7 +92,8 @@ export class ResponseWriter {
   /** Ends the response, with a last message if there is one. The status counts only if nothing was sent before. */
   finish(message?: Part[], status = 200): void {
     if (this.#over) return;
-    if (this.#streaming || (status === 200 && (this.mustStream || (!message && this.canStream)))) {
+    if (this.#padded) this.#write(message ?? NO_REPLY, byteLengthOf(message ?? NO_REPLY));
+    else if (this.#endsAsStream(message, status)) {
       if (message) this.send(message);
       else this.stream();
     } else if (message) {
@@ -102,13 +112,28 @@ export class ResponseWriter {
     return this.response;
   }
 
-  /** Called three times in each keep-alive period. A reply that is long in coming becomes a stream, to be kept alive. */
+  /** Called three times in each keep-alive period. A proxy gives up on a response that stays silent. */
   tick(): void {
     if (this.#unread > 0) this.#account(this.response.writableLength);
-    if (this.#over || !this.canStream || ++this.#quietTicks < 3) return;
+    if (this.#over || !this.keepsAlive || ++this.#quietTicks < 3) return;
     this.#quietTicks = 0;
-    this.stream();
-    if (this.response.writableLength === 0) this.response.write(': keep-alive\n\n');
+    if (this.canStream) this.stream();
+    else this.#pad();
+    if (this.response.writableLength === 0) this.response.write(this.canStream ? ': keep-alive\n\n' : '\n');
+  }
+
+  /** Whether the status has been sent. */
+  get begun(): boolean {
+    return this.#streaming || this.#padded;
+  }
+
+  #endsAsStream(message: Part[] | undefined, status: number): boolean {
+    return this.#streaming || (status === 200 && (this.mustStream || (!message && this.canStream)));
+  }
+
+  #pad(): void {
+    if (!this.#padded) this.#head(200, { ...this.headers, ...PADDED_HEADERS });
+    this.#padded = true;
   }
 
   #head(status: number, headers: OutgoingHttpHeaders): ServerResponse {
