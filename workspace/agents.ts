@@ -1,5 +1,6 @@
 // Where each MCP client keeps its servers, and in what shape.
 import type { AgentName } from '../crds/workspace-pod.ts';
+import { FOLDERS } from './bundle.ts';
 
 export interface Endpoint {
   url: string;
@@ -21,6 +22,8 @@ export interface Agent extends McpClient {
   login: string[];
   /** The hosts of its model and its login, which join `egress.hosts`. Those for telemetry and updates are left out. */
   hosts: string[];
+  /** What the agent needs to work in a pod. It is never set on a laptop, nor over a value of the user's own. */
+  podDefault?: { file: string; path: string[]; value: string };
 }
 
 /** The name under which clients know the gateway. */
@@ -71,6 +74,8 @@ export const AGENTS: Record<AgentName, Agent> = {
     skills: '~/.gemini/skills',
     login: ['env', 'NO_BROWSER=true', 'gemini'],
     hosts: ['generativelanguage.googleapis.com', ...GOOGLE_ACCOUNT],
+    // Gemini disables every MCP server in a folder that it does not trust.
+    podDefault: { file: '~/.gemini/trustedFolders.json', path: [FOLDERS.checkout], value: 'TRUST_FOLDER' },
   },
   codex: {
     config: '~/.codex/config.toml',
@@ -79,5 +84,7 @@ export const AGENTS: Record<AgentName, Agent> = {
     skills: '~/.codex/skills',
     login: ['codex', 'login', '--device-auth'],
     hosts: ['api.openai.com', 'chatgpt.com', 'auth.openai.com'],
+    // The pod is the sandbox. Codex's own needs a user namespace, which the pod's seccomp profile refuses.
+    podDefault: { file: '~/.codex/config.toml', path: ['sandbox_mode'], value: 'danger-full-access' },
   },
 };

@@ -75,6 +75,9 @@ export const withSettings = (text: string, file: string, all: Setting[]): string
     text,
   );
 
+export const withDefault = (text: string, file: string, [path, value]: Setting): string =>
+  valueAt(text, file, path) === undefined ? withSettings(text, file, [[path, value]]) : text;
+
 export function withGateway(text: string, client: McpClient, { url, token }: Endpoint): string {
   const entry = client.entry(url, { Authorization: `Bearer ${token}` });
   return withSettings(text, client.config, settings(entry, [client.servers, SERVER_NAME]));

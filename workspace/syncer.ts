@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Logger } from '../telemetry/log.ts';
 import { AGENTS } from './agents.ts';
 import { BUNDLE_KEYS, MCP_URL, unpackBundle, type Bundle } from './bundle.ts';
-import { withGateway } from './client-config.ts';
+import { withDefault, withGateway } from './client-config.ts';
 import { readIfPresent, replaceFile } from './disk.ts';
 import { Forwarder } from './forwarder.ts';
 import { cloneOnce, configureGit } from './git.ts';
@@ -48,12 +48,21 @@ export class Syncer {
     const agent = AGENTS[bundle.agent];
     // The config is checked at every refresh, since an agent may write it back from memory with an old token or none.
     await this.#step(agent.config, undefined, () => {
-      const path = locate(agent.config, this.#folders);
       const token = readFileSync(join(this.#folders.bundle, BUNDLE_KEYS.token), 'utf8');
-      const text = readIfPresent(path)?.toString() ?? '';
-      const edited = withGateway(text, agent, { url: MCP_URL, token });
-      if (edited !== text) replaceFile(path, edited);
+      this.#edit(agent.config, (text) => withGateway(text, agent, { url: MCP_URL, token }));
     });
+    if (!agent.podDefault) return;
+    const { file, path, value } = agent.podDefault;
+    await this.#step(`${path.join('.')} in ${file}`, undefined, () =>
+      this.#edit(file, (text) => withDefault(text, file, [path, value])),
+    );
+  }
+
+  #edit(file: string, change: (text: string) => string): void {
+    const path = locate(file, this.#folders);
+    const text = readIfPresent(path)?.toString() ?? '';
+    const edited = change(text);
+    if (edited !== text) replaceFile(path, edited);
   }
 
   #read(): Bundle {
