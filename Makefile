@@ -48,6 +48,7 @@ package-test: build ## Install the npm package from a tarball and from git, and 
 
 e2e: build models ## Run the tests on a real cluster
 	test-e2e/run $(ARGS)
+	$(if $(ARGS),,test-e2e/run --ipv6 main-job openshift)
 
 interop: build $(INTEROP_PEERS) ## Compare real clients and servers, directly and through Cortex; ARGS names some (Linux)
 	scripts/ensure-program chromium fonts-dejavu-core

@@ -1,6 +1,7 @@
 // Under a steady load of checked calls, none of these may fail a call.
 import { beforeAll, expect, test } from 'vitest';
 import { images, killContainer, needsLocalNode, restartApiServer, type Stored } from './harness/index.ts';
+import { agentsOf } from './install/agents.ts';
 import {
   callText,
   connectAs,
@@ -14,6 +15,7 @@ import {
 } from './install/index.ts';
 
 const cortex = sharedInstall();
+const { command } = agentsOf(cortex);
 const SERVERS = ['piped', 'web'];
 const envFrom = [{ secretRef: { name: 'rotated' } }];
 const headers = [{ name: 'X-Key', valueFrom: { secretKeyRef: { name: 'rotated', key: 'KEY' } } }];
@@ -60,6 +62,20 @@ test('a rolling update of a stdio and an HTTP server', async () => {
   expect(await environments()).toMatchObject([{ RELEASE: '2' }, { RELEASE: '2' }]);
 });
 
+test('the end of a pod whose HTTP server has no SIGTERM handler, during a long call', async () => {
+  await using client = await connectAs(cortex, 'laptop');
+  await cortex.ready('mcpserver/web');
+  const [old] = await cortex.pods('web');
+  const label = 'outlasted';
+  const answer = callText(client, 'web_wait', { ms: 15_000, label });
+  await expect.poll(() => callText(client, 'web_history')).toContain(label);
+  await cortex.kubectl('delete', 'pod', old.metadata.name, '--wait=false');
+  expect(await answer).toBe(label);
+  // Its grace period is five minutes, so only the end of the call can have let it go.
+  await expect.poll(() => cortex.exists(`pod/${old.metadata.name}`)).toBe(false);
+  await cortex.ready('mcpserver/web');
+});
+
 test('a Secret rotation, through which the servers stay Ready', async () => {
   await cortex.ready('mcpserver/piped', 'mcpserver/web');
   const readySince = () =>
@@ -86,22 +102,29 @@ test('a rolling restart of the gateway, whose new pods come up and serve with th
     expect(await underLoad(['gateway'], () => cortex.kubectl('rollout', 'restart', 'deployment/agentgateway'))).toEqual(
       [],
     );
+    expect(await command(['status'])).toMatch(
+      /^This status is stale: no operator.*^web +Unknown +Stale \(was Ready\)/ms,
+    );
+    expect(await command(['status', 'web'])).toMatch(/^This status is stale.*^McpServer web: Stale/ms);
   } finally {
     await cortex.kubectl('scale', 'deployment/cortex-operator', '--replicas=1');
   }
   await provesAlive('after-restart');
+  expect(await command(['status'])).not.toMatch(/stale/i);
 });
 
 test('an upgrade to a new Cortex image, which rolls the servers in turn', async () => {
   await cortex.deploy(stdioFixture('second'), stdioFixture('third'));
-  const [web] = await cortex.pods('web');
   const upgraded = async () =>
     (await podsOf('server')).filter(({ spec }) => spec.initContainers?.[0].image === images.cortexNext);
   const failures = await underLoad(['gateway', 'operator'], async () => {
     await install({ image: images.cortexNext, settings: { concurrentUpgrades: 1 } });
     await expect
-      .poll(async () => (await podsOf('server')).length === 4 && (await upgraded()).length, { interval: 1000 })
-      .toBe(3);
+      .poll(async () => (await podsOf('server')).length === 4 && (await upgraded()).length, {
+        interval: 1000,
+        timeout: 120_000,
+      })
+      .toBe(4);
   });
   expect(failures).toEqual([]);
 
@@ -114,7 +137,6 @@ test('an upgrade to a new Cortex image, which rolls the servers in turn', async 
     .flat();
   // Each new pod was made only once the one before it was ready.
   expect(turns).toEqual(turns.toSorted((a, b) => a.localeCompare(b)));
-  expect(uids(await cortex.pods('web'))).toEqual([web.metadata.uid]);
 });
 
 test('a restart of the API server', async (context) => {

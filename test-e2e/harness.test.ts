@@ -116,6 +116,14 @@ test('a port-forward reaches a Service', async () => {
   expect(await (await fetch(target.url)).text()).toBe('target');
 });
 
+test("Cortex's own image, like the slim one that it stands on, has no git and no certificates", async () => {
+  const look = 'command -v git; ls /etc/ssl/certs/ca-certificates.crt 2>/dev/null; env | grep CERT; true';
+  await apply(pod('slim', { image: images.cortex }));
+  await ready('slim');
+  expect(await exec('slim', 'sh', '-c', look)).toBe('');
+  expect(await exec('friend', 'sh', '-c', look)).toBe('/usr/bin/git\n/etc/ssl/certs/ca-certificates.crt\n');
+});
+
 test('both Cortex images run the command, and are not the same image', async () => {
   const digests = [images.cortex, images.cortexNext].map(async (image, number) => {
     const name = `cortex-${number}`;

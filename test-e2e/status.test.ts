@@ -1,6 +1,6 @@
 // On real pods, status names the real cause, and mends by itself.
 import { beforeAll, expect, test } from 'vitest';
-import { images, killContainer, needsLocalNode, type Stored } from './harness/index.ts';
+import { images, killContainer, needsLocalNode, registry, type Stored } from './harness/index.ts';
 import {
   callText,
   connectAs,
@@ -47,10 +47,23 @@ const FAULTS: Record<string, [spec: object, reason: string, words: RegExp]> = {
     'Unschedulable',
     /Insufficient cpu/,
   ],
+  // The pod's policy drops its packets to the test registry, whose address is private.
+  'no-mirror': [
+    { command: ['npx', '-y', 'any'] },
+    'Unreachable',
+    /^check that spec.egress allows .*npx cannot reach its registry: no answer comes from [\d.]+:4873/,
+  ],
+  'wrong-mirror': [
+    { command: ['npx', '-y', '--registry=http://mirror.invalid', 'any'] },
+    'ProcessExited',
+    /^check that spec.egress allows .*npm error .*mirror.invalid/s,
+  ],
   website: [script('http.createServer((_, reply) => reply.end("<html>")).listen(3000)', { port: 3000 }), 'NotMcp', /./],
 };
 
 beforeAll(async () => {
+  await registry();
+  await cortex.kubectl('delete', 'networkpolicy/e2e-registry', '--ignore-not-found');
   const guarded = [
     ...FIXTURE,
     '--era=legacy',

@@ -1,5 +1,6 @@
 // The tests follow one workspace through its life, in order. It has an install of its own, which they upgrade.
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startModel } from '../testing/servers/model.ts';
 import { startGitServer } from '../workspace/testing/git-server.ts';
 import { addresses, images, ingress, kubectl, needsLocalNode } from './harness/index.ts';
 import { agentsOf } from './install/agents.ts';
@@ -7,7 +8,10 @@ import { configMap, install, namespaceOf, secret, stdioFixture, tokenOf, workspa
 
 const cortex = namespaceOf('agents');
 const { command, pod, pods, sh, tools, call, reaches } = agentsOf(cortex);
-const settings = { host: 'agents.localhost', agentImages: { copilot: images.agent, gemini: images.agent } };
+const settings = {
+  host: 'agents.localhost',
+  agentImages: { copilot: images.agent, gemini: images.agent, codex: images.codex },
+};
 
 const SKILL = '~/.copilot/skills/review/SKILL.md';
 const grants = (...allow: string[]) => [{ name: 'fixture', tools: { allow } }];
@@ -53,6 +57,7 @@ beforeAll(async () => {
     secret('keys', { api: 'old key', file: 'a file' }),
     coder,
     workspace('gem', { agent: 'gemini', servers: grants('wait') }),
+    workspace('dex', { agent: 'codex', servers: grants('wait') }),
   );
   await cortex.deploy(stdioFixture('fixture'));
 });
@@ -66,12 +71,26 @@ test('with only the injected config, a client in the pod lists exactly its grant
   ).toBe('first 600\n/workspace');
 });
 
-test('Gemini CLI, with no login, reads its config and connects', async (context) => {
+// An agent is told only of its model, as its user would tell it.
+test('Gemini CLI calls a tool', async (context) => {
   needsLocalNode(context);
-  const listing = ['sh', '-c', 'GEMINI_CLI_TRUST_WORKSPACE=true gemini mcp list 2>&1'];
-  expect(await command(['workspace', 'shell', 'gem', '--', ...listing])).toMatch(
-    /cortex.*http:\/\/agentgateway:8080\/mcp.* - Connected/,
-  );
+  const { url, shown } = await startModel('fixture_wait', { ms: 1, label: 'for Gemini' }, addresses.public);
+  const login = `GEMINI_API_KEY=scripted GOOGLE_GEMINI_BASE_URL=${url}`;
+  const gemini = `${login} gemini --model gemini-2.5-flash --yolo --prompt Call`;
+  expect(await command(['workspace', 'shell', 'gem', '--', 'sh', '-c', gemini])).toContain('Done');
+  expect(JSON.stringify(shown.result)).toContain('for Gemini');
+});
+
+test.for([
+  ['calls a tool', 'fixture_wait', { ms: 1, label: 'for Codex' }, 'for Codex'],
+  ['runs a command', 'exec_command', { cmd: 'echo $((6 * 7)) >answer; cat /workspace/answer' }, 'Output:\\n42'],
+] as const)('Codex %s', async ([, tool, args, result], context) => {
+  needsLocalNode(context);
+  const { url, shown } = await startModel(tool, args, addresses.public);
+  const provider = `model_providers.scripted={ name = "Scripted", base_url = "${url}/v1", wire_api = "responses" }`;
+  const model = ['model=scripted', 'model_provider=scripted', provider].flatMap((one) => ['--config', one]);
+  await command(['workspace', 'shell', 'dex', '--', 'codex', 'exec', '--skip-git-repo-check', ...model, 'Call']);
+  expect(JSON.stringify(shown.result)).toContain(result);
 });
 
 test('status shows both kinds, and the tools behind a digest; connect prints a config that works', async () => {
@@ -189,7 +208,7 @@ test("status names what holds a pod up, and a stranger's claim is not taken over
     { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'ws-taken' }, spec },
     workspace('taken', { agent: 'copilot' }),
     workspace('unskilled', { agent: 'copilot', skills: [{ name: 'x', configMap: 'absent' }] }),
-    workspace('gitless', { image: images.node, git: { url: 'https://git.invalid/app' } }),
+    workspace('gitless', { image: images.cortex, git: { url: 'https://git.invalid/app' } }),
   ]);
   expect((await reaches('taken', 'NameConflict')).message).toContain('PersistentVolumeClaim "ws-taken"');
   expect((await reaches('unskilled', 'ConfigMapMissing')).message).toBe('ConfigMap "absent" does not exist');

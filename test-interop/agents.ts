@@ -1,7 +1,7 @@
 // The agents, each told of one MCP server named `cortex` and of a scripted model.
 import { join } from 'node:path';
+import { startModel, type Shown } from '../testing/servers/model.ts';
 import { withSharedTools } from './documented.ts';
-import { startModel, type Shown } from './model.ts';
 import { here, HOME, PROJECT, write } from './places.ts';
 import { run, type Player } from './play.ts';
 import type { Target } from './script.ts';

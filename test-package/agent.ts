@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { startModel } from '../test-interop/model.ts';
+import { startModel } from '../testing/servers/model.ts';
 
 const model = await startModel(process.argv[2] ?? '', {});
 const env = {

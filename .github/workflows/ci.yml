@@ -23,6 +23,8 @@ jobs:
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       # With Docker and kind present, the end-to-end suite makes a kind cluster.
       - run: .ci/run
+        # These runners cannot be the local node, so the tests that need it are left out.
+        env: { E2E_ACCEPT: kind }
 
   publish:
     needs: test

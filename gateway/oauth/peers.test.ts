@@ -13,7 +13,7 @@ import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { launchChromium, noChromium } from '../../memory/testing/chromium.ts';
 import { temporaryFolder } from '../../store/testing/temporary.ts';
-import { startModel } from '../../test-interop/model.ts';
+import { startModel } from '../../testing/servers/model.ts';
 import type { Loose } from '../../testing/clients.ts';
 import { REPOSITORY, fixtureCommand, server, startDev, workspace, type Dev } from '../../testing/cortex.ts';
 import { freePort } from '../../testing/port.ts';

@@ -183,9 +183,10 @@ export const settingsSchema = z.strictObject({
   image: image
     .optional()
     .describe("The Cortex image that stdio servers and agents' pods get Cortex from. Default: the operator's."),
-  nodeImage: image.default('node:26.15.1-bookworm-slim').describe('Runs a command that has no image.'),
+  // Neither is a slim image, because those lack git and Node's also lacks the public certificates.
+  nodeImage: image.default('node:26.15.1-bookworm').describe('Runs a command that has no image.'),
   uvImage: image
-    .default('ghcr.io/astral-sh/uv:0.14.0-python3.14-trixie-slim')
+    .default('ghcr.io/astral-sh/uv:0.14.0-python3.14-trixie')
     .describe('Runs uv and uvx commands that have no image.'),
   agentImages: z
     .strictObject(

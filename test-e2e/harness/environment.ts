@@ -8,6 +8,7 @@ export type ImageName =
   | 'servers'
   | 'bare'
   | 'agent'
+  | 'codex'
   | 'registry'
   | 'playwright'
   | 'mongodb'
@@ -44,3 +45,6 @@ export function published(variable: string): string {
 }
 
 export const imageTag = (name: ImageName) => published(variableOf(name));
+
+/** Set by `--ipv6`: the node, pods and Services have no IPv4 address. */
+export const overIpv6 = () => process.env.E2E_IPV6 === 'true';

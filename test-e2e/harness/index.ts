@@ -21,6 +21,7 @@ export const images = {
   node: imageTag('node'),
   servers: imageTag('servers'),
   agent: imageTag('agent'),
+  codex: imageTag('codex'),
   bare: imageTag('bare'),
   mongodb: imageTag('mongodb'),
 };

@@ -1,8 +1,9 @@
 import { Agent, buildConnector, fetch as undiciFetch, type RequestInit } from 'undici';
+import { unbracketed } from '../../net/addresses.ts';
 import { published } from './environment.ts';
 
 const url = published('E2E_INGRESS');
-const { hostname, port } = new URL(url);
+const [hostname, port] = [unbracketed(new URL(url).hostname), new URL(url).port];
 const connect = buildConnector({});
 
 const dispatcher = new Agent({

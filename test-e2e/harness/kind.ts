@@ -2,14 +2,14 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { installed, output, succeeds } from './command.ts';
-import { publishCluster, publishImages } from './environment.ts';
+import { overIpv6, publishCluster, publishImages } from './environment.ts';
+import { BASES } from './images/bases.ts';
 import { buildImages, type Builder } from './images/build.ts';
 import { suiteRecipes } from './images/suite.ts';
 import { timed } from './progress.ts';
 import { runBesideCluster, type Provider } from './provider.ts';
 import { installTraefik, TRAEFIK_NODE_PORT } from './traefik.ts';
 
-const NODE_IMAGE = 'node:26.15.1-bookworm-slim';
 const MONGODB_IMAGE = 'mongo:7.0.34';
 const TRAEFIK_IMAGE = 'traefik:v3.7.1';
 
@@ -28,6 +28,7 @@ const config = JSON.stringify({
 
 export const kind: Provider = {
   name: 'kind',
+  leavesOut: 'the tests that need the local node, and the run over IPv6',
 
   obstacle() {
     const missing = ['kind', 'kubectl'].find((program) => !installed(program));
@@ -36,7 +37,8 @@ export const kind: Provider = {
   },
 
   async run(command, interrupted) {
-    const tags = await buildImages(suiteRecipes(NODE_IMAGE), docker, interrupted);
+    if (overIpv6()) return 0;
+    const tags = await buildImages(suiteRecipes(BASES), docker, interrupted);
     const folder = await mkdtemp(join(tmpdir(), 'cortex-e2e-'));
     const [name, kubeconfig] = [`cortex-e2e-${process.pid}`, join(folder, 'kubeconfig')];
     const run = (args: string[], input?: string) =>

@@ -3,6 +3,8 @@ import { diagnosis } from './diagnosis.ts';
 
 export interface Provider {
   name: string;
+  /** The tests that it cannot run, if there are any. */
+  leavesOut?: string;
   /** Why it cannot run on this machine, if it cannot. */
   obstacle(): string | undefined;
   /** Starts a cluster, runs the command beside it, removes the cluster, and resolves to the command's status. */

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
+import { originOf } from '../../net/addresses.ts';
 import { published } from './environment.ts';
 import { get } from './kubectl.ts';
 
@@ -13,7 +14,7 @@ export interface Endpoint extends Disposable {
 }
 
 function endpoint(host: string, port: number, close: () => void): Endpoint {
-  return { host, port, url: `http://${host}:${port}`, close, [Symbol.dispose]: close };
+  return { host, port, url: originOf(host, port), close, [Symbol.dispose]: close };
 }
 
 /** Enters one pod by its loopback, so it also reaches a port that listens nowhere else. */

@@ -26,7 +26,7 @@ export const stdioFixture = (name: string, spec: object = {}) =>
 export const httpFixture = (name: string, spec: object = {}) =>
   server(name, {
     image: images.servers,
-    command: [...FIXTURE, '--era=legacy', '--transport=http', '--host=0.0.0.0', '--port=3000'],
+    command: [...FIXTURE, '--era=legacy', '--transport=http', '--host=::', '--port=3000'],
     port: 3000,
     ...spec,
   });

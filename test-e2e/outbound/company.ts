@@ -35,6 +35,18 @@ const JAVASCRIPT =
   scripted(`if (method === 'tools/call') return void fetch('${ORIGIN}/motto').then((page) => page.text())
   .then((text) => send(id, { result: { content: [{ type: 'text', text }] } }))`).at(-1)!;
 
+const NPM_MANIFEST = { name: 'greeter', version: '1.0.0', bin: { greeter: 'main.js' } };
+const NPM_PACKAGE = { 'package.json': JSON.stringify(NPM_MANIFEST), 'main.js': `#!/usr/bin/env node\n${JAVASCRIPT}` };
+
+/** Both servers as a git repository holds them. uv has this build backend built in, and so fetches none. */
+export const SOURCES = {
+  ...NPM_PACKAGE,
+  'src/greeter/__init__.py': PYTHON,
+  'pyproject.toml': `
+project = { name = "greeter", version = "1.0", scripts = { greeter = "greeter:main" } }
+build-system = { requires = ["uv_build"], build-backend = "uv_build" }`,
+};
+
 /** git writes both formats, so the test needs no other program. */
 function archive(files: Record<string, string>, format: 'zip' | 'tgz'): Buffer {
   using folder = mkdtempDisposableSync(join(tmpdir(), 'cortex-package-'));
@@ -56,12 +68,8 @@ function packages(): Record<string, [type: string, body: string | Buffer]> {
     'greeter-1.0.dist-info/entry_points.txt': '[console_scripts]\ngreeter = greeter:main\n',
     'greeter-1.0.dist-info/RECORD': '',
   };
-  const manifest = { name: 'greeter', version: '1.0.0', bin: { greeter: 'main.js' } };
-  const tarball = {
-    'package/package.json': JSON.stringify(manifest),
-    'package/main.js': `#!/usr/bin/env node\n${JAVASCRIPT}`,
-  };
-  const versions = { '1.0.0': { ...manifest, dist: { tarball: `${ORIGIN}/npm/greeter.tgz` } } };
+  const tarball = Object.fromEntries(Object.entries(NPM_PACKAGE).map(([path, text]) => [`package/${path}`, text]));
+  const versions = { '1.0.0': { ...NPM_MANIFEST, dist: { tarball: `${ORIGIN}/npm/greeter.tgz` } } };
   return {
     '/simple/greeter/': ['text/html', `<a href="/${WHEEL}">${WHEEL}</a>`],
     [`/${WHEEL}`]: ['application/zip', archive(wheel, 'zip')],

@@ -16,7 +16,7 @@ import {
   sharedInstall,
   workspace,
 } from '../install/index.ts';
-import { ORIGIN, startCompany } from './company.ts';
+import { ORIGIN, SOURCES, startCompany } from './company.ts';
 
 const cortex = sharedInstall();
 const { sh, call } = agentsOf(cortex);
@@ -25,6 +25,7 @@ const AUDIENCE = `http://${PUBLIC_HOST}/mcp`;
 let company: Awaited<ReturnType<typeof startCompany>>;
 let proxy: Awaited<ReturnType<typeof startProxy>>;
 
+const REPOSITORY = `git+${ORIGIN.replace('//', '//x-access-token:git%20password@')}/app`;
 const UNSET = { proxy: null, caBundle: null, uvImage: null, oidc: null };
 const configure = (data: object) => cortex.patch('configmap/cortex-settings', { data });
 
@@ -34,7 +35,7 @@ beforeAll(async () => {
   const fixture = await startFixture(['--era', 'legacy']);
   cleanup.defer(fixture.stop);
   const git = cleanup.use(await startGitServer('127.0.0.1', 'git password'));
-  git.commit({ README: 'cloned' });
+  git.commit({ README: 'cloned', ...SOURCES });
   company = cleanup.use(await startCompany({ mcp: fixture.url, app: git.url }));
   proxy = cleanup.use(await startProxy(company.port, addresses!.node));
 
@@ -59,6 +60,8 @@ beforeAll(async () => {
     server('remote', { url: `${ORIGIN}/mcp` }),
     server('python', { command: ['uvx', '--default-index', `${ORIGIN}/simple`, 'greeter'] }),
     server('node', { command: ['npx', '--yes', '--registry', `${ORIGIN}/npm/`, 'greeter'] }),
+    server('python-git', { command: ['uvx', '--from', REPOSITORY, 'greeter'] }),
+    server('node-git', { command: ['npx', '--yes', REPOSITORY] }),
     workspace('open', {
       agent: 'copilot',
       image: images.agent,
@@ -77,10 +80,13 @@ test('a url server is called through the proxy', async () => {
   expect(new Set(proxy.asked)).toEqual(new Set([`${HIDDEN_HOST}:443`]));
 });
 
-test.for(['python', 'node'])('the %s server gets its package through the proxy, and so does its tool', async (name) => {
-  await using client = await connectAs(cortex, 'open');
-  expect(await callText(client, `${name}_act`)).toBe('from inside');
-});
+test.for(['python', 'node', 'python-git', 'node-git'])(
+  'the %s server gets its package through the proxy, and so does its tool',
+  async (name) => {
+    await using client = await connectAs(cortex, 'open');
+    expect(await callText(client, `${name}_act`)).toBe('from inside');
+  },
+);
 
 test("a workspace clones through the proxy, and its agent's calls go straight to the gateway", async () => {
   expect(await sh('open', 'cat README')).toBe('cloned');

@@ -1,47 +1,24 @@
-// Stands in for an agent's image: git, a real agent CLI, Vite, and the programs in agent/.
-import { statSync } from 'node:fs';
-import { cp } from 'node:fs/promises';
+// Stand in for the agents' images: real agent CLIs, Vite, and the programs in agent/.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { output } from '../command.ts';
-import { librariesOf } from './libraries.ts';
-import { copyPackages, dependencyTree } from './packages.ts';
+import { repository } from '../paths.ts';
+import { NPM, packagesRecipe } from './packages.ts';
 import { filesInto, onBase, recipe, type Recipe } from './recipe.ts';
 
-const GIT = '/usr/bin/git';
-
-async function addGit(root: string): Promise<void> {
-  const helpers = (await output(GIT, ['--exec-path'])).trim();
-  const programs = [GIT, join(helpers, 'git-remote-http'), join(helpers, 'git-remote-https')];
-  const libraries = await librariesOf(...programs);
-  for (const file of new Set([...programs, ...libraries])) await cp(file, join(root, file), { dereference: true });
-  await cp(GIT, join(root, helpers, 'git'));
+/** Codex is too large for our own lock file, so it has the version that workspace/Dockerfile ships. */
+function codexRecipe(base: string): Recipe {
+  const [codex] = /@openai\/codex@\S+/.exec(readFileSync(join(repository, 'workspace/Dockerfile'), 'utf8'))!;
+  return recipe('codex', { base, files: { Dockerfile: onBase(`RUN ${NPM} install --global ${codex}`) } });
 }
 
-export function agentRecipes(base: string, nodeBase: string): Recipe[] {
-  const tree = dependencyTree(['@google/gemini-cli', '@modelcontextprotocol/sdk', 'vite']);
-  // The local node's base has no package manager, and is made of this machine's libraries.
-  const borrowsGit = nodeBase.startsWith('localhost/');
-  const installGit = borrowsGit ? [] : ['RUN apt-get update && apt-get install -y --no-install-recommends git'];
-  const programs = recipe('base', {
-    base,
-    files: {
-      Dockerfile: onBase(
-        ...installGit,
-        'COPY root /',
-        'RUN ln -s /srv/node_modules/@google/gemini-cli/bundle/gemini.js /usr/local/bin/gemini',
-        'RUN ln -s /srv/node_modules/vite/bin/vite.js /usr/local/bin/vite',
-      ),
-    },
-    bulk: {
-      version: JSON.stringify([tree, borrowsGit && statSync(GIT).mtimeMs, addGit.toString()]),
-      addTo: (context) =>
-        Promise.all([copyPackages(tree, join(context, 'root/srv')), borrowsGit && addGit(join(context, 'root'))]),
-    },
-  });
+export function agentRecipes(base: string): Recipe[] {
+  const packages = packagesRecipe(base, '/srv', ['@google/gemini-cli', '@modelcontextprotocol/sdk', 'vite']);
   const files = {
-    Dockerfile: onBase('COPY srv /srv'),
-    'srv/package.json': '{"type":"module"}',
+    Dockerfile: onBase(
+      'COPY srv /srv',
+      'RUN ln -s /srv/node_modules/.bin/gemini /srv/node_modules/.bin/vite /usr/local/bin',
+    ),
     ...filesInto('srv', '*.ts', `${import.meta.dirname}/agent`),
   };
-  return [programs, recipe('agent', { base: programs.tag, files })];
+  return [packages, recipe('agent', { base: packages.tag, files }), codexRecipe(base)];
 }

@@ -12,13 +12,25 @@ const store = ['--storage-driver=overlay', `--root=${cache}/buildah`, `--runroot
 // In a mount namespace, an interrupted build leaves nothing mounted.
 const run = (...args: string[]) => output('unshare', ['--mount', 'buildah', ...store, ...args]);
 
+/** A machine behind a proxy needs its certificates for the build's downloads. They must not stay in the image. */
+function borrowedCertificates(): string[] {
+  const [variable, inside] = ['NODE_EXTRA_CA_CERTS', '/run/build-certificates'];
+  const file = process.env[variable];
+  return file ? [`--volume=${file}:${inside}:ro`, `--env=${variable}=${inside}`, `--unsetenv=${variable}`] : [];
+}
+
 export const buildah: Builder = {
   has: async (tag) => manifestOf(tag) !== undefined,
 
   async build(tag, context, base) {
     const npmCache = join(cache, 'npm');
     await mkdir(npmCache, { recursive: true });
-    const isolation = ['--isolation=chroot', '--pull-never', `--volume=${npmCache}:/root/.npm`];
+    const isolation = [
+      '--isolation=chroot',
+      '--pull-never',
+      `--volume=${npmCache}:/root/.npm`,
+      ...borrowedCertificates(),
+    ];
     // Only the real Dockerfile has steps worth keeping, and each kept step costs a commit.
     const layers = `--layers=${tag.includes('/cortex:')}`;
     const withModel = isFetched(DEFAULT_MODEL) ? [] : ['--build-arg=WITH_MODEL=no'];

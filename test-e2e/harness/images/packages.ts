@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
-import { cp, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { output } from '../command.ts';
 import { repository } from '../paths.ts';
+import { onBase, recipe, type Recipe } from './recipe.ts';
 
 export interface Installed {
   /** Relative to the repository, as in the lock file. */
@@ -19,37 +20,46 @@ interface Locked {
   peerDependenciesMeta?: Record<string, { optional?: boolean }>;
 }
 
-type Lock = Record<string, Locked>;
+/** The `node` image's own settings name the test registry. */
+export const NPM = 'npm --globalconfig=/dev/null --ignore-scripts --no-audit --no-fund';
 
-function resolve(lock: Lock, name: string, from: string): string {
+const lock: Record<string, Locked> = JSON.parse(readFileSync(join(repository, 'package-lock.json'), 'utf8')).packages;
+
+function resolve(name: string, from: string): string {
   const location = join(from, 'node_modules', name);
   if (location in lock) return location;
   if (from === '.') throw new Error(`${name} is not in package-lock.json`);
-  return resolve(lock, name, dirname(from));
+  return resolve(name, dirname(from));
 }
 
-/** Packages with all that they need, read from the lock file: `npm query` takes a second on every run. */
-export function dependencyTree(names: string[]): Installed[] {
-  const lock: Lock = JSON.parse(readFileSync(join(repository, 'package-lock.json'), 'utf8')).packages;
-  const locations = new Set(names.map((name) => resolve(lock, name, '.')));
+/**
+ * Packages with all that they need, read from the lock file: `npm query` takes a second on every run. The optional
+ * ones are native builds, of which this machine has only its own.
+ */
+export function dependencyTree(names: string[], { optional = false } = {}): Installed[] {
+  const locations = new Set(names.map((name) => resolve(name, '.')));
   for (const location of locations) {
-    const { dependencies = {}, peerDependencies = {}, peerDependenciesMeta = {} } = lock[location]!;
+    const { dependencies, optionalDependencies, peerDependencies = {}, peerDependenciesMeta = {} } = lock[location]!;
     const peers = Object.keys(peerDependencies).filter((name) => !peerDependenciesMeta[name]?.optional);
-    for (const name of [...Object.keys(dependencies), ...peers]) locations.add(resolve(lock, name, location));
-    // Native builds, of which only this platform's is installed.
-    for (const name of Object.keys(lock[location]!.optionalDependencies ?? {})) {
-      if (existsSync(join(repository, 'node_modules', name))) locations.add(resolve(lock, name, location));
-    }
+    const needed = Object.keys({ ...dependencies, ...(optional && optionalDependencies) });
+    for (const name of [...needed, ...peers]) locations.add(resolve(name, location));
   }
   return [...locations].map((location) => ({ location, version: lock[location]!.version }));
 }
 
-export async function copyPackages(tree: Installed[], destination: string): Promise<void> {
-  for (const { location } of tree) {
-    const source = join(repository, location);
-    const filter = (path: string) => path !== join(source, 'node_modules');
-    await cp(source, join(destination, location), { recursive: true, filter });
-  }
+/** npm runs inside the image, so that native modules are Linux's on any host. The versions are our lock file's. */
+export function packagesRecipe(base: string, folder: string, names: string[]): Recipe {
+  const dependencies = Object.fromEntries(names.map((name) => [name, lock[resolve(name, '.')]!.version]));
+  const locked = dependencyTree(names, { optional: true }).map(({ location }) => [location, lock[location]]);
+  const packages = { '': { dependencies }, ...Object.fromEntries(locked) };
+  return recipe('base', {
+    base,
+    files: {
+      Dockerfile: onBase(`COPY package*.json ${folder}/`, `RUN cd ${folder} && ${NPM} ci`),
+      'package.json': JSON.stringify({ type: 'module', dependencies }),
+      'package-lock.json': JSON.stringify({ lockfileVersion: 3, packages }),
+    },
+  });
 }
 
 /** Writes a tarball for each package, and `index.json`, which maps a name to its versions' manifests. */

@@ -4,6 +4,7 @@ import { chmod, cp, mkdir, symlink } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { output } from '../command.ts';
 import { clusterPrograms } from '../paths.ts';
+import { BASES, type Bases } from './bases.ts';
 import { librariesOf } from './libraries.ts';
 import { mongodbRecipe } from './mongodb.ts';
 import { onBase, onScratch, recipe, type Recipe } from './recipe.ts';
@@ -11,6 +12,10 @@ import { uvRecipe } from './uv.ts';
 
 const BUSYBOX = '/bin/busybox';
 const CERTIFICATES = '/etc/ssl/certs/ca-certificates.crt';
+const GIT = '/usr/bin/git';
+/** An HTTP server's hook copies these two from Cortex's image, so they are Debian's own and not BusyBox. */
+const SHELL = { 'bin/sh': '/bin/dash', 'bin/sleep': '/bin/sleep' };
+const NOT_IN_SLIM = /\/(wget|nc|ps|top|pgrep|pkill|killall|ip|ping6?|nslookup|netstat|vi|less|unzip|xz|patch)$/;
 
 function versionOf(...files: string[]): string {
   const stamps = files.map((file) => statSync(file)).map(({ size, mtimeMs }) => [size, mtimeMs]);
@@ -38,26 +43,43 @@ async function addNode(root: string): Promise<void> {
 
 async function addShell(root: string): Promise<void> {
   await copy(BUSYBOX, join(root, BUSYBOX));
-  for (const applet of (await output(BUSYBOX, ['--list-full'])).trim().split('\n')) {
+  for (const [place, program] of Object.entries(SHELL)) await copy(program, join(root, place));
+  const applets = (await output(BUSYBOX, ['--list-full'])).trim().split('\n');
+  for (const applet of applets.filter((path) => !NOT_IN_SLIM.test(path))) {
     await mkdir(dirname(join(root, applet)), { recursive: true });
     if (!existsSync(join(root, applet))) await symlink(BUSYBOX, join(root, applet));
   }
 }
 
 async function addSystem(root: string): Promise<void> {
-  await Promise.all([addNode(root), addShell(root), copy(CERTIFICATES, join(root, CERTIFICATES))]);
+  await Promise.all([addNode(root), addShell(root)]);
   for (const folder of ['tmp', 'root', 'home/node']) await mkdir(join(root, folder), { recursive: true });
   await chmod(join(root, 'tmp'), 0o1777);
 }
 
-/** Laid out like the official Node image. */
-export const nodeBase = (): Recipe =>
+async function addGitAndCertificates(root: string): Promise<void> {
+  const helpers = (await output(GIT, ['--exec-path'])).trim();
+  const programs = [GIT, join(helpers, 'git-remote-http'), join(helpers, 'git-remote-https')];
+  const files = [CERTIFICATES, ...programs, ...(await librariesOf(...programs))];
+  for (const file of new Set(files)) await copy(file, join(root, file));
+  await copy(GIT, join(root, helpers, 'git'));
+}
+
+const fullBase = (base: string): Recipe =>
+  recipe('base', {
+    base,
+    files: { Dockerfile: onBase('COPY root /') },
+    bulk: { version: versionOf(GIT, CERTIFICATES), addTo: (context) => addGitAndCertificates(join(context, 'root')) },
+  });
+
+/** Laid out like the official slim Node image, which has no git and no certificates. */
+const slimBase = (): Recipe =>
   recipe('base', {
     files: {
       Dockerfile: onScratch(
         'COPY root /',
         'RUN chown 1000:1000 /home/node',
-        `ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin NODE_EXTRA_CA_CERTS=${CERTIFICATES}`,
+        'ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
         'CMD ["node"]',
       ),
       'root/etc/passwd': 'root:x:0:0::/root:/bin/sh\nnode:x:1000:1000::/home/node:/bin/sh\n',
@@ -65,12 +87,21 @@ export const nodeBase = (): Recipe =>
       'root/etc/nsswitch.conf': 'hosts: files dns\n',
     },
     bulk: {
-      version: versionOf(process.execPath, BUSYBOX, CERTIFICATES),
+      version: versionOf(process.execPath, BUSYBOX, ...Object.values(SHELL)),
       addTo: (context) => addSystem(join(context, 'root')),
     },
   });
 
-export function systemRecipes(base: string): Recipe[] {
+/** The product's own choice of image decides whether its stand-in is slim. */
+export function standIns(): { bases: Bases; recipes: Recipe[] } {
+  const slim = slimBase();
+  const full = fullBase(slim.tag);
+  const standIn = (image: string) => (/slim|alpine/.test(image) ? slim : full).tag;
+  const bases = { cortex: standIn(BASES.cortex), node: standIn(BASES.node), uv: standIn(BASES.uv) };
+  return { bases, recipes: [slim, full, uvRecipe(bases.uv), ...systemRecipes(slim.tag)] };
+}
+
+function systemRecipes(base: string): Recipe[] {
   const traefik = join(clusterPrograms, 'bin/traefik');
   return [
     recipe('pause', {
@@ -78,11 +109,10 @@ export function systemRecipes(base: string): Recipe[] {
       bulk: { version: versionOf(BUSYBOX), addTo: (context) => copy(BUSYBOX, join(context, 'sleep')) },
     }),
     mongodbRecipe(base),
-    uvRecipe(base),
     recipe('traefik', {
-      // It needs the loader that the base has.
+      // It needs the loader that the base has. The official image has BusyBox's nc, which a test uses.
       base,
-      files: { Dockerfile: onBase('COPY traefik /traefik', 'ENTRYPOINT ["/traefik"]') },
+      files: { Dockerfile: onBase('COPY traefik /traefik', `RUN ln -s ${BUSYBOX} /bin/nc`, 'ENTRYPOINT ["/traefik"]') },
       // Symbols are a third of the file, which every run has to unpack.
       bulk: { version: versionOf(traefik), addTo: (context) => output('strip', ['-o', `${context}/traefik`, traefik]) },
     }),

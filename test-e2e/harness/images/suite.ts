@@ -5,8 +5,9 @@ import { output } from '../command.ts';
 import { repository } from '../paths.ts';
 import { REGISTRY_URL } from '../registry.ts';
 import { agentRecipes } from './agent.ts';
-import { copyPackages, dependencyTree, packPackages } from './packages.ts';
-import { playwrightRecipe } from './playwright.ts';
+import type { Bases } from './bases.ts';
+import { dependencyTree, packagesRecipe, packPackages } from './packages.ts';
+import { playwrightRecipes } from './playwright.ts';
 import { filesInto, onBase, onScratch, recipe, type Recipe } from './recipe.ts';
 import { releasedRecipe } from './released.ts';
 import { buildContext } from './source.ts';
@@ -20,38 +21,30 @@ const sibling = (file: string) => readFileSync(join(import.meta.dirname, file), 
 
 function compileStatically(context: string): Promise<string> {
   const gcc = ['gcc', '-static', '-Os', '-s', '-o', 'server', 'server.c'];
-  const inLinux = process.platform === 'linux' ? [] : ['docker', 'run', '--rm', `-v=${context}:/c`, '-w=/c', 'gcc:14'];
+  const inLinux = process.platform === 'linux' ? [] : ['docker', 'run', '--rm', `-v=${context}:/c`, '-w=/c', 'gcc:16'];
   const [program, ...args] = [...inLinux, ...gcc];
   return output(program!, args, { cwd: context });
 }
 
-export function suiteRecipes(nodeBase: string): Recipe[] {
-  const tree = dependencyTree(SERVER_PACKAGES);
-  const packagesVersion = JSON.stringify(tree) + sibling('packages.ts');
-
-  const cortex = recipe('cortex', { base: nodeBase, files: buildContext() });
+export function suiteRecipes(bases: Bases): Recipe[] {
+  const cortex = recipe('cortex', { base: bases.cortex, files: buildContext() });
   const cortexNext = recipe('cortexNext', { base: cortex.tag, files: { Dockerfile: onBase('LABEL release=next') } });
 
   const node = recipe('node', {
-    base: nodeBase,
+    base: bases.node,
     files: {
       Dockerfile: onBase('COPY npmrc /usr/local/etc/npmrc'),
       npmrc: `registry=${REGISTRY_URL}\naudit=false\nfund=false\nupdate-notifier=false\n`,
     },
   });
 
-  // Apart from the fixtures, so that editing one does not copy the packages again.
-  const packages = recipe('base', {
-    base: node.tag,
-    files: { Dockerfile: onBase('COPY srv /srv') },
-    bulk: { version: packagesVersion, addTo: (context) => copyPackages(tree, join(context, 'srv')) },
-  });
+  // Apart from the fixtures, so that editing one does not install the packages again.
+  const packages = packagesRecipe(node.tag, '/srv', SERVER_PACKAGES);
 
   const servers = recipe('servers', {
     base: packages.tag,
     files: {
       Dockerfile: onBase('COPY srv /srv'),
-      'srv/package.json': '{"type":"module"}',
       ...filesInto('srv/fixtures', '**/*.ts', join(repository, 'testing/fixture')),
     },
   });
@@ -80,13 +73,13 @@ export function suiteRecipes(nodeBase: string): Recipe[] {
   return [
     cortex,
     cortexNext,
-    releasedRecipe(nodeBase),
+    releasedRecipe(bases.cortex),
     node,
     packages,
     servers,
     registry,
-    playwrightRecipe(nodeBase),
+    ...playwrightRecipes(bases.cortex),
     bare,
-    ...agentRecipes(node.tag, nodeBase),
+    ...agentRecipes(node.tag),
   ];
 }

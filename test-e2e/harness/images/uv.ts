@@ -22,16 +22,16 @@ async function addUv(context: string): Promise<void> {
     verbatimSymlinks: true,
     filter: (path) => !UNUSED.test(path),
   });
-  // uv learns which C library there is from a shell that is linked with it, which BusyBox is not.
-  const shell = '/bin/dash';
-  const libraries = await librariesOf(shell, join(prefix, 'bin/uv'), join(prefix, 'bin/python3'));
-  for (const file of new Set([shell, ...libraries.filter((path) => !path.startsWith(prefix))]))
+  const libraries = await librariesOf(join(prefix, 'bin/uv'), join(prefix, 'bin/python3'));
+  for (const file of new Set(libraries.filter((path) => !path.startsWith(prefix))))
     await cp(file, join(root, file), { dereference: true });
 }
 
 export const uvRecipe = (base: string): Recipe =>
   recipe('uv', {
     base,
-    files: { Dockerfile: onBase('COPY root /', 'ENV PATH=/opt/uv/bin:$PATH') },
+    files: {
+      Dockerfile: onBase('COPY root /', 'RUN cd /usr/local/bin && rm node npm npx', 'ENV PATH=/opt/uv/bin:$PATH'),
+    },
     bulk: { version: readFileSync(ENVIRONMENT, 'utf8') + String(UNUSED), addTo: addUv },
   });

@@ -2,6 +2,7 @@
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { originOf } from '../../../net/addresses.ts';
 import { diagnosis } from '../diagnosis.ts';
 import { published, publishCluster } from '../environment.ts';
 import { enforceNetworkPolicies } from '../policy/enforcer.ts';
@@ -33,7 +34,7 @@ async function startCluster(state: string): Promise<void> {
     startRuntime(state, logs),
   ]);
   const { kubeconfig } = plane;
-  publishCluster({ provider: 'local', kubeconfig, ingress: `http://${NODE_ADDRESS}:${TRAEFIK_NODE_PORT}` });
+  publishCluster({ provider: 'local', kubeconfig, ingress: originOf(NODE_ADDRESS, TRAEFIK_NODE_PORT) });
   serveRestarts(plane);
   enforceNetworkPolicies();
   await startNode(kubeconfig, logs);

@@ -2,6 +2,7 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent, request } from 'undici';
+import { bracketed } from '../../../net/addresses.ts';
 import { freePort } from '../../../testing/port.ts';
 import { eventually } from '../eventually.ts';
 import { writeCredentials } from './credentials.ts';
@@ -35,7 +36,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
   // /run is the namespace's own tmpfs, where etcd's fsync costs nothing.
   const folder = await mkdtemp('/run/control-plane-');
   const [port, etcdPort, peerPort] = await Promise.all([options.port ?? freePort(), freePort(), freePort()]);
-  const [server, etcdUrl] = [`https://${NODE_ADDRESS}:${port}`, `http://127.0.0.1:${etcdPort}`];
+  const [server, etcdUrl] = [`https://${bracketed(NODE_ADDRESS)}:${port}`, `http://127.0.0.1:${etcdPort}`];
   const credentials = await writeCredentials(folder, server);
   const { key, certificate, tokens, kubeconfig } = credentials;
 
@@ -62,6 +63,8 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
     'service-account-signing-key-file': key,
     'service-cluster-ip-range': SERVICE_RANGE,
     'kubelet-preferred-address-types': 'InternalIP',
+    // As on OpenShift, where setting an owner reference takes more rights.
+    'enable-admission-plugins': 'OwnerReferencesPermissionEnforcement',
     // As on kind, so that it is Pod Security that refuses a privileged pod.
     'allow-privileged': true,
   };

@@ -1,13 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, open, rename, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { foreground, succeeds } from '../command.ts';
-import { publishImages } from '../environment.ts';
+import { overIpv6, publishImages } from '../environment.ts';
 import { buildImages } from '../images/build.ts';
 import { buildah } from '../images/buildah.ts';
 import { selectImages } from '../images/layout.ts';
-import { nodeBase, systemRecipes } from '../images/stand-ins.ts';
+import { standIns } from '../images/stand-ins.ts';
 import { suiteRecipes } from '../images/suite.ts';
 import { cache, clusterPrograms } from '../paths.ts';
 import { announce } from '../progress.ts';
@@ -22,8 +23,8 @@ async function prepare(state: string, signal: AbortSignal): Promise<void> {
   await once(spawn('flock', ['3'], { stdio: ['ignore', 'ignore', 'inherit', lock.fd], signal }), 'close');
 
   await installPrograms();
-  const base = nodeBase();
-  const tags = await buildImages([base, ...systemRecipes(base.tag), ...suiteRecipes(base.tag)], buildah, signal);
+  const { bases, recipes } = standIns();
+  const tags = await buildImages([...recipes, ...suiteRecipes(bases)], buildah, signal);
   await selectImages(Object.values(tags), state);
   publishImages(tags);
 }
@@ -56,6 +57,7 @@ export const localNode: Provider = {
     if (process.platform !== 'linux' || process.getuid?.() !== 0) return 'it needs root on Linux';
     if (!hierarchies().some(({ controllers }) => controllers === 'memory')) return 'it needs cgroup v1';
     if (!succeeds('unshare', '--pid', '--net', '--mount', '--cgroup', '--fork', 'true')) return 'unshare is refused';
+    if (overIpv6() && !existsSync('/proc/net/if_inet6')) return 'this kernel has no IPv6';
     return installObstacle();
   },
 

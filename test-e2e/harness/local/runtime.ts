@@ -5,7 +5,7 @@ import { eventually } from '../eventually.ts';
 import { importSelectedImages } from '../images/layout.ts';
 import { Daemon } from './daemon.ts';
 import { CNI_PLUGINS } from './install.ts';
-import { ENFORCER_PORT, POD_RANGE } from './network.ts';
+import { ENFORCER_PORT, EVERYWHERE, POD_RANGE } from './network.ts';
 
 export const RUNTIME_SOCKET = '/run/containerd/containerd.sock';
 
@@ -14,7 +14,7 @@ const podNetwork = {
   cniVersion: '1.0.0',
   name: 'pods',
   plugins: [
-    { type: 'ptp', ipam: { type: 'host-local', subnet: POD_RANGE, routes: [{ dst: '0.0.0.0/0' }] } },
+    { type: 'ptp', ipam: { type: 'host-local', subnet: POD_RANGE, routes: [{ dst: EVERYWHERE }] } },
     { type: 'policy-gate', enforcerPort: ENFORCER_PORT },
   ],
 };

@@ -1,4 +1,5 @@
 // Pure: policies and pods to an nftables script. Each pod gets a chain for each direction in which it is isolated.
+import { overIpv6 } from '../environment.ts';
 import { POD_RANGE } from '../local/network.ts';
 import type { Peer, Policy, Port, Selector } from './schema.ts';
 
@@ -12,15 +13,20 @@ export interface Pod {
   ports: { name?: string; protocol: string; containerPort: number }[];
 }
 
+const IP = overIpv6() ? 'ip6' : 'ip';
+
+/** This is IPv6's ARP, which no policy governs. */
+const NEIGHBOURS = overIpv6() ? ['icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert } accept'] : [];
+
 const DIRECTIONS = {
   Egress: {
-    own: 'ip saddr',
-    other: 'ip daddr',
+    own: `${IP} saddr`,
+    other: `${IP} daddr`,
     rulesOf: (policy: Policy) => policy.egress.map(({ to, ports }) => ({ peers: to, ports })),
   },
   Ingress: {
-    own: 'ip daddr',
-    other: 'ip saddr',
+    own: `${IP} daddr`,
+    other: `${IP} saddr`,
     rulesOf: (policy: Policy) => policy.ingress.map(({ from, ports }) => ({ peers: from, ports })),
   },
 };
@@ -42,8 +48,8 @@ const oneOf = (field: string, pods: Pod[]) =>
 
 function peerMatches(peer: Peer, field: string, namespace: string, pods: Pod[]): string[] {
   const { ipBlock, namespaceSelector, podSelector } = peer;
-  // No pod has an IPv6 address.
-  if (ipBlock?.cidr.includes(':')) return [];
+  // A pod has an address of only one family.
+  if (ipBlock && ipBlock.cidr.includes(':') !== overIpv6()) return [];
   if (ipBlock) return [[`${field} ${ipBlock.cidr}`, ...ipBlock.except.map((cidr) => `${field} != ${cidr}`)].join(' ')];
 
   const selected = pods
@@ -62,7 +68,7 @@ function portMatches({ protocol, port, endPort }: Port, destinations: Pod[]): st
   return destinations.flatMap(({ address, ports }) =>
     ports
       .filter((declared) => declared.name === port && declared.protocol === protocol)
-      .map(({ containerPort }) => `ip daddr ${address} ${transport} dport ${containerPort}`),
+      .map(({ containerPort }) => `${IP} daddr ${address} ${transport} dport ${containerPort}`),
   );
 }
 
@@ -86,7 +92,7 @@ function chainsOf(direction: Direction, policies: Policy[], pods: Pod[]): string
       .filter(({ namespace, policyTypes }) => namespace === pod.namespace && policyTypes.includes(direction))
       .filter(({ podSelector }) => selects(podSelector, pod.labels));
     if (isolating.length === 0) continue;
-    const name = `${direction}-${pod.address}`;
+    const name = `${direction}-${pod.address.replaceAll(':', '.')}`;
     const allowed = isolating.flatMap((policy) => allowances(pod, direction, policy, pods));
     chains.push(chain(name, [`${other} ${pod.address} return`, ...allowed, 'drop']));
     jumps.push(`${own} ${pod.address} jump ${name}`);
@@ -101,13 +107,13 @@ export function renderRuleset(policies: Policy[], pods: Pod[]): string {
   const hook = (name: string) => [`type filter hook ${name} priority -10`, 'ct state established,related accept'];
   return [
     // One script is one transaction, so no packet meets the gap between the old table and the new.
-    'add table ip network-policy',
-    'delete table ip network-policy',
-    'table ip network-policy {',
+    `add table ${IP} network-policy`,
+    `delete table ${IP} network-policy`,
+    `table ${IP} network-policy {`,
     ...chainsOf('Egress', policies, pods),
     ...chainsOf('Ingress', policies, pods),
     chain('between-pods', [...hook('forward'), 'jump Egress', 'jump Ingress']),
-    chain('to-node', [...hook('input'), 'iifname "veth*" jump Egress']),
+    chain('to-node', [...hook('input'), ...NEIGHBOURS, 'iifname "veth*" jump Egress']),
     '}\n',
   ].join('\n');
 }

@@ -1,10 +1,14 @@
 // A scripted model on the four APIs that the agents speak. It calls one tool, and ends when it has the result.
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import type { Loose } from '../testing/clients.ts';
-import { serve } from './mocks.ts';
+import { originOf } from '../../net/addresses.ts';
+import type { Loose } from '../clients.ts';
 
 interface Call {
   name: string;
+  namespace?: string;
   args: object;
 }
 
@@ -46,7 +50,7 @@ const anthropic: Api = {
 const responses: Api = {
   path: /\/responses$/,
   tools: ({ tools = [] }) =>
-    tools.flatMap((group: Loose) => group.tools?.map((tool: Loose) => ({ ...tool, namespace: group.name })) ?? []),
+    tools.flatMap((group: Loose) => group.tools?.map((tool: Loose) => ({ ...tool, namespace: group.name })) ?? group),
   result: ({ input }) => input.find((item: Loose) => item.type === 'function_call_output')?.output,
   reply: (call) => [
     { type: 'response.created', response: { id: 'reply' } },
@@ -56,7 +60,7 @@ const responses: Api = {
         ? {
             type: 'function_call',
             call_id: 'call',
-            namespace: 'mcp__cortex',
+            namespace: call.namespace,
             name: call.name,
             arguments: JSON.stringify(call.args),
           }
@@ -97,22 +101,29 @@ export interface Shown {
   result?: unknown;
 }
 
-export async function startModel(tool: string, args: object) {
+/** `tool` is one of Cortex's, by the end of its name, or else one of the agent's own. */
+export async function startModel(tool: string, args: object, host = '127.0.0.1') {
   const shown: Shown = { tools: [] };
-  const url = await serve(async (request, response) => {
+  async function answer(request: IncomingMessage, response: ServerResponse) {
     const api = [anthropic, responses, gemini, chat].find(({ path }) => path.test(request.url!));
     if (!api) return void response.writeHead(404).end();
     const body = JSON.parse(await text(request));
-    const tools = api.tools(body).filter((one) => (one.namespace ?? one.name).includes('cortex'));
+    const offered = api.tools(body);
+    const tools = offered.filter((one) => (one.namespace ?? one.name)?.includes('cortex'));
     if (tools.length > 0) shown.tools = tools;
     shown.result ??= api.result(body);
     // Some agents turn the hyphens in a name into underscores.
-    const name = tools.find((one) => one.name.replaceAll('-', '_').endsWith(tool.replaceAll('-', '_')))?.name;
+    const { name, namespace } =
+      tools.find((one) => one.name.replaceAll('-', '_').endsWith(tool.replaceAll('-', '_'))) ??
+      offered.find((one) => one.name === tool) ??
+      {};
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    for (const event of api.reply(name && !shown.result ? { name, args } : undefined)) {
+    for (const event of api.reply(name && !shown.result ? { name, namespace, args } : undefined)) {
       response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
     }
     response.end();
-  });
-  return { url, shown };
+  }
+  const server = createServer((request, response) => void answer(request, response));
+  await once(server.listen(0, host).unref(), 'listening');
+  return { url: originOf(host, (server.address() as AddressInfo).port), shown };
 }
