@@ -21,7 +21,7 @@ spec:
         seccompProfile:
           type: RuntimeDefault
       containers:
-        # stdio servers get their adapter from the image of the container with this name.
+        # Servers get their adapter or their hook from the image of the container with this name.
         - name: operator
           image: cortex:0.1.0
           args: [operator, --host, '::']

@@ -182,7 +182,7 @@ export const settingsSchema = z.strictObject({
     .describe('Certificates that the gateway and every pod trust besides the public roots. Default: none.'),
   image: image
     .optional()
-    .describe("The Cortex image that stdio servers and agents' pods get Cortex from. Default: the operator's."),
+    .describe("The Cortex image that servers and agents' pods get Cortex from. Default: the operator's."),
   // Neither is a slim image, because those lack git and Node's also lacks the public certificates.
   nodeImage: image.default('node:26.15.1-bookworm').describe('Runs a command that has no image.'),
   uvImage: image
