@@ -1,4 +1,4 @@
-import { mkdir } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { DEFAULT_MODEL } from '../../../search/models/download.ts';
 import { isFetched } from '../../../search/testing/models.ts';
@@ -12,11 +12,20 @@ const store = ['--storage-driver=overlay', `--root=${cache}/buildah`, `--runroot
 // In a mount namespace, an interrupted build leaves nothing mounted.
 const run = (...args: string[]) => output('unshare', ['--mount', 'buildah', ...store, ...args]);
 
-/** A machine behind a proxy needs its certificates for the build's downloads. They must not stay in the image. */
-function borrowedCertificates(): string[] {
-  const [variable, inside] = ['NODE_EXTRA_CA_CERTS', '/run/build-certificates'];
+/** A machine behind a proxy needs its certificates for the build's downloads. An ARG does not stay in the image. */
+async function lendCertificates(context: string): Promise<string[]> {
+  const [variable, inside, dockerfile] = [
+    'NODE_EXTRA_CA_CERTS',
+    '/run/build-certificates',
+    join(context, 'Dockerfile'),
+  ];
   const file = process.env[variable];
-  return file ? [`--volume=${file}:${inside}:ro`, `--env=${variable}=${inside}`, `--unsetenv=${variable}`] : [];
+  if (!file) return [];
+  await writeFile(
+    dockerfile,
+    (await readFile(dockerfile, 'utf8')).replace(/^RUN /gm, `ARG ${variable}=${inside}\nRUN `),
+  );
+  return [`--volume=${file}:${inside}:ro`];
 }
 
 export const buildah: Builder = {
@@ -29,7 +38,7 @@ export const buildah: Builder = {
       '--isolation=chroot',
       '--pull-never',
       `--volume=${npmCache}:/root/.npm`,
-      ...borrowedCertificates(),
+      ...(await lendCertificates(context)),
     ];
     // Only the real Dockerfile has steps worth keeping, and each kept step costs a commit.
     const layers = `--layers=${tag.includes('/cortex:')}`;
