@@ -71,10 +71,11 @@ test('with only the injected config, a client in the pod lists exactly its grant
   ).toBe('first 600\n/workspace');
 });
 
-// An agent is told only of its model, as its user would tell it.
+// An agent is told only what its user would tell it on a laptop too: its model, and to ask nothing.
 test('Gemini CLI calls a tool', async (context) => {
   needsLocalNode(context);
   const { url, shown } = await startModel('fixture_wait', { ms: 1, label: 'for Gemini' }, addresses.public);
+  await sh('gem', `sed -i '1s/{/{"security": {"auth": {"selectedType": "gemini-api-key"}},/' ~/.gemini/settings.json`);
   const login = `GEMINI_API_KEY=scripted GOOGLE_GEMINI_BASE_URL=${url}`;
   const gemini = `${login} gemini --model gemini-2.5-flash --yolo --prompt Call`;
   expect(await command(['workspace', 'shell', 'gem', '--', 'sh', '-c', gemini])).toContain('Done');
@@ -88,8 +89,11 @@ test.for([
   needsLocalNode(context);
   const { url, shown } = await startModel(tool, args, addresses.public);
   const provider = `model_providers.scripted={ name = "Scripted", base_url = "${url}/v1", wire_api = "responses" }`;
-  const model = ['model=scripted', 'model_provider=scripted', provider].flatMap((one) => ['--config', one]);
-  await command(['workspace', 'shell', 'dex', '--', 'codex', 'exec', '--skip-git-repo-check', ...model, 'Call']);
+  const told = ['approval_policy=never', 'model=scripted', 'model_provider=scripted', provider].flatMap((one) => [
+    '--config',
+    one,
+  ]);
+  await command(['workspace', 'shell', 'dex', '--', 'codex', 'exec', '--skip-git-repo-check', ...told, 'Call']);
   expect(JSON.stringify(shown.result)).toContain(result);
 });
 
