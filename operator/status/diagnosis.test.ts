@@ -20,5 +20,6 @@ test.for([
 });
 
 test('an exit that is not about the network says nothing of egress', () => {
-  expect(afterExit('set API_KEY')?.message).toBe('container "server" exited with code 1: set API_KEY');
+  const words = 'error: Failed to resolve `--with` requirement';
+  expect(afterExit(words)?.message).toBe(`container "server" exited with code 1: ${words}`);
 });

@@ -8,7 +8,7 @@ import { isReady, type Workload } from './workload.ts';
 const LAST_LINES = 10;
 /** How the adapter, Node and npm, uv, git and curl, Python and Go say that a host gave no answer. */
 const NETWORK_ERROR =
-  /^Unreachable:|\b(ETIMEDOUT|ECONNREFUSED|E(NET|HOST)UNREACH|EAI_AGAIN|ENOTFOUND)\b|client error \(Connect\)|(Failed to|Could not|Couldn't) (connect|resolve)|Connection timed out|dial tcp/;
+  /^Unreachable:|\b(ETIMEDOUT|ECONNREFUSED|E(NET|HOST)UNREACH|EAI_AGAIN|ENOTFOUND)\b|client error \(Connect\)|(Failed to|Couldn't) connect|Could not resolve (host|proxy)|Connection timed out|dial tcp/;
 /** It comes first, because a long message is cut at its end. */
 const EGRESS_HINT = 'check that spec.egress allows the host that it needs, since by default only public ones are: ';
 

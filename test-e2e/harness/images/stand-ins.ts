@@ -59,10 +59,9 @@ async function addSystem(root: string): Promise<void> {
 
 async function addGitAndCertificates(root: string): Promise<void> {
   const helpers = (await output(GIT, ['--exec-path'])).trim();
-  const programs = [GIT, join(helpers, 'git-remote-http'), join(helpers, 'git-remote-https')];
-  const files = [CERTIFICATES, ...programs, ...(await librariesOf(...programs))];
+  const files = [CERTIFICATES, GIT, ...(await librariesOf(GIT, join(helpers, 'git-remote-http')))];
   for (const file of new Set(files)) await copy(file, join(root, file));
-  await copy(GIT, join(root, helpers, 'git'));
+  await cp(helpers, join(root, helpers), { recursive: true, verbatimSymlinks: true });
 }
 
 const fullBase = (base: string): Recipe =>
