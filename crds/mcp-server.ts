@@ -161,7 +161,7 @@ const fields = z.strictObject({
   sleepAfter: duration
     .optional()
     .describe('Scale to zero after this long without a call. Default: never, or 15m with isolation: pod.'),
-  host: hostName.optional().describe("Host name of its IngressRoute. Default: the install's host."),
+  host: hostName.optional().describe("Host name of its route. Default: the install's host."),
   suspend: z.boolean().default(false).describe('Run no pod and offer no tools, and delete nothing.'),
 });
 

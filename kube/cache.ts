@@ -12,6 +12,8 @@ export interface WatchOptions<T> extends Selectors {
   onError?: (error: Error) => void;
   /** Runs when `served` changes. With this set, a kind whose CRD is missing counts as having no objects. */
   onServed?: () => void;
+  /** With `onServed`, a kind that may not be listed counts as missing too. */
+  mayBeForbidden?: boolean;
   /** How long one watch lasts, which bounds how long a dead connection goes unnoticed. */
   watchSeconds?: number;
 }
@@ -87,7 +89,8 @@ export class WatchCache<T> {
   }
 
   #failed(error: unknown): void {
-    if (hasStatus(error, 404) && this.#options.onServed) this.#replace([], false);
+    const isMissing = hasStatus(error, 404) || (this.#options.mayBeForbidden && hasStatus(error, 403));
+    if (isMissing && this.#options.onServed) this.#replace([], false);
     // A 410 only says that the version is too old to watch from.
     else if (!hasStatus(error, 410)) this.#options.onError?.(asError(error));
   }

@@ -65,7 +65,7 @@ export class Controller {
     this.#images = images;
     this.#cache = new Cache(client, {
       onChange: (change) => this.#changed(change),
-      onTraefik: () => this.#addEverything(),
+      onRouteKinds: () => this.#addEverything(),
       onError: (kind, error) => {
         watchFailures.add(1, { kind });
         log.warn({ kind }, `A watch failed, and is started again: ${error.message}`);
@@ -202,6 +202,11 @@ export class Controller {
       case `NetworkPolicy/${DNS_POLICY}`:
       case `Secret/${MEMORY_SECRET}`:
       case `IngressRoute/${GATEWAY.service}`:
+      case `Ingress/${GATEWAY.service}`:
+        return this.#addPart('access');
+      case `HTTPRoute/${GATEWAY.service}`:
+        // Each resource's status says whether the Gateway has accepted this route.
+        this.#addResources();
         return this.#addPart('access');
       case `Secret/${STORE_KEY.name}`:
         return this.#addPart('store');

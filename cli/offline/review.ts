@@ -3,9 +3,9 @@ import type { AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { Child, PodTemplate, Resource } from '../../operator/cluster/kinds.ts';
 import { parseSettings, SETTINGS_NAME, settingsSchema, type Settings } from '../../operator/install/settings.ts';
 import { egressProxy } from '../../operator/render/egress-proxy/proxy.ts';
-import { gatewayIngressRoute } from '../../operator/render/ingress-route.ts';
 import { gatewayPolicy, operatorPolicy } from '../../operator/render/network-policy.ts';
 import { usesEgressProxy } from '../../operator/render/outbound.ts';
+import { gatewayRoute } from '../../operator/render/public-route.ts';
 import { didYouMean } from '../../routes/near-name.ts';
 import { resolved, type Problem, type Resolved } from '../../routes/problem.ts';
 import { matchesGlob } from '../../routes/grants/glob.ts';
@@ -105,7 +105,7 @@ export function review(objects: Located[], options: ReviewOptions): Review {
   const children = [
     gatewayPolicy(settings, validServers),
     operatorPolicy(settings),
-    gatewayIngressRoute(settings),
+    gatewayRoute(settings),
     ...(needsEgressProxy ? egressProxy(install, '') : []),
     ...resources.servers.flatMap((found) => check(found, (server) => operator.server(server))),
     ...resources.workspaces.flatMap((found) => check(found, (workspace) => operator.workspace(workspace))),

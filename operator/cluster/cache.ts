@@ -7,7 +7,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject, OwnerReference } from '../../kube/objects.ts';
 import { serverChildName, workspaceChildName } from '../../routes/compile.ts';
 import { TYPES, type ChildKind, type DataObject, type Resource, type VolumeClaim } from './kinds.ts';
-import type { Deployment, EndpointSlice, Pod, ReplicaSet, Service } from './kinds.ts';
+import type { Deployment, EndpointSlice, HttpRoute, Pod, ReplicaSet, Service } from './kinds.ts';
 import { Index } from './index.ts';
 import { LABEL } from '../render/labels.ts';
 
@@ -24,8 +24,8 @@ export interface Change {
 
 export interface Listeners {
   onChange(change: Change): void;
-  /** Traefik's CRDs came or went. */
-  onTraefik(): void;
+  /** A kind of route came or went. */
+  onRouteKinds(): void;
   onError(kind: string, error: Error): void;
 }
 
@@ -55,6 +55,7 @@ export interface Grouped<T> {
 interface TypedChildren {
   Deployment: WatchCache<Deployment>;
   Service: WatchCache<Service>;
+  HTTPRoute: WatchCache<HttpRoute>;
   PersistentVolumeClaim: WatchCache<VolumeClaim>;
 }
 
@@ -82,12 +83,16 @@ export class Cache {
     this.#listeners = listeners;
     this.servers = this.#resources('McpServer');
     this.workspaces = this.#resources('AgentWorkspace');
+    const onServed = (): void => listeners.onRouteKinds();
     this.children = {
       Deployment: this.#children('Deployment'),
       Service: this.#children('Service'),
       NetworkPolicy: this.#children('NetworkPolicy'),
-      IngressRoute: this.#children('IngressRoute', () => listeners.onTraefik()),
-      Middleware: this.#children('Middleware', () => listeners.onTraefik()),
+      IngressRoute: this.#children('IngressRoute', { onServed }),
+      Middleware: this.#children('Middleware', { onServed }),
+      // An upgrade may replace the operator before its Role, and the Role of 0.1.0 has neither of these.
+      HTTPRoute: this.#children('HTTPRoute', { onServed, mayBeForbidden: true }),
+      Ingress: this.#children('Ingress', { onServed, mayBeForbidden: true }),
       PersistentVolumeClaim: this.#children('PersistentVolumeClaim'),
       Secret: this.#children('Secret'),
       ConfigMap: this.#children('ConfigMap'),
@@ -123,9 +128,9 @@ export class Cache {
     });
   }
 
-  #children<T extends KubeObject>(kind: ChildKind, onServed?: () => void): WatchCache<T> {
+  #children<T extends KubeObject>(kind: ChildKind, options?: WatchOptions<T>): WatchCache<T> {
     return this.#watch<T>(kind, {
-      onServed,
+      ...options,
       onChange: (name, current, previous) => {
         this.owners.set(`${kind}/${name}`, ownerKey(current));
         const concerns = [ownerKey(current ?? previous) ?? [], ownersByName(name)].flat();

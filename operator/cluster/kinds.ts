@@ -11,6 +11,8 @@ const CHILD_TYPES = {
   Deployment: { apiVersion: 'apps/v1', plural: 'deployments' },
   IngressRoute: { apiVersion: 'traefik.io/v1alpha1', plural: 'ingressroutes' },
   Middleware: { apiVersion: 'traefik.io/v1alpha1', plural: 'middlewares' },
+  HTTPRoute: { apiVersion: 'gateway.networking.k8s.io/v1', plural: 'httproutes' },
+  Ingress: { apiVersion: 'networking.k8s.io/v1', plural: 'ingresses' },
   PersistentVolumeClaim: { apiVersion: 'v1', plural: 'persistentvolumeclaims' },
   Secret: { apiVersion: 'v1', plural: 'secrets' },
   ConfigMap: { apiVersion: 'v1', plural: 'configmaps' },
@@ -63,6 +65,10 @@ export interface EndpointSlice extends KubeObject {
 
 export interface Service extends KubeObject {
   spec: { clusterIP?: string; selector?: Record<string, string> };
+}
+
+export interface HttpRoute extends KubeObject {
+  status?: { parents?: { parentRef: { name: string }; conditions?: k8s.V1Condition[] }[] };
 }
 
 export interface VolumeClaim extends KubeObject {

@@ -5,14 +5,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { done, type ReconcileResult } from '../../kube/queue.ts';
 import { newToken } from '../../routes/credentials.ts';
 import type { Problem } from '../../routes/problem.ts';
+import { GATEWAY } from '../../routes/state.ts';
 import { decodeTable, TABLE_SECRET, type RouteTable } from '../../routes/table.ts';
 import { STORE_KEY } from '../../store/objects.ts';
 import type { ReconcileContext } from '../cluster/context.ts';
 import { TYPES, keyOf, type Child } from '../cluster/kinds.ts';
 import type { Cache } from '../cluster/cache.ts';
-import { gatewayIngressRoute } from '../render/ingress-route.ts';
 import { dnsPolicy, gatewayPolicy, operatorPolicy } from '../render/network-policy.ts';
 import { caConfigMap, isContained, OUTBOUND_NAME, proxySecret } from '../render/outbound.ts';
+import { gatewayRoute, ROUTE_KINDS } from '../render/public-route.ts';
 import { fromBase64, memorySecret, SETTINGS_KEY, storeKeySecret, tableSecret } from '../render/secret.ts';
 import { deployEgressProxy, egressUsers } from './egress.ts';
 import { readClientSecret } from './login.ts';
@@ -74,7 +75,9 @@ async function grantAccess({ cache, children, configuration: { settings }, route
   const nameservers = process.env.KUBERNETES_SERVICE_HOST ? getServers().filter((server) => isIP(server)) : [];
   const dns = dnsPolicy(settings, nameservers, egressUsers(cache).filter(isContained));
   const policies = [dns, gatewayPolicy(settings, cache.servers.list()), operatorPolicy(settings)];
-  await applyAll([...policies, gatewayIngressRoute(settings), memorySecret(routes.key)], children);
+  const route = gatewayRoute(settings);
+  await applyAll([...policies, route, memorySecret(routes.key)], children);
+  for (const kind of ROUTE_KINDS) if (kind !== route.kind) await children.remove(kind, GATEWAY.service);
 }
 
 /** While a source is missing, what was made from it stays, so that running pods can restart. */

@@ -10,6 +10,7 @@ import { AGENT_NAMES } from '../../crds/workspace-pod.ts';
 import { unbracketed } from '../../net/addresses.ts';
 import { problem, resolved, type Problem, type Resolved } from '../../routes/problem.ts';
 import { compileRules } from '../../routes/rules/rules.ts';
+import { httpRouteSetting, ingressSetting } from './route-settings.ts';
 
 export const SETTINGS_NAME = 'cortex-settings';
 
@@ -124,11 +125,15 @@ const oidc = z
 
 export const settingsSchema = z.strictObject({
   host: hostName.default('cortex.localhost').describe('The public host name of the gateway.'),
+  httpRoute: httpRouteSetting,
+  ingress: ingressSetting,
   entryPoints: z.array(objectName).optional().describe("Traefik's entry points for every route. Default: its own."),
   tls: z
     .looseObject({})
     .optional()
-    .describe('The tls field of every IngressRoute; {} uses the default certificate. Default: plain HTTP.'),
+    .describe(
+      'The tls field of every IngressRoute; {} uses the default certificate. An Ingress takes its secretName, and with httpRoute {} says that the listener has TLS. Default: plain HTTP.',
+    ),
   middlewares: z
     .array(z.strictObject({ name: objectName, namespace: objectName.optional() }))
     .optional()
@@ -238,6 +243,13 @@ function valueIn(text: string): unknown {
   return document.toJS() ?? undefined;
 }
 
+/** A middleware may be a restriction, so it must not be dropped without a word. */
+function routeClash({ httpRoute, ingress, middlewares }: Settings): [key: string, detail: string] | undefined {
+  if (httpRoute && ingress) return ['ingress', 'cannot be set beside httpRoute: keep one of the two'];
+  if (!middlewares?.length || !(httpRoute ?? ingress)) return undefined;
+  return ['middlewares', 'would not apply to an httpRoute or an ingress: remove it, and set that up at your proxy'];
+}
+
 /** A key that is left blank counts as not set. */
 export function parseSettings(data: Record<string, string> = {}): Resolved<Settings> {
   const values: [string, unknown][] = [];
@@ -251,6 +263,8 @@ export function parseSettings(data: Record<string, string> = {}): Resolved<Setti
   }
   const result = settingsSchema.safeParse(Object.fromEntries(values));
   if (!result.success) return schemaProblem('SettingsInvalid', result.error);
+  const clash = routeClash(result.data);
+  if (clash) return problem('SettingsInvalid', clash.join(': '), { path: [clash[0]], detail: clash[1] });
   const [fault] = compileRules(result.data.guardrails, 'settings').faults;
   return fault
     ? problem('SettingsInvalid', fault.message, { path: ['guardrails', ...fault.path] })

@@ -130,8 +130,11 @@ function issuerAddress({ oidc }: Settings): string[] {
 
 export function gatewayPolicy(settings: Settings, servers: McpServer[]): Child {
   const processors = servers.flatMap(({ spec }) => spec.guardrails?.processors ?? []).map(({ address }) => address);
+  const route = settings.httpRoute ?? settings.ingress;
   const ingress = [
     { from: [...settings.traefik, ...pods('workspace')], ports: tcp(GATEWAY.port) },
+    // No peers means any source. That gives nobody more than the route does, since this port asks for a credential.
+    ...(route ? [{ from: route.from ?? [], ports: tcp(GATEWAY.port) }] : []),
     { from: [...pods('gateway', 'operator'), ...settings.collector], ports: tcp(GATEWAY.internalPort) },
   ];
   const egress = [

@@ -176,7 +176,7 @@ export class ServerReconciler {
       problem: own?.problem,
       catalogueProblem,
       instances: instances.map((one) => ({ ...one, workload: observeWorkload(one.server, cache) })),
-      exposure: exposure(cache, configuration.settings, server.spec.host),
+      exposure: exposure(cache, configuration.settings, server),
       listed: () => listedBy(server.metadata.name, cache),
     });
     await status.write(server, update);

@@ -97,7 +97,7 @@ export class WorkspaceReconciler {
     const unrouted = this.updateRoutes(name, reader);
 
     const cause = [refused, unrouted, brokenRule(workspace), pod.problem].find(Boolean);
-    const { origin, condition } = exposure(cache, configuration.settings);
+    const { origin, condition } = exposure(cache, configuration.settings, workspace);
     const { granted, unmatched } = reviewGrants(workspace, cache);
     await status.write(workspace, {
       health: cause ? failing(cause) : (podHealth(workspace, reader, cache) ?? this.#gatewayHealth(workspace)),

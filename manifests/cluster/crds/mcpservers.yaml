@@ -892,7 +892,7 @@ spec:
                   type: string
                   pattern: ^([1-9][0-9]{0,5}m?s|[1-9][0-9]{0,3}m([0-9]{1,2}s)?|([1-9][0-9]?|[1-4][0-9]{2})h([0-9]{1,2}m)?([0-9]{1,2}s)?)$
                 host:
-                  description: "Host name of its IngressRoute. Default: the install's host."
+                  description: "Host name of its route. Default: the install's host."
                   type: string
                   maxLength: 253
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$

@@ -8,11 +8,11 @@ import type { Install } from '../../install/configuration.ts';
 import { egressChildren, egressInputs, egressName } from '../egress-proxy/client.ts';
 import { TELEMETRY_CONFIG } from './adapter.ts';
 import { deployment } from '../deployment.ts';
-import { serverIngressRoute } from '../ingress-route.ts';
 import { childOf } from '../labels.ts';
 import { serverPolicy } from '../network-policy.ts';
 import { OUTBOUND_NAME, outboundSources } from '../outbound.ts';
 import { guardingTypes } from '../pod.ts';
+import { serverRoutes } from '../public-route.ts';
 import { referencesOf, type Reference } from '../references.ts';
 import { serverPod } from './pod.ts';
 import { serverService } from '../service.ts';
@@ -55,10 +55,10 @@ function workload(server: Served, install: Install, options: RenderOptions): Res
 }
 
 export function renderServer(server: Served, install: Install, options: RenderOptions): Resolved<Child[]> {
-  const route = serverIngressRoute(server, install.settings);
-  if (server.spec.url !== undefined) return resolved([route]);
+  const routes = serverRoutes(server, install.settings);
+  if (server.spec.url !== undefined) return resolved(routes);
   const children = guardingTypes('spec.volumes or spec.podTemplate', () => workload(server, install, options));
-  return children.ok && server.workspace === undefined ? resolved([...children.value, route]) : children;
+  return children.ok && server.workspace === undefined ? resolved([...children.value, ...routes]) : children;
 }
 
 export function catalogueConfigMap(server: McpServer, catalogue: string): Child {
