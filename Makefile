@@ -7,7 +7,7 @@ INSTALLED := node_modules/.package-lock.json
 PEERS := bench/peers/node_modules/.package-lock.json
 INTEROP_PEERS := test-interop/node_modules/.package-lock.json
 
-.PHONY: help run run-memory up down reset test package-test unit conformance interop bench soak e2e build lint format generate models node
+.PHONY: help run run-memory up down reset test package-test unit conformance interop bench soak e2e build lint format generate helm models node
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -32,7 +32,7 @@ reset: ## Delete the kind cluster with all its volumes, and start again
 
 test: unit package-test e2e ## Run every test
 
-unit: build models ## Run the tests that need no cluster
+unit: build helm models ## Run the tests that need no cluster
 	scripts/ensure-program chromium fonts-dejavu-core || scripts/left-out 'the tests that need a browser' 'there is no chromium on PATH'
 	scripts/ensure-program podman runc containernetworking-plugins iptables || scripts/left-out 'the tests of image servers under dev' 'there is no podman on PATH'
 	scripts/ensure-program --from openssh-client ssh || scripts/left-out 'the test of git over ssh' 'there is no ssh on PATH'
@@ -46,7 +46,7 @@ package-test: build ## Install the npm package from a tarball and from git, and 
 	if npm view commander version >/dev/null; then vitest run --project package; \
 	else scripts/left-out 'the tests of the npm package' 'no npm registry answers'; fi
 
-e2e: build models ## Run the tests on a real cluster
+e2e: build helm models ## Run the tests on a real cluster
 	test-e2e/run $(ARGS)
 
 interop: build $(INTEROP_PEERS) ## Compare real clients and servers, directly and through Cortex; ARGS names some (Linux)
@@ -64,7 +64,7 @@ soak: build ## Run mixed load with faults, and then overload, for 14 minutes (Li
 build: $(INSTALLED) ## Bundle dist/cortex.js
 	@node scripts/build.ts
 
-lint: $(INSTALLED) ## Check format, lint rules, types and generated files
+lint: $(INSTALLED) helm ## Check format, lint rules, types and generated files
 	npm run --silent lint
 	node scripts/generate.ts --check
 	scripts/check-workflows
@@ -72,8 +72,11 @@ lint: $(INSTALLED) ## Check format, lint rules, types and generated files
 format: $(INSTALLED) ## Format every file
 	npm run --silent format
 
-generate: $(INSTALLED) ## Write the CRDs and the reference pages from the schemas
+generate: $(INSTALLED) helm ## Write the CRDs, the chart and the reference pages from the schemas and the manifests
 	node scripts/generate.ts
+
+helm:
+	@scripts/ensure-helm
 
 models: | node
 	@node search/testing/models.ts

@@ -1,4 +1,4 @@
-// Writes the files that come from the schemas. With --check, fails when one is out of date.
+// Writes the files that come from the schemas and the manifests. With --check, fails when one is out of date.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { stringify } from 'yaml';
@@ -8,6 +8,7 @@ import { mcpServerKind } from '../crds/mcp-server.ts';
 import { fieldTable, referencePage } from '../crds/reference.ts';
 import { sealedRecordDefinition } from '../crds/sealed-record.ts';
 import { SETTINGS_NAME, settingsSchema } from '../operator/install/settings.ts';
+import { chartFiles } from './chart/files.ts';
 
 const NOTICE = 'Written by `make generate`. Edit the schema instead.';
 const files = new Map<string, string>();
@@ -32,13 +33,19 @@ const settings = [
 ];
 files.set('docs/reference/settings.md', `${settings.join('\n\n')}\n`);
 
-for (const [path, text] of files) {
-  if (existsSync(path) && readFileSync(path, 'utf8') === text) continue;
-  if (process.argv.includes('--check')) {
-    console.error(`${path} is out of date: run make generate`);
-    process.exitCode = 1;
-    continue;
+function write(texts: Map<string, string>): void {
+  for (const [path, text] of texts) {
+    if (existsSync(path) && readFileSync(path, 'utf8') === text) continue;
+    if (process.argv.includes('--check')) {
+      console.error(`${path} is out of date: run make generate`);
+      process.exitCode = 1;
+      continue;
+    }
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
   }
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, text);
 }
+
+write(files);
+// The chart is built from the manifests, so it comes after the CRDs.
+write(chartFiles());

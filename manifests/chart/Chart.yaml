@@ -1,0 +1,7 @@
+# Written by `make generate`, from the kustomize manifests and scripts/chart.
+apiVersion: v2
+name: cortex
+description: A Kubernetes operator and gateway that gives AI agents their MCP tools
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.30.0-0"
