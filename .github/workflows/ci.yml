@@ -21,6 +21,9 @@ jobs:
         with: { install_only: true }
       - name: Let the unit tests make a network namespace
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Check that a tag is the package's version
+        if: github.ref_type == 'tag'
+        run: test "$GITHUB_REF_NAME" = "v$(node --print "require('./package.json').version")"
       # With Docker and kind present, the end-to-end suite makes a kind cluster.
       - run: .ci/run
 
@@ -67,3 +70,46 @@ jobs:
           push: true
           tags: ${{ steps.names.outputs.tags }}
           labels: ${{ steps.names.outputs.labels }}
+
+  # The chart names the images, so it is published only once they all are.
+  publish-chart:
+    needs: publish
+    if: github.ref_type == 'tag'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: read
+      packages: write
+    steps:
+      - uses: actions/checkout@v7
+      - uses: mamba-org/setup-micromamba@v3
+      - run: scripts/ensure-helm && echo "$PWD/.tools/chart/bin" >>"$GITHUB_PATH"
+      - name: Push the chart
+        env:
+          TOKEN: ${{ github.token }}
+        run: |
+          registry=ghcr.io/${GITHUB_REPOSITORY_OWNER,,}
+          chart=$(scripts/package-chart "$registry/cortex" "$RUNNER_TEMP")
+          helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
+          helm push "$chart" "oci://$registry/charts"
+
+  publish-package:
+    needs: publish
+    if: github.ref_type == 'tag'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: read
+      # npm takes this workflow's identity in place of a stored token.
+      id-token: write
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
+        with: { node-version: 26, package-manager-cache: false }
+      - run: npm ci --ignore-scripts
+      - name: Publish the package
+        # npm wants the repository that the provenance names, and a tag other than latest for a prerelease.
+        run: |
+          npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
+          if [[ $GITHUB_REF_NAME == *-* ]]; then tag=next; else tag=latest; fi
+          npm publish --ignore-scripts=false --tag "$tag"
