@@ -2,7 +2,7 @@
 import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { connect, init } from './commands/clients.ts';
-import { revoke, workspace } from './commands/cluster.ts';
+import { doctor, revoke, workspace } from './commands/cluster.ts';
 import { approvals, call, status, stdio, tools } from './commands/gateway.ts';
 import { login, logout } from './commands/logins.ts';
 import { memory } from './commands/memory.ts';
@@ -21,7 +21,7 @@ const program = new Command('cortex').description(manifest.description).version(
 program.addHelpText('after', EXAMPLES);
 const onFiles = [init, dev, connect, importConfig, validate, render];
 const onGateway = [stdio, status, tools, call, approvals, login, logout];
-const onCluster = [workspace, revoke];
+const onCluster = [doctor, workspace, revoke];
 const services = [adapter, gateway, guardrails, operator, egress, memory];
 for (const command of [...onFiles, ...onGateway, ...onCluster, ...services]) program.addCommand(command);
 for (const command of [workspacePod, inject]) program.addCommand(command, { hidden: true });

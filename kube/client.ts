@@ -144,13 +144,18 @@ export class KubeClient {
     }
   }
 
+  /** The API server's version, such as v1.34.3. */
+  async version(): Promise<string> {
+    return (await this.#json<{ gitVersion: string }>('/version', {})).gitVersion;
+  }
+
   /** Ends every request at once. */
   close(): void {
     this.#closed = true;
     this.#connection?.then(({ agent }) => agent.destroy()).catch(() => {});
   }
 
-  async #json<T>(type: ResourceType, request: Request): Promise<T> {
+  async #json<T>(type: ResourceType | string, request: Request): Promise<T> {
     return (await (await this.#send(type, request)).json()) as T;
   }
 
@@ -169,20 +174,21 @@ export class KubeClient {
     ));
   }
 
-  #path({ apiVersion, plural }: ResourceType, { name, query = {} }: Request): string {
+  #path({ apiVersion, plural, clusterWide }: ResourceType, { name, query = {} }: Request): string {
     const group = apiVersion.includes('/') ? `apis/${apiVersion}` : `api/${apiVersion}`;
     const object = name === undefined ? '' : `/${name.split('/').map(encodeURIComponent).join('/')}`;
     const pairs = Object.entries(query).flatMap(([key, value]) =>
       value === undefined ? [] : [`${key}=${encodeURIComponent(value)}`],
     );
-    return `/${group}/namespaces/${this.namespace}/${plural}${object}?${pairs.join('&')}`;
+    const scope = clusterWide ? '' : `/namespaces/${this.namespace}`;
+    return `/${group}${scope}/${plural}${object}?${pairs.join('&')}`;
   }
 
-  async #send(type: ResourceType, request: Request): Promise<Dispatcher.ResponseData['body']> {
+  async #send(type: ResourceType | string, request: Request): Promise<Dispatcher.ResponseData['body']> {
     const { method = 'GET', contentType = 'application/json', deadlineMs = DEADLINE_MS } = request;
     const connection = await this.#connect();
     const identity = await connection.headers();
-    const url = new URL(connection.server + this.#path(type, request));
+    const url = new URL(connection.server + (typeof type === 'string' ? type : this.#path(type, request)));
     if (method !== 'GET') this.#options.beforeWrite?.();
     const { statusCode, body } = await connection.agent.request({
       origin: url.origin,

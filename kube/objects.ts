@@ -3,6 +3,8 @@
 export interface ResourceType {
   apiVersion: string;
   plural: string;
+  /** Requests then name no namespace. */
+  clusterWide?: boolean;
 }
 
 export interface OwnerReference {

@@ -1,8 +1,9 @@
-// Declares `cortex revoke` and `workspace`, which act on the cluster of the current kubeconfig.
+// Declares `cortex doctor`, `revoke` and `workspace`, which act on the cluster of the current kubeconfig.
 import { Command } from 'commander';
 import type { ResetOptions } from '../cluster/reset.ts';
 import type { Scope } from '../cluster/resources.ts';
-import { namespaceOption } from '../options.ts';
+import type { DoctorOptions } from '../doctor/run.ts';
+import { namespaceOption, outputOption } from '../options.ts';
 import type { RevokeOptions } from '../revoke.ts';
 
 export const workspace = new Command('workspace').description("work in an agent's pod");
@@ -31,6 +32,14 @@ workspace
   .option('--keep-memory', 'erase only the volume')
   .addOption(namespaceOption())
   .action(async (name: string, options: ResetOptions) => (await import('../cluster/reset.ts')).reset(name, options));
+
+export const doctor = new Command('doctor')
+  .description('check a cluster before or after an install, and say what to change')
+  .option('--image <image>', "an image with Node.js for the probe's pods (default: the operator's, or Node's own)")
+  .option('--no-probe', 'only read: do not try NetworkPolicy with two short-lived pods')
+  .addOption(namespaceOption())
+  .addOption(outputOption())
+  .action(async (options: DoctorOptions) => (await import('../doctor/run.ts')).runDoctor(options));
 
 export const revoke = new Command('revoke')
   .description("end one person's calls, streams, logins and connections to servers, or list who is revoked")
