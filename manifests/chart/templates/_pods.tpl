@@ -39,6 +39,13 @@
     {{- if not $isAutoscaled }}{{ $_ := set $spec "replicas" . }}{{ end }}
   {{- end }}
 
+  {{- if eq .object.kind "StatefulSet" }}
+    {{- $stored := lookup .object.apiVersion .object.kind .Release.Namespace .object.metadata.name }}
+    {{- if gt (dig "spec" "replicas" 0 $stored | int) (int $spec.replicas) }}
+      {{- fail "MongoDB has more members than these values give it, and would lose its majority. Keep replicated: true" }}
+    {{- end }}
+  {{- end }}
+
   {{- range $claim := $spec.volumeClaimTemplates }}
     {{- with $.Values.memory.storageSize }}{{ $_ := set $claim.spec.resources.requests "storage" . }}{{ end }}
     {{- with $.Values.memory.storageClassName }}{{ $_ := set $claim.spec "storageClassName" . }}{{ end }}
