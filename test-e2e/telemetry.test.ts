@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { plantedToken } from '../guardrails-sidecar/testing/tables.ts';
-import dashboard from '../manifests/platform/dashboards/cortex.json' with { type: 'json' };
 import { readExports } from '../telemetry/testing/otlp.ts';
 import { eventually } from './harness/eventually.ts';
 import { kubectl, needsLocalNode } from './harness/index.ts';
@@ -20,6 +19,7 @@ import {
   workspace,
 } from './install/index.ts';
 import { startPrometheus } from './telemetry/prometheus.ts';
+import { dashboardQueries, dashboardVariables } from './telemetry/queries.ts';
 import { startReceiver } from './telemetry/receiver.ts';
 
 const HOST = 'observed.localhost';
@@ -180,24 +180,13 @@ test('every query of the dashboard and the alerts runs on Prometheus, and has da
     ]);
   }
 
-  // As Grafana fills them in: with "All", and with one choice of each.
-  const variables = dashboard.templating.list.filter(({ type }) => type === 'query');
-  const choices = [
-    Object.fromEntries(variables.map(({ name, allValue }) => [name, allValue])),
-    { server: 'files', tool: '(count|test_error_handling)', workspace: 'alice' },
-  ];
-  const queries = dashboard.panels
-    .flatMap(({ targets = [] }) => targets)
-    .flatMap(({ expr }) =>
-      choices.map((choice) => expr.replace(/\$(\w+)/g, (_, name) => ({ ...choice, __rate_interval: '2m' })[name])),
-    );
-  expect(queries).toHaveLength(32);
+  expect(dashboardQueries).toHaveLength(32);
 
   await eventually(
     'data in every panel, and alerts for what is wrong',
     async () => {
       await useCortex();
-      for (const query of queries) {
+      for (const query of dashboardQueries) {
         const values = (await prometheus.query(query)).map(({ value }) => Number(value[1]));
         expect(Math.max(...values), query).toBeGreaterThan(0);
       }
@@ -216,7 +205,7 @@ test('every query of the dashboard and the alerts runs on Prometheus, and has da
     60,
   );
 
-  for (const { name, query } of variables) {
+  for (const { name, query } of dashboardVariables) {
     const [, selector, label] = /^label_values\((.*), (\w+)\)$/.exec(query);
     const values = await prometheus.api(`label/${label}/values`, { 'match[]': selector });
     expect(values).toContain({ server: 'files', tool: 'count', workspace: 'alice' }[name]);
