@@ -7,10 +7,10 @@ INSTALLED := node_modules/.package-lock.json
 PEERS := bench/peers/node_modules/.package-lock.json
 INTEROP_PEERS := test-interop/node_modules/.package-lock.json
 
-.PHONY: help run run-memory up down reset test package-test unit conformance interop bench soak e2e build lint format generate helm models node
+.PHONY: help run run-memory up down reset test package-test unit conformance interop interop-platform bench soak e2e build lint format generate helm models node
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 run: build ## Start the gateway on examples/quickstart, with no cluster
 	@node dist/cortex.js dev -f examples/quickstart $(ARGS)
@@ -53,6 +53,11 @@ interop: build $(INTEROP_PEERS) ## Compare real clients and servers, directly an
 	scripts/ensure-program chromium fonts-dejavu-core
 	test-interop/install
 	scripts/loopback-only node test-interop/main.ts $(ARGS)
+	$(if $(ARGS),,$(MAKE) interop-platform)
+
+interop-platform: build helm models ## Run the real Collector, Prometheus and Flux's libraries on the manifests (part of interop)
+	test-interop/platform/install
+	test-e2e/run --exec vitest run --config test-interop/platform/vitest.config.ts $(ARGS)
 
 bench: build models $(PEERS) ## Measure Cortex beside its peers; ARGS names suites (Linux, as root)
 	scripts/ensure-program --from tinyproxy-bin tinyproxy
@@ -76,7 +81,7 @@ generate: $(INSTALLED) helm ## Write the CRDs, the chart and the reference pages
 	node scripts/generate.ts
 
 helm:
-	@scripts/ensure-helm
+	@scripts/ensure-helm || scripts/left-out 'the Helm chart and its tests' 'Helm and kustomize cannot be installed'
 
 models: | node
 	@node search/testing/models.ts

@@ -2,12 +2,12 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { faultsIn } from '../cli/offline/testing/faults.ts';
 import { parseSettings, settingsSchema } from '../operator/install/settings.ts';
 import manifest from '../package.json' with { type: 'json' };
 import { chartFiles } from '../scripts/chart/files.ts';
-import { CHART, kustomize, objectsFrom, PATH } from '../scripts/chart/programs.ts';
+import { CHART, hasChartPrograms, kustomize, objectsFrom, PATH } from '../scripts/chart/programs.ts';
 import { folderWith, ROOT } from '../testing/command.ts';
 
 const TRAEFIK = '--api-versions=traefik.io/v1alpha1';
@@ -38,6 +38,8 @@ const comparable = (objects) => ({
   ),
   'ConfigMap/cortex-settings': settingsIn(objects),
 });
+
+beforeEach(({ skip }) => skip(!hasChartPrograms, 'it needs Helm and kustomize'));
 
 test('the generated files are current', { timeout: 120_000 }, () => {
   const stale = [...chartFiles()].filter(([path, text]) => readFileSync(join(ROOT, path), 'utf8') !== text);
@@ -134,12 +136,9 @@ test("the values for pods reach each of the chart's pods, and cannot change a la
   for (const template of [...templates, find(objects, 'McpServer', 'memory').spec.podTemplate])
     expect(template).toMatchObject(expected);
   for (const { spec } of templates) expect(spec.imagePullSecrets).toEqual([{ name: 'pull' }]);
-  expect(templates.map(({ metadata }) => metadata.labels['cortex.dev/component']).toSorted((a, b) => a.localeCompare(b))).toEqual([
-    'gateway',
-    'memory-api',
-    'memory-mongodb',
-    'operator',
-  ]);
+  expect(
+    templates.map(({ metadata }) => metadata.labels['cortex.dev/component']).toSorted((a, b) => a.localeCompare(b)),
+  ).toEqual(['gateway', 'memory-api', 'memory-mongodb', 'operator']);
   expect(faultsIn(objects.map((one) => `${JSON.stringify(one)}\n`).join('---\n'))).toEqual([]);
 
   const relabelled = render({ pods: { labels: { 'cortex.dev/component': 'server' } } });
@@ -170,6 +169,15 @@ test('a change of telemetry replaces the pods that read it, and not the database
   );
   expect(podOf(one, 'agentgateway')).not.toEqual(podOf(two, 'agentgateway'));
   expect(podOf(one, 'memory-mongodb', 'StatefulSet')).toEqual(podOf(two, 'memory-mongodb', 'StatefulSet'));
+});
+
+test('where the cluster assigns user ids, no pod names one', () => {
+  const ids = (settings: object) =>
+    JSON.stringify(render({ memory, settings }, ['--skip-schema-validation'])).match(
+      /"(runAsUser|runAsGroup|fsGroup)"/g,
+    );
+  expect(ids({})).not.toBeNull();
+  expect(ids({ userIds: 'assigned' })).toBeNull();
 });
 
 test("memory's volume takes its size and class", () => {

@@ -9,6 +9,7 @@ import { fieldTable, referencePage } from '../crds/reference.ts';
 import { sealedRecordDefinition } from '../crds/sealed-record.ts';
 import { SETTINGS_NAME, settingsSchema } from '../operator/install/settings.ts';
 import { chartFiles } from './chart/files.ts';
+import { hasChartPrograms } from './chart/programs.ts';
 
 const NOTICE = 'Written by `make generate`. Edit the schema instead.';
 const files = new Map<string, string>();
@@ -48,4 +49,4 @@ function write(texts: Map<string, string>): void {
 
 write(files);
 // The chart is built from the manifests, so it comes after the CRDs.
-write(chartFiles());
+if (hasChartPrograms) write(chartFiles());

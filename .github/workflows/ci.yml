@@ -112,4 +112,4 @@ jobs:
         run: |
           npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
           if [[ $GITHUB_REF_NAME == *-* ]]; then tag=next; else tag=latest; fi
-          npm publish --ignore-scripts=false --tag "$tag"
+          npm publish --tag "$tag"

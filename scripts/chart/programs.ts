@@ -1,5 +1,5 @@
 // Runs Helm and kustomize, which scripts/ensure-helm installs.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempDisposableSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join, relative } from 'node:path';
@@ -9,6 +9,11 @@ import type { Manifest } from '../../kube/objects.ts';
 const ROOT = join(import.meta.dirname, '../..');
 export const CHART = join(ROOT, 'manifests/chart');
 export const PATH = [join(ROOT, '.tools/chart/bin'), process.env.PATH].join(delimiter);
+
+/** Where they are missing, `make` says that the chart is left out. */
+export const hasChartPrograms = ['helm', 'kustomize'].every(
+  (program) => spawnSync('sh', ['-c', 'command -v "$0"', program], { env: { PATH } }).status === 0,
+);
 
 /** Kubernetes and Helm read YAML 1.1, where `on` is a boolean. */
 export const YAML_OPTIONS = { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false } as const;

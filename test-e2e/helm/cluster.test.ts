@@ -2,14 +2,13 @@
 import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { CHART } from '../../scripts/chart/programs.ts';
 import type { Stored } from '../harness/index.ts';
-import { doctor, helmIn, verdict } from '../install/helm.ts';
+import { doctor, helmIn, needsHelm, verdict } from '../install/helm.ts';
 import { configMap, namespaceOf } from '../install/index.ts';
 import { apiOnlyCluster } from '../install/outside.ts';
-import { startRelay } from '../install/relay.ts';
 
 const CRD = 'mcpservers.cortex.dev';
 const cluster = apiOnlyCluster({ traefikCrds: false });
@@ -17,12 +16,17 @@ const helm = (namespace = 'cortex') => helmIn(namespace, cluster().kubeconfig);
 const examine = (namespace = 'absent') => doctor([`--namespace=${namespace}`, '--no-probe'], cluster().kubeconfig);
 const specOf = (crd: Stored) => crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties;
 const storedFields = async () => Object.keys(specOf(await cluster().get('crd', CRD)));
+const adminConfig = async () =>
+  JSON.parse(await cluster().kubectl(['config', 'view', '--raw', '--flatten', '--output=json']));
+let folder: string;
 /** The chart as it would have been before an McpServer had `egress`. */
 let older: string;
 const olderCrd = () => join(older, `crds/${CRD}.yaml`);
 
+beforeEach(needsHelm);
 beforeAll(async () => {
-  older = await mkdtemp(join(tmpdir(), 'cortex-chart-'));
+  folder = await mkdtemp(join(tmpdir(), 'cortex-chart-'));
+  older = join(folder, 'chart');
   await cp(CHART, older, { recursive: true });
   const crd = parse(await readFile(olderCrd(), 'utf8'));
   const { properties } = crd.spec.versions[0].schema.openAPIV3Schema;
@@ -30,12 +34,10 @@ beforeAll(async () => {
   delete properties.spec['x-kubernetes-validations'];
   await writeFile(olderCrd(), JSON.stringify(crd));
 });
-afterAll(() => rm(older, { recursive: true }));
+afterAll(() => rm(folder, { recursive: true }));
 
 test('doctor says what an empty cluster lacks, and which setting fits its proxy', async () => {
-  const { port } = new URL(
-    JSON.parse(await cluster().kubectl(['config', 'view', '--output=json'])).clusters[0].cluster.server,
-  );
+  const { port } = new URL((await adminConfig()).clusters[0].cluster.server);
   expect(await examine()).toMatchObject({
     CRDs: verdict('ok', /not installed yet/),
     'API server': verdict('fault', new RegExp(port), /apiServerPorts/),
@@ -102,7 +104,7 @@ test('doctor names an operator that holds no lease, a gateway with no pod, and a
     status: 1,
     Settings: verdict('fault', /hots/),
     Operator: verdict('fault', /nobody has taken the lease/, /describe pods/),
-    Gateway: verdict('fault', /0 of 2/),
+    Gateway: verdict('fault', /^0 of/),
     Ingress: verdict('unknown'),
   });
 });
@@ -127,13 +129,16 @@ test('with rights in one namespace alone, clusterObjects: false installs, and do
     '--clusterrole=cluster-admin',
     `--serviceaccount=${own.name}:owner`,
   );
-  await using relay = await startRelay(cluster().kubeconfig, (await own.kubectl('create', 'token', 'owner')).trim());
-  expect(await doctor([`--namespace=${own.name}`, '--no-probe'], relay.kubeconfig)).toMatchObject({
+  const kubeconfig = join(folder, 'kubeconfig');
+  const config = await adminConfig();
+  config.users[0].user = { token: (await own.kubectl('create', 'token', 'owner')).trim() };
+  await writeFile(kubeconfig, JSON.stringify(config));
+  expect(await doctor([`--namespace=${own.name}`, '--no-probe'], kubeconfig)).toMatchObject({
     Kubernetes: verdict('ok'),
     CRDs: verdict('unknown', /forbidden/),
   });
-  await helmIn(own.name, relay.kubeconfig).install({ clusterObjects: false }, ['--skip-crds']);
-  await helmIn(own.name, relay.kubeconfig).upgrade({ clusterObjects: false });
+  await helmIn(own.name, kubeconfig).install({ clusterObjects: false }, ['--skip-crds']);
+  await helmIn(own.name, kubeconfig).upgrade({ clusterObjects: false });
   expect(await own.exists('deployment/cortex-operator')).toBe(true);
 });
 

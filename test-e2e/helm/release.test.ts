@@ -1,10 +1,12 @@
 // One release on real pods, from `cortex doctor` before its install to an install over the data that it left.
+import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { eventually } from '../harness/eventually.ts';
 import { get, images, ingress, kubectl, type Stored } from '../harness/index.ts';
-import { doctor, helmIn, verdict } from '../install/helm.ts';
+import { repository } from '../harness/paths.ts';
+import { doctor, helmIn, needsHelm, verdict } from '../install/helm.ts';
 import { callText, httpFixture, imageEntry, namespaceOf, tokenOf, workspace } from '../install/index.ts';
 import { startEdge } from './edge.ts';
 
@@ -52,7 +54,10 @@ const routes = () => names('httproutes,ingresses,ingressroutes');
 const exposed = async () =>
   (await cortex.get('agentworkspace', 'developer')).status.conditions.find(({ type }: Stored) => type === 'Exposed');
 
+beforeEach(needsHelm);
 beforeAll(async () => {
+  // The other files leave the CRDs so, and cluster.test.ts has an install on a cluster with none.
+  await kubectl(['apply', '--kustomize', join(repository, 'manifests/cluster')]);
   edge = await startEdge();
 });
 

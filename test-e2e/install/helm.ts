@@ -1,11 +1,13 @@
 // Helm and `cortex doctor`, as a user runs them.
 import { join } from 'node:path';
-import { expect } from 'vitest';
-import { CHART, PATH } from '../../scripts/chart/programs.ts';
+import { expect, type TestContext } from 'vitest';
+import { CHART, hasChartPrograms, PATH } from '../../scripts/chart/programs.ts';
 import { output } from '../harness/command.ts';
 import { published } from '../harness/environment.ts';
 import type { Stored } from '../harness/index.ts';
 import { repository } from '../harness/paths.ts';
+
+export const needsHelm = ({ skip }: TestContext) => skip(!hasChartPrograms, 'it needs Helm');
 
 /** With no kubeconfig, the cluster is the one that `test-e2e/run` started. */
 export function helmIn(namespace: string, kubeconfig = published('E2E_KUBECONFIG')) {
