@@ -7,7 +7,7 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
-          exclude: ['**/node_modules/**', '.tools/**', 'test-e2e/**', 'test-package/**'],
+          exclude: ['**/node_modules/**', '.tools/**', 'test-e2e/**', 'test-interop/platform/**', 'test-package/**'],
           // The files mostly wait for processes and timers, so even two cores can run two.
           maxWorkers: Math.max(availableParallelism() - 1, 2),
           testTimeout: 30_000,

@@ -30,7 +30,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: collector
-          image: otel/opentelemetry-collector:0.159.0
+          image: otel/opentelemetry-collector:0.165.0
           args: [--config=/etc/collector/config.yaml]
           ports:
             - { name: otlp-grpc, containerPort: 4317 }
