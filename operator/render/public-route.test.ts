@@ -32,10 +32,7 @@ const parentRefs = [{ name: 'public', namespace: 'edge', sectionName: 'https' }]
 const oidc = { issuer: 'https://login.example.com' };
 
 test('with httpRoute, one route takes the whole host, and a server with a host of its own gets its paths there', () => {
-  const { routes } = render(
-    { httpRoute: { parentRefs }, oidc },
-    server('own', { host: 'own.example.com' }),
-  );
+  const { routes } = render({ httpRoute: { parentRefs }, oidc }, server('own', { host: 'own.example.com' }));
   expect(
     routes.map(({ kind, spec }) => [kind, spec.hostnames, spec.rules[0].matches.map(({ path }) => path.value)]),
   ).toEqual([
