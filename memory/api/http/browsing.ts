@@ -1,5 +1,7 @@
 // The routes that list and read entries and conversations.
 import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
+import { z } from 'zod';
+import { listed, messagePage } from '../../core/browsing.ts';
 import type { Tool } from '../../core/grants.ts';
 import * as schemas from '../../core/schemas.ts';
 import { listConversations, listEntries, listMessages, readDetail } from '../entries/lists.ts';
@@ -7,13 +9,32 @@ import type { Database } from '../storage/database.ts';
 import { paging } from '../storage/pages.ts';
 import { params, route, runnerOn } from './route.ts';
 
+const listing = paging.extend({
+  kind: schemas.kind.optional(),
+  tag: z
+    .preprocess((given) => [given].flat(), schemas.entry.shape.tags)
+    .optional()
+    .describe('Only entries that have this tag. It can be repeated.'),
+  fold: z.stringbool().optional().describe('true lists each conversation once, as its latest message.'),
+});
+
+const stretch = paging
+  .extend({
+    sessionId: schemas.sessionId,
+    before: paging.shape.cursor.describe('The `earlier` of a page, to get the messages before it.'),
+    around: schemas.entryId.optional().describe('A message for the middle of the page. If it is gone, the first page.'),
+  })
+  .refine(
+    ({ cursor, before, around }) => [cursor, before, around].filter(Boolean).length <= 1,
+    'must have only one of cursor, before and around',
+  );
+
 export const browsingRoutes: FastifyPluginCallbackZod<{ db: Database }> = (app, { db }, done) => {
   const run = runnerOn(db);
 
-  const ofKind = { querystring: paging.extend({ kind: schemas.kind.optional() }) };
   app.get(
     '/entries',
-    route('List entries, latest first', ['search_knowledge'], ofKind, schemas.pageOf(schemas.summary)),
+    route('List entries, latest first', ['search_knowledge'], { querystring: listing }, schemas.pageOf(listed)),
     (request) => run(request, (scope) => listEntries(scope, request.query)),
   );
 
@@ -28,11 +49,10 @@ export const browsingRoutes: FastifyPluginCallbackZod<{ db: Database }> = (app, 
     (request) => run(request, (scope) => listConversations(scope, request.query)),
   );
 
-  const ofSession = { querystring: paging.extend({ sessionId: schemas.sessionId }) };
   app.get(
     '/episodes',
-    route("List a conversation's messages in order", browsing, ofSession, schemas.pageOf(schemas.entry)),
-    (request) => run(request, (scope) => listMessages(scope, request.query.sessionId, request.query)),
+    route("List a conversation's messages in order", browsing, { querystring: stretch }, messagePage),
+    (request) => run(request, (scope) => listMessages(scope, request.query)),
   );
   done();
 };

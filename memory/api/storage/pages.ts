@@ -5,6 +5,8 @@ import type { Page } from '../../core/schemas.ts';
 
 export type Position = [time: string, id: string];
 
+export const cursorAt = (position: Position): string => Buffer.from(position.join(' ')).toString('base64url');
+
 const cursor = z
   .string()
   .max(2000)
@@ -32,6 +34,6 @@ export function pageFrom<T>(found: T[], { limit }: Paging, positionOf: (item: T)
   const last = found.length > limit ? found[limit - 1] : undefined;
   return {
     items: found.slice(0, limit),
-    cursor: last && Buffer.from(positionOf(last).join(' ')).toString('base64url'),
+    cursor: last && cursorAt(positionOf(last)),
   };
 }
