@@ -10,13 +10,18 @@ function subscribe(changed: () => void): () => void {
 export function places<Key extends string>() {
   type Place = Partial<Record<Key, string>>;
 
-  const usePlace = (): Place =>
-    Object.fromEntries(new URLSearchParams(useSyncExternalStore(subscribe, () => location.hash.slice(1)))) as Place;
+  const placeIn = (hash: string): Place => Object.fromEntries(new URLSearchParams(hash.slice(1))) as Place;
+  const usePlace = (): Place => placeIn(useSyncExternalStore(subscribe, () => location.hash));
 
   function linkTo(place: Place): string {
     const pairs = Object.entries(place).filter((pair): pair is [string, string] => Boolean(pair[1]));
     return `#${new URLSearchParams(pairs)}`;
   }
 
-  return { usePlace, linkTo, goTo: (place: Place): void => void (location.hash = linkTo(place)) };
+  return {
+    usePlace,
+    placeNow: (): Place => placeIn(location.hash),
+    linkTo,
+    goTo: (place: Place): void => void (location.hash = linkTo(place)),
+  };
 }

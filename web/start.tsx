@@ -6,7 +6,7 @@ import './theme.css';
 import './layout.css';
 
 // No retries, since a failure has a button for that. Requests go out when offline too, since loopback still works.
-const client = new QueryClient({
+export const client = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
 });
 

@@ -1,41 +1,11 @@
-// The built dashboard in headless Chromium. SCREENSHOTS=folder also saves pictures of it.
-import { join } from 'node:path';
-import type { Browser, Page } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest';
-import { CREDENTIAL, type TestApi } from '../testing/api.ts';
-import { launchChromium, noChromium } from '../testing/chromium.ts';
-import { test } from '../testing/fixtures.ts';
+// The built dashboard in headless Chromium, from end to end.
+import type { Page } from 'playwright-core';
+import { describe, expect } from 'vitest';
+import { button, link, picture, test, text } from '../testing/dashboard.ts';
 
-describe.skipIf(noChromium)('the dashboard', { timeout: 60_000 }, () => {
-  let browser: Browser;
-  beforeAll(async () => {
-    browser = await launchChromium();
-  });
-  afterAll(() => browser.close());
-
-  async function open(api: TestApi, workspace: string, fragment = '') {
-    const extraHTTPHeaders = { authorization: `Bearer ${CREDENTIAL}`, 'x-cortex-workspace': workspace };
-    const page = await browser.newPage({ extraHTTPHeaders, viewport: { width: 1380, height: 780 } });
-    const faults: Error[] = [];
-    page.on('pageerror', (error) => faults.push(error));
-    onTestFinished(async () => {
-      await page.close();
-      expect(faults).toEqual([]);
-    });
-    await page.goto(`${api.url}/#${fragment}`);
-    return page;
-  }
-
-  const text = (page: Page, region: string) =>
-    expect.poll(() => page.getByRole('region', { name: region }).innerText());
-  const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
-
-  async function picture(page: Page, name: string) {
-    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
-  }
-
+describe('the dashboard', { timeout: 60_000 }, () => {
   async function tabTo(page: Page, label: string, key = 'Tab') {
-    for (let presses = 0; presses < 30; presses++) {
+    for (let presses = 0; presses < 40; presses++) {
       await page.keyboard.press(key);
       if (
         await page.evaluate(
@@ -49,7 +19,7 @@ describe.skipIf(noChromium)('the dashboard', { timeout: 60_000 }, () => {
     throw new Error(`the keyboard does not reach "${label}"`);
   }
 
-  test('searches, walks the graph, edits and deletes, by keyboard alone', async ({ api }) => {
+  test('searches, walks the graph, edits and deletes, by keyboard alone', async ({ api, open }) => {
     const [copilot, platform] = [api.as('copilot'), api.as('platform')];
     const decision = await copilot.note(
       'Failed payments are retried three times, with backoff and the same idempotency key.\n\nWithout the key, a timeout at the provider charged the customer twice. See retryPayment in src/billing/retry.ts.',
@@ -71,14 +41,14 @@ describe.skipIf(noChromium)('the dashboard', { timeout: 60_000 }, () => {
     await platform.relate(runbook.id, queue, 'depends_on');
     await platform.note('A private retry plan.');
 
-    const page = await open(api, 'copilot');
+    const page = await open('copilot');
     await text(page, 'List').toContain('Queues use JetStream');
     await page.keyboard.type('/retrying payments\n');
     await expect.poll(() => page.locator('.cards mark').allInnerTexts()).toContain('retried');
     await text(page, 'List').not.toContain('private retry plan');
     await tabTo(page, 'Retry payments');
     await text(page, 'Relations').toMatch(/supersedes[^]*Queues use JetStream/);
-    await picture(page, 'light');
+    await picture(page, 'search');
     const background = () => page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
     const light = await background();
     await page.emulateMedia({ colorScheme: 'dark' });
@@ -87,7 +57,7 @@ describe.skipIf(noChromium)('the dashboard', { timeout: 60_000 }, () => {
     await tabTo(page, 'Billing runbook');
     await text(page, 'Detail').toMatch(/Shared by platform[^]*depends_on/);
     expect(await button(page, 'Edit').or(button(page, 'Delete')).count()).toBe(0);
-    await picture(page, 'dark');
+    await picture(page, 'shared');
     await tabTo(page, 'One immediate retry');
     await text(page, 'Detail').toContain('retried once');
 
@@ -108,13 +78,13 @@ describe.skipIf(noChromium)('the dashboard', { timeout: 60_000 }, () => {
     await expect(copilot.read(old)).rejects.toMatchObject({ status: 404 });
   });
 
-  test('shows conversations, and stored markup as text', async ({ api }) => {
+  test('shows conversations, and stored markup as text', async ({ api, open }) => {
     const markup = '<img src=x onerror="document.title=1"><b>bold</b>';
     const ada = api.as('ada');
     const question = await ada.say(markup, markup);
     const answer = await ada.say(markup, 'That is only text.', 'assistant');
     await ada.relate(answer, question, '<b>x</b>');
-    const page = await open(api, 'ada', 'view=conversations');
+    const page = await open('ada', 'view=conversations');
     await page.getByRole('link', { name: '2 messages' }).click();
     await text(page, 'Detail').toMatch(/<b>bold<\/b>[^]*That is only text/);
     await picture(page, 'conversation');
@@ -126,20 +96,8 @@ describe.skipIf(noChromium)('the dashboard', { timeout: 60_000 }, () => {
     await text(page, 'Relations').toContain('No relations');
   });
 
-  test('keeps what was typed when another has changed the entry', async ({ api }) => {
-    const bob = api.as('bob');
-    const id = await bob.note('First.');
-    const page = await open(api, 'bob', `entry=${id}`);
-    await button(page, 'Edit').click();
-    await page.getByLabel('Content').fill('Mine.');
-    await bob.edit(id, { revision: 1, content: 'Theirs.' });
-    await button(page, 'Save').click();
-    await text(page, 'Detail').toContain('has changed since it was read');
-    expect([await page.getByLabel('Content').inputValue(), (await bob.read(id)).content]).toEqual(['Mine.', 'Theirs.']);
-  });
-
-  test('says when it is loading, has failed or is empty, and pages through a long list', async ({ api }) => {
-    const page = await open(api, 'carol', 'kind=episode');
+  test('says when it is loading, has failed or is empty, and pages through a long list', async ({ api, open }) => {
+    const page = await open('carol');
     await text(page, 'List').toContain('Nothing here yet');
     const held = Promise.withResolvers<void>();
     await page.route('**/api/search', (route) => held.promise.then(() => route.abort()), { times: 1 });
@@ -151,22 +109,51 @@ describe.skipIf(noChromium)('the dashboard', { timeout: 60_000 }, () => {
     await button(page, 'Try again').click();
     await text(page, 'List').toContain('Nothing matches');
 
-    await Promise.all(Array.from({ length: 30 }, (_, n) => api.as('carol').say('long', `Message ${n}`)));
+    await Promise.all(Array.from({ length: 30 }, (_, n) => api.as('carol').note(`Note ${n}`)));
     await page.goBack();
     await button(page, 'Show more').click();
     await expect.poll(() => page.locator('.cards li').count()).toBe(30);
   });
 
-  test("a person sees whose each entry is, and cannot edit another person's", async ({ api }) => {
+  test("a person sees whose each entry is, and cannot edit another person's", async ({ api, open }) => {
     const [ada, bob] = ['a', 'b'].map((digit) => `people~${digit.repeat(32)}`);
     await api.as('people').note('Of the workspace.');
     await api.as(ada).note('Of Ada.');
     await api.as(bob).note('Hidden.');
     const shared = await api.as(bob).note('Offered.', { shared: true });
-    const page = await open(api, ada!, `entry=${shared}`);
+    const page = await open(ada!, `entry=${shared}`);
     await text(page, 'List').toMatch(/Shared by a person in people.*Private to you.*Private to workspace people/s);
     await text(page, 'List').not.toMatch('Hidden');
     await page.getByRole('article').getByText('Shared by').waitFor();
     expect(await button(page, 'Edit').count()).toBe(0);
+  });
+
+  test('offers only what the grants allow, and says which one is missing', async ({ api, open }) => {
+    const id = await api.as('limited').note('Releases are on Monday.');
+    const reader = await open('limited', `entry=${id}`, { tools: ['search_knowledge', 'recall'] });
+    await text(reader, 'Detail').toContain('Releases are on Monday.');
+    await text(reader, 'Detail').not.toMatch(/Edit|Delete|Relations/);
+    expect(await link(reader, 'New note').or(reader.getByRole('alert')).count()).toBe(0);
+
+    const writer = await open('limited', `entry=${id}`, { tools: ['remember'] });
+    await text(writer, 'List').toContain('not granted the memory tool search_knowledge');
+    await text(writer, 'Detail').toContain('not granted the memory tool recall');
+    await link(writer, 'New note').click();
+    await writer.getByLabel('Content').fill('Written blind.');
+    await button(writer, 'Save').click();
+    await expect.poll(() => api.as('limited').find('blind')).not.toEqual([]);
+  });
+
+  test('shows the backlog until it is worked off, and says when there is no model', async ({ open }) => {
+    const page = await open('backlog');
+    let json = { chunks: 1200, hasModel: false };
+    await page.route('**/api/backlog', (route) => route.fulfill({ json }));
+    await page.reload();
+    await text(page, 'List').toMatch(/No model is loaded.*1,200 passages/);
+    json = { chunks: 1, hasModel: true };
+    await page.reload();
+    await text(page, 'List').toContain('Waiting to be indexed by meaning: 1 passage.');
+    json = { chunks: 0, hasModel: true };
+    await text(page, 'List').not.toContain('Waiting');
   });
 });

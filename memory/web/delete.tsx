@@ -1,32 +1,32 @@
-// A delete button that asks for confirmation.
+// The button that deletes an entry or a relation.
 import { useRef } from 'react';
+import { api, hasStatus } from './api.ts';
+import { Confirm } from './confirm.tsx';
 import { useWrite } from './queries.ts';
-import { Failure } from '../../web/states.tsx';
 
 interface DeleteProps {
   path: string;
+  label: string;
   question: string;
-  label?: string;
-  done?: () => void;
+  children: string;
+  done: () => void;
 }
 
-export function DeleteButton({ path, question, label = 'Delete', done }: DeleteProps) {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const deletion = useWrite(path, 'DELETE', done);
-  return (
-    <>
-      <button onClick={() => dialog.current?.showModal()}>{label}</button>
-      <dialog ref={dialog} aria-label={question}>
-        <strong>{question}</strong>
-        <p>This cannot be undone.</p>
-        <Failure error={deletion.error} />
-        <div className="actions">
-          <button onClick={() => dialog.current?.close()}>Keep</button>
-          <button className="danger" disabled={deletion.isPending} onClick={() => deletion.mutate(undefined)}>
-            Delete for good
-          </button>
-        </div>
-      </dialog>
-    </>
-  );
+async function remove(path: string): Promise<void> {
+  await api(path, { method: 'DELETE' }).catch((error: unknown) => {
+    // Someone else has deleted it, which is what was wanted.
+    if (!hasStatus(error, 404)) throw error;
+  });
+}
+
+export function DeleteButton({ path, done, ...words }: DeleteProps) {
+  const dialog = useRef<{ close: () => void }>(null);
+  function deleted(): void {
+    // Nothing behind an open dialog can take the focus.
+    dialog.current?.close();
+    done();
+  }
+  const { mutate, isPending, error } = useWrite(`delete ${path}`, () => remove(path), deleted);
+  const progress = isPending ? 'Deleting…' : undefined;
+  return <Confirm {...words} ref={dialog} answer="Delete for good" act={mutate} progress={progress} error={error} />;
 }

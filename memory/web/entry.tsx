@@ -1,53 +1,38 @@
 // The detail pane of an entry, for reading or editing.
 import { useState } from 'react';
-import { toolsToEdit } from '../core/grants.ts';
-import type { Entry } from '../core/schemas.ts';
-import { DeleteButton } from './delete.tsx';
-import { Editor } from './editor.tsx';
-import { Facts } from './facts.tsx';
-import { Relations } from './graph.tsx';
 import { Heading } from '../../web/heading.tsx';
-import { Marked } from './marked.tsx';
-import { goTo, linkTo, usePlace } from './place.ts';
-import { useMay, useRead } from './queries.ts';
 import { Loaded } from '../../web/states.tsx';
+import type { Detail } from '../core/schemas.ts';
+import { hasStatus } from './api.ts';
+import { useDrafts } from './drafts.ts';
+import { Editor } from './editor.tsx';
+import { pathOf, useRead } from './queries.ts';
+import { Reader } from './reader.tsx';
 
-function Reader({ entry, edit }: { entry: Entry; edit: () => void }) {
-  const place = usePlace();
-  const may = useMay();
-  const { id, kind, role, source, sessionId } = entry;
-  return (
-    <article>
-      <div className="titled">
-        <Heading>{entry.title ?? (role ? `Message from ${role}` : 'Note')}</Heading>
-        {may(entry, toolsToEdit(kind)) && <button onClick={edit}>Edit</button>}
-        {may(entry, ['forget']) && (
-          <DeleteButton
-            path={`entries/${id}`}
-            question={`Delete this ${kind} and its relations?`}
-            done={() => goTo({ ...place, entry: undefined })}
-          />
-        )}
-      </div>
-      <Facts entry={entry} />
-      <p className="source">
-        {[source, id].filter(Boolean).join(' · ')}{' '}
-        {sessionId && may(entry, []) && (
-          <a href={linkTo({ view: 'conversations', session: sessionId })}>Conversation</a>
-        )}
-      </p>
-      <p className={`content ${kind}`} tabIndex={kind === 'document' ? 0 : undefined}>
-        <Marked text={entry.content} query={place.query} />
-      </p>
-      <Relations id={id} />
-    </article>
-  );
-}
+const Gone = () => (
+  <div className="empty">
+    <Heading>This entry is not in memory</Heading>
+    <p>It was deleted, or it is private to someone else.</p>
+  </div>
+);
 
 export function EntryPane({ id }: { id: string }) {
-  // Holds the entry as it was when editing began, so that a refresh cannot hide a change from the revision check.
-  const [editing, setEditing] = useState<Entry>();
-  const stored = useRead<Entry>(`entries/${encodeURIComponent(id)}`);
-  if (editing) return <Editor entry={editing} close={() => setEditing(undefined)} />;
-  return <Loaded query={stored}>{(entry) => <Reader entry={entry} edit={() => setEditing(entry)} />}</Loaded>;
+  const hasDraft = id in useDrafts().drafts;
+  const [isEditing, setEditing] = useState(hasDraft);
+  const stored = useRead<Detail>(pathOf(id));
+  const close = (): void => setEditing(false);
+  if (hasStatus(stored.error, 404) || hasStatus(stored.error, 400)) {
+    return hasDraft ? <Editor id={id} close={close} /> : <Gone />;
+  }
+  return (
+    <Loaded query={stored}>
+      {(entry) =>
+        isEditing ? (
+          <Editor id={id} stored={entry} close={close} />
+        ) : (
+          <Reader entry={entry} edit={() => setEditing(true)} />
+        )
+      }
+    </Loaded>
+  );
 }

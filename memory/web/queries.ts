@@ -1,18 +1,20 @@
 // The React hooks that read and write through memory-api.
-import { useInfiniteQuery, useMutation, useQuery, useQueryClient } from '@tanstack/react-query';
-import { callApi, type Call } from '../core/client.ts';
-import type { Tool } from '../core/grants.ts';
-import { mayChange } from '../core/holder.ts';
-import type { Entry, Identity, Page } from '../core/schemas.ts';
+import { useInfiniteQuery, useIsMutating, useMutation, useQuery, type Query } from '@tanstack/react-query';
+import { client } from '../../web/start.tsx';
+import type { Call } from '../core/client.ts';
+import type { Entry, Page } from '../core/schemas.ts';
+import { api } from './api.ts';
 
-// The base URL is rebuilt, because `fetch` refuses the page's own URL when that holds a password.
-const api = <T>(path: string, call?: Call): Promise<T> => callApi(location.origin + location.pathname, path, call);
+export const reading = <T>(path: string, query?: Call['query']) => ({
+  queryKey: query ? [path, query] : [path],
+  queryFn: ({ signal }: { signal: AbortSignal }) => api<T>(path, { query, signal }),
+});
 
-export const useRead = <T>(path: string, call?: Call) =>
-  useQuery({ queryKey: [path, call], queryFn: ({ signal }) => api<T>(path, { ...call, signal }) });
+export const useRead = <T>(path: string, query?: Call['query']) => useQuery(reading<T>(path, query));
 
-export const usePages = <T>(path: string, query: Call['query'] = {}) =>
+export const usePages = <T>(path: string, query: Call['query'] = {}, enabled = true) =>
   useInfiniteQuery({
+    enabled,
     queryKey: [path, query],
     queryFn: ({ pageParam: cursor, signal }) => api<Page<T>>(path, { query: { ...query, cursor }, signal }),
     initialPageParam: undefined as string | undefined,
@@ -20,21 +22,35 @@ export const usePages = <T>(path: string, query: Call['query'] = {}) =>
     select: ({ pages }) => pages.flatMap((page) => page.items),
   });
 
-export function useWrite(path: string, method: Call['method'], done?: () => void) {
-  const client = useQueryClient();
-  return useMutation({
-    mutationFn: (body: object | undefined) => api(path, { method, body }),
-    onSuccess: done,
-    onSettled: () => void client.invalidateQueries(),
-  });
+export const pathOf = (id: string): string => `entries/${encodeURIComponent(id)}`;
+
+/** Reads again what is on screen, and drops the rest. Transcripts are read again too, so that Back finds its place. */
+function refresh(): Promise<void> {
+  const isDropped = ({ queryKey }: Query): boolean => queryKey[0] !== 'episodes';
+  client.removeQueries({ type: 'inactive', predicate: isDropped });
+  return client.invalidateQueries({ refetchType: 'all' });
 }
 
-/** Says which buttons to show. The API checks the permission itself. */
-export function useMay(): (entry: Pick<Entry, 'owner' | 'person'> | undefined, tools: Tool[]) => boolean {
-  const { data } = useRead<Identity>('identity');
-  return (entry, tools) =>
-    data !== undefined &&
-    entry !== undefined &&
-    mayChange(data, entry) &&
-    tools.every((tool) => data.tools.includes(tool));
+/**
+ * A write is pending until the page shows its outcome, so that old text never follows it. `subject` names what is
+ * written, so that a form that is left and opened again still knows. `done` runs even if the form was left.
+ */
+export function useWrite<Result, Input = void>(
+  subject: string,
+  write: (input: Input) => Promise<Result>,
+  done?: (result: Result) => void,
+) {
+  const mutationKey = [subject];
+  const { mutate, error } = useMutation({
+    mutationKey,
+    mutationFn: (input: Input) => write(input).finally(refresh),
+    onSuccess: (result) => done?.(result),
+  });
+  return { mutate, error, isPending: useIsMutating({ mutationKey }) > 0 };
+}
+
+export async function changeEntry(id: string, body: object): Promise<Entry> {
+  const entry = await api<Entry>(pathOf(id), { method: 'PATCH', body });
+  client.setQueryData([pathOf(id)], entry);
+  return entry;
 }

@@ -1,84 +1,19 @@
-// The search box with its results, and the list of the latest entries.
+// The search box, above its results or the latest entries.
 import { useEffect, useRef } from 'react';
-import { MAX } from '../core/limits.ts';
-import type { Hit, Summary } from '../core/schemas.ts';
-import { Facts } from './facts.tsx';
-import { Marked } from './marked.tsx';
-import { goTo, linkTo, usePlace } from './place.ts';
-import { usePages, useRead } from './queries.ts';
+import { client } from '../../web/start.tsx';
 import { Empty, Loaded, More } from '../../web/states.tsx';
+import type { Listed } from '../core/browsing.ts';
+import { MAX } from '../core/limits.ts';
+import { Backlog } from './backlog.tsx';
+import { Cards } from './cards.tsx';
+import { Filters } from './filters.tsx';
+import { goTo, joinTags, placeNow, tagsOf, usePlace } from './place.ts';
+import { usePages } from './queries.ts';
+import { Results, useResults } from './results.tsx';
+import { Welcome } from './welcome.tsx';
 
-const KINDS = { All: undefined, Notes: 'note', Documents: 'document', Messages: 'episode' };
-
-function Cards({ entries }: { entries: (Summary & Partial<Hit>)[] }) {
-  const place = usePlace();
-  return (
-    <ul className="cards">
-      {entries.map((entry) => (
-        <li key={entry.id}>
-          <a href={linkTo({ ...place, entry: entry.id })} aria-current={entry.id === place.entry}>
-            <strong>
-              <Marked text={entry.title} query={place.query} />
-            </strong>
-            <p className="source">{[entry.source, entry.section].filter(Boolean).join(' · ')}</p>
-            {!entry.title.endsWith(entry.snippet) && (
-              <p className="snippet">
-                <Marked text={entry.snippet} query={place.query} />
-              </p>
-            )}
-            <Facts entry={entry} />
-          </a>
-        </li>
-      ))}
-    </ul>
-  );
-}
-
-function Results({ query }: { query: string }) {
-  const found = useRead<{ results: Hit[] }>('search', { body: { query, limit: MAX.hits } });
-  return (
-    <Loaded query={found}>
-      {({ results }) =>
-        results.length > 0 ? (
-          <Cards entries={results} />
-        ) : (
-          <Empty title="Nothing matches">Search matches words, not meaning. Try other words.</Empty>
-        )
-      }
-    </Loaded>
-  );
-}
-
-function Latest() {
-  const place = usePlace();
-  const latest = usePages<Summary>('entries', { kind: place.kind });
-  return (
-    <>
-      <nav className="kinds" aria-label="Kinds">
-        {Object.entries(KINDS).map(([label, kind]) => (
-          <a key={label} href={linkTo({ ...place, kind })} aria-current={kind === place.kind}>
-            {label}
-          </a>
-        ))}
-      </nav>
-      <Loaded query={latest}>
-        {(entries) =>
-          entries.length > 0 ? (
-            <Cards entries={entries} />
-          ) : (
-            <Empty title="Nothing here yet">
-              Ask an agent to remember something, or load a folder with <code>cortex memory ingest</code>.
-            </Empty>
-          )
-        }
-      </Loaded>
-      <More query={latest} />
-    </>
-  );
-}
-
-export function Search() {
-  const { query, entry } = usePlace();
+function SearchBox() {
+  const { query } = usePlace();
   const field = useRef<HTMLInputElement>(null);
 
   useEffect(() => {
@@ -95,25 +30,54 @@ export function Search() {
     return () => removeEventListener('keydown', focusOnSlash);
   }, []);
 
+  function search(): void {
+    const asked = field.current?.value.trim() || undefined;
+    // Whoever searches wants what is stored now, and not an answer that the page remembers.
+    client.removeQueries({ queryKey: ['search'], type: 'inactive' });
+    if (asked === query) void client.resetQueries({ queryKey: ['search'] });
+    goTo({ ...placeNow(), query: asked });
+  }
+
+  return (
+    <form
+      role="search"
+      onSubmit={(event) => {
+        event.preventDefault();
+        search();
+      }}
+    >
+      <input
+        ref={field}
+        type="search"
+        aria-label="Search memory"
+        placeholder="Press / to search"
+        maxLength={MAX.query}
+      />
+      <button className="primary">Search</button>
+    </form>
+  );
+}
+
+export function Search() {
+  const place = usePlace();
+  const { query, kind, tags } = place;
+  const found = useResults();
+  const latest = usePages<Listed>(`entries?${joinTags(tagsOf(place))}`, { kind, fold: 'true' }, !query);
+  const nothing =
+    (kind ?? tags) ? <Empty title="Nothing of this sort">Take off a filter to see more.</Empty> : <Welcome />;
   return (
     <>
-      <form
-        role="search"
-        onSubmit={(event) => {
-          event.preventDefault();
-          goTo({ query: field.current?.value.trim(), entry });
-        }}
-      >
-        <input
-          ref={field}
-          type="search"
-          aria-label="Search memory"
-          placeholder="Press / to search"
-          maxLength={MAX.query}
-        />
-        <button className="primary">Search</button>
-      </form>
-      {query ? <Results query={query} /> : <Latest />}
+      <SearchBox />
+      <Filters shown={query ? found.data?.results : latest.data} />
+      <Backlog />
+      {query ? (
+        <Results found={found} />
+      ) : (
+        <>
+          <Loaded query={latest}>{(items) => (items.length > 0 ? <Cards items={items} /> : nothing)}</Loaded>
+          <More query={latest} />
+        </>
+      )}
     </>
   );
 }
