@@ -22,23 +22,47 @@ export function arrange({ nodes, relations }: Graph, { letters, ...box }: Size) 
   const order = nodes.map(({ id }) => id);
   const laid = ({ id, from, to }: Relation) =>
     order.indexOf(from) <= order.indexOf(to) ? { v: from, w: to, name: id } : { v: to, w: from, name: id };
-  for (const relation of relations) {
-    const width = shorten(relation.type, letters).length * LETTER.width;
-    graph.setEdge(laid(relation), { width, height: LETTER.height, labelpos: 'c' });
-  }
+  const lane = Math.max(0, ...relations.map(({ type }) => shorten(type, letters).length)) * LETTER.width;
+  for (const relation of relations)
+    graph.setEdge(laid(relation), { width: lane, height: LETTER.height, labelpos: 'c' });
   layout(graph);
 
   const centre = ({ x = 0, y = 0 }: Partial<Point>): Point => ({ x, y });
+  const across = ({ x, y }: Point, width: number): Point[] => [
+    { x: x - width / 2, y },
+    { x: x + width / 2, y },
+  ];
+
+  function pathOf(relation: Relation): Point[] {
+    const ends = laid(relation);
+    const { points = [], ...label } = graph.edge(ends);
+    if (ends.v === ends.w) {
+      // dagre makes room for a loop under its node, but its points for one fall outside the drawing.
+      const { x, y } = centre(graph.node(ends.v));
+      const [left, right] = [x - box.width / 2 + 8, x + box.width / 2 - 8];
+      const [top, bottom] = [y + box.height / 2, centre(label).y];
+      return [
+        { x: left, y: top },
+        { x: left, y: bottom },
+        { x: right, y: bottom },
+        { x: right, y: top },
+      ];
+    }
+    // An edge runs level through each column of labels, or it would cross the labels of its neighbours.
+    const level = points.flatMap((point, index) => (index % 2 ? across(point, lane) : point));
+    return ends.v === relation.from ? level : level.toReversed();
+  }
+
   const { width = 0, height = 0 } = graph.graph();
   return {
     width,
     height,
     nodes: nodes.map((node) => ({ ...node, ...box, ...centre(graph.node(node.id)) })),
-    edges: relations.map((relation) => {
-      const ends = laid(relation);
-      const { points = [], ...edge } = graph.edge(ends);
-      const label = shorten(relation.type, letters);
-      return { ...relation, ...centre(edge), label, points: ends.v === relation.from ? points : points.toReversed() };
-    }),
+    edges: relations.map((relation) => ({
+      ...relation,
+      ...centre(graph.edge(laid(relation))),
+      label: shorten(relation.type, letters),
+      points: pathOf(relation),
+    })),
   };
 }

@@ -20,29 +20,32 @@ export interface Draft {
   tag: string;
 }
 
-type Drafts = Record<string, Draft>;
+/** A draft names its holder, since someone else may log in at this tab. */
+interface Kept {
+  holder: string;
+  id: string;
+  draft: Draft;
+}
 
 const STORED = 'cortex-memory-drafts';
 const listeners = new Set<() => void>();
-const NONE: Drafts = {};
 
-function load(): Record<string, Drafts> {
+function load(): Kept[] {
   try {
-    return JSON.parse(sessionStorage.getItem(STORED) ?? '{}') as Record<string, Drafts>;
+    return JSON.parse(sessionStorage.getItem(STORED) ?? '[]') as Kept[];
   } catch {
-    return {};
+    return [];
   }
 }
 
-/** Drafts are kept by holder, since someone else may log in at this tab. */
-const byHolder = load();
+let kept = load();
 
 function put(holder: string, id: string, draft?: Draft): void {
-  const { [id]: _replaced, ...others } = byHolder[holder] ?? NONE;
-  byHolder[holder] = draft ? { ...others, [id]: draft } : others;
+  kept = kept.filter((other) => other.holder !== holder || other.id !== id);
+  if (draft) kept.push({ holder, id, draft });
   for (const listener of listeners) listener();
   try {
-    sessionStorage.setItem(STORED, JSON.stringify(byHolder));
+    sessionStorage.setItem(STORED, JSON.stringify(kept));
   } catch {
     // The storage is full or forbidden. The page still has the draft, and asks before it is left.
   }
@@ -55,8 +58,9 @@ function subscribe(listener: () => void): () => void {
 
 export function useDrafts() {
   const holder = keyOf(useViewer());
+  const own = useSyncExternalStore(subscribe, () => kept).filter((one) => one.holder === holder);
   return {
-    drafts: useSyncExternalStore(subscribe, () => byHolder[holder] ?? NONE),
+    drafts: new Map(own.map(({ id, draft }) => [id, draft])),
     keep: (id: string, draft: Draft): void => put(holder, id, draft),
     drop: (id: string): void => put(holder, id),
   };
@@ -69,5 +73,5 @@ export const fieldsOf = (entry?: Partial<Fields>, edits?: Partial<Fields>): Fiel
 
 // Closing the tab would end its storage.
 addEventListener('beforeunload', (event) => {
-  if (Object.values(byHolder).some((drafts) => Object.keys(drafts).length > 0)) event.preventDefault();
+  if (kept.length > 0) event.preventDefault();
 });

@@ -20,8 +20,8 @@ interface EditorProps {
 
 function useEditing({ id, stored, close }: EditorProps) {
   const { drafts, keep, drop } = useDrafts();
-  const draft: Draft = drafts[id] ?? { base: stored, edits: {}, tag: '' };
-  const hasDraft = id in drafts;
+  const draft: Draft = drafts.get(id) ?? { base: stored, edits: {}, tag: '' };
+  const hasDraft = drafts.has(id);
 
   function edit(edits: Partial<Fields>, tag = draft.tag): void {
     const next = { ...draft, edits: { ...draft.edits, ...edits }, tag };

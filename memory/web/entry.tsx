@@ -17,7 +17,7 @@ const Gone = () => (
 );
 
 export function EntryPane({ id }: { id: string }) {
-  const hasDraft = id in useDrafts().drafts;
+  const hasDraft = useDrafts().drafts.has(id);
   const [isEditing, setEditing] = useState(hasDraft);
   const stored = useRead<Detail>(pathOf(id));
   const close = (): void => setEditing(false);

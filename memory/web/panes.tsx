@@ -14,7 +14,7 @@ import { Transcript } from './transcript.tsx';
 
 function Drafts() {
   const place = usePlace();
-  const others = Object.entries(useDrafts().drafts).filter(([id]) => id !== place.entry);
+  const others = [...useDrafts().drafts].filter(([id]) => id !== place.entry);
   if (others.length === 0) return null;
   return (
     <ul className="drafts" aria-label="Drafts">

@@ -3,7 +3,7 @@ import { useInfiniteQuery, useIsMutating, useMutation, useQuery, type Query } fr
 import { client } from '../../web/start.tsx';
 import type { Call } from '../core/client.ts';
 import type { Entry, Page } from '../core/schemas.ts';
-import { api } from './api.ts';
+import { api, hasStatus } from './api.ts';
 
 export const reading = <T>(path: string, query?: Call['query']) => ({
   queryKey: query ? [path, query] : [path],
@@ -43,8 +43,10 @@ export function useWrite<Result, Input = void>(
   const mutationKey = [subject];
   const { mutate, error } = useMutation({
     mutationKey,
-    mutationFn: (input: Input) => write(input).finally(refresh),
-    onSuccess: (result) => done?.(result),
+    mutationFn: write,
+    onSuccess: (result) => refresh().then(() => done?.(result)),
+    // Someone else has changed or deleted the entry, which the page has yet to show.
+    onError: (refusal) => (hasStatus(refusal, 409) || hasStatus(refusal, 404) ? refresh() : undefined),
   });
   return { mutate, error, isPending: useIsMutating({ mutationKey }) > 0 };
 }

@@ -80,9 +80,9 @@ describe('a document', { timeout: 60_000 }, () => {
     for (const _ of ['clicked', 'reloaded']) {
       await inView(page.getByRole('heading', { name: 'Step 33' })).toBe(true);
       await inView(page.locator('.content mark')).toBe(true);
+      await picture(page, `${screen}-section`);
       await page.reload();
     }
-    await picture(page, `${screen}-section`);
   });
 
   test('opens deep inside a long block of code', async ({ api, open }) => {
