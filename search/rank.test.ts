@@ -8,10 +8,13 @@ import { vectorOf } from './vectors.ts';
 const vector = (parts: number[]) => vectorOf(normalized(Float32Array.from(parts)));
 
 test('among thousands of documents, the nearest is found although only a shortlist is scored exactly', async () => {
-  const all = await fc.sample(fc.array(fc.noBias(fc.integer({ min: -100, max: 100 })), { minLength: 96, maxLength: 96 }), {
-    seed: 19,
-    numRuns: 4000,
-  });
+  const all = await fc.sample(
+    fc.array(fc.noBias(fc.integer({ min: -100, max: 100 })), { minLength: 96, maxLength: 96 }),
+    {
+      seed: 19,
+      numRuns: 4000,
+    },
+  );
   const collection = await Collection.of(all.map(() => ({ title: 'tool', body: '' })));
   collection.vectors.push(...all.map(vector));
   const scopes = [{ collection, documents: [...all.keys()] }];
