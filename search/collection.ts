@@ -1,48 +1,60 @@
-// A fixed set of documents, indexed by their words. Whoever searches it says which of them may be found.
-import { pace } from './pace.ts';
-import { tokens, withBase } from './terms.ts';
-import type { Vector } from './vectors.ts';
+// Documents, indexed by their terms and their vectors, and known by their numbers. Whoever searches says which may be found.
+import { baseOf } from './terms.ts';
+import { Vectors } from './vectors.ts';
+import type { WeightedTerms } from './weights.ts';
 
-export interface Document {
-  /** Its words count twice. */
-  title: string;
-  body: string;
-}
+/** A posting is one number: a document's, and in its last eight bits the weight that the term has there. */
+export const [WEIGHT_BITS, FULL_WEIGHT] = [8, 255];
 
-/** The rest of a longer text adds little but time. */
-const MAX_TEXT_LENGTH = 2000;
-const BETWEEN_WORDS = /[-_]+|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/gu;
+/** What V8 spends on a term of the index and on a typed array, as measured. */
+const [TERM_BYTES, LIST_BYTES] = [80, 200];
 
 export class Collection {
-  /** For each term, pairs of numbers: a document, and how often it has the term. */
-  readonly postings = new Map<string, number[]>();
-  /** By document, the number of its terms. */
-  readonly lengths: number[] = [];
-  /** By document, what the model reads. */
-  readonly texts: string[] = [];
-  /** By document. It fills up in the background. */
-  readonly vectors: Vector[] = [];
+  size = 0;
+  readonly vectors = new Vectors();
+  /** Most terms have one posting. A list of several starts with their count, and has room to grow. */
+  readonly #postings = new Map<string, number | Uint32Array>();
+  /** For `oauth`, the terms `oauth1` and `oauth2`. */
+  readonly #variants = new Map<string, string[]>();
+  #postingBytes = 0;
 
-  static async of(documents: Iterable<Document>): Promise<Collection> {
-    const collection = new Collection();
-    for (const { title, body } of documents) {
-      collection.#add(title.slice(0, MAX_TEXT_LENGTH), body.slice(0, MAX_TEXT_LENGTH));
-      await pace();
-    }
-    return collection;
+  /** About how much memory it holds. */
+  get bytes(): number {
+    return this.#postings.size * TERM_BYTES + this.#postingBytes + this.vectors.bytes;
   }
 
-  #add(title: string, body: string): void {
-    const counts = new Map<string, number>();
-    const count = (text: string, weight: number): void => {
-      for (const term of tokens(text).flatMap((token) => withBase(token.term)))
-        counts.set(term, (counts.get(term) ?? 0) + weight);
-    };
-    count(title, 2);
-    count(body, 1);
-    for (const [term, times] of counts)
-      this.postings.getOrInsertComputed(term, () => []).push(this.lengths.length, times);
-    this.lengths.push(counts.values().reduce((sum, times) => sum + times, 0));
-    this.texts.push(`${title.replaceAll(BETWEEN_WORDS, ' ')}: ${body}`);
+  /** Returns the document's number. */
+  add({ terms, weights }: WeightedTerms): number {
+    const document = this.size++;
+    for (let at = 0; at < terms.length; at++)
+      this.#post(terms[at] as string, (document << WEIGHT_BITS) + Math.ceil((weights[at] as number) * FULL_WEIGHT));
+    return document;
+  }
+
+  /** The postings of a term and of its variants, so a document may be in more than one list. */
+  postingsOf(term: string): Uint32Array[] {
+    return [term, ...(this.#variants.get(term) ?? [])].map((one) => {
+      const list = this.#postings.get(one) ?? new Uint32Array(1);
+      return typeof list === 'number' ? Uint32Array.of(list) : list.subarray(1, 1 + (list[0] as number));
+    });
+  }
+
+  #post(term: string, posting: number): void {
+    let list = this.#postings.get(term);
+    if (list === undefined) {
+      const base = baseOf(term);
+      if (base !== undefined) this.#variants.getOrInsert(base, []).push(term);
+      return void this.#postings.set(term, posting);
+    }
+    if (typeof list === 'number') {
+      this.#postings.set(term, (list = Uint32Array.of(1, list, 0, 0)));
+      this.#postingBytes += LIST_BYTES;
+    } else if (list[0] === list.length - 1) {
+      const longer = new Uint32Array(list.length * 1.5);
+      longer.set(list);
+      this.#postingBytes += longer.byteLength - list.byteLength;
+      this.#postings.set(term, (list = longer));
+    }
+    list[++(list[0] as number)] = posting;
   }
 }

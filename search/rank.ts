@@ -1,13 +1,26 @@
-// Ranks documents by BM25 over their words and by the cosine of their vectors, in one score.
-import type { Collection } from './collection.ts';
-import { pace } from './pace.ts';
-import { queryTerms, withBase } from './terms.ts';
-import { cosine, roughCosine, type Vector } from './vectors.ts';
+// Scores documents by BM25 over their terms and by the cosine of their vectors, in one number, and picks the best.
+import { FULL_WEIGHT, WEIGHT_BITS, type Collection } from './collection.ts';
+import { baseOf, queryTerms } from './terms.ts';
+import type { QueryVector } from './vectors.ts';
 
-/** The documents of one collection that a caller may find. No others take part in any statistic. */
 export interface Scope {
   collection: Collection;
-  documents: number[];
+  /** By document, 1 if the caller may find it. No other document takes part in any statistic. */
+  findable: Uint8Array;
+}
+
+export interface Scored<S extends Scope> {
+  scope: S;
+  /** By document. One that does not match has 0. */
+  scores: Float32Array;
+}
+
+export interface Query {
+  text: string;
+  /** Without it, the words alone decide. */
+  vector?: QueryVector;
+  /** What a document gains on its cosine if it answers every word fully. */
+  wordsWeight: number;
 }
 
 export interface Hit<S extends Scope> {
@@ -16,102 +29,117 @@ export interface Hit<S extends Scope> {
   score: number;
 }
 
-const [K1, B] = [1.2, 0.75];
-/** The best match by words gains this much on its cosine. It was chosen on the even queries of MetaTool. */
-const WORDS_WEIGHT = 0.15;
+const MAX_TERMS = 64;
 /** A document that shares no word with the query needs this cosine to be found at all. */
 const LEAST_COSINE = 0.15;
-/** How many documents are scored before calls get their turn. */
-const STEP = 512;
-const SHORTLIST = 1500;
+/** Among more documents than this, only those with the best rough scores get an exact one. */
+const SHORTLIST = 3000;
+const STEPS_IN_ONE = 256;
 
-/** Gives each scope's scores, by document. One that is not in the scope has NaN. */
-function wordScores(query: string, scopes: Scope[]): Float32Array[] {
-  let [count, totalLength] = [0, 0];
-  const all = scopes.map(({ collection: { lengths, postings }, documents }) => {
-    const scores = new Float32Array(lengths.length).fill(NaN);
-    for (const document of documents) {
-      scores[document] = 0;
-      totalLength += lengths[document] as number;
+function findableIn(scored: Scored<Scope>[]): number {
+  let count = 0;
+  for (const { findable } of scored.map(({ scope }) => scope))
+    for (let document = 0; document < findable.length; document++) count += findable[document] as number;
+  return count;
+}
+
+/** Notes in `weights` how well each document answers the term, and lists those that do. */
+function matchesOf(term: string, { collection, findable }: Scope, weights: Uint8Array): number[] {
+  const matches: number[] = [];
+  for (const postings of collection.postingsOf(term)) {
+    for (let at = 0; at < postings.length; at++) {
+      const posting = postings[at] as number;
+      const document = posting >>> WEIGHT_BITS;
+      if (findable[document] !== 1) continue;
+      if (weights[document] === 0) matches.push(document);
+      weights[document] = Math.max(weights[document] as number, posting & FULL_WEIGHT);
     }
-    count += documents.length;
-    return { scores, lengths, postings };
-  });
-  for (const term of new Set(queryTerms(query).flatMap(withBase))) {
-    const eachMatch = (visit: (part: (typeof all)[number], document: number, frequency: number) => void): void => {
-      for (const part of all) {
-        const pairs = part.postings.get(term) ?? [];
-        for (let at = 0; at < pairs.length; at += 2) {
-          const document = pairs[at] as number;
-          if (!Number.isNaN(part.scores[document])) visit(part, document, pairs[at + 1] as number);
-        }
+  }
+  return matches;
+}
+
+/** A score is a share of what the whole query is worth, so one chance word in common does not outweigh meaning. */
+function scoreWords({ text, wordsWeight }: Query, scored: Scored<Scope>[], count: number): void {
+  const terms = new Set(queryTerms(text).flatMap((term) => [term, baseOf(term) ?? term]));
+  const parts = scored.map((one) => ({ ...one, weights: new Uint8Array(one.scores.length) }));
+  let worth = 0;
+  for (const term of terms.values().take(MAX_TERMS)) {
+    const found = parts.map((part) => ({ ...part, matches: matchesOf(term, part.scope, part.weights) }));
+    const having = found.reduce((sum, { matches }) => sum + matches.length, 0) || 1;
+    const rarity = Math.log(1 + (count - having + 0.5) / (having + 0.5));
+    worth += rarity;
+    for (const { matches, scores, weights } of found) {
+      for (const document of matches) {
+        (scores[document] as number) += rarity * (weights[document] as number);
+        weights[document] = 0;
       }
-    };
-    let matches = 0;
-    eachMatch(() => matches++);
-    const rarity = Math.log(1 + (count - matches + 0.5) / (matches + 0.5));
-    eachMatch(({ scores, lengths }, document, frequency) => {
-      const norm = 1 - B + (B * (lengths[document] as number) * count) / totalLength;
-      (scores[document] as number) += (rarity * frequency * (K1 + 1)) / (frequency + K1 * norm);
-    });
+    }
   }
-  return all.map(({ scores }) => scores);
+  const factor = worth > 0 ? wordsWeight / (worth * FULL_WEIGHT) : 0;
+  for (const { scores } of scored) for (let at = 0; at < scores.length; at++) (scores[at] as number) *= factor;
 }
 
-/** Visits each document that may be found, with its share of the score from words, and lets calls go first now and then. */
-async function eachDocument<S extends Scope>(
-  scopes: S[],
-  words: Float32Array[],
-  visit: (scope: S, document: number, byWords: number) => void,
-): Promise<void> {
-  const best = Math.max(
-    Number.MIN_VALUE,
-    ...words.map((scores) => scores.reduce((most, one) => (one > most ? one : most), 0)),
-  );
-  for (const [at, scope] of scopes.entries()) {
-    for (let from = 0; from < scope.documents.length; from += STEP) {
-      for (const document of scope.documents.slice(from, from + STEP))
-        visit(scope, document, WORDS_WEIGHT * ((words[at]?.[document] ?? 0) / best));
-      await pace();
+/** Gives each scope's rough scores in whole steps, and the least step that the shortlist reaches down to. */
+function roughSteps(vector: QueryVector, scored: Scored<Scope>[]): { steps: Uint16Array[]; least: number } {
+  const counts = new Uint32Array(2 ** 12);
+  const steps = scored.map(({ scope: { collection, findable }, scores }) => {
+    const own = new Uint16Array(scores.length);
+    for (let document = 0; document < own.length; document++) {
+      if (findable[document] !== 1) continue;
+      const rough = (scores[document] as number) + collection.vectors.roughCosine(vector, document);
+      (counts[(own[document] = Math.floor((1 + rough) * STEPS_IN_ONE))] as number)++;
+    }
+    return own;
+  });
+  let listed = 0;
+  return { steps, least: counts.findLastIndex((count) => (listed += count) >= SHORTLIST) };
+}
+
+function addMeaning(vector: QueryVector, scored: Scored<Scope>[], count: number): void {
+  const { steps = [], least = 0 } = count > SHORTLIST ? roughSteps(vector, scored) : {};
+  for (const [at, { scope, scores }] of scored.entries()) {
+    const own = steps[at];
+    for (let document = 0; document < scores.length; document++) {
+      if (scope.findable[document] !== 1 || (own && (own[document] as number) < least)) continue;
+      const cosine = scope.collection.vectors.cosine(vector, document);
+      if (cosine > (scores[document] === 0 ? LEAST_COSINE : 0)) (scores[document] as number) += cosine;
     }
   }
 }
 
-/** Among many documents, only those with the best rough scores are worth an exact one. The test takes a document's turn. */
-async function shortlist(
-  vector: Vector | undefined,
-  scopes: Scope[],
-  words: Float32Array[],
-): Promise<(turn: number) => boolean> {
-  const rough = new Float32Array(scopes.reduce((sum, { documents }) => sum + documents.length, 0));
-  if (!vector || rough.length <= SHORTLIST) return () => true;
-  let filled = 0;
-  await eachDocument(scopes, words, ({ collection }, document, byWords) => {
-    const own = collection.vectors[document];
-    rough[filled++] = byWords + (own ? roughCosine(vector, own) : 0);
-  });
-  const least = rough.toSorted().at(-SHORTLIST) ?? -Infinity;
-  return (turn) => (rough[turn] as number) >= least;
+export function score<S extends Scope>(query: Query, scopes: S[]): Scored<S>[] {
+  const scored = scopes.map((scope) => ({ scope, scores: new Float32Array(scope.findable.length) }));
+  const count = findableIn(scored);
+  scoreWords(query, scored, count);
+  if (query.vector) addMeaning(query.vector, scored, count);
+  return scored;
 }
 
-/** With no vector for the query, the words alone decide. */
-export async function rank<S extends Scope>(
-  query: string,
-  vector: Vector | undefined,
-  scopes: S[],
-  limit: number,
-): Promise<Hit<S>[]> {
-  const words = wordScores(query, scopes);
-  const [isShortlisted, hits] = [await shortlist(vector, scopes, words), [] as Hit<S>[]];
-  let turn = 0;
-  await eachDocument(scopes, words, (scope, document, byWords) => {
-    if (!isShortlisted(turn++)) return;
-    const own = scope.collection.vectors[document];
-    const byMeaning = vector && own ? cosine(vector, own) : 0;
-    const score = byMeaning + byWords;
-    if ((byWords === 0 && byMeaning < LEAST_COSINE) || score <= (hits[limit - 1]?.score ?? -Infinity)) return;
-    hits.splice(hits.findLastIndex((hit) => hit.score >= score) + 1, 0, { scope, document, score });
+/** For documents that are parts of larger wholes. */
+export interface Wholes<S extends Scope> {
+  of(hit: Hit<S>): unknown;
+  /** Orders two hits of the same score. */
+  compare(a: Hit<S>, b: Hit<S>): number;
+}
+
+/** Of the parts of one whole, only the best is a hit. */
+export function best<S extends Scope>(scored: Scored<S>[], limit: number, wholes?: Wholes<S>): Hit<S>[] {
+  const hits: Hit<S>[] = [];
+  const leads = (a: Hit<S>, b: Hit<S> | undefined): boolean =>
+    !b || (b.score - a.score || wholes?.compare(a, b) || 0) < 0;
+  function consider(hit: Hit<S>): void {
+    if (!leads(hit, hits[limit - 1])) return;
+    const same = wholes ? hits.findIndex((other) => wholes.of(other) === wholes.of(hit)) : -1;
+    if (same >= 0 && !leads(hit, hits[same])) return;
+    if (same >= 0) hits.splice(same, 1);
+    hits.splice(hits.findLastIndex((other) => !leads(hit, other)) + 1, 0, hit);
     hits.length = Math.min(hits.length, limit);
-  });
+  }
+  for (const { scope, scores } of scored) {
+    for (let document = 0; document < scores.length; document++) {
+      const own = scores[document] as number;
+      if (own >= (hits[limit - 1]?.score ?? Number.MIN_VALUE)) consider({ scope, document, score: own });
+    }
+  }
   return hits;
 }

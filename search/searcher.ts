@@ -1,17 +1,16 @@
-// Searches by words and by meaning. It keeps the model, and embeds each text once, in the background.
-import { setTimeout as sleep } from 'node:timers/promises';
+// Searches lists of short documents that are held in memory alone. It embeds each text once, in the background.
 import { LRUCache } from 'lru-cache';
-import type { Logger } from '../telemetry/log.ts';
-import { Collection, type Document } from './collection.ts';
-import type { Embedder } from './models/embedder.ts';
+import { Collection } from './collection.ts';
+import { patiently, type SearchModel } from './model.ts';
 import { pace } from './pace.ts';
-import { rank, type Hit, type Scope } from './rank.ts';
-import { vectorOf, type Vector } from './vectors.ts';
+import { best, score, type Hit, type Scope } from './rank.ts';
+import { quantized } from './vectors.ts';
+import { termsIn, weigh } from './weights.ts';
 
-/** A search waits this long for the model, and for a collection that has only just begun to be embedded. */
-const PATIENCE_MS = 5000;
-const RETRY_MS = 30_000;
-const KEPT_VECTOR_BYTES = 64 * 1024 * 1024;
+export interface Document {
+  title: string;
+  body: string;
+}
 
 export interface Found<S extends Scope> {
   hits: Hit<S>[];
@@ -19,38 +18,38 @@ export interface Found<S extends Scope> {
   byMeaning: 'all' | 'partly' | 'words';
 }
 
-interface OpenModel {
-  opened: Promise<Embedder>;
-  /** Resolves when the model is open or has failed, or when the patience with its start has run out. */
-  soon: Promise<unknown>;
-  isOpen: boolean;
+/** The texts of a collection's last documents, which have no vector yet. */
+interface Backlog {
+  texts: string[];
+  filling?: Promise<unknown>;
 }
 
-const patiently = <T>(work: Promise<T>): Promise<T | undefined> =>
-  Promise.race([work, sleep(PATIENCE_MS, undefined, { ref: false })]);
+/** These were chosen on the even queries of MetaTool. */
+const [WORDS_WEIGHT, TITLE_WORTH] = [0.6, 4];
+/** The rest of a longer text adds little but time. */
+const MAX_TEXT_LENGTH = 2000;
+const BETWEEN_WORDS = /[-_]+|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/gu;
+const KEPT_VECTOR_BYTES = 32 * 1024 * 1024;
+const STEP = 32;
 
-export class Searcher implements AsyncDisposable {
-  readonly #open: () => Promise<Embedder>;
-  readonly #log: Logger;
-  #model: OpenModel | undefined;
-  #retryAt = 0;
+export class Searcher {
+  readonly #model: SearchModel;
   /** By text, so that a collection which replaces another has only its changes embedded. */
-  readonly #vectors = new LRUCache<string, Vector>({
+  readonly #vectors = new LRUCache<string, Int8Array>({
     maxSize: KEPT_VECTOR_BYTES,
-    sizeCalculation: ({ parts }) => parts.byteLength || 1,
+    sizeCalculation: (vector, text) => vector.byteLength + text.length,
   });
-  #filling = new WeakMap<Collection, Promise<unknown>>();
+  readonly #backlogs = new WeakMap<Collection, Backlog>();
   /** Collections are indexed one at a time, and embedded one at a time, however many come at once. */
   #indexing: Promise<unknown> = Promise.resolve();
   #embedding: Promise<unknown> = Promise.resolve();
 
-  constructor(open: () => Promise<Embedder>, log: Logger) {
-    this.#open = open;
-    this.#log = log;
+  constructor(model: SearchModel) {
+    this.#model = model;
   }
 
   index(documents: Iterable<Document>): Promise<Collection> {
-    const indexed = this.#indexing.then(() => Collection.of(documents));
+    const indexed = this.#indexing.then(() => this.#collect(documents));
     this.#indexing = indexed.then(
       (collection) => void this.#fill(collection),
       () => {},
@@ -58,78 +57,51 @@ export class Searcher implements AsyncDisposable {
     return indexed;
   }
 
-  async search<S extends Scope>(query: string, scopes: S[], limit: number): Promise<Found<S>> {
-    const isWhole = ({ collection: { vectors, texts } }: Scope): boolean => vectors.length === texts.length;
-    const unfilled = scopes.filter((scope) => !isWhole(scope));
-    const [vector] = await Promise.all([
-      this.#embedQuery(query),
-      ...unfilled.map(({ collection }) => this.#fill(collection)),
-    ]);
-    const byMeaning = vector?.parts.length ? (unfilled.every(isWhole) ? 'all' : 'partly') : 'words';
-    return { hits: await rank(query, vector, scopes, limit), byMeaning };
+  async search<S extends Scope>(text: string, scopes: S[], limit: number): Promise<Found<S>> {
+    const fills = scopes.flatMap(({ collection }) => this.#fill(collection) ?? []);
+    const [vector] = await Promise.all([this.#model.embedQuery(text), ...fills]);
+    const isWhole = scopes.every(({ collection }) => !this.#backlogs.has(collection));
+    const hits = best(score({ text, vector, wordsWeight: WORDS_WEIGHT }, scopes), limit);
+    return { hits, byMeaning: vector ? (isWhole ? 'all' : 'partly') : 'words' };
   }
 
-  async [Symbol.asyncDispose](): Promise<void> {
-    this.#retryAt = Infinity;
-    this.#drop();
-  }
-
-  /** Undefined for a while after a failure. */
-  #start(): OpenModel | undefined {
-    if (this.#model || Date.now() < this.#retryAt) return this.#model;
-    const opened = this.#open();
-    const settled: Promise<unknown> = opened.then(
-      () => (model.isOpen = true),
-      (error: unknown) => this.#failed(opened, error),
-    );
-    const model: OpenModel = { opened, soon: patiently(settled), isOpen: false };
-    return (this.#model = model);
-  }
-
-  #drop(): void {
-    this.#model?.opened.then((embedder) => embedder[Symbol.asyncDispose]()).catch(() => {});
-    [this.#model, this.#filling] = [undefined, new WeakMap()];
-  }
-
-  #failed(opened: Promise<Embedder>, error: unknown): undefined {
-    if (this.#model?.opened !== opened) return;
-    const { message, cause } = error as Error;
-    this.#log.warn(
-      { error: cause instanceof Error ? cause.message : message },
-      'the search model has failed, so search goes by words',
-    );
-    this.#retryAt = Date.now() + RETRY_MS;
-    this.#drop();
-  }
-
-  async #embedQuery(query: string): Promise<Vector | undefined> {
-    const model = this.#start();
-    await model?.soon;
-    if (!model?.isOpen) return undefined;
-    const embedded = (await model.opened).embed([query]).catch((error: unknown) => this.#failed(model.opened, error));
-    return (await patiently(embedded))?.map(vectorOf)[0];
+  async #collect(documents: Iterable<Document>): Promise<Collection> {
+    const [collection, texts] = [new Collection(), [] as string[]];
+    for (const document of documents) {
+      const [title, body] = [document.title.slice(0, MAX_TEXT_LENGTH), document.body.slice(0, MAX_TEXT_LENGTH)];
+      collection.add(weigh(termsIn(body), [termsIn(title), TITLE_WORTH]));
+      texts.push(`${title.replaceAll(BETWEEN_WORDS, ' ')}: ${body}`);
+      await pace();
+    }
+    this.#backlogs.set(collection, { texts });
+    return collection;
   }
 
   /** Resolves when the collection has all its vectors, or when the patience with it has run out. */
-  #fill(collection: Collection): Promise<unknown> {
-    const opened = this.#start()?.opened;
-    if (!opened) return Promise.resolve();
-    return this.#filling.getOrInsertComputed(collection, () => {
-      const filled = this.#embedding.then(() => this.#embed(collection, opened));
-      return patiently((this.#embedding = filled.catch((error: unknown) => this.#failed(opened, error))));
-    });
+  #fill(collection: Collection): Promise<unknown> | undefined {
+    const backlog = this.#backlogs.get(collection);
+    if (!backlog || backlog.filling) return backlog?.filling;
+    this.#embedding = this.#embedding.then(() => this.#embed(collection, backlog));
+    return (backlog.filling = patiently(this.#embedding));
   }
 
-  async #embed({ texts, vectors }: Collection, opened: Promise<Embedder>): Promise<void> {
-    const embedder = await opened;
-    while (vectors.length < texts.length && this.#model?.opened === opened) {
-      const batch = texts.slice(vectors.length, vectors.length + embedder.batchSize);
-      const known = batch.map((text) => this.#vectors.get(text));
-      const missing = batch.filter((_, at) => !known[at]);
-      const made = missing.length > 0 ? (await embedder.embed(missing)).map(vectorOf) : [];
-      for (const [at, text] of missing.entries()) this.#vectors.set(text, made[at]);
-      vectors.push(...known.map((vector) => vector ?? (made.shift() as Vector)));
+  async #embed(collection: Collection, backlog: Backlog): Promise<void> {
+    const { texts } = backlog;
+    while (texts.length > 0) {
+      const known = new Map(texts.slice(0, STEP).map((text) => [text, this.#vectors.get(text)]));
+      const missing = [...known.keys()].filter((text) => !known.get(text));
+      const made = missing.length > 0 ? await this.#model.embed(missing) : [];
+      // The model has failed, and a later search starts this again.
+      if (!made) return void (backlog.filling = undefined);
+      for (const [at, text] of missing.entries()) {
+        known.set(text, quantized(made[at] as Float32Array));
+        this.#vectors.set(text, known.get(text));
+      }
+      const first = collection.size - texts.length;
+      for (const [at, text] of texts.splice(0, STEP).entries())
+        collection.vectors.set(first + at, known.get(text) as Int8Array);
       await pace();
     }
+    this.#backlogs.delete(collection);
   }
 }

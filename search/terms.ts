@@ -78,8 +78,8 @@ export function queryTerms(query: string): string[] {
   return telling.length > 0 ? telling : all;
 }
 
-/** The term, and what it is a version or a plural of where stemming does not see that: `oauth2` and `jwts`. */
-export function withBase(term: string): string[] {
+/** What a term is a version or a plural of, where stemming does not see that: `oauth` for `oauth2`, and `jwt` for `jwts`. */
+export function baseOf(term: string): string | undefined {
   const base = /^[a-z]{2,}(?=\d+$)|^[b-df-hj-np-tv-xz]{2,}(?=s$)/.exec(term)?.[0];
-  return base === undefined ? [term] : [term, stem(base)];
+  return base && stem(base);
 }

@@ -5,9 +5,8 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { parse } from 'csv-parse/sync';
-import { Collection } from '../../search/collection.ts';
-import { rank } from '../../search/rank.ts';
 import { MODELS } from '../../search/testing/models.ts';
+import { plainBm25 } from '../rig/bm25.ts';
 import { connect, type Client } from '../rig/client.ts';
 import { bearer, route, startGateway, workspace, type RunningGateway } from '../rig/cortex.ts';
 import { printTable, quantile, whole } from '../rig/figures.ts';
@@ -68,12 +67,8 @@ async function accuracy(name: string, queries: Query[], find: (query: string) =>
 }
 
 async function compareAccuracy(url: string, tools: Tool[], queries: Query[]): Promise<void> {
-  const collection = await Collection.of(
-    tools.map(({ name, description }) => ({ title: '', body: `${name} ${description}` })),
-  );
-  const scopes = [{ collection, documents: [...tools.keys()] }];
-  const plain = async (query: string): Promise<string[]> =>
-    (await rank(query, undefined, scopes, 5)).map(({ document }) => tools[document]?.name ?? '');
+  const bm25 = plainBm25(tools.map(({ name, description }) => `${name} ${description}`));
+  const plain = async (query: string): Promise<string[]> => bm25(query, 5).map((at) => tools[at]?.name ?? '');
   const through =
     ({ client }: { client: Client }) =>
     async (query: string) =>

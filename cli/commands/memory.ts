@@ -16,6 +16,20 @@ const CREDENTIAL_HELP = '\nCallers must show CORTEX_MEMORY_CREDENTIAL. It may be
 const dataHome = process.env.XDG_DATA_HOME || join(homedir(), '.local/share');
 const maintenance = (): Promise<typeof import('../memory/maintenance.ts')> => import('../memory/maintenance.ts');
 
+const withModelOptions = (command: Command): Command =>
+  command
+    .addOption(
+      new Option('--model-folder <directory>', 'an embedding model to search with, in place of the default').conflicts(
+        'modelUrl',
+      ),
+    )
+    .option(
+      '--model-url <url>',
+      'an OpenAI-compatible endpoint to embed with; its key comes from CORTEX_MODEL_KEY',
+      httpUrl,
+    )
+    .option('--model <name>', 'the model at that endpoint');
+
 export const memory = new Command('memory').description('what agents learn: notes, documents and conversations');
 
 memory
@@ -30,6 +44,7 @@ memory
     "what each file's source starts with, wherever the folder is (default: its path from its repository)",
   )
   .option('--shared', 'let every workspace that has memory read them')
+  .option('--prune', 'forget the documents of files that were deleted from this folder')
   .addHelpText('after', '\nExample:\n  cortex memory ingest docs --shared')
   .action(async (directory: string, options: IngestArguments) => {
     await (await import('../memory/ingest.ts')).runIngest(directory, options);
@@ -64,8 +79,7 @@ memory
     (await maintenance()).runErase(workspace, options),
   );
 
-memory
-  .command('local')
+withModelOptions(memory.command('local'))
   .description('run MongoDB, the API, the dashboard and the MCP server on loopback, for cortex dev')
   .addOption(portOption(3007, '--port', 'port of the MCP server'))
   .addOption(portOption(3006, '--api-port', 'port of the API and the dashboard'))
@@ -75,8 +89,7 @@ memory
   .option('--workspace <name>', 'the workspace that the dashboard shows', 'local')
   .action(async (options: LocalArguments) => (await import('../memory/local.ts')).runLocal(options));
 
-memory
-  .command('api')
+withModelOptions(memory.command('api'))
   .description('serve memory-api and the dashboard')
   .addOption(hostOption())
   .addOption(portOption(3006))

@@ -2,13 +2,14 @@
 import { join } from 'node:path';
 import { listen } from '../../mcp/server/http/app.ts';
 import { createApi } from '../../memory/api/app.ts';
+import { sweep } from '../../memory/api/maintenance/sweep.ts';
 import { Database } from '../../memory/api/storage/database.ts';
-import { deleteDanglingRelations } from '../../memory/api/maintenance/dangling.ts';
 import { originOf } from '../../net/addresses.ts';
 import { startService } from '../service.ts';
 import { credentialFor } from './credential.ts';
+import { modelFor, type ModelArguments } from './model.ts';
 
-export interface ApiArguments {
+export interface ApiArguments extends ModelArguments {
   host: string;
   port: number;
   mongodbUri: string;
@@ -21,12 +22,12 @@ export async function runApi(options: ApiArguments): Promise<void> {
   const credential = credentialFor(options.host);
   const { log, onShutdown } = await startService('memory-api');
   const db = new Database(options.mongodbUri, log);
-  const app = await createApi({ db, log, credential, dashboard: DASHBOARD });
+  const app = await createApi({ db, log, model: await modelFor(options, log), credential, dashboard: DASHBOARD });
   log.info({ url: originOf(options.host, await listen(app, options)) }, 'listening');
   onShutdown(async () => {
     await app.close();
     await db.close();
   });
   await db.prepareEventually();
-  await deleteDanglingRelations(db, log);
+  void sweep(db, log);
 }

@@ -37,7 +37,7 @@ const test = withMongod
       async load(folder: string, ...args: string[]) {
         const { code, output } = await cortex(['memory', 'ingest', folder, '--url', gateway, ...args]);
         expect(code, output).toBe(0);
-        return output.split('\n')[0]!.replace(/^\S+ /, '');
+        return /^\[1\/\d+\] (.*)/m.exec(output)![1];
       },
       /** Stores a document as release 0.1.0 did: with no record of its file. */
       async inherit(source: string, title: string, content: string, revision = 1) {
@@ -239,3 +239,62 @@ test('every address of a repository gives one name, with no login in it', async 
   });
   await fc.assert(addressed, { seed: 13 });
 });
+
+test(
+  'extensions count in any case, front matter gives the title, and what is left out is named',
+  slow,
+  async ({ memory, services }) => {
+    const folder = folderWith({
+      'README.MD': '\ufeff---\r\n# generated, do not edit\r\ntitle: "Shop: a guide"\r\n---\r\n# Intro\r\nText.',
+      'NOTES.TXT': 'Plain.',
+      'comment.md': '---\n# not a title\ndraft: true\n---\n# Real\nText.',
+      'broken.md': '---\ntags: [a\n---\n# Still read\nText.',
+      'version.md': '---\ntitle: 1.10\n---\nText.',
+      'plan.pdf': '%PDF',
+      '.drafts/a.md': 'Hidden.',
+    });
+    const { output } = await cortex(['memory', 'ingest', folder, '--url', services.gateway]);
+    expect(output).toContain('Left out (hidden): .drafts\nLeft out (neither Markdown nor text): plan.pdf\n');
+    expect((await memory.documents()).map(({ title }) => title)).toEqual([
+      'NOTES',
+      'Shop: a guide',
+      'Still read',
+      'Real',
+      '1.10',
+    ]);
+  },
+);
+
+test(
+  "--prune forgets the documents of this folder's deleted files, and no others",
+  slow,
+  async ({ memory, services }) => {
+    const many = Object.fromEntries(Array.from({ length: 101 }, (_, n) => [`one/docs/many/${n}.md`, `Text ${n}`]));
+    const folder = folderWith({
+      ...many,
+      'one/docs/a.md': A,
+      'one/docs/b.md': B,
+      'two/docs/b.md': 'Other',
+      'two/docs/c.md': 'C',
+    });
+    const [one, two] = [join(folder, 'one/docs'), join(folder, 'two/docs')];
+    const prune = async (path: string) =>
+      (await cortex(['memory', 'ingest', path, '--url', services.gateway, '--prune'])).output;
+    for (const path of [one, two]) await memory.load(path);
+    await memory.ingest('By an agent.', { source: 'docs/z.md' });
+    await memory.correct({ content: TUESDAY });
+    for (const path of [join(one, 'many'), join(one, 'a.md'), join(two, 'b.md')]) await rm(path, { recursive: true });
+
+    await memory.load(one);
+    expect(await memory.documents()).toHaveLength(106);
+    expect(await prune(one)).toMatch(/kept docs\/a.md: .*corrected[^]*1 unchanged, 101 dropped, 1 kept/);
+    expect(Object.keys(await memory.texts())).toEqual([
+      'docs/a.md',
+      'docs/b.md',
+      'docs/b.md (two)',
+      'docs/c.md',
+      'docs/z.md',
+    ]);
+    expect(await prune(two)).toContain('dropped docs/b.md (two)\n1 unchanged, 1 dropped');
+  },
+);

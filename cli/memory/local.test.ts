@@ -63,6 +63,8 @@ test.skipIf(noMongod)(
       expect(await ingest(dev.origin)).toEqual({
         code: 1,
         lines: [
+          expect.stringMatching(/^Left out/),
+          expect.stringMatching(/^Left out/),
           '[1/4] created shop/docs/a.md',
           '[2/4] created shop/docs/deep/b.txt',
           '[3/4] empty shop/docs/empty.md',
@@ -81,12 +83,31 @@ test.skipIf(noMongod)(
     await using dev = await startDev([example, ...workspace('ada', limited)], { env });
     await ready(dev.origin, tokenOf('ada'));
     expect((await search()).map(({ title }) => title).sort()).toEqual(['Deploying', 'b']);
-    expect((await ingest(dev.origin)).lines).toEqual([expect.stringContaining('set CORTEX_TOKEN')]);
+    expect((await ingest(dev.origin)).lines.at(-1)).toContain('set CORTEX_TOKEN');
     // More files than the rate limit lets through at once.
     for (let n = 0; n < 60; n++) await writeFile(join(folder.path, `shop/docs/more-${n}.md`), 'More.');
     expect((await ingest(dev.origin, ['--shared', '--prefix=team'], tokenOf('ada'))).lines.at(-1)).toBe(
       '63 created, 1 empty',
     );
     expect(await search()).toContainEqual(expect.objectContaining({ owner: 'ada', source: 'team/a.md', shared: true }));
+  },
+);
+
+test.skipIf(noMongod)(
+  'after `kill -9`, mongod ends too, and a restart at once has the data',
+  { timeout: 120_000 },
+  async () => {
+    await using folder = await mkdtempDisposable(join(tmpdir(), 'cortex-memory-'));
+    const [apiPort, mongodbPort] = await Promise.all([freePort(), freePort()]);
+    const ports = ['--port=0', `--api-port=${apiPort}`, `--mongodb-port=${mongodbPort}`];
+    const start = () => runCortex(['memory', 'local', ...ports, `--mongod=${MONGOD}`, `--data=${folder.path}`]);
+    const call = (path: string, body: object) => callApi(`http://127.0.0.1:${apiPort}`, path, { body });
+    await using first = start();
+    await first.says(/listening/);
+    const { id } = await call('notes', { content: 'Kept.' });
+    first.child.kill('SIGKILL');
+    await using second = start();
+    await second.says(/listening/);
+    expect(await call('search', { query: 'kept' })).toMatchObject({ results: [{ id }] });
   },
 );

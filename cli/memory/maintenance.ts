@@ -1,8 +1,9 @@
 // `cortex memory export`, `import` and `erase`, which work on the database directly.
 import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
-import { exportLines, importLines } from '../../memory/api/maintenance/archive.ts';
 import { countEntries, erase } from '../../memory/api/maintenance/erase.ts';
+import { exportOf } from '../../memory/api/maintenance/export.ts';
+import { importLines } from '../../memory/api/maintenance/import.ts';
 import { Database } from '../../memory/api/storage/database.ts';
 import { heldWithin } from '../../memory/api/storage/records.ts';
 import { personId, workspaceName } from '../../memory/core/schemas.ts';
@@ -27,7 +28,7 @@ export async function runExport(options: MaintenanceArguments): Promise<void> {
   if (person !== undefined && workspace === undefined) throw new Error('--person needs --workspace');
   await using db = databaseOf(options);
   await db.prepare();
-  await pipeline(exportLines(db, workspace === undefined ? {} : heldWithin({ workspace, person })), process.stdout);
+  await pipeline(await exportOf(db, workspace === undefined ? {} : heldWithin({ workspace, person })), process.stdout);
 }
 
 export async function runImport(file: string, options: MaintenanceArguments): Promise<void> {
@@ -35,7 +36,11 @@ export async function runImport(file: string, options: MaintenanceArguments): Pr
   await db.prepare();
   const input = file === '-' ? process.stdin : (await open(file)).createReadStream();
   const { added, skipped } = await importLines(db, input, { workspace: options.workspace });
-  console.log(`Added ${added} records, and skipped ${skipped}.`);
+  const why =
+    skipped > 0
+      ? ' Those are there already, or have a source that is taken, or belong to an entry that is missing.'
+      : '';
+  console.log(`Added ${added} records, and skipped ${skipped}.${why}`);
 }
 
 export async function runErase(workspace: string, options: MaintenanceArguments): Promise<void> {

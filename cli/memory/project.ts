@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { realpath, stat } from 'node:fs/promises';
+import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { promisify } from 'node:util';
 import type { Origin } from '../../memory/core/origin.ts';
@@ -10,7 +10,7 @@ import type { Origin } from '../../memory/core/origin.ts';
 export interface Project {
   /** What each file's source starts with, unless a prefix is given. */
   prefix: string;
-  originOf(file: string): Promise<Origin>;
+  originOf(file: string): Origin;
 }
 
 export const slashed = (path: string): string => path.split(sep).join('/');
@@ -48,9 +48,6 @@ export async function projectOf(directory: string): Promise<Project> {
   };
   return {
     prefix: slashed(relative(parent, directory)),
-    async originOf(file) {
-      const path = join(real, file);
-      return { ...common, file: hash('sha256', path), modifiedAt: (await stat(path)).mtime.toISOString() };
-    },
+    originOf: (file) => ({ ...common, file: hash('sha256', join(real, file)) }),
   };
 }

@@ -82,14 +82,18 @@ spec:
             preStop:
               sleep: { seconds: 3 }
           resources:
-            requests: { cpu: 50m, memory: 128Mi }
+            requests: { cpu: 50m, memory: 256Mi }
             limits: { memory: 768Mi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
+          volumeMounts:
+            - { name: tmp, mountPath: /tmp }
       volumes:
+        # An export is written here before it is sent.
+        - { name: tmp, emptyDir: {} }
         - name: token
           projected:
             sources:

@@ -21,6 +21,15 @@ spec:
       prefix: 'Bearer '
       valueFrom:
         secretKeyRef: { name: cortex-memory, key: credential }
+  # The server is of no use without memory-api, so it is ready only while that is.
+  podTemplate:
+    spec:
+      containers:
+        - name: server
+          readinessProbe:
+            httpGet: { path: /readyz, port: 3007 }
+            periodSeconds: 2
+            timeoutSeconds: 5
   egress:
     internet: false
     to:

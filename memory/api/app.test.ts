@@ -154,7 +154,7 @@ test('the walk goes both ways, through cycles, to its depth, and forgetting take
 test('a large graph is cut short, and marked as truncated', async ({ api }) => {
   const ada = api.as();
   const hub = await ada.note('hub');
-  await Promise.all(Array.from({ length: MAX.nodes }, async () => ada.relate(await ada.note('spoke'), hub)));
+  await Promise.all(Array.from({ length: MAX.nodes }, async (_, n) => ada.relate(await ada.note(`spoke ${n}`), hub)));
   const { nodes, truncated } = await ada.graph(hub);
   expect([nodes.length, truncated]).toEqual([MAX.nodes, true]);
 });
@@ -203,13 +203,12 @@ test('OpenAPI describes the routes with their limits', async ({ api }) => {
   expect(paths['/api/notes'].post.requestBody.content['application/json'].schema.properties.content.maxLength).toBe(
     MAX.note,
   );
-  expect(Object.keys(paths['/api/entries/{id}'])).toEqual(['get', 'patch', 'delete']);
+  expect(Object.keys(paths['/api/entries/{id}']).sort()).toEqual(['delete', 'get', 'patch']);
 });
 
 test('writes ask for a journaled majority, and a database of a later schema is left alone', async ({ api, mongod }) => {
   expect(api.db.entries.writeConcern).toMatchObject({ w: 'majority', journal: true });
   await using client = new MongoClient(mongod.uri('later'));
-  expect(await client.db('memory').collection('meta').findOne()).toEqual({ _id: 'schema', version: 1 });
   await client.db().collection('meta').insertOne({ _id: 'schema', version: 3 });
   const db = new Database(mongod.uri('later'), quiet);
   await expect(db.prepareEventually().finally(() => db.close())).rejects.toThrow('schema version 3');

@@ -5,15 +5,13 @@ import type { FastifyInstance } from 'fastify';
 import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import { WORKSPACE_HEADER } from '../core/access.ts';
 import { ApiError } from '../core/api-error.ts';
-import { createService, type Log } from '../core/service.ts';
+import { createService } from '../core/service.ts';
 import type { AuthOptions } from './http/callers.ts';
-import type { Database } from './storage/database.ts';
 import { ownerRoutes } from './http/owners.ts';
 import { routes } from './http/routes.ts';
+import { SearchEngine, type EngineOptions } from './search/engine.ts';
 
-export interface ApiOptions extends AuthOptions {
-  db: Database;
-  log: Log;
+export interface ApiOptions extends AuthOptions, EngineOptions {
   /** The folder of the built dashboard. */
   dashboard: string;
 }
@@ -23,8 +21,9 @@ const PAGE_HEADERS = {
   'x-content-type-options': 'nosniff',
 };
 
-export async function createApi({ log, dashboard, ...options }: ApiOptions): Promise<FastifyInstance> {
-  const app = createService(log);
+export async function createApi({ dashboard, ...options }: ApiOptions): Promise<FastifyInstance> {
+  const [app, engine] = [createService(options.log), new SearchEngine(options)];
+  app.addHook('onClose', () => engine[Symbol.asyncDispose]());
   app.setValidatorCompiler(validatorCompiler);
   app.setSerializerCompiler(serializerCompiler);
   app.setSchemaErrorFormatter((faults, part) => {
@@ -46,7 +45,7 @@ export async function createApi({ log, dashboard, ...options }: ApiOptions): Pro
       security: [{ credential: [], workspace: [] }],
     },
   });
-  await app.register(routes, { prefix: '/api', ...options });
+  await app.register(routes, { prefix: '/api', ...options, engine });
   await app.register(ownerRoutes, { prefix: '/api', ...options });
   await app.register(files, { root: dashboard });
 

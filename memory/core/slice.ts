@@ -10,8 +10,5 @@ export const slice = (text: string, start: number, end: number): string =>
 
 export const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
-/** The text of a preview: one line, without the opening headings, which are shown beside the preview. */
-export const prose = (text: string): string => oneLine(text.replace(/^(\s*#{1,6} .*\r?\n)+/, '')) || oneLine(text);
-
 export const shorten = (text: string, length: number): string =>
   text.length <= length ? text : `${slice(text, 0, length - 1).trimEnd()}…`;

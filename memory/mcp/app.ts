@@ -4,6 +4,7 @@ import { createMcpHandler, McpServer, type McpRequestContext } from '@modelconte
 import type { FastifyInstance } from 'fastify';
 import { holderIn, PERSON_HEADER, refuseOtherSites, showsCredential, unauthorized } from '../core/access.ts';
 import { WORKSPACE_HEADER } from '../core/access.ts';
+import { ApiError } from '../core/api-error.ts';
 import { callApi } from '../core/client.ts';
 import { keyOf } from '../core/holder.ts';
 import { createService, type Log } from '../core/service.ts';
@@ -16,7 +17,7 @@ export interface McpOptions {
   log: Log;
 }
 
-const API_DEADLINE_MS = 60_000;
+const [API_DEADLINE_MS, PROBE_MS] = [60_000, 4000];
 
 const instructions =
   'Memory that outlives this session. Call search_knowledge before a task, and remember when something is decided.';
@@ -42,6 +43,11 @@ export function createMcp({ apiUrl, credential, version, log }: McpOptions): Fas
   const serve = toNodeHandler(handler, { onerror: (err) => log.error({ err }, 'a request failed') });
   const app = createService(log);
   app.addHook('preClose', () => handler.close());
+  app.get('/readyz', async () => {
+    const answer = await fetch(new URL('readyz', apiUrl), { signal: AbortSignal.timeout(PROBE_MS) }).catch(() => {});
+    if (!answer?.ok) throw new ApiError(503, 'memory-api is not ready');
+    return answer.text();
+  });
   app.all('/mcp', {
     async onRequest({ headers }) {
       if (credential === undefined) refuseOtherSites(headers);

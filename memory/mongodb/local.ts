@@ -2,6 +2,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { mkdir } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ensureReplicaSet, REPLICA_SET } from './replica-set.ts';
 
 /** manifests/memory/mongodb.yaml has the same settings, and gives the reasons for them. */
@@ -10,6 +11,8 @@ export const CACHE_SETTINGS = [
   '--wiredTigerEngineConfigString=eviction_dirty_target=60,eviction_dirty_trigger=80,eviction_updates_target=40,eviction_updates_trigger=60',
   '--setParameter=minSnapshotHistoryWindowInSeconds=5',
 ];
+
+const HANDOVER_MS = 10_000;
 
 export interface MongodOptions {
   program: string;
@@ -27,6 +30,14 @@ export interface Mongod {
   stop(): Promise<void>;
 }
 
+/** When this process is killed outright, the pipe closes and the shell ends mongod, which would hold its data's lock. */
+function endWithThisProcess(mongod: ChildProcess): void {
+  const script = ['-c', 'read -r _ || kill "$0"', String(mongod.pid)];
+  const shell = spawn('/bin/sh', script, { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+  shell.on('error', () => {}).stdin.on('error', () => {});
+  mongod.once('exit', () => shell.stdin.end('\n'));
+}
+
 /** Resolves once this very process listens, so that another program on the port is never taken for it. */
 export async function spawnMongod({ program, data, port, args = [] }: MongodOptions): Promise<Mongod> {
   await mkdir(data, { recursive: true, mode: 0o700 });
@@ -40,6 +51,7 @@ export async function spawnMongod({ program, data, port, args = [] }: MongodOpti
     '--setParameter=shutdownTimeoutMillisForSignaledShutdown=0',
   ];
   const child = spawn(program, [...settings, ...CACHE_SETTINGS, ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
+  child.once('spawn', () => endWithThisProcess(child));
 
   const { promise: listening, resolve, reject } = Promise.withResolvers<void>();
   let complaint = '';
@@ -59,8 +71,21 @@ export async function spawnMongod({ program, data, port, args = [] }: MongodOpti
   return { uri: `mongodb://127.0.0.1:${port}/?replicaSet=${REPLICA_SET}`, process: child, ended, stop };
 }
 
+/** The mongod of a process that has just been killed needs a moment to end. */
+async function spawnWhenFree(options: MongodOptions, deadline = Date.now() + HANDOVER_MS): Promise<Mongod> {
+  try {
+    return await spawnMongod(options);
+  } catch (error) {
+    if (!/DBPathInUse|Address already in use/.test((error as Error).message)) throw error;
+    if (Date.now() < deadline) return sleep(500).then(() => spawnWhenFree(options, deadline));
+    throw new Error(`another program has port ${options.port} or the data in ${options.data}: end it first`, {
+      cause: error,
+    });
+  }
+}
+
 export async function startMongod(options: MongodOptions): Promise<Mongod> {
-  const mongod = await spawnMongod(options);
+  const mongod = await spawnWhenFree(options);
   try {
     await ensureReplicaSet({ members: [`127.0.0.1:${options.port}`] }, { patienceMs: 30_000 });
     return mongod;

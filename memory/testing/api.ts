@@ -1,6 +1,6 @@
 // memory-api in this process, on a real MongoDB and a real socket.
 import { join } from 'node:path';
-import { createApi } from '../api/app.ts';
+import { createApi, type ApiOptions } from '../api/app.ts';
 import type { AuthOptions } from '../api/http/callers.ts';
 import { Database } from '../api/storage/database.ts';
 import { callApi, type Call } from '../core/client.ts';
@@ -38,11 +38,18 @@ export function callerAt(url: string, workspace: string, token = CREDENTIAL) {
 
 export type TestApi = Awaited<ReturnType<typeof testApi>>;
 
-export async function testApi(uri: string, auth: AuthOptions = { credential: CREDENTIAL }) {
+/** As on a laptop that cannot fetch the model. */
+const NO_MODEL = { digest: 'none', open: () => Promise.reject(new Error('there is no model')) };
+
+export async function testApi(
+  uri: string,
+  auth: AuthOptions = { credential: CREDENTIAL },
+  more: Partial<ApiOptions> = {},
+) {
   const db = new Database(uri, quiet);
   await db.prepare();
   const dashboard = join(import.meta.dirname, '../../dist/memory-web');
-  const app = await createApi({ db, log: quiet, dashboard, ...auth });
+  const app = await createApi({ db, log: quiet, dashboard, model: NO_MODEL, ...auth, ...more });
   const url = await app.listen({ host: '127.0.0.1', port: 0 });
   let workspaces = 0;
 

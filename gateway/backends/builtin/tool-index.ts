@@ -1,11 +1,12 @@
 // Finds tools among those that a caller was granted. Each server's list is indexed once, for all workspaces.
 import { LRUCache } from 'lru-cache';
 import type { JsonObject } from '../../../json/exact.ts';
-import type { Collection, Document } from '../../../search/collection.ts';
+import type { Collection } from '../../../search/collection.ts';
+import { SearchModel } from '../../../search/model.ts';
 import { openModel, type ModelChoice, type ModelHost } from '../../../search/models/open.ts';
 import { pace } from '../../../search/pace.ts';
 import type { Scope } from '../../../search/rank.ts';
-import { Searcher, type Found } from '../../../search/searcher.ts';
+import { Searcher, type Document, type Found } from '../../../search/searcher.ts';
 import { isVisibleTo } from '../../catalogue/apps.ts';
 import { exposedList, type ExposedList } from '../../catalogue/exposed-list.ts';
 import type { GrantedCatalogue } from '../../catalogue/granted.ts';
@@ -14,8 +15,8 @@ import type { Backend } from '../backend.ts';
 
 interface Indexed {
   collection: Promise<Collection>;
-  /** The positions of the tools that may be found, by the shapes of the caller's grants. */
-  findable: LRUCache<string, number[]>;
+  /** Which tools may be found, by the shapes of the caller's grants. */
+  findable: LRUCache<string, Uint8Array>;
 }
 
 interface Grant {
@@ -34,19 +35,21 @@ function documentOf({ exposed, entry: { title, description } }: Item): Document 
 }
 
 /** Judges the very list that was indexed, though its server may have another by now. */
-function findableIn({ items }: ExposedList, grants: Grant[]): number[] {
+function findableIn({ items }: ExposedList, grants: Grant[]): Uint8Array {
   const filters = grants.flatMap(({ part, backend }) => part.passes(backend, 'tools') ?? []);
-  return items.flatMap(({ name, entry }, at) =>
-    isVisibleTo('model', entry) && filters.some((passes) => passes(name)) ? at : [],
+  return Uint8Array.from(items, ({ name, entry }) =>
+    Number(isVisibleTo('model', entry) && filters.some((passes) => passes(name))),
   );
 }
 
 export class ToolIndex implements AsyncDisposable {
+  readonly #model: SearchModel;
   readonly #searcher: Searcher;
   readonly #lists = new WeakMap<ExposedList, Indexed>();
 
   constructor(choice: ModelChoice | undefined, host: ModelHost) {
-    this.#searcher = new Searcher(() => openModel(choice, host), host.log);
+    this.#model = new SearchModel(() => openModel(choice, host), host.log);
+    this.#searcher = new Searcher(this.#model);
   }
 
   /** `parts` are the caller's workspaces. A tool's exact name finds it first. */
@@ -57,9 +60,9 @@ export class ToolIndex implements AsyncDisposable {
   ): Promise<{ tools: JsonObject[]; byMeaning: Found<Scope>['byMeaning'] }> {
     const scopes = await this.scopesOf(parts);
     const { hits, byMeaning } = await this.#searcher.search(query, scopes, limit);
-    const named = scopes.flatMap(({ list, documents }) => {
+    const named = scopes.flatMap(({ list, findable }) => {
       const item = list.find(query.trim(), true);
-      return item && documents.includes(list.items.indexOf(item)) ? item : [];
+      return item && findable[list.items.indexOf(item)] ? item : [];
     });
     const items = [...named, ...hits.flatMap(({ scope, document }) => scope.list.items[document] ?? [])];
     const tools = new Map(items.map(({ exposed, entry }) => [exposed, { ...entry, name: exposed }]));
@@ -75,20 +78,20 @@ export class ToolIndex implements AsyncDisposable {
       await pace();
     }
     for (const [list, granting] of grants) {
-      const { collection, findable } = this.#lists.getOrInsertComputed(list, () => ({
+      const indexed = this.#lists.getOrInsertComputed(list, () => ({
         collection: this.#searcher.index(list.items.values().map(documentOf)),
         findable: new LRUCache({ max: KEPT_SHAPES }),
       }));
       const key = granting.map(({ part }) => part.shape).join();
-      const documents = findable.get(key) ?? findableIn(list, granting);
-      findable.set(key, documents);
-      scopes.push({ list, documents, collection: await collection });
+      const findable = indexed.findable.get(key) ?? findableIn(list, granting);
+      indexed.findable.set(key, findable);
+      scopes.push({ list, findable, collection: await indexed.collection });
       await pace();
     }
     return scopes;
   }
 
   [Symbol.asyncDispose](): Promise<void> {
-    return this.#searcher[Symbol.asyncDispose]();
+    return this.#model[Symbol.asyncDispose]();
   }
 }

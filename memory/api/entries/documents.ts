@@ -1,9 +1,9 @@
 // Ingesting a document. Only what changed at its source is written, so that a correction made in memory stays.
 import type { Filed, Filing, Origin } from '../../core/origin.ts';
 import type { Entry, NewDocument } from '../../core/schemas.ts';
-import { firstRevision, nextRevision, writeEntry, type Scope } from './entries.ts';
-import { digestOf, entryOf, ingestionOf, type EntryRecord, type Ingestion } from '../storage/records.ts';
-import { matchSource } from './sources.ts';
+import { firstRevision, madeBefore, nextRevision, writeEntry, type Scope } from './entries.ts';
+import { digestOf, entryOf, ingestionOf, requestOf, type EntryRecord, type Ingestion } from '../storage/records.ts';
+import { matchSource, type SourceMatch } from './sources.ts';
 
 const FIELDS = ['title', 'content', 'shared'] as const;
 
@@ -41,7 +41,12 @@ function revise(stored: EntryRecord, fields: NewDocument, origin: Origin) {
 /** A document that is replaced keeps its id, tags and relations, and unless told otherwise, who can see it. */
 export function ingestDocument({ db, ...holder }: Scope, fields: NewDocument, origin: Origin): Promise<Filed> {
   return db.transaction(async (session) => {
-    const { source, stored } = await matchSource({ db, ...holder, session }, fields, origin);
+    const scope = { db, ...holder, session };
+    // A document with no source is known again only by all that it holds, as after a lost reply.
+    const request = fields.source === undefined ? requestOf(firstRevision(holder, 'document', fields)) : undefined;
+    const { source, stored }: SourceMatch = request
+      ? { stored: await madeBefore(scope, request) }
+      : await matchSource(scope, fields, origin);
     const { entry, ingestion, correction } = stored
       ? revise(stored, fields, origin)
       : {
@@ -54,7 +59,7 @@ export function ingestDocument({ db, ...holder }: Scope, fields: NewDocument, or
       await db.entries.updateOne({ _id: id }, { $set: { ingestion } }, { session });
       return { ...answer, outcome: 'unchanged', chunks: await db.chunks.countDocuments({ entry: id }, { session }) };
     }
-    const chunks = await writeEntry(db, { ...entry, ingestion }, session, stored);
+    const chunks = await writeEntry(db, { ...entry, ingestion, request }, session, stored);
     return { ...answer, outcome: stored ? 'replaced' : 'created', chunks };
   });
 }

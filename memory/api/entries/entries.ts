@@ -3,12 +3,21 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ClientSession } from 'mongodb';
 import { MAX } from '../../core/limits.ts';
 import { ApiError } from '../../core/api-error.ts';
-import { mayChange, type Holder } from '../../core/holder.ts';
+import { keyOf, mayChange, type Holder } from '../../core/holder.ts';
 import type { Change, Entry, Kind, NewDocument, NewEpisode, NewNote, Version } from '../../core/schemas.ts';
 import { chunksOf } from '../search/chunks.ts';
 import type { Database } from '../storage/database.ts';
 import { SCHEMA_VERSION } from '../storage/layout.ts';
-import { entryOf, ingestionOf, newId, recordOf, visibleTo, type StoredEntry } from '../storage/records.ts';
+import {
+  entryOf,
+  ingestionOf,
+  newId,
+  recordOf,
+  requestOf,
+  visibleTo,
+  type EntryRecord,
+  type StoredEntry,
+} from '../storage/records.ts';
 
 /** Who is asking, and the database and transaction to use. */
 export interface Scope extends Holder {
@@ -33,14 +42,19 @@ export async function ownEntry(scope: Scope, id: string): Promise<StoredEntry> {
 }
 
 /** Release 0.1.0 knows neither people nor versions, and refuses the database after this. */
-export async function raiseSchema(db: Database, session: ClientSession): Promise<void> {
+async function raiseSchema(db: Database, session: ClientSession): Promise<void> {
   const version = SCHEMA_VERSION;
   await db.meta.updateOne({ _id: 'schema', version: { $lt: version } }, { $set: { version } }, { session });
 }
 
 const textOf = ({ title, content, tags }: Version): unknown[] => [title, content, tags];
 
-async function keepVersion(db: Database, entry: string, earlier: Version, session: ClientSession): Promise<void> {
+export async function keepVersion(
+  db: Database,
+  entry: string,
+  earlier: Version,
+  session: ClientSession,
+): Promise<void> {
   const { revision, updatedAt, title, content, tags } = earlier;
   await raiseSchema(db, session);
   await db.versions.insertOne({ entry, revision, updatedAt, title, content, tags }, { session });
@@ -89,8 +103,25 @@ export const nextRevision = (entry: Entry, fields: Partial<Entry>): Entry => ({
   revision: entry.revision + 1,
 });
 
-export async function addEntry({ db, ...holder }: Scope, kind: Kind, fields: NewNote | NewEpisode): Promise<Entry> {
-  const entry = firstRevision(holder, kind, fields);
+/** The entry that the same request has made before, if it has not been edited since. */
+export async function madeBefore({ db, session, ...holder }: Scope, request: string): Promise<EntryRecord | undefined> {
+  return (await db.entries.findOne({ owner: keyOf(holder), request, revision: 1 }, { session })) ?? undefined;
+}
+
+/** A caller whose reply was lost sends the note again, and gets the one that was stored. */
+export function addNote(scope: Scope, fields: NewNote): Promise<Entry> {
+  const entry = firstRevision(scope, 'note', fields);
+  const request = requestOf(entry);
+  return scope.db.transaction(async (session) => {
+    const stored = await madeBefore({ ...scope, session }, request);
+    if (!stored) await writeEntry(scope.db, { ...entry, request }, session);
+    return stored ? entryOf(stored) : entry;
+  });
+}
+
+/** A message that repeats an earlier one is stored too, since people do say the same thing twice. */
+export async function addEpisode({ db, ...holder }: Scope, fields: NewEpisode): Promise<Entry> {
+  const entry = firstRevision(holder, 'episode', fields);
   await db.transaction((session) => writeEntry(db, entry, session));
   return entry;
 }
@@ -120,8 +151,8 @@ export async function deleteEntries(db: Database, ids: string[]): Promise<void> 
     await db.versions.deleteMany({ entry: any }, { session });
     await db.relations.deleteMany(touching, { session });
   });
-  // The transaction does not see a relation that was stored while it ran.
-  await db.relations.deleteMany(touching);
+  // The transaction does not see a relation that was stored while it ran, nor a version that was imported.
+  await Promise.all([db.relations.deleteMany(touching), db.versions.deleteMany({ entry: any })]);
 }
 
 export async function deleteEntry(scope: Scope, id: string): Promise<void> {

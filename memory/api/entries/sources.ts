@@ -1,8 +1,8 @@
 // Finds the stored document that a text is a new version of. Files of different projects can have the same source.
 import { keyOf } from '../../core/holder.ts';
 import { MAX } from '../../core/limits.ts';
-import type { Origin } from '../../core/origin.ts';
 import { ApiError } from '../../core/api-error.ts';
+import { isSameFile, type FilesOfFolder, type Folder, type Origin } from '../../core/origin.ts';
 import type { NewDocument } from '../../core/schemas.ts';
 import type { Scope } from './entries.ts';
 import { digestOf, type EntryRecord } from '../storage/records.ts';
@@ -13,10 +13,6 @@ export interface SourceMatch {
 }
 
 type Candidate = Pick<EntryRecord, '_id' | 'source' | 'ingestion'>;
-
-/** The repository decides if both sides name one, since CI checks different projects out at the same path. */
-const isFrom = ({ ingestion }: Candidate, { file, repository }: Origin): boolean =>
-  ingestion?.repository && repository ? ingestion.repository === repository : ingestion?.file === file;
 
 /** A document with no record of its file needs the very same text, since projects made from one template differ little. */
 const cameWith = (stored: EntryRecord, content: string): boolean =>
@@ -44,8 +40,24 @@ export async function matchSource(scope: Scope, fields: NewDocument, origin: Ori
     .find({ $or: [source, withProject].map((match) => ({ owner, source: match })) }, { session })
     .project<Candidate>({ source: 1, ingestion: 1 })
     .toArray();
-  const own = candidates.find((one) => isFrom(one, origin));
+  const own = candidates.find(({ ingestion = {} }) => isSameFile(ingestion, origin));
   const stored = await read(own?.source);
   const isOwn = stored && (own || (!stored.ingestion?.file && cameWith(stored, fields.content)));
   return isOwn ? { source: stored.source, stored } : { source: freeSource(source, origin.project, candidates) };
+}
+
+/** The caller's documents that `cortex memory ingest` has made from files. */
+export async function listFiles({ db, ...holder }: Scope, { prefix, after }: Folder): Promise<FilesOfFolder> {
+  const source = { $gte: prefix, $lt: `${prefix}\u{10ffff}`, ...(after && { $gt: after }) };
+  const found = db.entries.find(
+    { owner: keyOf(holder), source, 'ingestion.file': { $exists: true } },
+    { sort: { source: 1 }, limit: MAX.page },
+  );
+  const files = found.map(({ _id: id, source = '', title = '', content, ingestion }) => ({
+    ...ingestion,
+    id,
+    source,
+    isCorrected: digestOf(title) !== ingestion?.title || digestOf(content) !== ingestion.content,
+  }));
+  return { files: await files.toArray() };
 }

@@ -1,27 +1,30 @@
 // The routes under /api that workspaces call, each with the tools that its caller must be granted.
-import { Readable } from 'node:stream';
 import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import { toolsToEdit, type Tool } from '../../core/grants.ts';
-import { filed, origin } from '../../core/origin.ts';
-import { ApiError } from '../../core/api-error.ts';
+import { toolsToEdit } from '../../core/grants.ts';
+import { filed, filesOfFolder, folder, origin } from '../../core/origin.ts';
 import * as schemas from '../../core/schemas.ts';
-import { exportLines, imported, importLines } from '../maintenance/archive.ts';
+import type { Log } from '../../core/service.ts';
+import { listFiles } from '../entries/sources.ts';
+import type { SearchEngine } from '../search/engine.ts';
+import { archiveRoutes } from './archive.ts';
+import { auditChanges } from './audit.ts';
 import { browsingRoutes } from './browsing.ts';
 import { demand, identify, type AuthOptions } from './callers.ts';
 import type { Database } from '../storage/database.ts';
 import { ingestDocument } from '../entries/documents.ts';
-import { addEntry, changeEntry, deleteEntry, readEntry } from '../entries/entries.ts';
+import { addEpisode, addNote, changeEntry, deleteEntry, readEntry } from '../entries/entries.ts';
 import { deleteRelation, relate, walk } from '../entries/graph.ts';
-import { changeableBy } from '../storage/records.ts';
-import { searchEntries } from '../search/search.ts';
+import { backlogOf, searchEntries } from '../search/search.ts';
 import { callerOf, params, route, runnerOn } from './route.ts';
 import { versionRoutes } from './versions.ts';
 
-const JSON_LINES = 'application/x-ndjson';
-
-export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = (app, options, done) => {
-  const { db } = options;
+export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database; engine: SearchEngine; log: Log }> = (
+  app,
+  options,
+  done,
+) => {
+  const { db, engine } = options;
   const run = runnerOn(db);
 
   app.decorateRequest('caller', null);
@@ -30,18 +33,18 @@ export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = 
     request.setDecorator('caller', await identify(request.headers, options));
     demand(callerOf(request), request.routeOptions.config.tools ?? []);
   });
-  app.addContentTypeParser(JSON_LINES, (_request, body, parsed) => parsed(null, body));
+  auditChanges(app, options.log);
 
   app.get('/identity', route('Who is calling, and with which tools', [], {}, schemas.identity), callerOf);
 
   app.post('/notes', route('Store a note', ['remember'], { body: schemas.newNote }, schemas.saved), (request) =>
-    run(request, (scope) => addEntry(scope, 'note', request.body)),
+    run(request, (scope) => addNote(scope, request.body)),
   );
 
   app.post(
     '/episodes',
     route('Store a message of a conversation', ['store_episodic'], { body: schemas.newEpisode }, schemas.saved),
-    (request) => run(request, (scope) => addEntry(scope, 'episode', request.body)),
+    (request) => run(request, (scope) => addEpisode(scope, request.body)),
   );
 
   const fromFile = { body: schemas.newDocument, querystring: origin };
@@ -49,8 +52,19 @@ export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = 
     run(request, (scope) => ingestDocument(scope, request.body, request.query)),
   );
 
+  const ofFolder = { querystring: folder };
+  app.get(
+    '/files',
+    route("List the documents of a folder's files", ['search_knowledge'], ofFolder, filesOfFolder),
+    (request) => run(request, (scope) => listFiles(scope, request.query)),
+  );
+
   app.post('/search', route('Search', ['search_knowledge'], { body: schemas.search }, schemas.hits), (request) =>
-    run(request, async (scope) => ({ results: await searchEntries(scope, request.body), more: false })),
+    run(request, (scope) => searchEntries(engine, scope, request.body)),
+  );
+
+  app.get('/backlog', route('What search has yet to embed', ['search_knowledge'], {}, schemas.backlog), (request) =>
+    run(request, (scope) => backlogOf(engine, scope)),
   );
 
   app.patch(
@@ -88,23 +102,8 @@ export const routes: FastifyPluginCallbackZod<AuthOptions & { db: Database }> = 
       run(request, (scope) => deleteRelation(scope, request.params.id)).then(() => ({ forgotten: request.params.id })),
   );
 
-  const reading: Tool[] = ['search_knowledge', 'recall', 'query_graph'];
-  const schema = { summary: 'All that the caller may change, as JSON Lines' };
-  app.get('/export', { config: { tools: reading }, schema }, async (request, reply) => {
-    const lines = await run(request, async (scope) => Readable.from(exportLines(db, changeableBy(scope))));
-    return reply.type(JSON_LINES).send(lines);
-  });
-
-  const writing: Tool[] = ['remember', 'ingest_document', 'store_episodic', 'relate'];
-  app.post(
-    '/import',
-    route(`Add the records of an export, sent as ${JSON_LINES}`, writing, {}, imported),
-    (request) => {
-      if (!(request.body instanceof Readable)) throw new ApiError(415, `The Content-Type must be ${JSON_LINES}`);
-      return importLines(db, request.body, { caller: callerOf(request) });
-    },
-  );
   app.register(browsingRoutes, { db });
   app.register(versionRoutes, { db });
+  app.register(archiveRoutes, { db });
   done();
 };

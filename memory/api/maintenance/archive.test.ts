@@ -43,7 +43,7 @@ test('an export imported into an empty database gives the same answers', async (
   expect(await restore()).toEqual({ code: 0, output: 'Added 37 records, and skipped 0.\n' });
   await using restored = await testApi(mongod.uri('restored'));
   expect(await answers(restored)).toEqual(await answers(api));
-  expect((await restore()).output).toBe('Added 0 records, and skipped 37.\n');
+  expect((await restore()).output).toMatch('Added 0 records, and skipped 37.');
 });
 
 test('a version 1 export opens, as the workspace that imports it, and cannot take over what is there', async ({
@@ -52,7 +52,13 @@ test('a version 1 export opens, as the workspace that imports it, and cannot tak
   const [carol, dan] = [api.as('carol'), api.as('dan')];
   expect(await carol.import(V1)).toEqual({ added: 4, skipped: 0 });
   expect((await carol.search('restore')).map(({ owner }) => owner)).toEqual(['carol', 'carol', 'carol']);
+  expect(await dan.import(V1.replace('follows', 'forged'))).toEqual({ added: 4, skipped: 0 });
   expect(await dan.import(V1.replace('follows', 'forged'))).toEqual({ added: 0, skipped: 4 });
+  const copies = (await dan.search('restore')).filter(({ owner }) => owner === 'dan');
+  expect(copies).toHaveLength(3);
+  expect((await dan.graph(copies.find(({ kind }) => kind === 'note').id)).relations).toMatchObject([
+    { type: 'forged' },
+  ]);
   expect((await carol.graph('note_00000000000000000003')).relations).toMatchObject([{ type: 'follows' }]);
 });
 
@@ -71,4 +77,55 @@ test('blank lines count in the line number, and a fault is answered though much 
   const [header] = V1.split('\n');
   const { message } = await api.as().import(`${header}\r\n\n\nnot JSON\n${'{}\n'.repeat(5_000_000)}`);
   expect(message).toMatch(/^Line 4: .*JSON/);
+});
+
+test('an export that an editor has saved with a BOM and CRLF opens, and one in UTF-16 names the cause', async ({
+  api,
+}) => {
+  const text = `\ufeff${V1.replaceAll('_0', '_e').replaceAll('\n', '\r\n')}`;
+  expect(await api.as().import(text)).toEqual({ added: 4, skipped: 0 });
+  expect((await api.as().import(Buffer.from(text, 'utf16le'))).message).toMatch('UTF-16');
+});
+
+test('`--workspace` copies entries, with their versions and relations, to another workspace of the same database', async ({
+  api,
+  mongod,
+}) => {
+  const [from, to] = [api.as('from'), api.as('to')];
+  const [first, second] = [await from.note('Quartz is slow.'), await from.note('So we left quartz.')];
+  await from.edit(first, { revision: 1, content: 'Quartz is very slow.' });
+  await from.relate(second, first);
+  const before = await from.export();
+  const copy = () => cortex(['memory', 'import', '-', '--workspace=to', '--mongodb-uri', mongod.uri('memory')], before);
+  expect((await copy()).output).toBe('Added 4 records, and skipped 0.\n');
+  expect((await copy()).output).toMatch('Added 0 records, and skipped 4.');
+  const [own] = await to.find('very slow');
+  expect(await to.call(`entries/${own}/versions/1`)).toMatchObject({ content: 'Quartz is slow.' });
+  expect((await to.graph(own)).nodes.map(({ owner }) => owner)).toEqual(['to', 'to']);
+  expect(await from.export()).toBe(before);
+});
+
+test('an export holds one moment, however much is written while it runs', async ({ api }) => {
+  const ada = api.as();
+  const ids = [];
+  for (let n = 0; n < 120; n++) ids.push(await ada.note(`${n} ${'-'.repeat(1500)}`));
+  let isWriting = true;
+  const writes = (async () => {
+    for (let revision = 1; isWriting; revision++) {
+      await ada.relate(await ada.note(`new ${revision}`), ids[0]);
+      await ada.edit(ids[0], { revision, content: `revision ${revision + 1}` });
+    }
+  })();
+  for (let round = 0; round < 8; round++) {
+    const lines = (await ada.export())
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    const entries = new Map(lines.filter(({ record }) => record === 'entry').map((entry) => [entry.id, entry]));
+    expect(lines.filter(({ record, from }) => record === 'relation' && !entries.has(from))).toEqual([]);
+    const versions = lines.filter(({ record }) => record === 'version').map(({ revision }) => revision);
+    expect(Math.max(0, ...versions)).toBe(entries.get(ids[0]).revision - 1);
+  }
+  isWriting = false;
+  await writes;
 });

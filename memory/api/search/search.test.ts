@@ -1,9 +1,8 @@
 import * as fc from 'fast-check';
-import { MongoClient } from 'mongodb';
 import { expect } from 'vitest';
 import { MAX } from '../../core/limits.ts';
+import { testApi } from '../../testing/api.ts';
 import { test } from '../../testing/fixtures.ts';
-import { COMMON } from './search.ts';
 
 test('one search covers all three kinds, with stemming, a snippet and the source', async ({ api }) => {
   const ada = api.as();
@@ -85,7 +84,7 @@ test('a query is text, never an operator or a pattern', async ({ api }) => {
   );
 });
 
-test('stopping early gives the same first results as scoring everything', async ({ api }) => {
+test('a small limit gives the first results of a large one', async ({ api }) => {
   const ada = api.as();
   const word = fc.nat(99).map((n) => `w${String.fromCharCode(97 + Math.floor(Math.sqrt(n)))}`);
   const text = fc.array(word, { minLength: 1, maxLength: 8 }).map((words) => words.join(' '));
@@ -98,27 +97,75 @@ test('stopping early gives the same first results as scoring everything', async 
   );
 });
 
-test('an old entry is found by common words together, or by its tag', async ({ api }) => {
+test('an old best match is found behind thousands of newer ones', async ({ api }) => {
   const ada = api.as();
-  const old = await ada.note('alpha with beta', { tags: ['early'] });
-  for (const word of ['alpha', 'beta', 'alpha', 'beta']) await ada.ingest(`# h\n${word}\n`.repeat(COMMON * 0.6));
-  expect((await ada.find('alpha beta'))[0]).toBe(old);
-  expect(await ada.find('alpha', { tags: ['early'] })).toEqual([old]);
+  const old = await ada.note('Alpha it is, alpha.', { title: 'Alpha', tags: ['early'] });
+  for (let n = 0; n < 2; n++) await ada.ingest(`# h${n}\nalpha and other words\n`.repeat(1500));
+  expect((await ada.find('alpha'))[0]).toBe(old);
+  expect(await ada.find('words alpha', { tags: ['early'] })).toEqual([old]);
 });
 
-test('common words are looked up together through the sparsest word, wherever it stands in the query', async ({
+test('a plural or a version of a name is found by the name', async ({ api }) => {
+  const ada = api.as();
+  const [tokens, login] = [await ada.note('JWTs expire hourly.'), await ada.note('We log in with OAuth2.')];
+  expect([await ada.find('JWT'), await ada.find('oauth')]).toEqual([[tokens], [login]]);
+});
+
+test('a kind filters, an id finds its entry, and results go on past the first page', async ({ api }) => {
+  const ada = api.as();
+  const notes: string[] = [];
+  for (let n = 0; n < 30; n++) notes.push(await ada.note(`Pager duty ${n}`));
+  const [message, mention] = [await ada.say('monday', 'Pager duty'), await ada.note(`See ${notes[3]}.`)];
+  expect(await ada.find('pager', { kind: 'episode' })).toEqual([message]);
+  expect(await ada.find(` ${notes[3]} `, { limit: 2 })).toEqual([notes[3], mention]);
+  expect(await api.as().find(notes[3])).toEqual([]);
+  const page = (skip: number) => ada.call('search', { body: { query: 'pager', kind: 'note', limit: 25, skip } });
+  const pages = [await page(0), await page(25)];
+  expect(pages.map(({ more }) => more)).toEqual([true, false]);
+  expect(pages.flatMap(({ results }) => results.map(({ id }) => id))).toEqual(notes.toReversed());
+});
+
+test('a reply is found by the words of its question, in its own conversation and until that is forgotten', async ({
   api,
-  mongod,
 }) => {
   const ada = api.as();
-  const old = await ada.note('dense with sparse');
-  for (const word of ['sparse', 'dense', 'dense']) await ada.ingest(`# h\n${word}\n`.repeat(COMMON));
-  await using client = new MongoClient(mongod.uri('memory'));
-  await client.db().setProfilingLevel('all');
-  for (const query of ['dense sparse', 'sparse dense']) expect((await ada.find(query))[0]).toBe(old);
-  await client.db().setProfilingLevel('off');
-  const [costliest] = await client.db().collection('system.profile').find().sort({ docsExamined: -1 }).toArray();
-  expect(costliest.docsExamined).toBe(COMMON + 1);
+  const question = await ada.say('monday', 'Which region do we deploy to?');
+  await ada.say('tuesday', 'Good morning.');
+  const reply = await ada.say('monday', 'Frankfurt, as before.', 'assistant');
+  expect(await ada.find('deploy region')).toEqual([question, reply]);
+  await ada.forget(question);
+  expect(await ada.find('deploy region')).toEqual([]);
+});
+
+test('a snippet is plain text, in which names keep their signs', async ({ api }) => {
+  const ada = api.as();
+  await ada.ingest(
+    '---\ntitle: T\n---\n# Plan\n<!-- draft -->\n\n| a | b |\n|---|---|\n| **bold** | [link](http://x) |\n\n- `Vec<T>` in __init__.py, Map<K>',
+  );
+  expect((await ada.search('bold'))[0].snippet).toBe('a b bold link Vec<T> in __init__.py, Map<K>');
+});
+
+test('what one replica has acknowledged, another finds at once', async ({ api, mongod }) => {
+  await using other = await testApi(mongod.uri('memory'));
+  const [here, there, busy] = [api.as('replicas'), other.as('replicas'), api.as()];
+  for (let n = 0; n < 20; n++) {
+    await busy.ingest(`# h\nnoise ${n}\n`.repeat(100));
+    const id = await here.note(`zebra${'x'.repeat(n)}`);
+    expect(await there.find(`zebra${'x'.repeat(n)}`)).toEqual([id]);
+    await here.edit(id, { revision: 1, content: 'gone' });
+    expect(await there.find(`zebra${'x'.repeat(n)}`)).toEqual([]);
+  }
+});
+
+test('spaces take turns in a small memory, and one that cannot fit names the cause', async ({ mongod }) => {
+  await using small = await testApi(mongod.uri('small'), undefined, { indexBytes: 300_000 });
+  const all = [small.as(), small.as(), small.as()];
+  for (const one of all) await one.ingest('# h\nsome text\n'.repeat(600));
+  for (const one of [...all, ...all]) expect(await one.find('text')).toHaveLength(1);
+  const large = small.as();
+  await large.ingest('# h\nsome text\n'.repeat(2000));
+  await expect(large.find('text')).rejects.toThrow('raise its memory limit');
+  expect(await all[0].find('text')).toHaveLength(1);
 });
 
 test("another workspace's text has no effect on scores", async ({ api }) => {

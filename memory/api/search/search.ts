@@ -1,162 +1,103 @@
-// BM25 over MongoDB's index of terms. A `$text` index knows nothing of how rare a word is, reads quotes and minus
-// signs as operators, cannot split CJK text or identifiers, and scores every match however many there are.
-import type { Filter } from 'mongodb';
-import { MAX } from '../../core/limits.ts';
-import type { Hit, Search } from '../../core/schemas.ts';
-import { queryTerms } from '../../../search/terms.ts';
-import { BOUNDED } from '../storage/database.ts';
+// One search: ranks the chunks that the caller can see, and describes the entries of the best.
+import { patiently } from '../../../search/model.ts';
+import { best, score, type Hit as Found, type Wholes } from '../../../search/rank.ts';
+import { entryId, type Backlog, type Hit, type Hits, type Search } from '../../core/schemas.ts';
 import type { Scope } from '../entries/entries.ts';
-import { BY_TAG, BY_TERM } from '../storage/layout.ts';
-import { OPENING_ONLY, summaryOf, visibleTo, type ChunkRecord, type EntryRecord } from '../storage/records.ts';
+import { OPENING_ONLY, summaryOf, visibleTo, type EntryRecord } from '../storage/records.ts';
+import type { SearchEngine } from './engine.ts';
 import { snippetOf } from './snippet.ts';
+import type { Chunk, Space, SpaceScope } from './space.ts';
 
-/** A term's count stops here, and only this many of its chunks, the newest, are scored. */
-export const COMMON = 2000;
-/** Rarity is relative to the query's commonest term, or to this floor, since counting all chunks would be slow. */
-const LEAST_CORPUS = 50;
-
-interface Term {
-  term: string;
-  count: number;
-  rarity: number;
-}
-
-interface Scored {
-  /** The entry's id. */
-  _id: string;
+interface Ranked {
+  entry: string;
   chunk: string;
   score: number;
-  updatedAt: string;
 }
 
-type Hint = typeof BY_TERM | typeof BY_TAG;
+/** It was chosen on the last five conversations of LoCoMo. */
+const WORDS_WEIGHT = 1.5;
+/** A search embeds so small a backlog itself, so that what was just stored is found by its meaning too. */
+const [SMALL_BACKLOG, SMALL_BACKLOG_MS] = [32, 1000];
 
-const countOf = ({ db, ...caller }: Scope, filter: Filter<ChunkRecord>, hint: Hint): Promise<number> =>
-  db.chunks.countDocuments({ ...visibleTo(caller), ...filter }, { hint, limit: COMMON, ...BOUNDED });
+const chunkOf = ({ scope, document }: Found<SpaceScope>): Chunk => scope.space.chunks[document] as Chunk;
 
-/** Returns the query's terms, rarest first. Only visible chunks count, so a score reveals nothing of others. */
-async function termsOf(scope: Scope, query: string): Promise<Term[]> {
-  const counted = await Promise.all(
-    queryTerms(query)
-      .slice(0, MAX.queryTerms)
-      .map(async (term) => ({ term, count: await countOf(scope, { terms: term }, BY_TERM) })),
-  );
-  const corpus = Math.max(LEAST_CORPUS, ...counted.map(({ count }) => count));
-  return counted
-    .filter(({ count }) => count > 0)
-    .map((term) => ({ ...term, rarity: Math.log(1 + corpus / term.count) }))
-    .sort((a, b) => a.count - b.count);
+/** Of entries that match equally well, the latest leads. */
+const ENTRIES: Wholes<SpaceScope> = {
+  of: (hit) => chunkOf(hit).entry,
+  compare: (a, b) => chunkOf(b).time - chunkOf(a).time || chunkOf(a).entry.localeCompare(chunkOf(b).entry),
+};
+
+const backlogIn = (spaces: Space[]): number => spaces.reduce((sum, { backlog }) => sum + backlog.size, 0);
+
+const spacesOf = (engine: SearchEngine, scope: Scope): Promise<Space[]> =>
+  engine.spaces.current(visibleTo(scope).space.$in);
+
+export async function backlogOf(engine: SearchEngine, scope: Scope): Promise<Backlog> {
+  return { chunks: backlogIn(await spacesOf(engine, scope)), hasModel: engine.model.isOpen };
 }
 
-const scoreFor = ({ term, rarity }: Term): object => ({
-  $let: {
-    vars: { at: { $indexOfArray: ['$terms', { $literal: term }] } },
-    in: { $cond: [{ $lt: ['$$at', 0] }, 0, { $multiply: [rarity, { $arrayElemAt: ['$weights', '$$at'] }] }] },
-  },
-});
-
-class Ranking {
-  readonly #best = new Map<string, Scored>();
-  readonly #scope: Scope;
-  readonly #terms: Term[];
-  readonly #search: Search;
-
-  constructor(scope: Scope, terms: Term[], search: Search) {
-    [this.#scope, this.#terms, this.#search] = [scope, terms, search];
-  }
-
-  /** Scores the chunks that match the filter against all terms of the query, and keeps each entry's best chunk. */
-  async consider(filter: Filter<ChunkRecord>, hint: Hint): Promise<void> {
-    const { tags = [], limit } = this.#search;
-    const pipeline = [
-      { $match: { ...visibleTo(this.#scope), ...filter, ...(tags.length > 0 && { tags: { $all: tags } }) } },
-      { $sort: { updatedAt: -1, _id: 1 } },
-      { $limit: COMMON },
-      { $project: { entry: 1, offset: 1, updatedAt: 1, score: { $add: this.#terms.map(scoreFor) } } },
-      { $sort: { score: -1, offset: 1 } },
-      {
-        $group: {
-          _id: '$entry',
-          chunk: { $first: '$_id' },
-          score: { $first: '$score' },
-          updatedAt: { $first: '$updatedAt' },
-        },
-      },
-      { $sort: { score: -1, updatedAt: -1, _id: 1 } },
-      { $limit: limit },
-    ];
-    for await (const scored of this.#scope.db.chunks.aggregate<Scored>(pipeline, { hint, ...BOUNDED })) {
-      if (scored.score > (this.#best.get(scored._id)?.score ?? 0)) this.#best.set(scored._id, scored);
-    }
-  }
-
-  top(): Scored[] {
-    return [...this.#best.values()]
-      .sort((a, b) => b.score - a.score || b.updatedAt.localeCompare(a.updatedAt) || a._id.localeCompare(b._id))
-      .slice(0, this.#search.limit);
-  }
-
-  /** Whether a chunk that has only these terms could still be among the results. */
-  hasRoomFor(terms: Term[]): boolean {
-    const last = this.top()[this.#search.limit - 1];
-    return terms.reduce((sum, { rarity }) => sum + rarity, 0) > (last?.score ?? 0);
-  }
+async function embedSmallBacklog(engine: SearchEngine, spaces: Space[]): Promise<void> {
+  const count = backlogIn(spaces);
+  if (count === 0 || count > SMALL_BACKLOG) return;
+  const ids = spaces.flatMap(({ backlog }) => [...backlog]);
+  await patiently(engine.backlog.work({ _id: { $in: ids } }), SMALL_BACKLOG_MS);
+  await engine.spaces.feed.catchUp();
 }
 
-/** When the oldest of the chunks that are scored for a common term was written. The sparser the term, the earlier. */
-async function horizonOf({ db, ...caller }: Scope, term: string): Promise<string> {
-  const oldest = await db.chunks.findOne<Pick<ChunkRecord, 'updatedAt'>>(
-    { ...visibleTo(caller), terms: term },
-    { hint: BY_TERM, sort: { updatedAt: -1 }, skip: COMMON - 1, projection: { _id: 0, updatedAt: 1 }, ...BOUNDED },
-  );
-  return oldest?.updatedAt ?? '';
-}
-
-/** With `$all`, MongoDB reads every chunk of the first term. Here only the sparsest term can use the index. */
-async function havingAll(scope: Scope, common: Term[]): Promise<Filter<ChunkRecord>> {
-  const dated = await Promise.all(common.map(async ({ term }) => ({ term, horizon: await horizonOf(scope, term) })));
-  const [sparsest, ...others] = dated.sort((a, b) => a.horizon.localeCompare(b.horizon)).map(({ term }) => term);
-  return { terms: sparsest, $nor: others.map((term) => ({ terms: { $ne: term } })) };
-}
-
-async function rank(scope: Scope, terms: Term[], search: Search): Promise<Scored[]> {
-  const ranking = new Ranking(scope, terms, search);
-  const [tag] = search.tags ?? [];
-  if (tag !== undefined && (await countOf(scope, { tags: tag }, BY_TAG)) < COMMON) {
-    await ranking.consider({}, BY_TAG);
-    return ranking.top();
-  }
-  const common = terms.filter(({ count }) => count >= COMMON);
-  for (const [index, { term }] of terms.entries()) {
-    if (!ranking.hasRoomFor(terms.slice(index))) break;
-    // A chunk with all of the common words is found however old it is.
-    if (common.length > 1 && term === common[0]?.term) {
-      await ranking.consider(await havingAll(scope, common), BY_TERM);
-    }
-    await ranking.consider({ terms: term }, BY_TERM);
-  }
-  return ranking.top();
-}
-
-export async function searchEntries(scope: Scope, search: Search): Promise<Hit[]> {
-  const { db, ...caller } = scope;
-  const terms = await termsOf(scope, search.query);
-  if (terms.length === 0) return [];
-  const top = await rank(scope, terms, search);
+async function describe({ db, ...caller }: Scope, ranked: Ranked[], query: string): Promise<Hit[]> {
   const among = (ids: string[]) => ({ _id: { $in: ids }, ...visibleTo(caller) });
   const byId = { hint: { _id: 1 } };
+  const projection = { section: 1, offset: 1, text: 1 };
   const [chunks, entries] = await Promise.all([
-    db.chunks.find(among(top.map(({ chunk }) => chunk)), { ...byId, projection: { terms: 0, weights: 0 } }).toArray(),
-    db.entries.aggregate<EntryRecord>([{ $match: among(top.map(({ _id }) => _id)) }, OPENING_ONLY], byId).toArray(),
+    db.chunks.find(among(ranked.map(({ chunk }) => chunk)), { ...byId, projection }).toArray(),
+    db.entries
+      .aggregate<EntryRecord>([{ $match: among(ranked.map(({ entry }) => entry)) }, OPENING_ONLY], byId)
+      .toArray(),
   ]);
-  const rarities = new Map(terms.map(({ term, rarity }) => [term, rarity]));
-  return top.flatMap((scored): Hit[] => {
-    const chunk = chunks.find(({ _id }) => _id === scored.chunk);
-    const entry = entries.find(({ _id }) => _id === scored._id);
+  return ranked.flatMap((one): Hit[] => {
+    const chunk = chunks.find(({ _id }) => _id === one.chunk);
+    const entry = entries.find(({ _id }) => _id === one.entry);
     // The entry was deleted, or made private, after it was ranked.
     if (!chunk || !entry) return [];
     const { section, offset, text } = chunk;
-    const score = Number(scored.score.toPrecision(3));
-    return [{ ...summaryOf(entry), snippet: snippetOf(text, rarities), section, offset, score }];
+    return [
+      {
+        ...summaryOf(entry),
+        snippet: snippetOf(text, query),
+        section,
+        offset,
+        score: Number(one.score.toPrecision(3)),
+      },
+    ];
   });
+}
+
+function noteOn(hasVector: boolean, backlog: number): string | undefined {
+  if (!hasVector) return 'The search model is not available, so this search went by words alone.';
+  return backlog > 0 ? `${backlog} chunks are still being indexed, and were searched by their words alone.` : undefined;
+}
+
+export async function searchEntries(engine: SearchEngine, scope: Scope, search: Search): Promise<Hits> {
+  const { query: text, skip, limit } = search;
+  const [spaces, vector] = await Promise.all([spacesOf(engine, scope), engine.model.embedQuery(text)]);
+  if (vector) await embedSmallBacklog(engine, spaces);
+
+  // An id has no meaning to match. Its entry leads, and those that mention it follow.
+  const { data: id } = entryId.safeParse(text.trim());
+  const scopes = spaces.map((space) => space.scopeFor(search));
+  const scored = score({ text, vector: id ? undefined : vector, wordsWeight: WORDS_WEIGHT }, scopes);
+  for (const {
+    scope: { space, findable },
+    scores,
+  } of scored) {
+    space.conversations.lift(scores, findable);
+    const named = id === undefined ? -1 : space.chunks.findIndex((chunk) => chunk?.id === `${id}:0`);
+    if (findable[named]) scores[named] = 1 + WORDS_WEIGHT;
+  }
+  const hits = best(scored, skip + limit + 1, ENTRIES);
+  const ranked = hits
+    .slice(skip, skip + limit)
+    .map((hit) => ({ entry: chunkOf(hit).entry, chunk: chunkOf(hit).id, score: hit.score }));
+  const note = noteOn(vector !== undefined, backlogIn(spaces));
+  return { results: await describe(scope, ranked, text), more: hits.length > skip + limit, note };
 }

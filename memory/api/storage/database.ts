@@ -13,6 +13,8 @@ const PATIENCE_MS = 2000;
 const RETRY_FOR_MS = 20_000;
 /** MaxTimeMSExpired, WriteConcernTimeout, and the server's ways to say that it is stepping down or stopping. */
 const PASSING_FAULTS = new Set<unknown>([50, 64, 91, 189, 10107, 11600, 11602, 13435, 13436]);
+/** NoSuchTransaction and TransactionExceededLifetimeLimitSeconds. */
+const TRANSACTION_EXPIRED = new Set<unknown>([251, 290]);
 
 /** Options for a read whose cost depends on what is stored. */
 export const BOUNDED = { maxTimeMS: 10_000 };
@@ -106,6 +108,21 @@ export class Database {
       return work(session);
     };
     return this.#client.withSession((session) => session.withTransaction(attempt));
+  }
+
+  /** Every read of `work` sees the database as it was at the first. */
+  snapshot(work: (session: ClientSession) => Promise<void>): Promise<void> {
+    return this.#client.withSession(async (session) => {
+      session.startTransaction({ readConcern: 'snapshot' });
+      await work(session).catch((error: unknown) => {
+        if (!(error instanceof MongoError && TRANSACTION_EXPIRED.has(error.code))) throw error;
+        throw new ApiError(
+          503,
+          'MongoDB ended the snapshot. Try again, one workspace at a time if it took over a minute',
+        );
+      });
+      await session.commitTransaction();
+    });
   }
 
   async close(): Promise<void> {

@@ -10,17 +10,19 @@ const FIRST_VERSION = 1;
 
 export class LaterSchema extends Error {}
 
-export const BY_TERM = { space: 1, terms: 1, updatedAt: -1, _id: 1 } as const;
-export const BY_TAG = { space: 1, tags: 1, updatedAt: -1, _id: 1 } as const;
-
 const INDEXES: Record<string, IndexDescription[]> = {
   entries: [
     { key: { space: 1, kind: 1, updatedAt: -1, _id: -1 } },
     { key: { owner: 1, _id: 1 } },
     { key: { owner: 1, source: 1 }, unique: true, partialFilterExpression: { source: { $exists: true } } },
+    {
+      key: { owner: 1, request: 1 },
+      unique: true,
+      partialFilterExpression: { request: { $exists: true }, revision: 1 },
+    },
     { key: { owner: 1, sessionId: 1, createdAt: 1, _id: 1 }, partialFilterExpression: { kind: 'episode' } },
   ],
-  chunks: [{ key: BY_TERM }, { key: BY_TAG }, { key: { entry: 1 } }],
+  chunks: [{ key: { space: 1 } }, { key: { entry: 1 } }, { key: { model: 1 } }],
   versions: [{ key: { entry: 1, revision: 1 }, unique: true }],
   relations: [{ key: { from: 1, _id: 1 } }, { key: { to: 1, _id: 1 } }],
 };

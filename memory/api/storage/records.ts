@@ -1,11 +1,12 @@
 // The records in the database, and their conversion to and from what callers see.
 import { hash, randomBytes } from 'node:crypto';
-import type { Filter } from 'mongodb';
+import type { Binary, Filter } from 'mongodb';
 import { z } from 'zod';
 import { holderOf, keyOf, type Holder } from '../../core/holder.ts';
 import { digest, type Entry, type Kind, type NewRelation, type Summary, type Version } from '../../core/schemas.ts';
 import { MAX } from '../../core/limits.ts';
-import { prose, shorten } from '../../core/slice.ts';
+import { shorten } from '../../core/slice.ts';
+import { plainText } from '../search/plain-text.ts';
 
 /** What a document's source held at its last ingest, and which file that was. An edit does not change this record. */
 export const ingestion = z.object({
@@ -20,6 +21,8 @@ export type Ingestion = z.output<typeof ingestion>;
 
 export interface StoredEntry extends Entry {
   ingestion?: Ingestion;
+  /** A digest of the request that made the entry, by which a retry of that request is known. */
+  request?: string;
 }
 
 /** Times are ISO strings of one length, which sort as times do. */
@@ -41,6 +44,13 @@ export interface ChunkRecord extends Pick<EntryRecord, 'space' | 'tags' | 'updat
   terms: string[];
   /** How well the chunk answers each of `terms`, from 0 to 1. */
   weights: number[];
+  /** The digest of the model that made `vector`. A chunk with another model, or with none, is in the backlog. */
+  model?: string;
+  /**
+   * That digest again, and then a signed byte for each dimension. A change event leaves out a field whose value stays,
+   * as the bytes alone would when a model moves to another address.
+   */
+  vector?: Binary;
 }
 
 /** What an entry held until an edit or an ingest replaced it. */
@@ -70,6 +80,8 @@ export interface MetaRecord {
 const SHARED = '*';
 const PREFIXES: Record<Kind, string> = { note: 'note', document: 'doc', episode: 'msg' };
 
+export const hasKind = (id: string, kind: Kind): boolean => id.startsWith(PREFIXES[kind]);
+
 export const newId = (kind: Kind): string => `${PREFIXES[kind]}_${randomBytes(10).toString('hex')}`;
 
 const keysOf = (caller: Holder): string[] => (caller.person ? [keyOf(caller), caller.workspace] : [caller.workspace]);
@@ -98,6 +110,9 @@ export function entryOf({ _id, space: _space, ...fields }: EntryRecord): StoredE
 
 export const digestOf = (text: string): string => hash('sha256', text);
 
+export const requestOf = (entry: Entry): string =>
+  digestOf(JSON.stringify([entry.kind, entry.title, entry.content, entry.tags, entry.shared]));
+
 export const ingestionOf = (text: { title?: string; content: string; shared?: boolean }): Ingestion => ({
   title: digestOf(text.title ?? ''),
   content: digestOf(text.content),
@@ -107,7 +122,7 @@ export const ingestionOf = (text: { title?: string; content: string; shared?: bo
 /** A pipeline stage that leaves the bulk of a document in the database. */
 export const OPENING_ONLY = { $set: { content: { $substrCP: ['$content', 0, 2 * MAX.snippet] } } };
 
-export const previewOf = (content: string): string => shorten(prose(content), MAX.snippet);
+export const previewOf = (content: string): string => shorten(plainText(content), MAX.snippet);
 
 export function summaryOf(record: EntryRecord): Summary {
   const { id, kind, owner, person, shared, tags, source, sessionId, updatedAt } = entryOf(record);

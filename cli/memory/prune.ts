@@ -1,0 +1,60 @@
+// Forgets the documents whose files have been deleted.
+import { lstat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { isSameFile, type FilesOfFolder } from '../../memory/core/origin.ts';
+import { callMemory } from './gateway.ts';
+import type { Project } from './project.ts';
+
+type StoredFile = FilesOfFolder['files'][number];
+
+export interface Ingested {
+  url: string;
+  directory: string;
+  /** What the sources start with, with its last slash. */
+  root: string;
+  project: Project;
+  /** Several folders of one repository may be given the same prefix, so then only a file's path says whose it is. */
+  hasPrefix: boolean;
+}
+
+async function* storedUnder(url: string, prefix: string): AsyncGenerator<StoredFile> {
+  for (let after: string | undefined; ;) {
+    const { meta } = await callMemory<object, FilesOfFolder>(
+      url,
+      'search_knowledge',
+      { query: 'files' },
+      { prefix, after },
+    );
+    if (!meta) throw new Error('--prune needs a newer release of memory');
+    if (meta.files.length === 0) return;
+    yield* meta.files;
+    after = meta.files.at(-1)?.source;
+  }
+}
+
+/** A file that merely cannot be read is not gone. */
+const isGone = (path: string): Promise<boolean> =>
+  lstat(path).then(
+    () => false,
+    ({ code }: NodeJS.ErrnoException) => code === 'ENOENT' || code === 'ENOTDIR',
+  );
+
+async function* ofDeletedFiles({ url, directory, root, project, hasPrefix }: Ingested): AsyncGenerator<StoredFile> {
+  for await (const stored of storedUnder(url, root)) {
+    const path = stored.source.slice(root.length);
+    // A file whose source another project had was stored with its project's name after it.
+    const file = path.replace(/(?<=\.(?:md|mdx|markdown|txt)) \(.*\)$/i, '');
+    const origin = project.originOf(file);
+    const isOwn = hasPrefix ? stored.file === origin.file : isSameFile(stored, origin);
+    if (isOwn && (await isGone(join(directory, file)))) yield stored;
+  }
+}
+
+/** Says what becomes of each document, and yields that. */
+export async function* prune(ingested: Ingested): AsyncGenerator<'kept' | 'dropped'> {
+  for await (const { id, source, isCorrected } of ofDeletedFiles(ingested)) {
+    if (!isCorrected) await callMemory(ingested.url, 'forget', { id });
+    console.log(isCorrected ? `kept ${source}: its file is gone, but it was corrected in memory` : `dropped ${source}`);
+    yield isCorrected ? 'kept' : 'dropped';
+  }
+}

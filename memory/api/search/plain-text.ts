@@ -1,0 +1,28 @@
+// Markdown as one line of plain text, for previews.
+import markdownIt, { type Token } from 'markdown-it';
+import { oneLine } from '../../core/slice.ts';
+import { FRONT_MATTER } from './split.ts';
+
+const parser = markdownIt({ html: true });
+/** Comments and tags in a block of HTML. */
+const TAGS = /<!--[^]*?(?:-->|$)|<[^<>]*>/g;
+
+function textOf({ type, content, markup, children }: Token): string {
+  if (children) return `${children.map(textOf).join('')} `;
+  if (type === 'html_block') return content.replace(TAGS, ' ');
+  if (type === 'html_inline')
+    return /^<(!--|\/|(br|img|a|b|i|em|strong|code|kbd|sub|sup|span)\b)/.test(content) ? ' ' : content;
+  // In a programmer's notes `__init__` is a name, and not bold text.
+  if (markup === '__') return markup;
+  return type.endsWith('break') ? ' ' : content;
+}
+
+/** Opening headings are left out, since they are shown beside the preview. `markdown` is at most a chunk long. */
+export function plainText(markdown: string): string {
+  const tokens = parser.parse(markdown.replace(FRONT_MATTER, ''), {});
+  // A heading is three tokens.
+  let start = 0;
+  while (tokens[start]?.type === 'heading_open') start += 3;
+  const lineOf = (some: Token[]): string => oneLine(some.map(textOf).join(''));
+  return lineOf(tokens.slice(start)) || lineOf(tokens) || oneLine(markdown);
+}

@@ -1,0 +1,112 @@
+// Reads spaces from the database, keeps them current, and drops those used least lately when memory runs short.
+import { totalmem } from 'node:os';
+import { pace } from '../../../search/pace.ts';
+import { ApiError } from '../../core/api-error.ts';
+import type { Database } from '../storage/database.ts';
+import { ChunkFeed, type Change } from './feed.ts';
+import { Space, type IndexedChunk } from './space.ts';
+
+interface Held {
+  space: Space;
+  loaded?: Promise<void>;
+  /** The changes that arrive while the space is read. Repeating one that the read has seen does no harm. */
+  waiting?: Change[];
+}
+
+/** The rest is for the model, for requests and for garbage. */
+const SHARE_OF_MEMORY = 0.4;
+const usualBudget = (): number => SHARE_OF_MEMORY * Math.min(process.constrainedMemory() || Infinity, totalmem());
+
+function apply(name: string, space: Space, change: Change): void {
+  const id = change.documentKey._id;
+  if (change.operationType === 'update') space.setVector(id, change.updateDescription.updatedFields);
+  else if (change.operationType !== 'delete' && change.fullDocument.space === name) space.put(change.fullDocument);
+  else space.delete(id);
+}
+
+export class Spaces {
+  readonly feed: ChunkFeed;
+  /** The one that was used last is last. */
+  readonly #held = new Map<string, Held>();
+  readonly #db: Database;
+  readonly #model: string;
+  readonly #budget: number;
+
+  constructor(db: Database, model: string, budget = usualBudget()) {
+    [this.#db, this.#model, this.#budget] = [db, model, budget];
+    this.feed = new ChunkFeed(db, {
+      apply: (change) => {
+        for (const [name, { space, waiting }] of this.#held) {
+          if (waiting) waiting.push(change);
+          else apply(name, space, change);
+        }
+      },
+      reset: () => this.#held.clear(),
+    });
+  }
+
+  /** Resolves to spaces that hold every write which was acknowledged before the call. */
+  async current(names: string[]): Promise<Space[]> {
+    await this.feed.catchUp();
+    const all = names.map((name) => {
+      const held = this.#held.get(name) ?? { space: new Space(this.#model), waiting: [] };
+      this.#held.delete(name);
+      this.#held.set(name, held);
+      held.loaded ??= this.#load(name, held);
+      return held;
+    });
+    return Promise.all(
+      all.map(async ({ loaded, space }) => {
+        await loaded;
+        await space.conversations.place(this.#db);
+        return space;
+      }),
+    );
+  }
+
+  /** Reads spaces before anyone searches them, while there is ample room. */
+  async preload(): Promise<void> {
+    for (const name of await this.#db.chunks.distinct('space')) {
+      if (this.#bytes() > this.#budget / 2) return;
+      await this.current([name]).catch(() => {});
+    }
+  }
+
+  trim(): void {
+    let bytes = this.#bytes();
+    for (const [name, { space, waiting }] of this.#held) {
+      if (waiting || (bytes <= this.#budget && !space.isMostlyGaps)) continue;
+      this.#held.delete(name);
+      bytes -= space.bytes;
+    }
+  }
+
+  #bytes(): number {
+    return this.#held.values().reduce((sum, { space }) => sum + space.bytes, 0);
+  }
+
+  async #load(name: string, held: Held): Promise<void> {
+    const { space } = held;
+    const options = { projection: { text: 0, section: 0 }, readConcern: 'majority', batchSize: 500 } as const;
+    try {
+      for await (const chunk of this.#db.chunks.find<IndexedChunk>({ space: name }, options)) {
+        space.put(chunk);
+        if (space.chunks.length % options.batchSize === 0) this.#makeRoom();
+        await pace();
+      }
+      // The read may have seen half of an entry's replacement, and the stream has the rest.
+      await this.feed.catchUp();
+    } catch (error) {
+      if (this.#held.get(name) === held) this.#held.delete(name);
+      throw error;
+    }
+    for (const change of held.waiting ?? []) apply(name, space, change);
+    held.waiting = undefined;
+  }
+
+  #makeRoom(): void {
+    this.trim();
+    if (this.#bytes() <= this.#budget) return;
+    throw new ApiError(503, 'There is more to search than fits in the memory of memory-api: raise its memory limit');
+  }
+}
