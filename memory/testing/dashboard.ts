@@ -35,14 +35,18 @@ export const test = withApi
         await api.as(owner).forget(_id);
       expect(faults).toEqual([]);
     });
-    return async (workspace: string, fragment = '', { viewport = DESKTOP, tools = [] as string[] } = {}) => {
+    return async (
+      workspace: string,
+      fragment = '',
+      { viewport = DESKTOP, tools = [] as string[], url = api.url } = {},
+    ) => {
       const token = tools.length > 0 ? await passFor(workspace, tools) : CREDENTIAL;
       const extraHTTPHeaders = { authorization: `Bearer ${token}`, 'x-cortex-workspace': workspace };
       const page = await browser.newPage({ extraHTTPHeaders, viewport });
       page.setDefaultTimeout(15_000);
       page.on('pageerror', (error) => faults.push(error.message));
       page.on('console', (line) => line.text().includes('Content Security Policy') && faults.push(line.text()));
-      await page.goto(`${api.url}/#${fragment}`);
+      await page.goto(`${url}/#${fragment}`);
       return page;
     };
   })

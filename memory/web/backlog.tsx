@@ -4,12 +4,12 @@ import type { Backlog as Waiting } from '../core/schemas.ts';
 import { counted } from './names.ts';
 import { reading } from './queries.ts';
 
-const EVERY_MS = { working: 2000, idle: 15_000 };
+const EVERY_MS = { working: 3000, idle: 15_000 };
 
 export function Backlog() {
   const { data } = useQuery({
     ...reading<Waiting>('backlog'),
-    refetchInterval: ({ state }) => (state.data?.chunks && state.data.hasModel ? EVERY_MS.working : EVERY_MS.idle),
+    refetchInterval: ({ state }) => (state.data?.chunks ? EVERY_MS.working : EVERY_MS.idle),
   });
   if (!data || (data.hasModel && data.chunks === 0)) return null;
   return (

@@ -1,9 +1,16 @@
 // The built dashboard in headless Chromium, from end to end.
 import type { Page } from 'playwright-core';
 import { describe, expect } from 'vitest';
+import { DEFAULT_MODEL } from '../../search/models/download.ts';
+import { startModel } from '../../search/models/thread.ts';
+import { folderOf, isFetched } from '../../search/testing/models.ts';
+import { testApi } from '../testing/api.ts';
 import { button, link, picture, test, text } from '../testing/dashboard.ts';
 
-describe('the dashboard', { timeout: 60_000 }, () => {
+const hasModel = isFetched(DEFAULT_MODEL);
+const MODEL = { digest: 'default', open: () => startModel(folderOf(DEFAULT_MODEL)) };
+
+describe('the dashboard', { timeout: 90_000 }, () => {
   async function tabTo(page: Page, label: string, key = 'Tab') {
     for (let presses = 0; presses < 40; presses++) {
       await page.keyboard.press(key);
@@ -19,7 +26,8 @@ describe('the dashboard', { timeout: 60_000 }, () => {
     throw new Error(`the keyboard does not reach "${label}"`);
   }
 
-  test('searches, walks the graph, edits and deletes, by keyboard alone', async ({ api, open }) => {
+  test('searches, walks the graph, edits and deletes, by keyboard alone', async ({ mongod, open }) => {
+    await using api = await testApi(mongod.uri('keyboard'), undefined, hasModel ? { model: MODEL } : {});
     const [copilot, platform] = [api.as('copilot'), api.as('platform')];
     const decision = await copilot.note(
       'Failed payments are retried three times, with backoff and the same idempotency key.\n\nWithout the key, a timeout at the provider charged the customer twice. See retryPayment in src/billing/retry.ts.',
@@ -41,7 +49,7 @@ describe('the dashboard', { timeout: 60_000 }, () => {
     await platform.relate(runbook.id, queue, 'depends_on');
     await platform.note('A private retry plan.');
 
-    const page = await open('copilot');
+    const page = await open('copilot', '', { url: api.url });
     await text(page, 'List').toContain('Queues use JetStream');
     await page.keyboard.type('/retrying payments\n');
     await expect.poll(() => page.locator('.cards mark').allInnerTexts()).toContain('retried');
@@ -144,16 +152,17 @@ describe('the dashboard', { timeout: 60_000 }, () => {
     await expect.poll(() => api.as('limited').find('blind')).not.toEqual([]);
   });
 
-  test('shows the backlog until it is worked off, and says when there is no model', async ({ open }) => {
-    const page = await open('backlog');
-    let json = { chunks: 1200, hasModel: false };
-    await page.route('**/api/backlog', (route) => route.fulfill({ json }));
-    await page.reload();
-    await text(page, 'List').toMatch(/No model is loaded.*1,200 passages/);
-    json = { chunks: 1, hasModel: true };
-    await page.reload();
-    await text(page, 'List').toContain('Waiting to be indexed by meaning: 1 passage.');
-    json = { chunks: 0, hasModel: true };
-    await text(page, 'List').not.toContain('Waiting');
+  test.skipIf(!hasModel)('shows the backlog until a model has worked it off', async ({ mongod, open }) => {
+    const loaded = Promise.withResolvers<void>();
+    const model = { ...MODEL, open: () => loaded.promise.then(MODEL.open) };
+    await using api = await testApi(mongod.uri('backlog'), undefined, { model });
+    await api.as('pets').ingest('# Pets\nThe dog sleeps.\n'.repeat(30));
+    const page = await open('pets', '', { url: api.url });
+    await text(page, 'List').toMatch(/No model is loaded.*30 passages/);
+    await picture(page, 'backlog');
+    loaded.resolve();
+    await text(page, 'List').not.toMatch(/No model|Waiting/);
+    await page.keyboard.type('/puppy\n');
+    await text(page, 'List').toMatch(/1 result[^]*The dog sleeps/);
   });
 });
