@@ -31,7 +31,7 @@ export function Drawing({ graph, isNarrow }: { graph: Graph; isNarrow: boolean }
           <polyline key={id} points={points.map(({ x, y }) => `${x},${y}`).join(' ')} markerEnd="url(#arrow)" />
         ))}
         {edges.map(({ id, x, y, label, type }) => (
-          <text key={id} x={x} y={y}>
+          <text key={id} x={x} y={y} dy={-5}>
             <title>{type}</title>
             {label}
           </text>

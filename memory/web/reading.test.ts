@@ -64,8 +64,13 @@ describe('a document', { timeout: 60_000 }, () => {
 
   test('has no markup in its snippet', async ({ api, open }) => {
     await api.as('snippets').ingest(MANUAL);
-    for (const fragment of ['', 'query=backoff']) {
-      const snippet = await (await open('snippets', fragment)).locator('.snippet').innerText();
+    await api.as('chat').say('talk', MANUAL);
+    for (const [workspace, fragment] of [
+      ['snippets', ''],
+      ['snippets', 'query=backoff'],
+      ['chat', 'view=conversations'],
+    ]) {
+      const snippet = await (await open(workspace!, fragment)).locator('.snippet').innerText();
       expect(snippet).toContain('is retried with backoff');
       expect(snippet).not.toMatch(/##|\||\*\*|\]\(/);
     }
