@@ -10,7 +10,7 @@ const unit = (parts: number[]) => normalized(Float32Array.from(parts));
 
 function scopeOf(texts: string[], findable = texts.map(() => 1)) {
   const collection = new Collection();
-  for (const text of texts) collection.add(weigh(termsIn(text)));
+  for (const text of texts) collection.add(weigh(termsIn(text), 20));
   return { collection, findable: Uint8Array.from(findable) };
 }
 

@@ -25,7 +25,7 @@ interface Backlog {
 }
 
 /** These were chosen on the even queries of MetaTool. */
-const [WORDS_WEIGHT, TITLE_WORTH] = [0.6, 4];
+const [WORDS_WEIGHT, TITLE_WORTH, TYPICAL_LENGTH] = [0.8, 2, 20];
 /** The rest of a longer text adds little but time. */
 const MAX_TEXT_LENGTH = 2000;
 const BETWEEN_WORDS = /[-_]+|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/gu;
@@ -69,7 +69,7 @@ export class Searcher {
     const [collection, texts] = [new Collection(), [] as string[]];
     for (const document of documents) {
       const [title, body] = [document.title.slice(0, MAX_TEXT_LENGTH), document.body.slice(0, MAX_TEXT_LENGTH)];
-      collection.add(weigh(termsIn(body), [termsIn(title), TITLE_WORTH]));
+      collection.add(weigh(termsIn(body), TYPICAL_LENGTH, [termsIn(title), TITLE_WORTH]));
       texts.push(`${title.replaceAll(BETWEEN_WORDS, ' ')}: ${body}`);
       await pace();
     }

@@ -7,17 +7,23 @@ export interface WeightedTerms {
   weights: number[];
 }
 
-// BM25's usual constants. The typical length is fixed, so that a text's weights do not depend on other texts.
+// BM25's usual constants.
 const SATURATION = 1.2;
 const LENGTH_EFFECT = 0.75;
-const TYPICAL_LENGTH = 120;
 
 export const termsIn = (...texts: (string | undefined)[]): string[] =>
   Array.from(tokens(texts.filter(Boolean).join('\n')), ({ term }) => term);
 
-/** A term counts less in a long body. In `others`, such as a title, it counts by the worth that is given. */
-export function weigh(body: string[], ...others: [terms: string[], worth: number][]): WeightedTerms {
-  const inBody = 1 / (1 - LENGTH_EFFECT + (LENGTH_EFFECT * body.length) / TYPICAL_LENGTH);
+/**
+ * A term counts less in a long body. The typical length is given, so that no text's weights depend on other texts.
+ * In `others`, such as a title, a term counts by the worth that is given.
+ */
+export function weigh(
+  body: string[],
+  typicalLength: number,
+  ...others: [terms: string[], worth: number][]
+): WeightedTerms {
+  const inBody = 1 / (1 - LENGTH_EFFECT + (LENGTH_EFFECT * body.length) / typicalLength);
   const counts = new Map<string, number>();
   for (const [terms, worth] of [[body, inBody] as const, ...others])
     for (const term of terms) counts.set(term, (counts.get(term) ?? 0) + worth);

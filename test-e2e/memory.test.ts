@@ -4,6 +4,8 @@ import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { launchChromium, noChromium } from '../memory/testing/chromium.ts';
+import { DEFAULT_MODEL } from '../search/models/download.ts';
+import { isFetched } from '../search/testing/models.ts';
 import { eventually } from './harness/eventually.ts';
 import { images, ingress, killContainer, kubectl, needsLocalNode, reach } from './harness/index.ts';
 import { repository } from './harness/paths.ts';
@@ -68,6 +70,20 @@ test('a note is found again after every memory pod is killed', async (context) =
   await Promise.all(pods.map(({ metadata }) => killContainer(metadata.name, cortex.name)));
   await cortex.kubectl('delete', 'pods', `--selector=${PODS}`, '--grace-period=1');
   await expect.poll(() => found('ada', 'why postgres for invoices?'), { timeout: 100_000 }).toEqual([note]);
+});
+
+test.skipIf(!isFetched(DEFAULT_MODEL))("a note is found by its meaning, with the image's model", async () => {
+  expect(await found('ada', 'billing payments')).toEqual([note]);
+});
+
+test('the server is not Ready while memory-api is away', async () => {
+  const ready = async () =>
+    (await cortex.get('mcpserver', 'memory')).status.conditions.find(({ type }) => type === 'Ready').status;
+  await cortex.kubectl('scale', 'deployment/memory-api', '--replicas=0');
+  await expect.poll(ready, { timeout: 40_000 }).toBe('False');
+  await cortex.kubectl('scale', 'deployment/memory-api', '--replicas=1');
+  await cortex.ready('mcpserver/memory');
+  await eventually('memory', () => found('ada', 'anything'));
 });
 
 test('another workspace has no way to a note until it is shared, and then can only read it', async () => {
@@ -163,7 +179,7 @@ test('data and passwords outlive an uninstall, and the set then grows to three',
   await cortex.kubectl('wait', '--for=delete', 'pods', `--selector=${PODS}`, '--timeout=60s');
   await manifests('apply', ['three-members']);
   await cortex.rolledOut('memory-api');
-  await expect.poll(() => found('ada', 'postgres')).toEqual([note]);
+  await expect.poll(() => found('ada', 'postgres'), { timeout: 30_000 }).toEqual([note]);
   expect((await cortex.get('secret', 'memory-mongodb')).data).toEqual(data);
   expect(await cortex.kubectl('logs', 'deployment/memory-api', '--container=setup')).toMatch(
     /memory-mongodb-2.*MongoDB is ready/,

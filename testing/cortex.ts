@@ -11,7 +11,9 @@ export const REPOSITORY = join(import.meta.dirname, '..');
 export const CORTEX = join(REPOSITORY, 'dist/cortex.js');
 
 export function runCortex(args: string[], env: Record<string, string> = {}) {
-  const child = spawn(process.execPath, [CORTEX, ...args], { env: { ...process.env, ...env } });
+  // A test that wants the search model says so. No other may fetch it, or use one that the developer has fetched.
+  const noModel = { HF_ENDPOINT: 'http://127.0.0.1:1', CORTEX_MODELS: join(tmpdir(), 'cortex-no-models') };
+  const child = spawn(process.execPath, [CORTEX, ...args], { env: { ...process.env, ...noModel, ...env } });
   const closed = once(child, 'close').then(([code]) => code as number | null);
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += String(chunk)));
@@ -51,8 +53,6 @@ export async function startDev(resources: object[], { args = [] as string[], env
   await save(resources);
   const run = runCortex(['dev', '-f', folder, '--port', String(port), ...args], {
     XDG_STATE_HOME: join(tmpdir(), 'cortex-test-state'),
-    // A test that wants the search model says so. No other may fetch it.
-    HF_ENDPOINT: 'http://127.0.0.1:1',
     ...env,
   });
   const [, origin] = await run.says(/listening at (http:\S+)\/mcp/);

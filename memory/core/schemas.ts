@@ -66,7 +66,7 @@ export const search = z.strictObject({
   limit: z.int().min(1).max(MAX.hits).default(8).describe('The most results to return.'),
   tags: tags.optional().describe('Only entries that have all of these tags.'),
   kind: kind.optional().describe('Only entries of this kind. A message is an episode.'),
-  skip: z.int().min(0).max(MAX.skipped).default(0).describe('How many of the best results to pass over.'),
+  skip: z.int().min(0).max(MAX.skipped).optional().describe('How many of the best results to pass over.'),
 });
 
 export const maxDepth = z.int().min(1).max(MAX.depth).default(2).describe('How many relations to follow in a row.');

@@ -5,6 +5,9 @@ import { termsIn, weigh } from '../../../search/weights.ts';
 import type { ChunkRecord, EntryRecord } from '../storage/records.ts';
 import { split } from './split.ts';
 
+/** In terms. */
+const TYPICAL_LENGTH = 120;
+
 export function chunksOf(entry: EntryRecord): ChunkRecord[] {
   const { _id, space, tags, updatedAt, content } = entry;
   const spans = split(content)
@@ -20,6 +23,7 @@ export function chunksOf(entry: EntryRecord): ChunkRecord[] {
     const text = content.slice(start, end);
     const weighted = weigh(
       termsIn(text),
+      TYPICAL_LENGTH,
       [termsIn(...headings), 1],
       // A search for the title should open a document at its start.
       [title, index === 0 ? 4 : 1],

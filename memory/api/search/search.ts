@@ -78,7 +78,7 @@ function noteOn(hasVector: boolean, backlog: number): string | undefined {
 }
 
 export async function searchEntries(engine: SearchEngine, scope: Scope, search: Search): Promise<Hits> {
-  const { query: text, skip, limit } = search;
+  const { query: text, skip = 0, limit } = search;
   const [spaces, vector] = await Promise.all([spacesOf(engine, scope), engine.model.embedQuery(text)]);
   if (vector) await embedSmallBacklog(engine, spaces);
 
