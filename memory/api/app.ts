@@ -54,6 +54,8 @@ export async function createApi({ dashboard, ...options }: ApiOptions): Promise<
   // The pod stays ready through an outage of the database, so that callers get a 503 that names the cause.
   app.get('/readyz', unlisted, () => {
     if (!options.db.prepared) throw new ApiError(503, 'Waiting for the database');
+    // In a rollout the old pod goes on serving while this one reads a large index.
+    if (!engine.isPreloaded) throw new ApiError(503, 'Reading the search index');
     return 'ok\n';
   });
   return app;

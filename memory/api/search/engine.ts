@@ -24,6 +24,7 @@ export class SearchEngine implements AsyncDisposable {
   readonly model: SearchModel;
   readonly spaces: Spaces;
   readonly backlog: Backlog;
+  isPreloaded = false;
   readonly #db: Database;
   readonly #log: Log;
   #isClosed = false;
@@ -33,8 +34,10 @@ export class SearchEngine implements AsyncDisposable {
     this.model = new SearchModel(model.open, log);
     this.spaces = new Spaces(db, model.digest, indexBytes);
     this.backlog = new Backlog(db, this.model, model.digest);
-    let preloaded: Promise<void> | undefined;
-    void this.#repeat(() => (preloaded ??= this.spaces.preload().catch(() => {})));
+    void this.#repeat(async () => {
+      if (!this.isPreloaded) await this.spaces.preload();
+      this.isPreloaded = true;
+    });
     void this.#repeat(() => this.spaces.feed.catchUp().then(() => this.spaces.trim()));
     void this.#repeat(() => this.#embedAll());
   }

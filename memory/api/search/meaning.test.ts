@@ -1,10 +1,14 @@
 // Search with the real default model. The notes and questions are model-labelled.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { MongoClient } from 'mongodb';
 import { expect } from 'vitest';
 import { DEFAULT_MODEL } from '../../../search/models/download.ts';
 import { startModel } from '../../../search/models/thread.ts';
 import { folderOf, isFetched } from '../../../search/testing/models.ts';
 import { testApi } from '../../testing/api.ts';
 import { test as withMongod } from '../../testing/fixtures.ts';
+import { dropUnusedIndexes } from '../maintenance/sweep.ts';
 
 const test = withMongod.skipIf(!isFetched(DEFAULT_MODEL));
 const model = { digest: 'default', open: () => startModel(folderOf(DEFAULT_MODEL)) };
@@ -69,4 +73,26 @@ test("private entries change nothing in another's results", async ({ mongod }) =
   expect(await results()).toEqual(before);
   await drained(bob);
   expect(await results()).toEqual(before);
+});
+
+test('a database of release 0.1.0 is embedded by itself, and loses the indexes that only that release used', async ({
+  mongod,
+}) => {
+  await using client = new MongoClient(mongod.uri('first'));
+  const lines = readFileSync(join(import.meta.dirname, '../../testing/database-v1.jsonl'), 'utf8')
+    .trim()
+    .split('\n');
+  for (const { collection, record } of lines.map((line) => JSON.parse(line)))
+    await client.db().collection(collection).insertOne(record);
+  for (const field of ['terms', 'tags'])
+    await client
+      .db()
+      .collection('chunks')
+      .createIndex({ space: 1, [field]: 1, updatedAt: -1, _id: 1 });
+
+  await using api = await testApi(mongod.uri('first'), undefined, { model });
+  await drained(api.as('team'));
+  expect(await api.as('team').find('recovery')).not.toEqual([]);
+  await dropUnusedIndexes(api.db);
+  expect(Object.keys(await api.db.chunks.indexInformation()).sort()).toEqual(['_id_', 'entry_1', 'model_1', 'space_1']);
 });

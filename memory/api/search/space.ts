@@ -33,6 +33,8 @@ export class Space {
   readonly backlog = new Set<string>();
   readonly #documents = new Map<string, number>();
   readonly #model: string;
+  /** By document, 1 unless it is a gap. It has room to grow. */
+  #present = new Uint8Array(16);
 
   constructor(model: string) {
     this.#model = model;
@@ -51,6 +53,8 @@ export class Space {
     const { _id: id, entry, tags } = chunk;
     this.delete(id);
     const document = this.collection.add(chunk);
+    if (document === this.#present.length) this.#present = new Uint8Array(this.#present.buffer.transfer(2 * document));
+    this.#present[document] = 1;
     this.#documents.set(id, document);
     this.chunks.push({ id, entry, time: Date.parse(chunk.updatedAt), tags: tags.length > 0 ? tags : undefined });
     if (hasKind(entry, 'episode')) this.conversations.expect(entry, document);
@@ -69,15 +73,18 @@ export class Space {
     const document = this.#documents.get(id);
     if (document === undefined) return;
     this.chunks[document] = undefined;
+    this.#present[document] = 0;
     this.#documents.delete(id);
     this.backlog.delete(id);
   }
 
+  /** The scope holds until the space next changes. */
   scopeFor({ kind, tags = [] }: Search): SpaceScope {
-    const fits = (chunk: Chunk): boolean =>
-      (!kind || hasKind(chunk.entry, kind)) && tags.every((tag) => chunk.tags?.includes(tag));
-    const findable = new Uint8Array(this.chunks.length);
-    this.chunks.forEach((chunk, document) => (findable[document] = chunk && fits(chunk) ? 1 : 0));
+    const fits = (chunk: Chunk | undefined): boolean =>
+      !!chunk && (!kind || hasKind(chunk.entry, kind)) && tags.every((tag) => chunk.tags?.includes(tag));
+    const present = this.#present.subarray(0, this.chunks.length);
+    const findable =
+      kind || tags.length > 0 ? present.map((_, document) => Number(fits(this.chunks[document]))) : present;
     return { space: this, collection: this.collection, findable };
   }
 }
