@@ -80,6 +80,6 @@ export function queryTerms(query: string): string[] {
 
 /** What a term is a version or a plural of, where stemming does not see that: `oauth` for `oauth2`, and `jwt` for `jwts`. */
 export function baseOf(term: string): string | undefined {
-  const base = /^[a-z]{2,}(?=\d+$)|^[b-df-hj-np-tv-xz]{2,}(?=s$)/.exec(term)?.[0];
+  const base = /^[a-z]{2,}(?=\d+$)|^[b-df-hj-np-tv-xz]{2,}[aiou]?(?=s$)/.exec(term)?.[0];
   return base && stem(base);
 }

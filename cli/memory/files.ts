@@ -1,12 +1,13 @@
 // Finds the documents in a folder, and reads them.
+import type { Dirent } from 'node:fs';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { basename, extname, join } from 'node:path';
+import { parse as parseToml } from '@decimalturn/toml-patch';
 import { parseDocument } from 'yaml';
 import { FRONT_MATTER, split } from '../../memory/api/search/split.ts';
 import { MAX } from '../../memory/core/limits.ts';
 import type { NewDocument } from '../../memory/core/schemas.ts';
 import { oneLine, shorten } from '../../memory/core/slice.ts';
-import type { Dirent } from 'node:fs';
 
 /** A fault of one file, which does not stop the others. */
 export class FileFault extends Error {}
@@ -44,10 +45,20 @@ export async function filesIn(directory: string, progress: (count: number) => vo
   return { files: files.sort(), leftOut };
 }
 
+function declaredTitle(content: string): unknown {
+  const matter = FRONT_MATTER.exec(content)?.[0].replace(/^.*|.*$/g, '') ?? '';
+  try {
+    // With this schema every value is text, so `title: 1.10` keeps its zero.
+    return content.startsWith('+++')
+      ? (parseToml(matter) as { title?: unknown }).title
+      : parseDocument(matter, { schema: 'failsafe' }).get('title');
+  } catch {
+    return undefined;
+  }
+}
+
 function titleIn(content: string): string | undefined {
-  const matter = FRONT_MATTER.exec(content)?.[0].replace(/\n.*$/, '') ?? '';
-  // With this schema every value is text, so `title: 1.10` keeps its zero.
-  const title = parseDocument(matter, { schema: 'failsafe' }).get('title');
+  const title = declaredTitle(content);
   return (
     (typeof title === 'string' && oneLine(title)) ||
     split(content).find(({ headings }) => headings.length > 0)?.headings[0]

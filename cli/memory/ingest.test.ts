@@ -250,6 +250,9 @@ test(
       'comment.md': '---\n# not a title\ndraft: true\n---\n# Real\nText.',
       'broken.md': '---\ntags: [a\n---\n# Still read\nText.',
       'version.md': '---\ntitle: 1.10\n---\nText.',
+      'w.md': '---\nms.date: 1\ntitle: Dated\n---\nText.',
+      'x.md': '+++\n# comment\ntitle = "Hugo"\n+++\nText.',
+      'y.md': '---\n# only a comment\n---\nText.',
       'plan.pdf': '%PDF',
       '.drafts/a.md': 'Hidden.',
     });
@@ -261,6 +264,9 @@ test(
       'Still read',
       'Real',
       '1.10',
+      'Dated',
+      'Hugo',
+      'y',
     ]);
   },
 );
@@ -296,5 +302,22 @@ test(
       'docs/z.md',
     ]);
     expect(await prune(two)).toContain('dropped docs/b.md (two)\n1 unchanged, 1 dropped');
+  },
+);
+
+test(
+  '--prune in a clone that lacks a file, or in a folder above, forgets nothing',
+  slow,
+  async ({ memory, services }) => {
+    const folder = folderWith({ 'a/shop/docs/a.md': A, 'a/shop/docs/b.md': B, 'b/shop/docs/b.md': B });
+    for (const clone of ['a/shop', 'b/shop']) {
+      execFileSync('git', ['init', '-q', join(folder, clone)]);
+      execFileSync('git', ['-C', join(folder, clone), 'remote', 'add', 'origin', 'https://git.example/shop']);
+    }
+    await memory.load(join(folder, 'a/shop/docs'));
+    await memory.load(join(folder, 'a/shop/docs'), '--prefix=shop');
+    for (const path of ['b/shop/docs', 'a/shop'])
+      await cortex(['memory', 'ingest', join(folder, path), '--url', services.gateway, '--prune']);
+    expect(Object.keys(await memory.texts())).toEqual(['shop/a.md', 'shop/b.md', 'shop/docs/a.md', 'shop/docs/b.md']);
   },
 );

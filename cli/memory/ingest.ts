@@ -88,9 +88,7 @@ export async function runIngest(given: string, options: IngestArguments): Promis
     counts[outcome]++;
     console.log(`[${index + 1}/${files.length}] ${outcome} ${source}${detail}`);
   }
-  if (options.prune)
-    for await (const outcome of prune({ url, directory, root, project, hasPrefix: prefix !== undefined }))
-      counts[outcome]++;
+  if (options.prune) for await (const outcome of prune({ url, directory, root, project })) counts[outcome]++;
   const totals = Object.entries(counts).filter(([, count]) => count > 0);
   console.log(totals.map(([outcome, count]) => `${count} ${outcome}`).join(', '));
   if (counts.failed > 0) process.exitCode = 1;

@@ -13,8 +13,6 @@ export interface Ingested {
   /** What the sources start with, with its last slash. */
   root: string;
   project: Project;
-  /** Several folders of one repository may be given the same prefix, so then only a file's path says whose it is. */
-  hasPrefix: boolean;
 }
 
 async function* storedUnder(url: string, prefix: string): AsyncGenerator<StoredFile> {
@@ -39,13 +37,14 @@ const isGone = (path: string): Promise<boolean> =>
     ({ code }: NodeJS.ErrnoException) => code === 'ENOENT' || code === 'ENOTDIR',
   );
 
-async function* ofDeletedFiles({ url, directory, root, project, hasPrefix }: Ingested): AsyncGenerator<StoredFile> {
+async function* ofDeletedFiles({ url, directory, root, project }: Ingested): AsyncGenerator<StoredFile> {
   for await (const stored of storedUnder(url, root)) {
     const path = stored.source.slice(root.length);
     // A file whose source another project had was stored with its project's name after it.
     const file = path.replace(/(?<=\.(?:md|mdx|markdown|txt)) \(.*\)$/i, '');
     const origin = project.originOf(file);
-    const isOwn = hasPrefix ? stored.file === origin.file : isSameFile(stored, origin);
+    // Another clone may be on a branch that lacks the file, so the repository alone does not say that it was deleted.
+    const isOwn = stored.file === origin.file && isSameFile(stored, origin);
     if (isOwn && (await isGone(join(directory, file)))) yield stored;
   }
 }

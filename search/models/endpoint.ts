@@ -16,6 +16,8 @@ const [ANSWER_MS, MAX_ANSWER_BYTES] = [60_000, 16 * 1024 * 1024];
 const MAX_TEXT_LENGTH = 1000;
 /** With these statuses one text goes without a vector, and the others keep theirs. */
 const ABOUT_A_TEXT = [400, 413, 422];
+/** An endpoint that refuses this too is at fault, and not the text. */
+const PLAIN_TEXT = 'hello';
 
 export function endpointModel({ url, model, key }: Endpoint, agent: () => Dispatcher): Embedder {
   async function embed(texts: string[]): Promise<Float32Array[]> {
@@ -29,8 +31,10 @@ export function endpointModel({ url, model, key }: Endpoint, agent: () => Dispat
     });
     const text = await textWithin(body, MAX_ANSWER_BYTES);
     if (ABOUT_A_TEXT.includes(statusCode)) {
-      if (texts.length === 1) return [new Float32Array()];
-      return (await Array.fromAsync(texts, (one) => embed([one]))).flat();
+      if (texts[0] === PLAIN_TEXT && texts.length === 1) throw new Error(`${url} answered ${statusCode}`);
+      if (texts.length > 1) return (await Array.fromAsync(texts, (one) => embed([one]))).flat();
+      await embed([PLAIN_TEXT]);
+      return [new Float32Array()];
     }
     // The endpoint's own words are left out, since they may quote the key.
     if (statusCode !== 200) throw new Error(`${url} answered ${statusCode}`);

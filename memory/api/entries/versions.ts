@@ -8,7 +8,7 @@ export async function listVersions(scope: Scope, id: string): Promise<VersionSum
   await ownEntry(scope, id);
   return scope.db.versions
     .aggregate<VersionRecord>([{ $match: { entry: id } }, { $sort: { revision: -1 } }, OPENING_ONLY])
-    .map((version) => ({ ...version, snippet: previewOf(version.content) }))
+    .map((version) => ({ ...version, snippet: previewOf(id, version.content) }))
     .toArray();
 }
 

@@ -1,5 +1,5 @@
 // The routes by which a caller exports and imports what it may change.
-import { Readable } from 'node:stream';
+import { finished, Readable } from 'node:stream';
 import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
 import { ApiError } from '../../core/api-error.ts';
 import type { Tool } from '../../core/grants.ts';
@@ -24,11 +24,14 @@ export const archiveRoutes: FastifyPluginCallbackZod<{ db: Database }> = (app, {
     const key = keyOf(callerOf(request));
     if (exporting.has(key)) throw new ApiError(429, 'An export of yours is under way: wait for its end');
     exporting.add(key);
-    try {
-      await reply.type(JSON_LINES).send(await run(request, (scope) => exportOf(db, changeableBy(scope))));
-    } finally {
-      exporting.delete(key);
-    }
+    const release = (): boolean => exporting.delete(key);
+    const lines = await run(request, (scope) => exportOf(db, changeableBy(scope))).catch((error: unknown) => {
+      release();
+      throw error;
+    });
+    // This also tells of a caller that has left already.
+    finished(reply.raw, () => lines.destroy());
+    return reply.type(JSON_LINES).send(lines.once('close', release));
   });
 
   const writing: Tool[] = ['remember', 'ingest_document', 'store_episodic', 'relate'];

@@ -4,7 +4,7 @@ import * as fc from 'fast-check';
 import { expect } from 'vitest';
 import { cortex } from '../../../testing/cortex.ts';
 import { MAX } from '../../core/limits.ts';
-import { testApi, type TestApi } from '../../testing/api.ts';
+import { CREDENTIAL, testApi, type TestApi } from '../../testing/api.ts';
 import { test } from '../../testing/fixtures.ts';
 
 // An export that the first release wrote. The file must never be edited.
@@ -128,4 +128,15 @@ test('an export holds one moment, however much is written while it runs', async 
   }
   isWriting = false;
   await writes;
+});
+
+test('an export that its caller has left does not keep them from the next', async ({ api }) => {
+  const ada = api.as('leaving');
+  for (let n = 0; n < 8; n++) await ada.ingest(`${n} ${'-'.repeat(MAX.document - 2)}`);
+  const headers = { authorization: `Bearer ${CREDENTIAL}`, 'x-cortex-workspace': 'leaving' };
+  for (const signal of [AbortSignal.timeout(15), undefined]) {
+    const response = await fetch(`${api.url}/api/export`, { headers, signal }).catch(() => {});
+    await response?.body?.cancel().catch(() => {});
+    await expect.poll(() => ada.export()).toContain('"record":"end"');
+  }
 });

@@ -39,6 +39,8 @@ export async function sweep(db: Database, log: Log): Promise<void> {
   try {
     await deleteDangling(db, log);
     await sleep(AFTER_ROLLOUT_MS, undefined, { ref: false });
+    // The pod before this one may have been of 0.1.0, whose `forget` leaves versions.
+    await deleteDangling(db, log);
     await dropUnusedIndexes(db);
   } catch (error) {
     log.warn({ err: error }, 'the database was not swept');

@@ -5,7 +5,8 @@ import type { EntryRecord } from '../storage/records.ts';
 type Message = Pick<EntryRecord, '_id' | 'owner' | 'sessionId' | 'createdAt'>;
 
 interface Turn {
-  document: number;
+  /** Its chunks, among them those that an edit has replaced. */
+  documents: number[];
   /** Sorts as the conversation goes. */
   position: string;
 }
@@ -53,7 +54,7 @@ export class Conversations {
       const found = await db.entries.find<Message>({ _id: { $in: ids } }, { projection, ...BOUNDED }).toArray();
       for (const { _id, owner, sessionId, createdAt } of found) {
         const turns = this.#turns.getOrInsert(`${owner} ${sessionId}`, []);
-        turns.push(...(this.#unplaced.get(_id) ?? []).map((document) => ({ document, position: createdAt + _id })));
+        turns.push({ documents: this.#unplaced.get(_id) ?? [], position: createdAt + _id });
         changed.add(turns);
       }
       for (const id of ids) this.#unplaced.delete(id);
@@ -63,8 +64,15 @@ export class Conversations {
 
   lift(scores: Float32Array, findable: Uint8Array): void {
     const own = scores.slice();
+    function bestChunkOf({ documents }: Turn): number | undefined {
+      let best: number | undefined;
+      for (const document of documents)
+        if (findable[document] === 1 && (best === undefined || (own[document] as number) > (own[best] as number)))
+          best = document;
+      return best;
+    }
     for (const turns of this.#turns.values()) {
-      const documents = turns.map(({ document }) => document).filter((document) => findable[document] === 1);
+      const documents = turns.map(bestChunkOf).filter((document) => document !== undefined);
       for (const neighbour of NEIGHBOURS) liftBy(neighbour, documents, own, scores);
     }
   }

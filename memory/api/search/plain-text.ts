@@ -1,4 +1,4 @@
-// Markdown as one line of plain text, for previews.
+// An entry's text as one line with no markup, for previews.
 import markdownIt, { type Token } from 'markdown-it';
 import { oneLine } from '../../core/slice.ts';
 import { FRONT_MATTER } from './split.ts';
@@ -17,8 +17,7 @@ function textOf({ type, content, markup, children }: Token): string {
   return type.endsWith('break') ? ' ' : content;
 }
 
-/** Opening headings are left out, since they are shown beside the preview. `markdown` is at most a chunk long. */
-export function plainText(markdown: string): string {
+function rendered(markdown: string): string {
   const tokens = parser.parse(markdown.replace(FRONT_MATTER, ''), {});
   // A heading is three tokens.
   let start = 0;
@@ -26,3 +25,10 @@ export function plainText(markdown: string): string {
   const lineOf = (some: Token[]): string => oneLine(some.map(textOf).join(''));
   return lineOf(tokens.slice(start)) || lineOf(tokens) || oneLine(markdown);
 }
+
+/** A note may be Markdown or may hold globs, sums and XML, so only what can be nothing but markup is taken out. */
+const literal = (text: string): string =>
+  oneLine(text.replace(/^#{2,6} |^# (?=\p{Lu})/gmu, '').replace(/(?<=^|\s)\*\*(\p{L}[^*\n]*)\*\*(?![\w/*])/gu, '$1'));
+
+/** A document's opening headings are left out, since they are shown beside the preview. `text` is at most a chunk long. */
+export const plainText = (text: string, isDocument: boolean): string => (isDocument ? rendered(text) : literal(text));

@@ -108,7 +108,8 @@ test('an old best match is found behind thousands of newer ones', async ({ api }
 test('a plural or a version of a name is found by the name', async ({ api }) => {
   const ada = api.as();
   const [tokens, login] = [await ada.note('JWTs expire hourly.'), await ada.note('We log in with OAuth2.')];
-  expect([await ada.find('JWT'), await ada.find('oauth')]).toEqual([[tokens], [login]]);
+  const cards = await ada.note('Two GPUs are enough.');
+  expect([await ada.find('JWT'), await ada.find('oauth'), await ada.find('gpu')]).toEqual([[tokens], [login], [cards]]);
 });
 
 test('a kind filters, an id finds its entry, and results go on past the first page', async ({ api }) => {
@@ -129,7 +130,7 @@ test('a reply is found by the words of its question, in its own conversation and
   api,
 }) => {
   const ada = api.as();
-  const question = await ada.say('monday', 'Which region do we deploy to?');
+  const question = await ada.say('monday', `Which region do we deploy to? ${'Some background. '.repeat(400)}`);
   await ada.say('tuesday', 'Good morning.');
   const reply = await ada.say('monday', 'Frankfurt, as before.', 'assistant');
   expect(await ada.find('deploy region')).toEqual([question, reply]);
@@ -143,6 +144,9 @@ test('a snippet is plain text, in which names keep their signs', async ({ api })
     '---\ntitle: T\n---\n# Plan\n<!-- draft -->\n\n| a | b |\n|---|---|\n| **bold** | [link](http://x) |\n\n- `Vec<T>` in __init__.py, Map<K>',
   );
   expect((await ada.search('bold'))[0].snippet).toBe('a b bold link Vec<T> in __init__.py, Map<K>');
+  const literal = String.raw`src/**/*.ts and test/**/*.ts, 2*3*4, \\nas\_old, <dependency>zebra</dependency>`;
+  await ada.note(`## Paths\n**Mind** ${literal}`);
+  expect((await ada.search('zebra'))[0].snippet).toBe(`Paths Mind ${literal}`);
 });
 
 test('what one replica has acknowledged, another finds at once', async ({ api, mongod }) => {
@@ -163,9 +167,10 @@ test('spaces take turns in a small memory, and one that cannot fit names the cau
   for (const one of all) await one.ingest('# h\nsome text\n'.repeat(600));
   for (const one of [...all, ...all]) expect(await one.find('text')).toHaveLength(1);
   const large = small.as();
-  await large.ingest('# h\nsome text\n'.repeat(2000));
-  await expect(large.find('text')).rejects.toThrow('raise its memory limit');
-  expect(await all[0].find('text')).toHaveLength(1);
+  await large.ingest('# h\nsome text\n'.repeat(2000), { shared: true });
+  const search = async (who) => who.call('search', { body: { query: 'text' } });
+  await expect.poll(async () => (await search(large)).note).toMatch('Raise the memory limit');
+  expect((await Promise.all(all.map(search))).map(({ results }) => results.length)).toEqual([1, 1, 1]);
 });
 
 test("another workspace's text has no effect on scores", async ({ api }) => {

@@ -5,6 +5,7 @@ import { entryId, type Backlog, type Hit, type Hits, type Search } from '../../c
 import type { Scope } from '../entries/entries.ts';
 import { OPENING_ONLY, summaryOf, visibleTo, type EntryRecord } from '../storage/records.ts';
 import type { SearchEngine } from './engine.ts';
+import { plainText } from './plain-text.ts';
 import { snippetOf } from './snippet.ts';
 import type { Chunk, Space, SpaceScope } from './space.ts';
 
@@ -63,7 +64,7 @@ async function describe({ db, ...caller }: Scope, ranked: Ranked[], query: strin
     return [
       {
         ...summaryOf(entry),
-        snippet: snippetOf(text, query),
+        snippet: snippetOf(plainText(text, entry.kind === 'document'), query),
         section,
         offset,
         score: Number(one.score.toPrecision(3)),
@@ -72,7 +73,10 @@ async function describe({ db, ...caller }: Scope, ranked: Ranked[], query: strin
   });
 }
 
-function noteOn(hasVector: boolean, backlog: number): string | undefined {
+function noteOn(hasVector: boolean, spaces: Space[]): string | undefined {
+  if (spaces.some(({ isTooLarge }) => isTooLarge))
+    return 'Some entries were not searched, because their index does not fit in memory. Raise the memory limit of memory-api.';
+  const backlog = backlogIn(spaces);
   if (!hasVector) return 'The search model is not available, so this search went by words alone.';
   return backlog > 0 ? `${backlog} chunks are still being indexed, and were searched by their words alone.` : undefined;
 }
@@ -98,6 +102,6 @@ export async function searchEntries(engine: SearchEngine, scope: Scope, search: 
   const ranked = hits
     .slice(skip, skip + limit)
     .map((hit) => ({ entry: chunkOf(hit).entry, chunk: chunkOf(hit).id, score: hit.score }));
-  const note = noteOn(vector !== undefined, backlogIn(spaces));
+  const note = noteOn(vector !== undefined, spaces);
   return { results: await describe(scope, ranked, text), more: hits.length > skip + limit, note };
 }

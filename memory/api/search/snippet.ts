@@ -2,14 +2,12 @@
 import { MAX } from '../../core/limits.ts';
 import { shorten, slice } from '../../core/slice.ts';
 import { baseOf, queryTerms, tokens } from '../../../search/terms.ts';
-import { plainText } from './plain-text.ts';
 
 /** The number of characters that are shown before the first match. */
 const LEAD = 60;
 
 /** The stretch of a chunk that holds the most of the query. A word counts more the rarer it is in the chunk. */
-export function snippetOf(chunk: string, query: string): string {
-  const text = plainText(chunk);
+export function snippetOf(text: string, query: string): string {
   if (text.length <= MAX.snippet) return text;
   const wanted = new Set(queryTerms(query));
   const matches = [...tokens(text)].filter(({ term }) => wanted.has(term) || wanted.has(baseOf(term) ?? term));

@@ -31,13 +31,15 @@ export class Space {
   readonly chunks: (Chunk | undefined)[] = [];
   /** The ids of the chunks that have no vector yet. */
   readonly backlog = new Set<string>();
+  /** It then stands for the real space, and stays empty. */
+  readonly isTooLarge: boolean;
   readonly #documents = new Map<string, number>();
   readonly #model: string;
   /** By document, 1 unless it is a gap. It has room to grow. */
   #present = new Uint8Array(16);
 
-  constructor(model: string) {
-    this.#model = model;
+  constructor(model: string, isTooLarge = false) {
+    [this.#model, this.isTooLarge] = [model, isTooLarge];
   }
 
   get bytes(): number {

@@ -1,7 +1,6 @@
 // Reads spaces from the database, keeps them current, and drops those used least lately when memory runs short.
 import { totalmem } from 'node:os';
 import { pace } from '../../../search/pace.ts';
-import { ApiError } from '../../core/api-error.ts';
 import type { Database } from '../storage/database.ts';
 import { ChunkFeed, type Change } from './feed.ts';
 import { Space, type IndexedChunk } from './space.ts';
@@ -15,9 +14,12 @@ interface Held {
 
 /** The rest is for the model, for requests and for garbage. */
 const SHARE_OF_MEMORY = 0.4;
+/** A space that does not fit is tried again after this time, in case entries were deleted. */
+const TOO_LARGE_MS = 5 * 60_000;
 const usualBudget = (): number => SHARE_OF_MEMORY * Math.min(process.constrainedMemory() || Infinity, totalmem());
 
 function apply(name: string, space: Space, change: Change): void {
+  if (space.isTooLarge) return;
   const id = change.documentKey._id;
   if (change.operationType === 'update') space.setVector(id, change.updateDescription.updatedFields);
   else if (change.operationType !== 'delete' && change.fullDocument.space === name) space.put(change.fullDocument);
@@ -28,6 +30,7 @@ export class Spaces {
   readonly feed: ChunkFeed;
   /** The one that was used last is last. */
   readonly #held = new Map<string, Held>();
+  readonly #loading = new Set<Held>();
   readonly #db: Database;
   readonly #model: string;
   readonly #budget: number;
@@ -56,10 +59,10 @@ export class Spaces {
       return held;
     });
     return Promise.all(
-      all.map(async ({ loaded, space }) => {
-        await loaded;
-        await space.conversations.place(this.#db);
-        return space;
+      all.map(async (held) => {
+        await held.loaded;
+        await held.space.conversations.place(this.#db);
+        return held.space;
       }),
     );
   }
@@ -75,7 +78,7 @@ export class Spaces {
   trim(): void {
     let bytes = this.#bytes();
     for (const [name, { space, waiting }] of this.#held) {
-      if (waiting || (bytes <= this.#budget && !space.isMostlyGaps)) continue;
+      if (waiting || space.isTooLarge || (bytes <= this.#budget && !space.isMostlyGaps)) continue;
       this.#held.delete(name);
       bytes -= space.bytes;
     }
@@ -86,27 +89,47 @@ export class Spaces {
   }
 
   async #load(name: string, held: Held): Promise<void> {
-    const { space } = held;
-    const options = { projection: { text: 0, section: 0 }, readConcern: 'majority', batchSize: 500 } as const;
+    this.#loading.add(held);
     try {
-      for await (const chunk of this.#db.chunks.find<IndexedChunk>({ space: name }, options)) {
-        space.put(chunk);
-        if (space.chunks.length % options.batchSize === 0) this.#makeRoom();
-        await pace();
+      if (!(await this.#read(name, held))) {
+        held.space = new Space(this.#model, true);
+        setTimeout(() => this.#drop(name, held), TOO_LARGE_MS).unref();
       }
       // The read may have seen half of an entry's replacement, and the stream has the rest.
       await this.feed.catchUp();
+      for (const change of held.waiting ?? []) apply(name, held.space, change);
+      held.waiting = undefined;
     } catch (error) {
-      if (this.#held.get(name) === held) this.#held.delete(name);
+      this.#drop(name, held);
       throw error;
+    } finally {
+      this.#loading.delete(held);
     }
-    for (const change of held.waiting ?? []) apply(name, space, change);
-    held.waiting = undefined;
   }
 
-  #makeRoom(): void {
-    this.trim();
-    if (this.#bytes() <= this.#budget) return;
-    throw new ApiError(503, 'There is more to search than fits in the memory of memory-api: raise its memory limit');
+  /** Resolves to whether the space fits. */
+  async #read(name: string, held: Held): Promise<boolean> {
+    const { space } = held;
+    const options = { projection: { text: 0, section: 0 }, readConcern: 'majority', batchSize: 500 } as const;
+    for await (const chunk of this.#db.chunks.find<IndexedChunk>({ space: name }, options)) {
+      space.put(chunk);
+      if (space.bytes > this.#budget) return false;
+      if (space.chunks.length % options.batchSize === 0) await this.#makeRoom(held);
+      await pace();
+    }
+    return true;
+  }
+
+  /** While the spaces that are being read do not fit together, only the earliest goes on. */
+  async #makeRoom(held: Held): Promise<void> {
+    for (const earlier of this.#loading) {
+      this.trim();
+      if (earlier === held || this.#bytes() <= this.#budget) return;
+      await earlier.loaded?.catch(() => {});
+    }
+  }
+
+  #drop(name: string, held: Held): void {
+    if (this.#held.get(name) === held) this.#held.delete(name);
   }
 }

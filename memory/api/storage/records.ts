@@ -122,11 +122,12 @@ export const ingestionOf = (text: { title?: string; content: string; shared?: bo
 /** A pipeline stage that leaves the bulk of a document in the database. */
 export const OPENING_ONLY = { $set: { content: { $substrCP: ['$content', 0, 2 * MAX.snippet] } } };
 
-export const previewOf = (content: string): string => shorten(plainText(content), MAX.snippet);
+export const previewOf = (id: string, content: string): string =>
+  shorten(plainText(content, hasKind(id, 'document')), MAX.snippet);
 
 export function summaryOf(record: EntryRecord): Summary {
   const { id, kind, owner, person, shared, tags, source, sessionId, updatedAt } = entryOf(record);
-  const snippet = previewOf(record.content);
+  const snippet = previewOf(id, record.content);
   const title = record.title ?? shorten(record.role ? `${record.role}: ${snippet}` : snippet, 80);
   return { id, kind, title, snippet, owner, person, shared, tags, source, sessionId, updatedAt };
 }
