@@ -15,7 +15,14 @@ export default defineConfig({
           expect: { poll: { timeout: 15_000 } },
         },
       },
-      { test: { name: 'package', include: ['test-package/*.test.ts'], testTimeout: 600_000 } },
+      {
+        test: {
+          name: 'package',
+          include: ['test-package/*.test.ts'],
+          testTimeout: 600_000,
+          expect: { poll: { timeout: 15_000 } },
+        },
+      },
       'test-e2e/vitest.config.ts',
     ],
   },
