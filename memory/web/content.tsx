@@ -22,7 +22,7 @@ export function Content({ entry, query, offset = 0 }: { entry: Entry; query?: st
   const { content, kind, source = '' } = entry;
   const plain = /\.txt$/i.test(source);
   const html = useMemo(
-    () => ({ __html: htmlOf(content, { query, plain, breaks: kind !== 'document' }) }),
+    () => ({ __html: htmlOf(content, { query, plain, isInformal: kind !== 'document' }) }),
     [content, query, plain, kind],
   );
   useEffect(() => {

@@ -33,8 +33,8 @@ const ALLOWED = new RegExp(`${ELEMENT}(?:${ATTRIBUTE})*>`, 'gi');
 
 test('whatever the text, its HTML has only harmless elements and attributes', async () => {
   const texts = fc.array(fc.constantFrom(...PIECES), { maxLength: 40, size: 'max' }).map((pieces) => pieces.join(''));
-  const property = fc.property(texts, fc.boolean(), (text, plain) => {
-    expect(htmlOf(text, { query: 'mark img onclick', plain }).replace(ALLOWED, '')).not.toMatch(/[<>]/);
+  const property = fc.property(texts, fc.boolean(), fc.boolean(), (text, plain, isInformal) => {
+    expect(htmlOf(text, { query: 'mark img onclick', plain, isInformal }).replace(ALLOWED, '')).not.toMatch(/[<>]/);
   });
   await fc.assert(property, { seed: 1, numRuns: 1000 });
 });
@@ -46,4 +46,14 @@ test('quotes stay text where parsing them would stall the page', () => {
 
 test('a text file is not taken for Markdown', () => {
   expect(htmlOf('# a *b*', { plain: true })).toContain('># a *b*</p>');
+});
+
+test.for([
+  '2*3*4 is 24',
+  'See __init__.py',
+  'Lint src/**/*.ts and lib/**/*.js',
+  'Drop *.log and tmp*',
+  String.raw`At \\host\_share`,
+])('a note keeps the signs of %s', (text) => {
+  expect(htmlOf(`${text}, **now**`, { isInformal: true })).toContain(`>${text}, <strong>now</strong></p>`);
 });

@@ -4,8 +4,8 @@ import { cutterFor } from './matches.ts';
 
 export interface Rendering {
   query?: string;
-  /** Every line end is a line break, as people expect of a note and not of a wrapped file. */
-  breaks?: boolean;
+  /** A note or a message may not have been meant as Markdown, so it keeps its line ends, backslashes and globs. */
+  isInformal?: boolean;
   /** The text is not Markdown. */
   plain?: boolean;
 }
@@ -55,14 +55,28 @@ function adapt(token: Token, offsetOf: (line: number) => number): void {
   if (style) token.attrs = [['class', String(style).replace('text-align:', '')]];
 }
 
+/** Emphasis stays only where it starts a word, since `2*3*4` is a sum and `__init__` is a name. */
+function keepSigns(inline: Token[]): void {
+  const opened: boolean[] = [];
+  for (const [index, token] of inline.entries()) {
+    if (token.tag !== 'em' && token.tag !== 'strong') continue;
+    const [before = '', after = ''] = [inline[index - 1]?.content, inline[index + 1]?.content];
+    if (token.nesting === 1) opened.push(token.markup === '__' || /[^\s("“]$/.test(before) || /^[./]/.test(after));
+    const isSign = token.nesting === 1 ? opened.at(-1) : opened.pop();
+    if (isSign) Object.assign(token, { type: 'text', content: token.markup });
+  }
+}
+
 /** Each block has `data-span`, with the offsets in `text` at which it starts and ends. */
-export function htmlOf(text: string, { query, breaks = false, plain = false }: Rendering = {}): string {
-  const parser = markdownIt(plain ? 'zero' : 'default', { html: false, linkify: true, breaks });
+export function htmlOf(text: string, { query, isInformal = false, plain = false }: Rendering = {}): string {
+  const parser = markdownIt(plain ? 'zero' : 'default', { html: false, linkify: true, breaks: isInformal });
   setRules(parser, query);
   const lineStarts = [0, ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
   const lines = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
   if (wouldStall(lines)) parser.disable(['blockquote', 'reference']);
+  if (isInformal) parser.disable('escape');
   const tokens = parser.parse(plain ? lines : lines.replace(FRONT_MATTER, '~~~~~~$1~~~~~~'), {});
   for (const token of tokens) adapt(token, (line) => lineStarts[line] ?? text.length);
+  if (isInformal) for (const { children } of tokens) keepSigns(children ?? []);
   return parser.renderer.render(tokens, parser.options, {});
 }

@@ -64,7 +64,7 @@ describe('a document', { timeout: 60_000 }, () => {
 
   test('has no markup in its snippet', async ({ api, open }) => {
     await api.as('snippets').ingest(MANUAL);
-    await api.as('chat').say('talk', MANUAL);
+    await api.as('chat').say('talk', '## Retries\n\nA payment is **retried** with backoff.');
     for (const [workspace, fragment] of [
       ['snippets', ''],
       ['snippets', 'query=backoff'],

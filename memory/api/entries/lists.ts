@@ -4,18 +4,11 @@ import type { Page } from '../../core/schemas.ts';
 import type { Listed, MessagePage } from '../../core/browsing.ts';
 import { mayChange } from '../../core/holder.ts';
 import { shorten } from '../../core/slice.ts';
+import { plainText } from '../search/plain-text.ts';
 import { BOUNDED } from '../storage/database.ts';
 import { readEntry, type Scope } from './entries.ts';
 import { cursorAt, pageFrom, pageStages, type Paging, type Position } from '../storage/pages.ts';
-import {
-  changeableBy,
-  entryOf,
-  OPENING_ONLY,
-  previewOf,
-  summaryOf,
-  visibleTo,
-  type EntryRecord,
-} from '../storage/records.ts';
+import { changeableBy, entryOf, OPENING_ONLY, summaryOf, visibleTo, type EntryRecord } from '../storage/records.ts';
 
 export interface Listing extends Paging {
   kind?: Kind;
@@ -78,7 +71,7 @@ export async function listConversations({ db, ...caller }: Scope, paging: Paging
   ];
   const found = await db.entries
     .aggregate<Conversation & { _id: string }>(pipeline, BOUNDED)
-    .map(({ _id, opening, ...rest }) => ({ ...rest, sessionId: _id, opening: shorten(previewOf(opening), 160) }))
+    .map(({ _id, opening, ...rest }) => ({ ...rest, sessionId: _id, opening: shorten(plainText(opening, false), 160) }))
     .toArray();
   return pageFrom(found, paging, ({ updatedAt, sessionId }) => [updatedAt, sessionId]);
 }
