@@ -30,8 +30,11 @@ export const archiveRoutes: FastifyPluginCallbackZod<{ db: Database }> = (app, {
       throw error;
     });
     // This also tells of a caller that has left already.
-    finished(reply.raw, () => lines.destroy());
-    return reply.type(JSON_LINES).send(lines.once('close', release));
+    finished(reply.raw, () => {
+      lines.destroy();
+      release();
+    });
+    return reply.type(JSON_LINES).send(lines);
   });
 
   const writing: Tool[] = ['remember', 'ingest_document', 'store_episodic', 'relate'];

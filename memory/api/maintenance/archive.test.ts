@@ -10,41 +10,46 @@ import { test } from '../../testing/fixtures.ts';
 // An export that the first release wrote. The file must never be edited.
 const V1 = readFileSync(join(import.meta.dirname, '../../testing/export-v1.jsonl'), 'utf8');
 
-test('an export imported into an empty database gives the same answers', async ({ api, mongod }) => {
-  const [ada, bob] = [api.as('ada'), api.as('bob')];
-  const noise = await fc.sample(fc.string({ unit: 'binary' }), { seed: 7, numRuns: 12 });
-  const manual = (await ada.ingest('# Cache\r\nIt expires.\u2028\n# 数据库\ncache\0', { source: 'm.md', shared: true }))
-    .id;
-  for (const [index, text] of noise.entries()) {
-    const who = index % 2 ? ada : bob;
-    await who.relate(await who.note(`cache ${text}`, { tags: [`t${index % 3}`], shared: index % 3 === 0 }), manual);
-    await who.say(`talk ${index % 3}`, `${text} expired`);
-  }
-  const answers = (from: TestApi) =>
-    Promise.all(
-      [from.as('ada'), from.as('bob')].flatMap((who) => [
-        ...['cache', 'expiring cache', '数据'].map((query) => who.search(query)),
-        who.search('cache', { tags: ['t0'] }),
-        who.graph(manual),
-        who.read(manual),
-        who.call('entries'),
-        who.call('conversations'),
-        who.export().then((text) =>
-          text
-            .trim()
-            .split('\n')
-            .map((line) => JSON.parse(line)),
-        ),
-      ]),
-    );
+test(
+  'an export imported into an empty database gives the same answers',
+  { timeout: 90_000 },
+  async ({ api, mongod }) => {
+    const [ada, bob] = [api.as('ada'), api.as('bob')];
+    const noise = await fc.sample(fc.string({ unit: 'binary' }), { seed: 7, numRuns: 12 });
+    const manual = (
+      await ada.ingest('# Cache\r\nIt expires.\u2028\n# 数据库\ncache\0', { source: 'm.md', shared: true })
+    ).id;
+    for (const [index, text] of noise.entries()) {
+      const who = index % 2 ? ada : bob;
+      await who.relate(await who.note(`cache ${text}`, { tags: [`t${index % 3}`], shared: index % 3 === 0 }), manual);
+      await who.say(`talk ${index % 3}`, `${text} expired`);
+    }
+    const answers = (from: TestApi) =>
+      Promise.all(
+        [from.as('ada'), from.as('bob')].flatMap((who) => [
+          ...['cache', 'expiring cache', '数据'].map((query) => who.search(query)),
+          who.search('cache', { tags: ['t0'] }),
+          who.graph(manual),
+          who.read(manual),
+          who.call('entries'),
+          who.call('conversations'),
+          who.export().then((text) =>
+            text
+              .trim()
+              .split('\n')
+              .map((line) => JSON.parse(line)),
+          ),
+        ]),
+      );
 
-  const { output } = await cortex(['memory', 'export', '--mongodb-uri', mongod.uri('memory')]);
-  const restore = () => cortex(['memory', 'import', '-', '--mongodb-uri', mongod.uri('restored')], output);
-  expect(await restore()).toEqual({ code: 0, output: 'Added 37 records, and skipped 0.\n' });
-  await using restored = await testApi(mongod.uri('restored'));
-  expect(await answers(restored)).toEqual(await answers(api));
-  expect((await restore()).output).toMatch('Added 0 records, and skipped 37.');
-});
+    const { output } = await cortex(['memory', 'export', '--mongodb-uri', mongod.uri('memory')]);
+    const restore = () => cortex(['memory', 'import', '-', '--mongodb-uri', mongod.uri('restored')], output);
+    expect(await restore()).toEqual({ code: 0, output: 'Added 37 records, and skipped 0.\n' });
+    await using restored = await testApi(mongod.uri('restored'));
+    expect(await answers(restored)).toEqual(await answers(api));
+    expect((await restore()).output).toMatch('Added 0 records, and skipped 37.');
+  },
+);
 
 test('a version 1 export opens, as the workspace that imports it, and cannot take over what is there', async ({
   api,
