@@ -56,12 +56,14 @@ function adapt(token: Token, offsetOf: (line: number) => number): void {
 }
 
 /** Emphasis stays only where it starts a word, since `2*3*4` is a sum and `__init__` is a name. */
+const opensNothing = ({ markup }: Token, before = '', after = ''): boolean =>
+  markup === '__' || /[^\s("“]$/.test(before) || /^[./]/.test(after);
+
 function keepSigns(inline: Token[]): void {
   const opened: boolean[] = [];
   for (const [index, token] of inline.entries()) {
     if (token.tag !== 'em' && token.tag !== 'strong') continue;
-    const [before = '', after = ''] = [inline[index - 1]?.content, inline[index + 1]?.content];
-    if (token.nesting === 1) opened.push(token.markup === '__' || /[^\s("“]$/.test(before) || /^[./]/.test(after));
+    if (token.nesting === 1) opened.push(opensNothing(token, inline[index - 1]?.content, inline[index + 1]?.content));
     const isSign = token.nesting === 1 ? opened.at(-1) : opened.pop();
     if (isSign) Object.assign(token, { type: 'text', content: token.markup });
   }
