@@ -47,8 +47,7 @@ package-test: build ## Install the npm package from a tarball and from git, and 
 	else scripts/left-out 'the tests of the npm package' 'no npm registry answers'; fi
 
 e2e: build helm models ## Run the tests on a real cluster
-	test-e2e/run $(ARGS)
-	$(if $(ARGS),,test-e2e/run --ipv6 main-job openshift)
+	test-e2e/$(if $(ARGS),run $(ARGS),run-all)
 
 interop: build $(INTEROP_PEERS) ## Compare real clients and servers, directly and through Cortex; ARGS names some (Linux)
 	scripts/ensure-program chromium fonts-dejavu-core
