@@ -318,7 +318,7 @@
           - args:
               - gateway
               - --host
-              - 0.0.0.0
+              - "::"
             env:
               - name: NODE_OPTIONS
                 value: --max-semi-space-size=8
@@ -445,7 +445,7 @@
           - args:
               - operator
               - --host
-              - 0.0.0.0
+              - "::"
             env:
               - name: POD_NAME
                 valueFrom:
