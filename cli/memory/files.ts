@@ -4,7 +4,8 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { basename, extname, join } from 'node:path';
 import { parse as parseToml } from '@decimalturn/toml-patch';
 import { parseDocument } from 'yaml';
-import { FRONT_MATTER, split } from '../../memory/api/search/split.ts';
+import { split } from '../../memory/api/search/split.ts';
+import { FRONT_MATTER } from '../../memory/core/front-matter.ts';
 import { MAX } from '../../memory/core/limits.ts';
 import type { NewDocument } from '../../memory/core/schemas.ts';
 import { oneLine, shorten } from '../../memory/core/slice.ts';
@@ -18,11 +19,13 @@ export interface Listing {
   leftOut: Map<string, string[]>;
 }
 
+export const isDocumentName = (name: string): boolean => /\.(md|mdx|markdown|txt)$/i.test(name);
+
 function reasonToLeaveOut(entry: Dirent): string | undefined {
   if (entry.name.startsWith('.')) return 'hidden';
   if (entry.name === 'node_modules') return 'installed packages';
   if (entry.isSymbolicLink()) return 'links, which could lead out of the folder';
-  const isDocument = entry.isFile() && /\.(md|mdx|markdown|txt)$/i.test(entry.name);
+  const isDocument = entry.isFile() && isDocumentName(entry.name);
   return isDocument || entry.isDirectory() ? undefined : 'neither Markdown nor text';
 }
 

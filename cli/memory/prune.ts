@@ -2,6 +2,7 @@
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isSameFile, type FilesOfFolder } from '../../memory/core/origin.ts';
+import { isDocumentName } from './files.ts';
 import { callMemory } from './gateway.ts';
 import type { Project } from './project.ts';
 
@@ -37,11 +38,16 @@ const isGone = (path: string): Promise<boolean> =>
     ({ code }: NodeJS.ErrnoException) => code === 'ENOENT' || code === 'ENOTDIR',
   );
 
+/** A file whose source another project had was stored with its project's name after it. */
+function withoutProject(path: string): string {
+  const suffix = path.matchAll(/ \((?=.*\)$)/g).find(({ index }) => isDocumentName(path.slice(0, index)));
+  return path.slice(0, suffix?.index);
+}
+
 async function* ofDeletedFiles({ url, directory, root, project }: Ingested): AsyncGenerator<StoredFile> {
   for await (const stored of storedUnder(url, root)) {
     const path = stored.source.slice(root.length);
-    // A file whose source another project had was stored with its project's name after it.
-    const file = path.replace(/(?<=\.(?:md|mdx|markdown|txt)) \(.*\)$/i, '');
+    const file = withoutProject(path);
     const origin = project.originOf(file);
     // Another clone may be on a branch that lacks the file, so the repository alone does not say that it was deleted.
     const isOwn = stored.file === origin.file && isSameFile(stored, origin);

@@ -1,5 +1,6 @@
 // Markdown to HTML that is safe to show, whoever wrote it: no raw HTML, no images, and links only to the web and to mail.
 import markdownIt, { type MarkdownIt, type Token } from 'markdown-it';
+import { FRONT_MATTER } from '../core/front-matter.ts';
 import { cutterFor } from './matches.ts';
 
 export interface Rendering {
@@ -13,7 +14,6 @@ export interface Rendering {
 /** A relative link would lead into the dashboard, where its file is not. */
 const FOLLOWED = /^(https?:\/\/|mailto:)/i;
 const OUTWARD = 'target="_blank" rel="noopener noreferrer"';
-const FRONT_MATTER = /^---(?=\n[\w-]+:)([^]*?\n)---(?=\n|$)/;
 const MOST_STEPS = 2_000_000;
 
 /** The rules for quotes and link definitions can read on to the next blank line from every line that starts one. */
@@ -69,6 +69,8 @@ function keepSigns(inline: Token[]): void {
   }
 }
 
+const fenced = (frontMatter: string): string => frontMatter.replace(/^.+|.+$/g, '~~~~~~');
+
 /** Each block has `data-span`, with the offsets in `text` at which it starts and ends. */
 export function htmlOf(text: string, { query, isInformal = false, plain = false }: Rendering = {}): string {
   const parser = markdownIt(plain ? 'zero' : 'default', { html: false, linkify: true, breaks: isInformal });
@@ -77,7 +79,7 @@ export function htmlOf(text: string, { query, isInformal = false, plain = false 
   const lines = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
   if (wouldStall(lines)) parser.disable(['blockquote', 'reference']);
   if (isInformal) parser.disable('escape');
-  const tokens = parser.parse(plain ? lines : lines.replace(FRONT_MATTER, '~~~~~~$1~~~~~~'), {});
+  const tokens = parser.parse(plain ? lines : lines.replace(FRONT_MATTER, fenced), {});
   for (const token of tokens) adapt(token, (line) => lineStarts[line] ?? text.length);
   if (isInformal) for (const { children } of tokens) keepSigns(children ?? []);
   return parser.renderer.render(tokens, parser.options, {});

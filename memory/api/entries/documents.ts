@@ -38,15 +38,17 @@ function revise(stored: EntryRecord, fields: NewDocument, origin: Origin) {
   return { entry, ingestion, correction: correctionIn(stored, entry, fields, last) };
 }
 
+const matchRequest = async (scope: Scope, request: string) => ({ request, stored: await madeBefore(scope, request) });
+
 /** A document that is replaced keeps its id, tags and relations, and unless told otherwise, who can see it. */
 export function ingestDocument({ db, ...holder }: Scope, fields: NewDocument, origin: Origin): Promise<Filed> {
   return db.transaction(async (session) => {
     const scope = { db, ...holder, session };
     // A document with no source is known again only by all that it holds, as after a lost reply.
-    const request = fields.source === undefined ? requestOf(firstRevision(holder, 'document', fields)) : undefined;
-    const { source, stored }: SourceMatch = request
-      ? { stored: await madeBefore(scope, request) }
-      : await matchSource(scope, fields, origin);
+    const { source, stored, request }: SourceMatch & { request?: string } =
+      fields.source === undefined
+        ? await matchRequest(scope, requestOf(firstRevision(holder, 'document', fields)))
+        : await matchSource(scope, fields.source, fields.content, origin);
     const { entry, ingestion, correction } = stored
       ? revise(stored, fields, origin)
       : {

@@ -3,7 +3,6 @@ import { keyOf } from '../../core/holder.ts';
 import { MAX } from '../../core/limits.ts';
 import { ApiError } from '../../core/api-error.ts';
 import { isSameFile, type FilesOfFolder, type Folder, type Origin } from '../../core/origin.ts';
-import type { NewDocument } from '../../core/schemas.ts';
 import type { Scope } from './entries.ts';
 import { digestOf, type EntryRecord } from '../storage/records.ts';
 
@@ -26,12 +25,10 @@ function freeSource(source: string, project: string, candidates: Candidate[]): s
   throw new ApiError(400, `source: another folder's file has it, and it is too long to add to: give a shorter prefix`);
 }
 
-export async function matchSource(scope: Scope, fields: NewDocument, origin: Origin): Promise<SourceMatch> {
+export async function matchSource(scope: Scope, source: string, content: string, origin: Origin): Promise<SourceMatch> {
   const { db, session } = scope;
   // A person's text never replaces the workspace's document, which others can read.
   const owner = keyOf(scope);
-  const { source } = fields;
-  if (source === undefined) return {};
   const read = async (name = source) => (await db.entries.findOne({ owner, source: name }, { session })) ?? undefined;
   if (origin.file === undefined || origin.project === undefined) return { source, stored: await read() };
 
@@ -42,7 +39,7 @@ export async function matchSource(scope: Scope, fields: NewDocument, origin: Ori
     .toArray();
   const own = candidates.find(({ ingestion = {} }) => isSameFile(ingestion, origin));
   const stored = await read(own?.source);
-  const isOwn = stored && (own || (!stored.ingestion?.file && cameWith(stored, fields.content)));
+  const isOwn = stored && (own || (!stored.ingestion?.file && cameWith(stored, content)));
   return isOwn ? { source: stored.source, stored } : { source: freeSource(source, origin.project, candidates) };
 }
 

@@ -63,6 +63,7 @@ export class Conversations {
   }
 
   lift(scores: Float32Array, findable: Uint8Array): void {
+    if (this.#turns.size === 0) return;
     const own = scores.slice();
     function bestChunkOf({ documents }: Turn): number | undefined {
       let best: number | undefined;

@@ -34,10 +34,8 @@ export class SearchEngine implements AsyncDisposable {
     this.model = new SearchModel(model.open, log);
     this.spaces = new Spaces(db, model.digest, indexBytes);
     this.backlog = new Backlog(db, this.model, model.digest);
-    void this.#repeat(async () => {
-      if (!this.isPreloaded) await this.spaces.preload();
-      this.isPreloaded = true;
-    });
+    const preload = (): Promise<void> => this.spaces.preload().then(() => void (this.isPreloaded = true));
+    void this.#repeat(preload, () => this.isPreloaded);
     void this.#repeat(() => this.spaces.feed.catchUp().then(() => this.spaces.trim()));
     void this.#repeat(() => this.#embedAll());
   }
@@ -56,8 +54,8 @@ export class SearchEngine implements AsyncDisposable {
     if (chunks >= LOGGED_BACKLOG) this.#log.info({ chunks: await this.backlog.count() }, 'left in the backlog');
   }
 
-  async #repeat(work: () => Promise<void>): Promise<void> {
-    while (!this.#isClosed) {
+  async #repeat(work: () => Promise<void>, isDone = () => false): Promise<void> {
+    while (!this.#isClosed && !isDone()) {
       await this.#db.whileUp(work).catch((error: unknown) => {
         // An outage has its own line in the log.
         if (!this.#isClosed && !(error instanceof ApiError))

@@ -1,7 +1,7 @@
 // An entry's text as one line with no markup, for previews.
 import markdownIt, { type Token } from 'markdown-it';
+import { FRONT_MATTER } from '../../core/front-matter.ts';
 import { oneLine } from '../../core/slice.ts';
-import { FRONT_MATTER } from './split.ts';
 
 const parser = markdownIt({ html: true });
 /** Comments and tags in a block of HTML. */

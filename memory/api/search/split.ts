@@ -1,5 +1,6 @@
 // Markdown to chunks: ranges that start at headings, are bounded in length, and together are the whole text.
 import markdownIt from 'markdown-it';
+import { FRONT_MATTER } from '../../core/front-matter.ts';
 import { MAX } from '../../core/limits.ts';
 import { characterStart, oneLine, shorten } from '../../core/slice.ts';
 
@@ -18,10 +19,6 @@ interface Block {
 
 // Only top-level blocks matter here. The rules for quotes and link definitions take quadratic time on some texts.
 const parser = markdownIt('commonmark').enable('table').disable(['inline', 'text_join', 'blockquote', 'reference']);
-
-/** To CommonMark, a comment in front matter of YAML or TOML would be a heading, and so would its last line. */
-export const FRONT_MATTER =
-  /^(?:---[ \t]*(?:\r?\n[ \t]*(?:#.*)?)*(?:\r?\n[^\s#:][^\n:]*:[^]*?)?\r?\n(?:---|\.\.\.)|\+\+\+\r?\n[^]*?\n\+\+\+)[ \t]*(?=\r?\n|$)/;
 
 function blocksOf(text: string): Block[] {
   const lineStarts = [0, ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
