@@ -12,3 +12,17 @@ export function pace(): Promise<void> | undefined {
   if (performance.now() < until) return undefined;
   return (turn ??= setImmediate().then(() => void ([turn, until] = [undefined, performance.now() + SLICE_MS])));
 }
+
+/** Work that yields wherever it may pause. */
+export type Steps<T> = Generator<void, T>;
+
+export async function paced<T>(steps: Steps<T>): Promise<T> {
+  for (let step = steps.next(); ; step = steps.next()) {
+    if (step.done) return step.value;
+    await pace();
+  }
+}
+
+export function atOnce<T>(steps: Steps<T>): T {
+  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
+}

@@ -1,5 +1,6 @@
 // Scores documents by BM25 over their terms and by the cosine of their vectors, in one number, and picks the best.
 import { FULL_WEIGHT, WEIGHT_BITS, type Collection } from './collection.ts';
+import { atOnce, type Steps } from './pace.ts';
 import { baseOf, queryTerms } from './terms.ts';
 import type { QueryVector } from './vectors.ts';
 
@@ -34,7 +35,7 @@ const MAX_TERMS = 64;
 const LEAST_COSINE = 0.15;
 /** Among more documents than this, only those with the best rough scores get an exact one. */
 const SHORTLIST = 3000;
-const STEPS_IN_ONE = 256;
+const GRADES_IN_ONE = 256;
 
 function findableIn(scored: Scored<Scope>[]): number {
   let count = 0;
@@ -59,7 +60,7 @@ function matchesOf(term: string, { collection, findable }: Scope, weights: Uint8
 }
 
 /** A score is a share of what the whole query is worth, so one chance word in common does not outweigh meaning. */
-function scoreWords({ text, wordsWeight }: Query, scored: Scored<Scope>[], count: number): void {
+function* scoreWords({ text, wordsWeight }: Query, scored: Scored<Scope>[], count: number): Steps<void> {
   const terms = new Set(queryTerms(text).flatMap((term) => [term, baseOf(term) ?? term]));
   const parts = scored.map((one) => ({ ...one, weights: new Uint8Array(one.scores.length) }));
   let worth = 0;
@@ -74,46 +75,49 @@ function scoreWords({ text, wordsWeight }: Query, scored: Scored<Scope>[], count
         weights[document] = 0;
       }
     }
+    yield;
   }
   const factor = worth > 0 ? wordsWeight / (worth * FULL_WEIGHT) : 0;
   for (const { scores } of scored) for (let at = 0; at < scores.length; at++) (scores[at] as number) *= factor;
 }
 
-/** Gives each scope's rough scores in whole steps, and the least step that the shortlist reaches down to. */
-function roughSteps(vector: QueryVector, scored: Scored<Scope>[]): { steps: Uint16Array[]; least: number } {
-  const counts = new Uint32Array(2 ** 12);
-  const steps = scored.map(({ scope: { collection, findable }, scores }) => {
-    const own = new Uint16Array(scores.length);
-    for (let document = 0; document < own.length; document++) {
-      if (findable[document] !== 1) continue;
-      const rough = (scores[document] as number) + collection.vectors.roughCosine(vector, document);
-      (counts[(own[document] = Math.floor((1 + rough) * STEPS_IN_ONE))] as number)++;
-    }
-    return own;
-  });
-  let listed = 0;
-  return { steps, least: counts.findLastIndex((count) => (listed += count) >= SHORTLIST) };
+/** Gives a scope's rough scores as whole grades, and adds to the count of documents at each grade. */
+function roughGrades(vector: QueryVector, { scope, scores }: Scored<Scope>, counts: Uint32Array): Uint16Array {
+  const grades = new Uint16Array(scores.length);
+  for (let document = 0; document < grades.length; document++) {
+    if (scope.findable[document] !== 1) continue;
+    const rough = (scores[document] as number) + scope.collection.vectors.roughCosine(vector, document);
+    (counts[(grades[document] = Math.floor((1 + rough) * GRADES_IN_ONE))] as number)++;
+  }
+  return grades;
 }
 
-function addMeaning(vector: QueryVector, scored: Scored<Scope>[], count: number): void {
-  const { steps = [], least = 0 } = count > SHORTLIST ? roughSteps(vector, scored) : {};
-  for (const [at, { scope, scores }] of scored.entries()) {
-    const own = steps[at];
-    for (let document = 0; document < scores.length; document++) {
-      if (scope.findable[document] !== 1 || (own && (own[document] as number) < least)) continue;
-      const cosine = scope.collection.vectors.cosine(vector, document);
-      if (cosine > (scores[document] === 0 ? LEAST_COSINE : 0)) (scores[document] as number) += cosine;
-    }
+function addCosines(vector: QueryVector, { scope, scores }: Scored<Scope>, least: number, grades?: Uint16Array): void {
+  for (let document = 0; document < scores.length; document++) {
+    if (scope.findable[document] !== 1 || (grades && (grades[document] as number) < least)) continue;
+    const cosine = scope.collection.vectors.cosine(vector, document);
+    if (cosine > (scores[document] === 0 ? LEAST_COSINE : 0)) (scores[document] as number) += cosine;
   }
 }
 
-export function score<S extends Scope>(query: Query, scopes: S[]): Scored<S>[] {
+function* addMeaning(vector: QueryVector, scored: Scored<Scope>[], count: number): Steps<void> {
+  const [counts, grades] = [new Uint32Array(2 ** 12), [] as Uint16Array[]];
+  for (const one of count > SHORTLIST ? scored : []) yield void grades.push(roughGrades(vector, one, counts));
+  let listed = 0;
+  const least = counts.findLastIndex((atGrade) => (listed += atGrade) >= SHORTLIST);
+  for (const [at, one] of scored.entries()) yield addCosines(vector, one, least, grades[at]);
+}
+
+export function* scoring<S extends Scope>(query: Query, scopes: S[]): Steps<Scored<S>[]> {
   const scored = scopes.map((scope) => ({ scope, scores: new Float32Array(scope.findable.length) }));
   const count = findableIn(scored);
-  scoreWords(query, scored, count);
-  if (query.vector) addMeaning(query.vector, scored, count);
+  yield* scoreWords(query, scored, count);
+  if (query.vector) yield* addMeaning(query.vector, scored, count);
   return scored;
 }
+
+/** Scores with no pause, for collections that may change at any turn of the event loop. */
+export const score = <S extends Scope>(query: Query, scopes: S[]): Scored<S>[] => atOnce(scoring(query, scopes));
 
 /** For documents that are parts of larger wholes. */
 export interface Wholes<S extends Scope> {

@@ -2,8 +2,8 @@
 import { LRUCache } from 'lru-cache';
 import { Collection } from './collection.ts';
 import { patiently, type SearchModel } from './model.ts';
-import { pace } from './pace.ts';
-import { best, score, type Hit, type Scope } from './rank.ts';
+import { pace, paced } from './pace.ts';
+import { best, scoring, type Hit, type Scope } from './rank.ts';
 import { quantized } from './vectors.ts';
 import { termsIn, weigh } from './weights.ts';
 
@@ -61,7 +61,7 @@ export class Searcher {
     const fills = scopes.flatMap(({ collection }) => this.#fill(collection) ?? []);
     const [vector] = await Promise.all([this.#model.embedQuery(text), ...fills]);
     const isWhole = scopes.every(({ collection }) => !this.#backlogs.has(collection));
-    const hits = best(score({ text, vector, wordsWeight: WORDS_WEIGHT }, scopes), limit);
+    const hits = best(await paced(scoring({ text, vector, wordsWeight: WORDS_WEIGHT }, scopes)), limit);
     return { hits, byMeaning: vector ? (isWhole ? 'all' : 'partly') : 'words' };
   }
 
