@@ -1,19 +1,20 @@
 // Applies a policy to one request or result. Both gRPC services, the stream and ExtMCP, end here.
 import { isUtf8 } from 'node:buffer';
 import { SpanKind } from '@opentelemetry/api';
+import { deferCuts } from '../json/abridged.ts';
 import { hasDuplicateKeys } from '../json/duplicate-keys.ts';
 import { isObject, parseExact, type JsonObject } from '../json/exact.ts';
 import { countGarbage } from '../json/parts.ts';
-import { scanStats } from '../json/scan.ts';
+import { scanStats, type ScanStats } from '../json/scan.ts';
 import { userOf } from '../routes/person.ts';
 import { annotationsOf } from '../routes/rules/annotations.ts';
 import { redacts } from '../routes/rules/levels.ts';
-import { judge, type Match, type Rules } from '../routes/rules/rules.ts';
+import { judge, type Rules } from '../routes/rules/rules.ts';
 import type { Facts } from '../routes/rules/values.ts';
 import { NOT_UNDERSTOOD } from '../routes/version.ts';
 import { meter } from '../telemetry/metrics.ts';
 import { endSpan, isTracing, parseTraceparent, startSpan } from '../telemetry/spans.ts';
-import { MAX_PAYLOAD_BYTES, type CheckRequest, type Verdict } from './grpc/contract.ts';
+import { MAX_PAYLOAD_BYTES, type CheckRequest, type Judgement, type Verdict } from './grpc/contract.ts';
 import { rewriteLoopback } from './rewrite/loopback.ts';
 import type { Policies, Policy, SharedPolicy } from './policies.ts';
 import { redactSecrets } from './redaction/redact.ts';
@@ -41,12 +42,15 @@ const UPGRADE_UNFINISHED: Verdict = { kind: 'denied', by: 'sidecar', message: NO
 
 const verdicts = meter.createCounter('cortex.guardrail.checks', { description: 'Checks that the sidecar answered.' });
 
-function mutated(params: JsonObject, by: string): Verdict {
-  return { kind: 'mutated', payload: Buffer.from(JSON.stringify(params)), by };
-}
+type Outcome = ReturnType<typeof judge>;
 
-const withAsks = (verdict: Verdict, asks: Match[]): Verdict =>
-  asks.length > 0 ? ({ ...verdict, asks } as Verdict) : verdict;
+/** `changedBy` names what has changed the params, if anything has. */
+function verdictOf(outcome: Outcome, params: JsonObject, changedBy: string | false): Verdict {
+  if ('denial' in outcome) return { kind: 'denied', ...outcome.denial };
+  const asks = outcome.asks.length > 0 ? outcome.asks : undefined;
+  if (changedBy) return { kind: 'mutated', payload: Buffer.from(JSON.stringify(params)), by: changedBy, asks };
+  return asks ? { kind: 'pass', asks } : PASS;
+}
 
 const factsOf = (server: string, { workspace = '', user, annotations }: CheckInput): Facts => ({
   server,
@@ -56,28 +60,43 @@ const factsOf = (server: string, { workspace = '', user, annotations }: CheckInp
 });
 
 /** Throws when the params cannot be read. */
-function evaluateParams(rules: Rules[], server: string, input: CheckInput, host: string): Verdict {
-  const { payload = Buffer.alloc(0) } = input;
-  const found = scanStats(payload);
-  if (found.values > MAX_VALUES) return TOO_LARGE;
+function readParams(payload: Buffer, found: ScanStats): JsonObject {
   const params = isUtf8(payload) ? parseExact(payload, found) : undefined;
   if (!isObject(params)) throw new TypeError('params must be an object, in UTF-8');
-  const rewritten = host ? rewriteLoopback(params, host) : 0;
-  if (payload.length + rewritten * host.length > MAX_PAYLOAD_BYTES) return TOO_LARGE;
-  const outcome = judge(rules, params, factsOf(server, input));
-  if ('denial' in outcome) return { kind: 'denied', ...outcome.denial };
-  // Duplicate keys are dropped, because the server might use the value that the rules did not see.
-  const by = rewritten > 0 ? 'rewriteLoopback' : rules.length > 0 && hasDuplicateKeys(found, params) && 'deny';
-  return withAsks(by ? mutated(params, by) : PASS, outcome.asks);
+  return params;
 }
 
-function evaluateRequest(policy: Policy, shared: SharedPolicy, input: CheckInput): Verdict {
+/** Gives undefined when a rule has read a string that was cut. */
+function judgeAbridged(rules: Rules[], params: JsonObject, facts: Facts, mark: string): Outcome | undefined {
+  let readsCut = false;
+  deferCuts(params, mark, () => {
+    readsCut = true;
+    return '';
+  });
+  const outcome = judge(rules, params, facts);
+  return readsCut ? undefined : outcome;
+}
+
+function evaluateParams(rules: Rules[], facts: Facts, input: CheckInput, host: string): Judgement {
+  const { payload = Buffer.alloc(0), cutMark } = input;
+  const found = scanStats(payload);
+  if (found.values > MAX_VALUES) return TOO_LARGE;
+  const params = readParams(payload, found);
+  const rewritten = host ? rewriteLoopback(params, host) : 0;
+  if (payload.length + rewritten * host.length > MAX_PAYLOAD_BYTES) return TOO_LARGE;
+  // Duplicate keys are dropped, because the server might use the value that the rules did not see.
+  const by = rewritten > 0 ? 'rewriteLoopback' : rules.length > 0 && hasDuplicateKeys(found, params) && 'deny';
+  const outcome = cutMark ? !by && judgeAbridged(rules, params, facts, cutMark) : judge(rules, params, facts);
+  return outcome ? verdictOf(outcome, params, by) : { kind: 'abridged' };
+}
+
+function evaluateRequest(policy: Policy, shared: SharedPolicy, input: CheckInput): Judgement {
   const rules = [...shared.rules, ...policy.rules];
   const { rewriteLoopback: target } = policy.guardrails;
   const host = target === 'caller' ? input.callerHost : target;
   if (input.method !== 'tools/call' || (!host && rules.length === 0)) return PASS;
   try {
-    return evaluateParams(rules, policy.server, input, host ?? '');
+    return evaluateParams(rules, factsOf(policy.server, input), input, host ?? '');
   } catch {
     return rules.length > 0 ? UNREADABLE : PASS;
   }
@@ -93,14 +112,14 @@ function evaluateResult(policy: Policy, shared: SharedPolicy, { payload, method 
   }
 }
 
-function decide(policies: Policies, policy: Policy, shared: SharedPolicy, input: CheckInput): Verdict {
+function decide(policies: Policies, policy: Policy, shared: SharedPolicy, input: CheckInput): Judgement {
   // A list may merge several servers, so refusing the list would stop the other servers too.
   if (!policies.understands(policy, input.workspace) && !input.method.endsWith('/list')) return UPGRADE_UNFINISHED;
   return input.isResult ? evaluateResult(policy, shared, input) : evaluateRequest(policy, shared, input);
 }
 
 /** Never throws. */
-export function evaluate(policies: Policies, policy: Policy, shared: SharedPolicy, input: CheckInput): Verdict {
+export function evaluate(policies: Policies, policy: Policy, shared: SharedPolicy, input: CheckInput): Judgement {
   countGarbage(input.payload?.length ?? 0);
   const phase = input.isResult ? 'response' : 'request';
   const span = isTracing()
@@ -108,8 +127,8 @@ export function evaluate(policies: Policies, policy: Policy, shared: SharedPolic
     : undefined;
   const verdict = decide(policies, policy, shared, input);
   const labels = { 'cortex.server': policy.server, 'cortex.phase': phase, 'cortex.verdict': verdict.kind };
-  verdicts.add(1, labels);
-  span?.setAttributes({ ...labels, 'cortex.decision.by': verdict.kind === 'pass' ? undefined : verdict.by });
+  if (verdict.kind !== 'abridged') verdicts.add(1, labels);
+  span?.setAttributes({ ...labels, 'cortex.decision.by': 'by' in verdict ? verdict.by : undefined });
   endSpan(span);
   return verdict;
 }

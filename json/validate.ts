@@ -123,3 +123,9 @@ export function validator(bytes: Buffer): (from: number) => number {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   return (from) => skipValue(bytes, view, from, 0);
 }
+
+/** Like `validator`, for a string alone. The end that it finds is just after the closing quote. */
+export function stringValidator(bytes: Buffer): (open: number) => number {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  return (open) => skipString(bytes, view, open);
+}

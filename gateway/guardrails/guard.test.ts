@@ -4,6 +4,7 @@ import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { plantedToken, route, table, testSidecar } from '../../guardrails-sidecar/testing/tables.ts';
 import { decode, EXT_MCP, field, grpcClient, mcpRequest } from '../../guardrails-sidecar/testing/wire.ts';
+import { readClientMessage } from '../../mcp/server/parse.ts';
 import { TABLE_VERSION } from '../../routes/version.ts';
 import { testGuard, toolCall } from './testing/guard.ts';
 
@@ -49,6 +50,32 @@ test('the batched stream and the unary service always give the same verdict', as
     { seed: 6, numRuns: 150 },
   );
   expect(seen).toEqual(new Set([undefined, 'rewriteLoopback', 'deny[0]', 'deny[1]', 'redactSecrets']));
+});
+
+test('long strings, which the sidecar gets only when it needs them, change no verdict', async () => {
+  const deny = [
+    { when: "has(args.a) && args.a.endsWith('DROP')" },
+    { when: "args.?b.orValue([]).exists(one, one == '')" },
+  ];
+  const ask = [{ when: 'has(args.c) && size(args.c) > 70000' }];
+  const routes = [
+    route('rewrite', { rewriteLoopback: 'there' }),
+    route('rules', { deny, ask, rewriteLoopback: 'caller' }),
+  ];
+  const guard = testGuard((await testSidecar(routes)).port, routes);
+  const long = 'x'.repeat(70_000);
+  const text = fc.constantFrom('localhost', long, `${long}DROP`, `http://localhost/${long}`, `localhost:1/${long} b`);
+  const args = fc.record({ a: text, b: fc.array(text, { maxLength: 2 }), c: text, d: text }, { requiredKeys: [] });
+  const seen = new Set();
+  const compare = async (server: typeof plain, given: object) => {
+    const check = toolCall(server, given);
+    const sent = Buffer.from(JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: check.params }));
+    const verdict = await guard.request({ ...check, params: readClientMessage(sent, () => {}).params });
+    expect(verdict).toEqual(await guard.request(check));
+    seen.add(verdict.by ?? verdict.asks?.[0].by);
+  };
+  await fc.assert(fc.asyncProperty(fc.constantFrom(...routes), args, compare), { seed: 22, numRuns: 150 });
+  expect(seen).toEqual(new Set([undefined, 'rewriteLoopback', 'deny[0]', 'ask[0]']));
 });
 
 test("arguments are not rewritten for a caller that shares the server's loopback", async () => {

@@ -3,7 +3,7 @@ import type { CheckRequest } from '../../guardrails-sidecar/grpc/contract.ts';
 import { parseExact, type JsonObject } from '../../json/exact.ts';
 import { bytesOf } from '../../json/parts.ts';
 import type { Notification } from '../../mcp/protocol/call.ts';
-import { encodeParams } from '../../mcp/protocol/encode.ts';
+import { abridgedParams, encodeParams } from '../../mcp/protocol/encode.ts';
 import { isToolCall } from '../../mcp/protocol/methods.ts';
 import { userOf } from '../../routes/person.ts';
 import { policyKey, sharedKey } from '../../routes/policy-key.ts';
@@ -31,15 +31,21 @@ function denialOf(reply: Exclude<LinkReply, { kind: 'pass' | 'mutated' }>, outco
   return failed(reply.kind === 'failed' ? reply.reason : "do not have this server's current rules yet", outcome);
 }
 
+function payloadOf(params: JsonObject, isWhole: boolean): Partial<CheckRequest> {
+  const abridged = isWhole ? undefined : abridgedParams(params);
+  return { payload: abridged?.text ?? bytesOf(encodeParams(params)), cutMark: abridged?.mark };
+}
+
 /** The sidecar is asked about every call, but is sent only what a rule or a rewrite reads. */
 function factsFor(
   { route, workspace, person, toolNamed }: Omit<Check, 'params'>,
   params: JsonObject,
+  isWhole: boolean,
 ): Partial<CheckRequest> {
-  if (!hasRules(route, workspace))
-    return route.guardrails.rewriteLoopback ? { payload: bytesOf(encodeParams(params)) } : {};
+  if (!hasRules(route, workspace)) return route.guardrails.rewriteLoopback ? payloadOf(params, isWhole) : {};
+  const { payload, cutMark } = payloadOf(params, isWhole);
   const annotations = annotationsOf(toolNamed?.(String(params.name))?.annotations);
-  return { payload: bytesOf(encodeParams(params)), user: person && userOf(person), annotations };
+  return { payload, cutMark, user: person && userOf(person), annotations };
 }
 
 export class Guard {
@@ -126,11 +132,11 @@ export class Guard {
     this.#processors.keepOnly([]);
   }
 
-  async #ask(check: Omit<Check, 'params'>, input: JsonObject | Buffer): Promise<LinkReply> {
+  async #ask(check: Omit<Check, 'params'>, input: JsonObject | Buffer, isWhole = false): Promise<LinkReply> {
     const [{ route, workspace }, isResult] = [check, Buffer.isBuffer(input)];
-    const { payload, user, annotations }: Partial<CheckRequest> = Buffer.isBuffer(input)
+    const { payload, cutMark, user, annotations }: Partial<CheckRequest> = Buffer.isBuffer(input)
       ? { payload: input }
-      : factsFor(check, input);
+      : factsFor(check, input, isWhole);
     const request = {
       id: 0,
       server: route.name,
@@ -139,6 +145,7 @@ export class Guard {
       method: check.method,
       isResult,
       payload,
+      cutMark,
       workspace: workspace.name,
       user,
       annotations,
@@ -146,6 +153,7 @@ export class Guard {
       traceparent: check.traceparent,
     };
     const reply = await this.#link.ask(request, check.cancellation);
+    if (reply.kind === 'abridged' && cutMark) return this.#ask(check, input, true);
     if (reply.kind !== 'unknown') return reply;
     // A sidecar that restarted, or whose watch skipped a change, never sees a policy that has been replaced.
     const newer = {
@@ -153,6 +161,6 @@ export class Guard {
       workspace: this.#workspaces.get(workspace.name) ?? workspace,
     };
     const differs = policyKey(newer.route) !== request.policyKey || sharedKey(newer.workspace) !== request.sharedKey;
-    return differs ? this.#ask({ ...check, ...newer }, input) : reply;
+    return differs ? this.#ask({ ...check, ...newer }, input, isWhole) : reply;
   }
 }

@@ -72,6 +72,7 @@ export interface CheckRequest {
   /** An empty field is absent. */
   user?: Partial<User>;
   traceparent?: string;
+  cutMark?: string;
 }
 
 export type Verdict =
@@ -79,7 +80,9 @@ export type Verdict =
   | { kind: 'mutated'; payload: Buffer; by: string; asks?: Match[] }
   | { kind: 'denied'; by: string; message: string };
 
-export type Reply = Verdict | { kind: 'unknown' };
+/** Only a request with a `cutMark` can go without a verdict. */
+export type Judgement = Verdict | { kind: 'abridged' };
+export type Reply = Judgement | { kind: 'unknown' };
 export type Answer = Reply & { id: number };
 
 export interface CheckRequests {

@@ -41,7 +41,7 @@ function evaluateAll(servers: string[], input: CheckInput, policies: Policies): 
   for (const server of new Set(servers)) {
     const policy = policies.current(server) ?? UNKNOWN_SERVER;
     const payload = combined.kind === 'mutated' ? combined.payload : input.payload;
-    const verdict = evaluate(policies, policy, shared, { ...input, payload });
+    const verdict = evaluate(policies, policy, shared, { ...input, payload }) as Verdict;
     if (verdict.kind === 'denied') return verdict;
     // The contract has no way to hold a call.
     const [ask] = verdict.asks ?? [];

@@ -1,4 +1,6 @@
 // Reading what a client sends.
+import { isUtf8 } from 'node:buffer';
+import { Abridged } from '../../json/abridged.ts';
 import { hasDuplicateKeys } from '../../json/duplicate-keys.ts';
 import { isObject, numberOf, parseExact, type JsonObject } from '../../json/exact.ts';
 import { countGarbage } from '../../json/parts.ts';
@@ -50,20 +52,54 @@ function refuseExcess({ depth, values }: ScanStats): void {
   }
 }
 
-function parse(bytes: Buffer, found: ScanStats): unknown {
+function asJson<T>(read: () => T): T {
   try {
-    return parseExact(utf8.decode(bytes), found);
+    return read();
   } catch (error) {
     throw notJson(error);
   }
 }
 
+interface Body {
+  value: unknown;
+  size: number;
+}
+
+const sizeOf = (bytes: Buffer, { values }: ScanStats): number => bytes.length + values * VALUE_BYTES;
+
+function parseWhole(bytes: Buffer): Body {
+  const found = scanStats(bytes);
+  refuseExcess(found);
+  return { value: asJson(() => parseExact(utf8.decode(bytes), found)), size: sizeOf(bytes, found) };
+}
+
 /** Writing large arguments again would cost more than reading them did. A key that stands twice is never passed on. */
-function keepArguments(body: unknown, bytes: Buffer, found: ScanStats): void {
-  const args = objectAt(objectAt(body, 'params'), 'arguments');
+function keepArguments(body: unknown, abridged: Abridged, found: ScanStats): void {
+  const [args, { bytes, mark }] = [objectAt(objectAt(body, 'params'), 'arguments'), abridged];
   if (!args || bytes[0] !== OPEN_OBJECT || hasDuplicateKeys(found, body)) return;
   const text = RawObject.scan(bytes, 'params').object('params')?.bytes('arguments');
-  if (text && !text.includes('\n') && !text.includes('\r')) keepSource(args, text);
+  if (text && !text.includes('\n') && !text.includes('\r'))
+    keepSource(args, { whole: abridged.wholeOf(text), abridged: text, mark });
+}
+
+/** Long strings are checked here, and decoded only if something reads them. */
+function parseLarge(bytes: Buffer, admit: (size: number) => void): Body {
+  if (!isUtf8(bytes)) throw notJson(new TypeError('it is not UTF-8'));
+  const abridged = asJson(() => new Abridged(bytes));
+  const found = scanStats(abridged.bytes);
+  refuseExcess(found);
+  const size = sizeOf(bytes, found);
+  admit(size);
+  let value: unknown;
+  try {
+    value = parseExact(utf8.decode(abridged.bytes), found);
+  } catch {
+    // The error has to name a place in the text that was sent.
+    return parseWhole(bytes);
+  }
+  keepArguments(value, abridged, found);
+  abridged.restore(value);
+  return { value, size };
 }
 
 export function idTextOf(id: unknown): string | undefined {
@@ -101,12 +137,7 @@ function readOne(message: unknown, bytes: Buffer, size: number): ClientMessage {
 /** An array is a batch, which only revision 2025-03-26 has. `admit` may refuse a large one before it is parsed. */
 export function readClientMessage(bytes: Buffer, admit: (size: number) => void): ClientMessage | ClientMessage[] {
   countGarbage(bytes.length);
-  const found = scanStats(bytes);
-  refuseExcess(found);
-  const size = bytes.length + found.values * VALUE_BYTES;
-  if (bytes.length >= LIMITS.smallBytes) admit(size);
-  const body = parse(bytes, found);
-  if (bytes.length >= LIMITS.smallBytes) keepArguments(body, bytes, found);
+  const { value: body, size } = bytes.length < LIMITS.smallBytes ? parseWhole(bytes) : parseLarge(bytes, admit);
   if (!Array.isArray(body)) return readOne(body, bytes, size);
   if (body.length === 0 || body.length > LIMITS.batchLength) {
     throw new Malformed(CODE.invalidRequest, `A batch must hold 1 to ${LIMITS.batchLength} messages`);
