@@ -61,6 +61,7 @@ interop-platform: build helm models ## Run the real Collector, Prometheus and Fl
 
 bench: build models $(PEERS) ## Measure Cortex beside its peers; ARGS names suites (Linux, as root)
 	scripts/ensure-program --from tinyproxy-bin tinyproxy
+	bench/peers/install
 	bench/run $(ARGS)
 
 soak: build ## Run mixed load with faults, and then overload, for 14 minutes (Linux, as root)

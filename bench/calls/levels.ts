@@ -2,10 +2,8 @@
 import { route, startGateway, workspace } from '../rig/cortex.ts';
 import { startServer } from '../rig/processes.ts';
 import { report, warmUpAll, type Pace } from './measure.ts';
-import { through } from './subjects.ts';
+import { denying, through } from './subjects.ts';
 import { small } from './workloads.ts';
-
-const denying = (when: string) => ({ deny: [{ when, message: 'Not that.' }] });
 
 export async function levelsSuite({ rounds, roundMs }: Pace): Promise<void> {
   const servers = [route('bench', { url: `${(await startServer()).origin}/mcp` })];

@@ -6,11 +6,12 @@ import { startCluster } from '../rig/cluster.ts';
 import { stopAll } from '../rig/processes.ts';
 import { chartOf } from './chart.ts';
 import { egressSuite } from './egress.ts';
+import { idleSuite } from './idle.ts';
 import { inputsSuite } from './inputs.ts';
 import { levelsSuite } from './levels.ts';
 import type { Comparison } from './measure.ts';
 import { pathsSuite } from './paths.ts';
-import { adapterSuite, gatewaySuite } from './peers.ts';
+import { adapterSuite, argumentsSuite, gatewaySuite, optionsSuite } from './peers.ts';
 import { peopleSuite } from './people.ts';
 import { scaleSuite } from './scale.ts';
 import { searchSuite } from './search.ts';
@@ -28,6 +29,9 @@ const charted: Comparison[][] = [];
 const SUITES: Record<string, () => Promise<unknown>> = {
   gateway: async () => charted.push(await gatewaySuite(pace)),
   adapter: async () => charted.push(await adapterSuite(pace)),
+  arguments: () => argumentsSuite(brisk),
+  options: () => optionsSuite(pace),
+  idle: () => idleSuite(pace),
   scale: () => scaleSuite(pace),
   people: () => peopleSuite(pace),
   levels: () => levelsSuite(pace),

@@ -1,8 +1,10 @@
 // Cortex and its peers. Each peer is set up as its own docs say, with logging as low as it goes.
 import { writeFileSync } from 'node:fs';
 import { stringify } from 'yaml';
+import type { ServerRoute } from '../../routes/table.ts';
 import { connect, endpointOf, type Client, type Dialect } from '../rig/client.ts';
-import { bearer, tokenOf } from '../rig/cortex.ts';
+import { bearer, startGateway, tokenOf, workspace } from '../rig/cortex.ts';
+import { logIn, oidc } from '../rig/people.ts';
 import { CORTEX, STDIO_SERVER, nextPort, start, until, type Env } from '../rig/processes.ts';
 import type { Subject } from './measure.ts';
 
@@ -23,15 +25,31 @@ export async function through(
   return { name, processes, prefix, client: await connect(endpointOf(origin, dialect), dialect, headers) };
 }
 
+export const denying = (when: string) => ({ deny: [{ when, message: 'Not that.' }] });
+
+/** The gateway as a company runs it: a person is logged in, and the install, the workspace and the server each have a rule. */
+export async function fullGateway(servers: ServerRoute[], env?: Env): Promise<Subject> {
+  const guardrails = denying('has(args.query) && args.query.contains("DROP TABLE")');
+  const gateway = await startGateway({
+    servers,
+    oidc,
+    workspaces: [workspace('bench', { oidc: { groups: ['staff'] }, guardrails })],
+    guardrails: denying('annotations.destructiveHint && "contractors" in user.groups'),
+    env,
+  });
+  const [authorization = ''] = await logIn(gateway.namespace, 1);
+  return until('the login', () => through(gateway, 'Cortex gateway with sidecar', { headers: { authorization } }));
+}
+
 export async function subjectOf(
   name: string,
   command: (port: string) => string[],
-  { dialect = 'legacy', prefix = '', env }: Way = {},
+  { dialect = 'legacy', prefix = '', env, headers = bearer() }: Way = {},
 ): Promise<Subject & { url: string }> {
   const port = nextPort();
   const [processes, url] = [[start(command(port), env)], `http://127.0.0.1:${port}/mcp`];
   const client = await until<Client>(name, async () => {
-    const opened = await connect(url, dialect, bearer());
+    const opened = await connect(url, dialect, headers);
     if ((await opened.request('tools/list', {})).tools?.length) return opened;
     await opened.close();
     return false;
