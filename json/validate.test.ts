@@ -39,9 +39,22 @@ test('a value is accepted exactly when JSON.parse accepts it, whatever is put in
 
 test('every byte is accepted or refused correctly at every place in a long string', () => {
   for (let byte = 0; byte < 256; byte++) {
-    for (let at = 0; at < 20; at++) {
-      const bytes = Buffer.from(`{"a":"${'x'.repeat(20)}"}`).fill(byte, 6 + at, 7 + at);
+    for (let at = 0; at < 40; at++) {
+      const bytes = Buffer.from(`{"a":"${'x'.repeat(40)}"}`).fill(byte, 6 + at, 7 + at);
       expect(accepts(() => RawObject.validate(bytes))).toBe(accepts(() => JSON.parse(bytes.toString())));
     }
   }
+});
+
+test('a long string that is dense in escapes is accepted exactly when JSON.parse accepts it', async () => {
+  const pieces = fc.array(fc.constantFrom('a', 'n', 'é', '\\\\', '\\"', '\\n', '\\u005c'), {
+    minLength: 20,
+    size: 'medium',
+  });
+  const holds = (valid: string[], at: number, piece: string) => {
+    const text = `{"a":"${valid.toSpliced(at % valid.length, 0, piece).join('')}","b":"${'x'.repeat(16)}"}`;
+    expect(accepts(() => RawObject.validate(Buffer.from(text)))).toBe(accepts(() => JSON.parse(text)));
+  };
+  const piece = fc.constantFrom('', '\\', '"', '\n', '\\a', '\\u00', '","c":"');
+  await fc.assert(fc.property(pieces, fc.nat(), piece, holds), { seed: 22, numRuns: 5000 });
 });

@@ -56,35 +56,64 @@ function skipUnicodeEscape(bytes: Buffer, backslash: number): number {
   return backslash + 6;
 }
 
-/** Sets the top bit of the first of four bytes that is a control character, a quote or a backslash, if one is. */
-function specials(word: number): number {
-  // With its second bit flipped, a quote is a space, and a control character is still below one.
-  const [low, backslash] = [word ^ 0x02_02_02_02, word ^ 0x5c_5c_5c_5c];
-  return ((low - 0x21_21_21_21) | 0 | ((backslash - 0x01_01_01_01) | 0)) & ~word & 0x80_80_80_80;
+/** What a byte of a string follows, as one bit each. */
+const [TEXT, ESCAPE] = [1, 2];
+
+/** What the next byte would follow. It is 0 for a quote that ends the string, the u of an escape, and a fault. */
+function after(state: number, byte: number): number {
+  if (state === ESCAPE) return SHORT_ESCAPES[byte] === 1 ? TEXT : 0;
+  if (state === 0 || byte < SPACE || byte === QUOTE) return 0;
+  return byte === BACKSLASH ? ESCAPE : TEXT;
 }
 
-/** Finds the next byte that matters in a string, four bytes at a time, since large messages are mostly strings. */
-function nextSpecial(bytes: Buffer, view: DataView, from: number): number {
-  let at = from;
-  for (const end = bytes.length - 8; at <= end; at += 8) {
-    const first = specials(view.getInt32(at, true));
-    const second = specials(view.getInt32(at + 4, true));
-    if ((first | second) === 0) continue;
-    const found = first === 0 ? second : first;
-    return at + (first === 0 ? 4 : 0) + ((31 - Math.clz32(found & -found)) >> 3);
+/**
+ * In the low two bits, the states in which two bytes cannot be skipped, and above those, the state after them. That
+ * does not depend on the state before, so a processor can look up many pairs at once.
+ */
+function describePair(first: number, second: number): number {
+  const [inText, inEscape] = [after(after(TEXT, first), second), after(after(ESCAPE, first), second)];
+  const next = inText || inEscape;
+  return (inText ? 0 : TEXT) | (inEscape && inEscape === next ? 0 : ESCAPE) | (next << 2);
+}
+
+/** Second bytes that act alike share a row, which keeps this table from slowing the start of a process. */
+function tableOfPairs(): Uint8Array {
+  const [table, rows] = [new Uint8Array(2 ** 16), new Map<number, Uint8Array>()];
+  for (let second = 0; second < 256; second++) {
+    const make = (): Uint8Array => Uint8Array.from({ length: 256 }, (_, first) => describePair(first, second));
+    table.set(rows.getOrInsertComputed(after(TEXT, second) | (after(ESCAPE, second) << 2), make), second << 8);
   }
-  while (at < bytes.length && (bytes[at] as number) >= SPACE && bytes[at] !== QUOTE && bytes[at] !== BACKSLASH) at++;
-  return at;
+  return table;
+}
+
+const PAIRS = tableOfPairs();
+
+/** Skips text and short escapes, eight bytes at a time, since large messages are mostly strings. */
+function skipText(view: DataView, from: number): number {
+  let [at, state] = [from, TEXT];
+  for (const end = view.byteLength - 8; at <= end; at += 8) {
+    const low = view.getInt32(at, true);
+    const high = view.getInt32(at + 4, true);
+    const a = PAIRS[low & 0xff_ff] as number;
+    const b = PAIRS[low >>> 16] as number;
+    const c = PAIRS[high & 0xff_ff] as number;
+    const d = PAIRS[high >>> 16] as number;
+    if (((a & state) | (b & (a >> 2)) | (c & (b >> 2)) | (d & (c >> 2))) !== 0) break;
+    state = d >> 2;
+  }
+  return state === ESCAPE ? at - 1 : at;
 }
 
 function skipString(bytes: Buffer, view: DataView, open: number): number {
   if (bytes[open] !== QUOTE) throw unexpected(bytes, open);
-  for (let at = open + 1; ;) {
-    at = nextSpecial(bytes, view, at);
-    const byte = bytes[at];
-    if (byte === QUOTE) return at + 1;
-    if (byte !== BACKSLASH) throw unexpected(bytes, at);
-    at = SHORT_ESCAPES[bytes[at + 1] ?? 0] === 1 ? at + 2 : skipUnicodeEscape(bytes, at);
+  for (let at = open + 1; ; at = skipText(view, at)) {
+    for (const end = at + 12; at < end;) {
+      const byte = bytes[at] ?? 0;
+      if (byte === QUOTE) return at + 1;
+      if (byte < SPACE) throw unexpected(bytes, at);
+      if (byte !== BACKSLASH) at++;
+      else at = SHORT_ESCAPES[bytes[at + 1] ?? 0] === 1 ? at + 2 : skipUnicodeEscape(bytes, at);
+    }
   }
 }
 
