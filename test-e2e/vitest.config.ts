@@ -8,6 +8,6 @@ export default defineProject({
     setupFiles: ['./harness/diagnose-first-failure.ts'],
     testTimeout: 300_000,
     hookTimeout: 400_000,
-    expect: { poll: { timeout: 60_000, interval: 200 } },
+    expect: { poll: { timeout: 60_000, interval: 500 } },
   },
 });

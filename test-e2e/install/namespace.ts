@@ -29,7 +29,7 @@ export function namespaceOf(name: string, client: Client = harness) {
 
   /** Resolves to the Ready condition once it gives this reason. */
   async function reaches(object: string, reason: string, kind?: string) {
-    for (const deadline = Date.now() + 75_000; ; await new Promise((resolve) => setTimeout(resolve, 400))) {
+    for (const deadline = Date.now() + 75_000; ; await new Promise((resolve) => setTimeout(resolve, 700))) {
       const seen = await condition(object, kind);
       if (seen?.reason === reason) return seen;
       if (Date.now() > deadline) expect(seen).toEqual({ reason });
