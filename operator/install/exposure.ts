@@ -6,6 +6,7 @@ import type { HttpRoute, Resource } from '../cluster/kinds.ts';
 import { childName } from '../render/labels.ts';
 import { routeKind } from '../render/public-route.ts';
 import type { FalseCondition } from '../status/conditions.ts';
+import { publicOrigin } from './login.ts';
 import type { Settings } from './settings.ts';
 
 export interface Exposure {
@@ -50,7 +51,7 @@ export function exposure(cache: Cache, settings: Settings, resource: Resource): 
     };
   }
   const host = (resource.kind === 'McpServer' && resource.spec.host) || settings.host;
-  const origin = `${settings.tls ? 'https' : 'http'}://${host}`;
+  const origin = host === settings.host ? publicOrigin(settings) : `${settings.tls ? 'https' : 'http'}://${host}`;
   const name = host === settings.host ? GATEWAY.service : childName(resource);
   const route = kind === 'HTTPRoute' ? cache.children.HTTPRoute.get(name) : undefined;
   const message = route && refusalOf(route);
