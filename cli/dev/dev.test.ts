@@ -112,3 +112,14 @@ test('beyond loopback, dev does not start without a workspace', async () => {
   );
   expect([code, output]).toEqual([1, expect.stringContaining('add an AgentWorkspace')]);
 });
+
+test('it says which servers are not held to their egress', async () => {
+  const command = fixtureCommand('legacy');
+  await using dev = await startDev([
+    server('listed', { command, egress: { hosts: ['api.example.com'] } }),
+    server('closed', { command, egress: { internet: false } }),
+    server('suspended', { command, egress: { internet: false }, suspend: true }),
+    server('open', { command }),
+  ]);
+  expect(dev.output().match(/\w+(?=: spec.egress applies only in a cluster)/g)).toEqual(['listed', 'closed']);
+});

@@ -4,6 +4,7 @@ import { hasToken, type AgentWorkspace } from '../../crds/agent-workspace.ts';
 import type { McpServer } from '../../crds/mcp-server.ts';
 import { readSearchModel } from '../../operator/install/search-model.ts';
 import { readWebhook } from '../../operator/install/webhook.ts';
+import { reachesInternet } from '../../operator/render/outbound.ts';
 import { compileServer, compileWorkspace, sharingAToken, workspaceChildName } from '../../routes/compile.ts';
 import { problem, resolved, type Resolved } from '../../routes/problem.ts';
 import { noTokenHash } from '../../routes/credentials.ts';
@@ -21,6 +22,8 @@ export interface DevPlan {
   servers: string[];
   /** The resources that are left out, each with the reason. */
   leftOut: Map<string, string>;
+  /** The servers that run here although their `egress` would restrict them in a cluster. */
+  unconfined: string[];
   /** The token of each workspace that has one. It is undefined, and so never printed, if the user brought it. */
   tokens: Map<string, string | undefined>;
 }
@@ -122,6 +125,10 @@ export function planOf(resources: Resources, { key, access, saved, open, local, 
     }),
     servers: names,
     leftOut,
+    unconfined: resources.servers
+      .filter(({ resource }) => !reachesInternet(resource.spec.egress))
+      .map(({ resource }) => resource.metadata.name)
+      .filter((name) => !unroutedServers.includes(name)),
     tokens,
   };
 }

@@ -50,7 +50,7 @@ export class Report {
   readonly #said = new Map<string, string>();
   /** For each server that has been read: what it lists, and the spec and lists that this was taken from. */
   readonly #read = new Map<string, { listed: Listed; revision: string; version: string }>();
-  #unmatched = new Set<string>();
+  #ineffective = new Set<string>();
   #plan?: DevPlan;
   #config?: string;
 
@@ -63,7 +63,7 @@ export class Report {
     if (server.health !== 'ready' || !catalogue.description || this.#read.get(server.name)?.version === version) return;
     const lists = Object.fromEntries(LIST_KINDS.map((kind) => [kind, catalogue.list(kind).toJSON()]));
     this.#read.set(server.name, { listed: listedIn(server.name, lists), revision: server.route.revision, version });
-    this.#sayUnmatched();
+    this.#sayIneffective();
   }
 
   planned(plan: DevPlan): void {
@@ -77,7 +77,7 @@ export class Report {
       this.#said.delete(subject);
     }
     for (const [subject, reason] of leftOut) this.#say(subject, reason);
-    this.#sayUnmatched();
+    this.#sayIneffective();
   }
 
   connection(url: string, plan: DevPlan): void {
@@ -86,9 +86,10 @@ export class Report {
     this.#config = text;
   }
 
-  #sayUnmatched(): void {
+  /** Names, once, each part of the files that has no effect. */
+  #sayIneffective(): void {
     if (!this.#plan) return;
-    const { table, servers } = this.#plan;
+    const { table, servers, unconfined } = this.#plan;
     const listed = (server: string): Listed | undefined => this.#read.get(server)?.listed;
     const ofServers = table.servers.flatMap((route) => {
       const known = listed(route.name);
@@ -99,9 +100,12 @@ export class Report {
       .flatMap(({ name, grants }) =>
         unmatchedOfGrants(grants, servers, listed).map((finding) => `AgentWorkspace ${name}: ${finding}`),
       );
-    const unmatched = new Set([...ofServers, ...ofWorkspaces]);
-    for (const line of unmatched.difference(this.#unmatched)) console.log(`  ${line}`);
-    this.#unmatched = unmatched;
+    const ofEgress = unconfined.map(
+      (name) => `McpServer ${name}: spec.egress applies only in a cluster, so here it can reach any address`,
+    );
+    const ineffective = new Set([...ofServers, ...ofWorkspaces, ...ofEgress]);
+    for (const line of ineffective.difference(this.#ineffective)) console.log(`  ${line}`);
+    this.#ineffective = ineffective;
   }
 
   #say(subject: string, line: string): void {
