@@ -1,11 +1,14 @@
-import { existsSync, globSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
 import { readDocuments } from '../cli/files/documents.ts';
 import { nameOf } from '../cli/files/read.ts';
 import { faultsIn } from '../cli/offline/testing/faults.ts';
-import { cortex, ROOT } from '../testing/command.ts';
+import manifest from '../package.json' with { type: 'json' };
+import { hasChartPrograms, objectsFrom } from '../scripts/chart/programs.ts';
+import { cortex, folderWith, ROOT } from '../testing/command.ts';
+import { pathOf } from '../testing/tutorial.ts';
 
 const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
 const objectsIn = (text: string) => readDocuments({ file: '-', text }).objects.map(({ object }) => object);
@@ -31,6 +34,25 @@ test.for(examples)('the example at $page:$line is whole, and passes cortex valid
   const text = [content, ...[...others.values()].map((server) => `${JSON.stringify(server)}\n`)].join('---\n');
   expect(faultsIn(text)).toEqual([]);
 });
+
+test.runIf(hasChartPrograms)(
+  "the how-to's overlay builds, passes cortex validate, and uses the reader's registry",
+  () => {
+    const files = examples.filter(({ page }) => page.endsWith('own-overlay.md'));
+    const checkout = folderWith(Object.fromEntries(files.map(({ content }) => [pathOf(content), content])));
+    cpSync(join(ROOT, 'manifests'), join(checkout, 'manifests'), { recursive: true });
+    const objects = objectsFrom('kustomize', ['build', join(checkout, 'manifests/overlays/acme')]);
+    expect(faultsIn(objects.map((object) => `${JSON.stringify(object)}\n`).join('---\n'))).toEqual([]);
+    // The page makes no other namespace.
+  expect(new Set(objects.map(({ metadata }) => metadata.namespace))).toEqual(new Set(['cortex']));
+  const pod = {
+      imagePullSecrets: [{ name: 'registry-login' }],
+      containers: [{ image: `registry.example.com/cortex:${manifest.version}` }],
+    };
+    const deployments = objects.filter(({ kind }) => kind === 'Deployment');
+    expect(deployments.map(({ spec }) => spec.template.spec)).toMatchObject([pod, pod]);
+  },
+);
 
 // An overlay is whole only once it is built, so test-e2e/overlays validates those.
 const isOverlay = (folder: string) => existsSync(join(ROOT, folder, 'kustomization.yaml'));

@@ -27,7 +27,7 @@ async function accepting(settings: object, more = {}) {
   return { ...install, sign };
 }
 
-// The settings are those of docs/login.md.
+// The settings are those of docs/how-to/company-login.md.
 test.each([
   {
     provider: 'Entra',

@@ -1,4 +1,4 @@
-# A tunnel that is managed in Cloudflare's dashboard: see docs/install.md.
+# A tunnel that is managed in Cloudflare's dashboard: see docs/how-to/own-overlay.md.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
