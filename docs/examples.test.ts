@@ -44,8 +44,8 @@ test.runIf(hasChartPrograms)(
     const objects = objectsFrom('kustomize', ['build', join(checkout, 'manifests/overlays/acme')]);
     expect(faultsIn(objects.map((object) => `${JSON.stringify(object)}\n`).join('---\n'))).toEqual([]);
     // The page makes no other namespace.
-  expect(new Set(objects.map(({ metadata }) => metadata.namespace))).toEqual(new Set(['cortex']));
-  const pod = {
+    expect(new Set(objects.map(({ metadata }) => metadata.namespace))).toEqual(new Set(['cortex']));
+    const pod = {
       imagePullSecrets: [{ name: 'registry-login' }],
       containers: [{ image: `registry.example.com/cortex:${manifest.version}` }],
     };

@@ -1,6 +1,6 @@
 // The tutorial's steps on a laptop. test-e2e/tutorial.test.ts follows those on a cluster.
-import { symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { launchChromium, noChromium } from '../memory/testing/chromium.ts';
 import { connect } from '../testing/clients.ts';
@@ -14,8 +14,12 @@ test.runIf(fenced && !noChromium)(
   { timeout: 120_000 },
   async () => {
     const { home, follow, agentEntry } = await startTutorial();
-    // With no internet, npx finds the server among the repository's packages.
-    symlinkSync(join(REPOSITORY, 'node_modules'), join(home.path, 'node_modules'));
+    // With no internet, npx has to find the server installed. It would be slow to read all of the repository's packages.
+    for (const path of ['.bin/mcp-server-everything', '@modelcontextprotocol/server-everything']) {
+      const link = join(home.path, 'node_modules', path);
+      mkdirSync(dirname(link), { recursive: true });
+      symlinkSync(join(REPOSITORY, 'node_modules', path), link);
+    }
     for (const step of [1, 2, 3]) await follow(step);
 
     await using agent = await connect('v1', { ...agentEntry(), cwd: home.path, env: home.env });

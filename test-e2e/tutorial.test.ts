@@ -9,7 +9,7 @@ const cortex = sharedInstall();
 
 test("a reader moves the laptop's files to a cluster, where the agent meets the same tool and rule", async () => {
   await registry(cortex.name);
-  const { saveFiles, follow, agentEntry } = await startTutorial();
+  const { saveFiles, follow, agentEntry } = await startTutorial({ timeout: 240_000 });
   for (const step of [2, 4]) saveFiles(step);
   for (const step of [6, 7]) await follow(step);
 

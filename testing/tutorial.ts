@@ -19,24 +19,28 @@ export const pathOf = (block: string) => /^# (\S+\.yaml)\n/.exec(block)?.[1];
 
 /** The output has to hold these lines in this order. `…` stands for any text. */
 function patternOf(shown: string): RegExp {
-  const words = (part: string) => part.split(/ +/).map(RegExp.escape).join(' +');
+  const words = (part: string) =>
+    part
+      .split(/ +/)
+      .map((word) => RegExp.escape(word))
+      .join(' +');
   const lines = shown.trimEnd().split('\n');
   return new RegExp(lines.map((line) => line.split('…').map(words).join('.*')).join('[^]*'));
 }
 
-export async function startTutorial() {
+/** `timeout` is the time that each block has to print what the page shows. */
+export async function startTutorial({ timeout = 60_000 } = {}) {
   // Other tests run meanwhile, so the page's two local ports are replaced with free ones.
   const [dev, forwarded] = [await freePort(), await freePort()];
   const steps = readFileSync(join(REPOSITORY, 'docs/tutorial.md'), 'utf8')
-    .replaceAll('127.0.0.1:8080', `127.0.0.1:${dev}`)
+    .replaceAll(/127\.0\.0\.1:8080|8090/g, (found) => (found === '8090' ? `${forwarded}` : `127.0.0.1:${dev}`))
     .replaceAll(/cortex (dev -f tools|connect --client claude)/g, `$& --port ${dev}`)
-    .replaceAll('8090', String(forwarded))
     .split(/^## \d+\. /m)
     .map(codeBlocks);
   const home = newHome({ 'bin/cortex': `#!/bin/sh\nexec '${process.execPath}' '${CORTEX}' "$@"\n` });
   chmodSync(join(home.path, 'bin/cortex'), 0o755);
   const { KUBECONFIG, PATH } = process.env;
-  const env = { HOME: home.path, KUBECONFIG, PATH: `${home.path}/bin:${home.env.PATH}:${PATH}` };
+  const env = { HOME: home.path, KUBECONFIG, PATH: `${home.path}/bin:${PATH}` };
 
   function start(script: string) {
     const shell = spawn('bash', ['-ec', script], { cwd: home.path, env, detached: true });
@@ -54,7 +58,7 @@ export async function startTutorial() {
   async function run(script: string, shown: string): Promise<string> {
     const read = KEEPS_RUNNING.test(script) ? start(script).output : () => start(script).ended();
     let output = '';
-    await expect.poll(async () => (output = await read()), { timeout: 90_000 }).toMatch(patternOf(shown));
+    await expect.poll(async () => (output = await read()), { timeout }).toMatch(patternOf(shown));
     return output;
   }
 
