@@ -1,4 +1,4 @@
-# One agent's image: docker build --target copilot -t cortex-copilot:0.1.0 workspace
+# One agent's image: docker build --target copilot -t cortex-copilot:0.2.0 workspace
 # It holds programs only. Cortex places the config, skills and files when the pod runs.
 FROM node:26.15.1-bookworm-slim AS tools
 RUN apt-get update \

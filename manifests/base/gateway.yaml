@@ -43,7 +43,7 @@ spec:
         # A native sidecar, so that it outlasts the gateway's drain. It listens on loopback, where no probe reaches.
         - name: mcp-guardrails
           restartPolicy: Always
-          image: cortex:0.1.0
+          image: cortex:0.2.0
           args: [guardrails]
           envFrom:
             - configMapRef: { name: cortex-telemetry, optional: true }
@@ -61,7 +61,7 @@ spec:
               drop: [ALL]
       containers:
         - name: gateway
-          image: cortex:0.1.0
+          image: cortex:0.2.0
           args: [gateway, --host, '::']
           envFrom:
             - configMapRef: { name: cortex-telemetry, optional: true }

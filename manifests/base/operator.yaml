@@ -23,7 +23,7 @@ spec:
       containers:
         # Servers get their adapter or their hook from the image of the container with this name.
         - name: operator
-          image: cortex:0.1.0
+          image: cortex:0.2.0
           args: [operator, --host, '::']
           envFrom:
             - configMapRef: { name: cortex-telemetry, optional: true }

@@ -2,6 +2,6 @@
 apiVersion: v2
 name: cortex
 description: A Kubernetes operator and gateway that gives AI agents their MCP tools
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: ">=1.30.0-0"

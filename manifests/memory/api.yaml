@@ -39,7 +39,7 @@ spec:
         # Makes MongoDB's Secret, replica set and user where they are missing. Unlike a Job, it can be applied again
         # with another image.
         - name: setup
-          image: cortex:0.1.0
+          image: cortex:0.2.0
           args: [memory, setup]
           resources:
             requests: { cpu: 50m, memory: 96Mi }
@@ -53,7 +53,7 @@ spec:
             - { name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true }
       containers:
         - name: api
-          image: cortex:0.1.0
+          image: cortex:0.2.0
           args: [memory, api, --host, '::']
           envFrom:
             - configMapRef: { name: cortex-telemetry, optional: true }

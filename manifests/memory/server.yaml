@@ -3,7 +3,7 @@ kind: McpServer
 metadata:
   name: memory
 spec:
-  image: cortex:0.1.0
+  image: cortex:0.2.0
   args: [memory, mcp, --host, '::', --api-url, 'http://memory-api:3006']
   port: 3007
   timeout: 1m

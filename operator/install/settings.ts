@@ -196,7 +196,7 @@ export const settingsSchema = z.strictObject({
   agentImages: z
     .strictObject(
       Object.fromEntries(
-        AGENT_NAMES.map((agent) => [agent, image.default(`cortex-${agent}:0.1.0`).describe(`Runs agent: ${agent}.`)]),
+        AGENT_NAMES.map((agent) => [agent, image.default(`cortex-${agent}:0.2.0`).describe(`Runs agent: ${agent}.`)]),
       ),
     )
     .prefault({})

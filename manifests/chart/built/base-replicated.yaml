@@ -318,7 +318,7 @@
           - args:
               - gateway
               - --host
-              - 0.0.0.0
+              - "::"
             env:
               - name: NODE_OPTIONS
                 value: --max-semi-space-size=8
@@ -333,7 +333,7 @@
               - secretRef:
                   name: cortex-telemetry
                   optional: true
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             lifecycle:
               preStop:
                 sleep:
@@ -382,7 +382,7 @@
               - secretRef:
                   name: cortex-telemetry
                   optional: true
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             name: mcp-guardrails
             resources:
               limits:
@@ -445,7 +445,7 @@
           - args:
               - operator
               - --host
-              - 0.0.0.0
+              - "::"
             env:
               - name: POD_NAME
                 valueFrom:
@@ -458,7 +458,7 @@
               - secretRef:
                   name: cortex-telemetry
                   optional: true
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             livenessProbe:
               httpGet:
                 path: /healthz

@@ -319,7 +319,7 @@
           - args:
               - gateway
               - --host
-              - 0.0.0.0
+              - "::"
             env:
               - name: NODE_OPTIONS
                 value: --max-semi-space-size=8
@@ -334,7 +334,7 @@
               - secretRef:
                   name: cortex-telemetry
                   optional: true
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             lifecycle:
               preStop:
                 sleep:
@@ -383,7 +383,7 @@
               - secretRef:
                   name: cortex-telemetry
                   optional: true
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             name: mcp-guardrails
             resources:
               limits:
@@ -426,7 +426,7 @@
           - args:
               - operator
               - --host
-              - 0.0.0.0
+              - "::"
             env:
               - name: POD_NAME
                 valueFrom:
@@ -439,7 +439,7 @@
               - secretRef:
                   name: cortex-telemetry
                   optional: true
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             livenessProbe:
               httpGet:
                 path: /healthz

@@ -101,7 +101,7 @@
               - memory
               - api
               - --host
-              - 0.0.0.0
+              - "::"
             env:
               - name: CORTEX_MEMORY_CREDENTIAL
                 valueFrom:
@@ -122,7 +122,7 @@
               - secretRef:
                   name: cortex-telemetry
                   optional: true
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             lifecycle:
               preStop:
                 sleep:
@@ -148,13 +148,16 @@
                 memory: 768Mi
               requests:
                 cpu: 50m
-                memory: 128Mi
+                memory: 256Mi
             securityContext:
               allowPrivilegeEscalation: false
               capabilities:
                 drop:
                   - ALL
               readOnlyRootFilesystem: true
+            volumeMounts:
+              - mountPath: /tmp
+                name: tmp
         enableServiceLinks: false
         initContainers:
           - args:
@@ -162,7 +165,7 @@
               - setup
               - --members
               - "3"
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             name: setup
             resources:
               limits:
@@ -205,6 +208,8 @@
             topologyKey: topology.kubernetes.io/zone
             whenUnsatisfiable: ScheduleAnyway
         volumes:
+          - emptyDir: {}
+            name: tmp
           - name: token
             projected:
               sources:
@@ -244,6 +249,7 @@
               - --replSet=rs0
               - --keyFile=/tmp/key
               - --bind_ip_all
+              - --ipv6
               - --dbpath=/data/db
               - --oplogSize=1024
               - --wiredTigerCacheSizeGB=1
@@ -309,7 +315,9 @@
               medium: Memory
             name: tmp
     volumeClaimTemplates:
-      - metadata:
+      - apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata:
           name: data
         spec:
           accessModes:
@@ -361,7 +369,7 @@
       - memory
       - mcp
       - --host
-      - 0.0.0.0
+      - "::"
       - --api-url
       - http://memory-api:3006
     egress:
@@ -394,7 +402,17 @@
           secretKeyRef:
             key: credential
             name: cortex-memory
-    image: cortex:0.1.0
+    image: cortex:0.2.0
+    podTemplate:
+      spec:
+        containers:
+          - name: server
+            readinessProbe:
+              httpGet:
+                path: /readyz
+                port: 3007
+              periodSeconds: 2
+              timeoutSeconds: 5
     port: 3007
     replicas: 2
     timeout: 1m

@@ -100,7 +100,7 @@
               - memory
               - api
               - --host
-              - 0.0.0.0
+              - "::"
             env:
               - name: CORTEX_MEMORY_CREDENTIAL
                 valueFrom:
@@ -121,7 +121,7 @@
               - secretRef:
                   name: cortex-telemetry
                   optional: true
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             lifecycle:
               preStop:
                 sleep:
@@ -147,19 +147,22 @@
                 memory: 768Mi
               requests:
                 cpu: 50m
-                memory: 128Mi
+                memory: 256Mi
             securityContext:
               allowPrivilegeEscalation: false
               capabilities:
                 drop:
                   - ALL
               readOnlyRootFilesystem: true
+            volumeMounts:
+              - mountPath: /tmp
+                name: tmp
         enableServiceLinks: false
         initContainers:
           - args:
               - memory
               - setup
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             name: setup
             resources:
               limits:
@@ -183,6 +186,8 @@
             type: RuntimeDefault
         serviceAccountName: memory-api
         volumes:
+          - emptyDir: {}
+            name: tmp
           - name: token
             projected:
               sources:
@@ -221,6 +226,7 @@
               - --replSet=rs0
               - --keyFile=/tmp/key
               - --bind_ip_all
+              - --ipv6
               - --dbpath=/data/db
               - --oplogSize=1024
               - --wiredTigerCacheSizeGB=1
@@ -279,7 +285,9 @@
               medium: Memory
             name: tmp
     volumeClaimTemplates:
-      - metadata:
+      - apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata:
           name: data
         spec:
           accessModes:
@@ -299,7 +307,7 @@
       - memory
       - mcp
       - --host
-      - 0.0.0.0
+      - "::"
       - --api-url
       - http://memory-api:3006
     egress:
@@ -332,7 +340,17 @@
           secretKeyRef:
             key: credential
             name: cortex-memory
-    image: cortex:0.1.0
+    image: cortex:0.2.0
+    podTemplate:
+      spec:
+        containers:
+          - name: server
+            readinessProbe:
+              httpGet:
+                path: /readyz
+                port: 3007
+              periodSeconds: 2
+              timeoutSeconds: 5
     port: 3007
     timeout: 1m
 - apiVersion: networking.k8s.io/v1

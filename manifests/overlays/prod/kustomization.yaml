@@ -26,4 +26,4 @@ patches:
 images:
   - name: cortex
     newName: registry.example.com/cortex
-    newTag: 0.1.0
+    newTag: 0.2.0

@@ -25,4 +25,4 @@ patches:
 images:
   - name: cortex
     newName: registry.example.com/cortex
-    newTag: 0.1.0
+    newTag: 0.2.0

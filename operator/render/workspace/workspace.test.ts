@@ -43,7 +43,7 @@ test('only pod fields reach the Deployment', () => {
   const podTemplate = { spec: { nodeSelector: { pool: 'agents' } } };
   expect(workload({ envFrom, podTemplate, resources: { limits: { cpu: 2 } } })[1].spec.template.spec).toMatchObject({
     ...podTemplate.spec,
-    containers: [{ image: 'cortex-codex:0.1.0', envFrom, resources: { limits: { cpu: '2', memory: '4096Mi' } } }],
+    containers: [{ image: 'cortex-codex:0.2.0', envFrom, resources: { limits: { cpu: '2', memory: '4096Mi' } } }],
   });
 });
 
