@@ -122,7 +122,7 @@
               - secretRef:
                   name: cortex-telemetry
                   optional: true
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             lifecycle:
               preStop:
                 sleep:
@@ -165,7 +165,7 @@
               - setup
               - --members
               - "3"
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             name: setup
             resources:
               limits:
@@ -402,7 +402,7 @@
           secretKeyRef:
             key: credential
             name: cortex-memory
-    image: cortex:0.1.0
+    image: cortex:0.2.0
     podTemplate:
       spec:
         containers:
