@@ -210,6 +210,12 @@ afterAll(async () => {
 /** An attempt that is answered at once pauses after it, so that it leaves the processors to the rollout. */
 const paced = (name: string, attempt: Lane[1]): Lane => [name, (label) => attempt(label).finally(() => sleep(200))];
 
+let mongodbRestarts = false;
+
+/** The last step restarts MongoDB, as the changelog warns. From then on, a call to memory may need another try. */
+const despiteRestart = <T>(call: () => Promise<T>): Promise<T> =>
+  call().catch((error: unknown) => (mongodbRestarts ? eventually('MongoDB', call) : Promise.reject(error)));
+
 function lanesOf(era: string, client: TestClient): Lane[] {
   const wait = (name: string, label: string, ms = 0) => text(client, `${name}_wait`, { ms, label });
   const echoes = (name: string, ms: number): Lane => [
@@ -219,9 +225,10 @@ function lanesOf(era: string, client: TestClient): Lane[] {
   return [
     ...['piped', 'web', 'pinned'].flatMap((name) => CALL_MS.map((ms) => echoes(name, ms))),
     paced(`${era}: memory`, async (label) => {
-      const { id } = await memory(client, 'remember', { content: `Under load: ${label}` });
+      const content = `Under load: ${label}`;
+      const { id } = await despiteRestart(() => memory(client, 'remember', { content }));
       notes.push(id);
-      expect(await memory(client, 'recall', { id })).toMatchObject({ content: `Under load: ${label}` });
+      expect(await despiteRestart(() => memory(client, 'recall', { id }))).toMatchObject({ content });
     }),
     paced(`${era}: restrictions`, async () => {
       for (const name of ['piped', 'web']) {
@@ -258,6 +265,7 @@ async function upgrade() {
   const replaced = ['memory-api', 'agentgateway'];
   for (const name of replaced) await cortex.kubectl('set', 'image', `deployment/${name}`, `*=${images.cortex}`);
   await Promise.all(replaced.map(cortex.rolledOut));
+  mongodbRestarts = true;
   await applyInstall(repository, images.cortex);
 }
 

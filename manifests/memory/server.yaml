@@ -30,6 +30,9 @@ spec:
             httpGet: { path: /readyz, port: 3007 }
             periodSeconds: 2
             timeoutSeconds: 5
+          # It finishes its calls on SIGTERM, so it needs no hook that waits for its connections.
+          lifecycle:
+            preStop: { sleep: { seconds: 3 } }
   egress:
     internet: false
     to:

@@ -406,7 +406,11 @@
     podTemplate:
       spec:
         containers:
-          - name: server
+          - lifecycle:
+              preStop:
+                sleep:
+                  seconds: 3
+            name: server
             readinessProbe:
               httpGet:
                 path: /readyz

@@ -344,7 +344,11 @@
     podTemplate:
       spec:
         containers:
-          - name: server
+          - lifecycle:
+              preStop:
+                sleep:
+                  seconds: 3
+            name: server
             readinessProbe:
               httpGet:
                 path: /readyz
