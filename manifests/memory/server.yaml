@@ -3,7 +3,7 @@ kind: McpServer
 metadata:
   name: memory
 spec:
-  image: cortex:0.1.0
+  image: cortex:0.2.0
   args: [memory, mcp, --host, '::', --api-url, 'http://memory-api:3006']
   port: 3007
   timeout: 1m
@@ -30,6 +30,9 @@ spec:
             httpGet: { path: /readyz, port: 3007 }
             periodSeconds: 2
             timeoutSeconds: 5
+          # It finishes its calls on SIGTERM, so it needs no hook that waits for its connections.
+          lifecycle:
+            preStop: { sleep: { seconds: 3 } }
   egress:
     internet: false
     to:

@@ -334,7 +334,7 @@
               - secretRef:
                   name: cortex-telemetry
                   optional: true
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             lifecycle:
               preStop:
                 sleep:
@@ -383,7 +383,7 @@
               - secretRef:
                   name: cortex-telemetry
                   optional: true
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             name: mcp-guardrails
             resources:
               limits:
@@ -439,7 +439,7 @@
               - secretRef:
                   name: cortex-telemetry
                   optional: true
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             livenessProbe:
               httpGet:
                 path: /healthz

@@ -121,7 +121,7 @@
               - secretRef:
                   name: cortex-telemetry
                   optional: true
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             lifecycle:
               preStop:
                 sleep:
@@ -162,7 +162,7 @@
           - args:
               - memory
               - setup
-            image: cortex:0.1.0
+            image: cortex:0.2.0
             name: setup
             resources:
               limits:
@@ -340,11 +340,15 @@
           secretKeyRef:
             key: credential
             name: cortex-memory
-    image: cortex:0.1.0
+    image: cortex:0.2.0
     podTemplate:
       spec:
         containers:
-          - name: server
+          - lifecycle:
+              preStop:
+                sleep:
+                  seconds: 3
+            name: server
             readinessProbe:
               httpGet:
                 path: /readyz
