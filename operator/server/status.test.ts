@@ -52,3 +52,14 @@ test('entries that a replica has mended are named, and the server stays Ready', 
 test("a route holds the tools' digest alone where a gateway of 0.1.0 compares it", () => {
   expect(compileTools({ pin: WHOLE }).pin).toBe(TOOLS);
 });
+
+test('a server stays Ready when its old pod ends before the Service lists the new one', () => {
+  const view = viewOf(WHOLE, [NEW]);
+  const conditions = [{ type: 'Ready', status: 'True', observedGeneration: 1 }];
+  const server = { metadata: { name: 'fx', generation: 1 }, spec: {}, status: { observedGeneration: 1, conditions } };
+  const deployment = { metadata: {}, spec: { replicas: 1 }, status: {} };
+  const healthWith = (live: object[]) =>
+    serverHealth({ ...view, server, workload: { deployment, live, current: [], replicaSets: [], serving: [] } });
+  expect(healthWith([{ status: { conditions } }])).toMatchObject({ reason: 'RollingOut', ready: true });
+  expect(healthWith([])).toMatchObject({ reason: 'Starting', ready: false });
+});

@@ -18,7 +18,7 @@ import { diagnose } from '../status/diagnosis.ts';
 import type { Availability } from '../gateways/fleet.ts';
 import type { Quote } from '../status/mask.ts';
 import type { SleepPhase } from './sleep.ts';
-import type { Workload } from '../status/workload.ts';
+import { isReady, type Workload } from '../status/workload.ts';
 import type { Exposure } from '../install/exposure.ts';
 import { unmatchedOfServer, type Listed } from '../../routes/grants/unmatched.ts';
 import { compileRules } from '../../routes/rules/rules.ts';
@@ -122,11 +122,12 @@ function whileRolling(view: ServerView, workload: Workload): Health {
   const cause = diagnose(workload, view.quote);
   // Once a generation has worked, its pods keep the server Ready through restarts, rotations, scaling and upgrades.
   const usable = wasReady(server) && (availability === 'available' || availability === 'unknown');
-  const ready = usable && workload.serving.length > 0 && !gatewayFailure(view);
+  // An old pod may end before its Service lists the new one, so the pods' own readiness counts here.
+  const ready = usable && workload.live.some(isReady) && !gatewayFailure(view);
   if (cause) return { ...failing(cause), ready };
   if (phase === 'waking' && usable)
     return { ...progressing('Waking', 'calls are held until its pod is ready'), ready: true };
-  if (workload.serving.length === 0) return starting(workload);
+  if (workload.serving.length === 0 && !ready) return starting(workload);
   return { ...progressing('RollingOut', 'its pods are being replaced or scaled'), ready };
 }
 
