@@ -8,8 +8,9 @@ import { parse } from 'csv-parse/sync';
 import { MODELS } from '../../search/testing/models.ts';
 import { plainBm25 } from '../rig/bm25.ts';
 import { connect, type Client } from '../rig/client.ts';
-import { bearer, route, startGateway, workspace, type RunningGateway } from '../rig/cortex.ts';
+import { bearer, route, shipped, startGateway, workspace, type RunningGateway } from '../rig/cortex.ts';
 import { printTable, quantile, whole } from '../rig/figures.ts';
+import { longestPause, WATCH_PAUSES } from '../rig/pauses.ts';
 import { nextPort, startServer, until } from '../rig/processes.ts';
 import { residentMebibytes } from '../rig/usage.ts';
 
@@ -43,7 +44,10 @@ async function start(
       ...names.map((name) => route(name, { url })),
     ],
     workspaces: [workspace(), workspace('searching', { toolSearch: true, grants: [{ name: 'm*' }] })],
-    env: { CORTEX_MODELS: models },
+    env: {
+      CORTEX_MODELS: models,
+      NODE_OPTIONS: `${shipped('gateway').env.NODE_OPTIONS} ${WATCH_PAUSES}`,
+    },
   });
   return { gateway, client: await connect(`${gateway.origin}/mcp`, 'modern', bearer('searching')) };
 }
@@ -105,11 +109,14 @@ async function timeAtScale(url: string, queries: Query[]): Promise<void> {
   const other = await connect(`${gateway.origin}/mcp`, 'modern', bearer());
   const call = (): Promise<unknown> => other.request('tools/call', { name: 'bench_echo', arguments: { text: 'a' } });
   await timed(call, (turn) => turn < 3000);
+  await longestPause(gateway.processes[0]);
   const quiet = await timed(call, (turn) => turn < 3000);
+  const pauseBefore = await longestPause(gateway.processes[0]);
   const [began, before] = [performance.now(), residentMebibytes(gateway.processes)];
   let took = 0;
   const indexed = isIndexed(client).finally(() => (took = performance.now() - began));
   const [meanwhile] = await Promise.all([timed(call, () => took === 0), indexed]);
+  const pause = await longestPause(gateway.processes[0]);
   const searches = await timed(
     (turn) => search(client, queries[(turn * 19) % queries.length]?.Query ?? ''),
     (turn) => turn < TIMED_QUERIES,
@@ -128,6 +135,7 @@ async function timeAtScale(url: string, queries: Query[]): Promise<void> {
   );
   console.log(
     `\nIndexing took ${(took / 1000).toFixed(1)} s and ${whole(residentMebibytes(gateway.processes) - before)} MiB.`,
+    `The gateway's longest pause was ${pause} ms, and ${pauseBefore} ms before.`,
   );
 }
 
