@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { mkdtempDisposable, readFile, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { output } from '../../../test-e2e/harness/command.ts';
 import { repository } from '../../../test-e2e/harness/paths.ts';
 
@@ -11,11 +11,11 @@ export const PROGRAMS = join(repository, '.tools/interop/bin');
 export async function loadImage(name: string, program: string): Promise<void> {
   await using folder = await mkdtempDisposable(join(tmpdir(), 'cortex-image-'));
   const cwd = folder.path;
-  await output('tar', ['-cf', 'layer.tar', '-C', PROGRAMS, program], { cwd });
+  await output('tar', ['-cf', 'layer.tar', '-C', dirname(PROGRAMS), `bin/${program}`], { cwd });
   const config = {
     os: 'linux',
     architecture: process.arch === 'x64' ? 'amd64' : process.arch,
-    config: { Entrypoint: [`/${program}`] },
+    config: { Entrypoint: [`/bin/${program}`] },
     rootfs: { type: 'layers', diff_ids: [`sha256:${hash('sha256', await readFile(join(cwd, 'layer.tar')))}`] },
   };
   await writeFile(join(cwd, 'config.json'), JSON.stringify(config));
