@@ -4,6 +4,7 @@ import { LIMITS } from '../../../protocol/limits.ts';
 import { UpstreamFailure } from '../../failure.ts';
 import { EDGE_BYTES, LineSplitter } from '../../../../net/lines.ts';
 import { outlineOf } from '../outline.ts';
+import { removeBrokenInstall } from './npx-cache.ts';
 import { ProcessGroup, type Program } from './process-group.ts';
 import { malformed, tooLarge } from '../parse.ts';
 import { explainSilence, stalledInstall } from './silence.ts';
@@ -40,11 +41,11 @@ export class StdioTransport implements Transport {
       const start = head.search(MESSAGE_START);
       head = start < 0 ? head.slice(-32) : head.slice(start);
     });
-    if (basename(program.command[0] ?? '') === 'npx') {
-      void stalledInstall(group).then((failure) => failure && receiver.close(failure));
-    }
-    void group.ended.then(({ how, lastOutput }) => {
+    const isNpx = basename(program.command[0] ?? '') === 'npx';
+    if (isNpx) void stalledInstall(group).then((failure) => failure && receiver.close(failure));
+    void group.ended.then(async ({ how, lastOutput }) => {
       lines.flush();
+      if (isNpx) await removeBrokenInstall(lastOutput);
       const message = `the server's process ${how}`;
       return receiver.close(new UpstreamFailure('ProcessExited', message, { detail: lastOutput }));
     });
