@@ -46,6 +46,8 @@ export class Searcher {
 
   constructor(model: SearchModel) {
     this.#model = model;
+    // V8 compiles a pattern for each width of text, and again at its second use. Later, each would hold calls up for 20 ms.
+    for (const text of ['getUser', 'getUser', 'getΩmega 中', 'getΩmega 中']) termsIn(text);
   }
 
   index(documents: Iterable<Document>): Promise<Collection> {

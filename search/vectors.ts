@@ -2,8 +2,11 @@
 
 /** A vector with one byte for each dimension, which changes a cosine by less than 0.01. A refused text has an empty one. */
 export function quantized(parts: Float32Array): Int8Array {
-  const scale = 127 / parts.reduce((most, part) => Math.max(most, Math.abs(part)), Number.MIN_VALUE);
-  return Int8Array.from(parts, (part) => Math.round(part * scale));
+  let most = Number.MIN_VALUE;
+  for (let at = 0; at < parts.length; at++) most = Math.max(most, Math.abs(parts[at] as number));
+  const [bytes, scale] = [new Int8Array(parts.length), 127 / most];
+  for (let at = 0; at < parts.length; at++) bytes[at] = Math.round((parts[at] as number) * scale);
+  return bytes;
 }
 
 function signsOf(parts: Float32Array | Int8Array): Int32Array {
@@ -55,7 +58,9 @@ export class Vectors {
     }
     this.#parts.set(parts, document * parts.length);
     this.#signs.set(signs, document * signs.length);
-    this.#lengths[document] = Math.sqrt(parts.reduce((sum, part) => sum + part * part, 0));
+    let squares = 0;
+    for (let at = 0; at < parts.length; at++) squares += (parts[at] as number) ** 2;
+    this.#lengths[document] = Math.sqrt(squares);
   }
 
   cosine({ parts }: QueryVector, document: number): number {
