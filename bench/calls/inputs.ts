@@ -4,7 +4,7 @@ import { printTable, whole } from '../rig/figures.ts';
 import { startServer } from '../rig/processes.ts';
 import { compare, warmUpAll, type Pace } from './measure.ts';
 import { adapter, supergateway, through, traefik } from './subjects.ts';
-import { MiB, argument, result, small } from './workloads.ts';
+import { MiB, result, small } from './workloads.ts';
 
 export async function inputsSuite(pace: Pace): Promise<void> {
   const { origin } = await startServer();
@@ -13,25 +13,19 @@ export async function inputsSuite(pace: Pace): Promise<void> {
   const bridge = await supergateway();
   await warmUpAll([...subjects, bridge], small(32));
   const rows: string[][] = [];
-  for (const workload of [small(1), small(500), result('cjk'), result('json'), result('base64')]) {
+  for (const workload of [small(500), result('cjk'), result('json'), result('base64')]) {
     const all = await compare(
       [...subjects, bridge].map((subject) => [subject, workload]),
       pace,
     );
     rows.push([workload.name, ...all.map(({ cpu, p50 }) => `${whole(cpu)} (${p50.toFixed(1)})`)]);
   }
-  // supergateway takes 20 s for the first, and refuses the others.
-  for (const workload of [
-    result('source', 30 * MiB),
-    argument('source'),
-    argument('cjk'),
-    argument('source', 10 * MiB),
-  ]) {
-    const all = await compare(
-      subjects.map((subject) => [subject, workload]),
-      pace,
-    );
-    rows.push([workload.name, ...all.map(({ cpu, p50 }) => `${whole(cpu)} (${p50.toFixed(1)})`), '']);
-  }
+  // supergateway takes 20 s for this.
+  const largest = result('source', 30 * MiB);
+  const all = await compare(
+    subjects.map((subject) => [subject, largest]),
+    pace,
+  );
+  rows.push([largest.name, ...all.map(({ cpu, p50 }) => `${whole(cpu)} (${p50.toFixed(1)})`), '']);
   printTable(['CPU µs (p50 ms)', ...[...subjects, bridge].map(({ name }) => name)], rows);
 }
