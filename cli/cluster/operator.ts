@@ -11,14 +11,16 @@ const PATIENCE_MS = 3 * RENEW_MS;
 const isFresh = ({ holderIdentity, renewTime = '' }: Lease['spec']): boolean =>
   Boolean(holderIdentity) && Math.abs(Date.now() - Date.parse(renewTime)) < PATIENCE_MS;
 
+export const readLease = async (client: KubeClient): Promise<Lease['spec']> =>
+  (await client.get<Lease>(LEASES, OPERATOR_NAME))?.spec ?? {};
+
 /** This machine's clock may be wrong, so a lease that looks old is watched for a renewal. */
 async function lapsedLease(client: KubeClient): Promise<Lease['spec'] | undefined> {
-  const read = async (): Promise<Lease['spec']> => (await client.get<Lease>(LEASES, OPERATOR_NAME))?.spec ?? {};
-  const first = await read();
+  const first = await readLease(client);
   if (isFresh(first)) return undefined;
   for (let waited = 0; waited < PATIENCE_MS; waited += LOOK_MS) {
     await sleep(LOOK_MS);
-    if ((await read()).renewTime !== first.renewTime) return undefined;
+    if ((await readLease(client)).renewTime !== first.renewTime) return undefined;
   }
   return first;
 }

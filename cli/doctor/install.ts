@@ -6,9 +6,9 @@ import { SETTINGS_NAME } from '../../operator/install/settings.ts';
 import { LABEL } from '../../operator/render/labels.ts';
 import { OPERATOR_NAME } from '../../operator/render/pod.ts';
 import { GATEWAY } from '../../routes/state.ts';
+import { readLease } from '../cluster/operator.ts';
 import { fault, namesOf, NAMESPACES, ok, POD_SECURITY, warning, type Check } from './check.ts';
 
-const LEASES = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };
 /** A standby takes over a dead leader's lease after 15 s. */
 const RENEWAL_MS = 20_000;
 
@@ -36,10 +36,6 @@ export const checkSettings: Check = async ({ settingsFault }) =>
 const inspect = (namespace: string, component: string): string =>
   `Run \`kubectl -n ${namespace} describe pods -l ${LABEL.component}=${component}\`, and then \`logs\` in place of \`describe pods\`.`;
 
-interface Lease {
-  spec: { holderIdentity?: string; renewTime?: string };
-}
-
 /** It waits for a renewal, since this machine's clock need not agree with the operator's. */
 export const checkOperator: Check = async ({ client, operator }) => {
   const effect = 'so no change takes effect and every status is stale';
@@ -47,10 +43,9 @@ export const checkOperator: Check = async ({ client, operator }) => {
     const advice = `Run \`kubectl -n ${client.namespace} scale deployment/${OPERATOR_NAME} --replicas=1\`.`;
     return fault(`it is scaled to zero, ${effect}`, advice);
   }
-  const read = async (): Promise<Lease['spec']> => (await client.get<Lease>(LEASES, OPERATOR_NAME))?.spec ?? {};
-  const first = await read();
+  const first = await readLease(client);
   for (const deadline = performance.now() + RENEWAL_MS; performance.now() < deadline; await sleep(500)) {
-    const { holderIdentity, renewTime } = await read();
+    const { holderIdentity, renewTime } = await readLease(client);
     if (holderIdentity && renewTime !== first.renewTime) return ok(`${holderIdentity} is renewing the lease`);
   }
   const message = first.renewTime
