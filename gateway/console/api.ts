@@ -12,6 +12,7 @@ import { routesOf, visitorFor } from '../connections/browser/visitor.ts';
 import { linkFor } from '../connections/links.ts';
 import { loginKey } from '../connections/records.ts';
 import type { Gateway } from '../gateway.ts';
+import { toolError } from '../pipeline/context.ts';
 import { decideCall, waitingCalls } from './approvals.ts';
 import { denialsFor } from './denials.ts';
 import { SHOWN_CALLS, callerOf } from './recent-calls.ts';
@@ -90,7 +91,7 @@ async function tryTool(
   } catch (error) {
     const { code, message } = RpcError.from(error);
     // Once a keep-alive has gone out, the status can no longer say that the call failed.
-    if (writer.begun) writer.finish([JSON.stringify({ isError: true, content: [{ type: 'text', text: message }] })]);
+    if (writer.begun) writer.finish(toolError(message).parts());
     else writer.finish([encodeError(undefined, new RpcError(code, message))], 422);
   }
   return reply;
