@@ -1,10 +1,10 @@
 // JSON with its long strings cut short. Agents write whole files as arguments, and most are passed on unread.
 import { randomUUID } from 'node:crypto';
-import { isObject } from './exact.ts';
 import { joinParts, type Part } from './parts.ts';
 import { COLON, skipSpace } from './scan.ts';
 import { BACKSLASH, isEscaped, QUOTE } from './strings.ts';
 import { stringValidator } from './validate.ts';
+import { eachString } from './walk.ts';
 
 const LONG_BYTES = 32 * 1024;
 /** Even in escapes of six bytes, this holds the longest start of a URL that `rewriteLoopback` reads. */
@@ -31,23 +31,17 @@ function boundary(bytes: Buffer, from: number): number {
 
 /** In a parsed abridged text, makes each string that was cut a property whose value comes from `read`, when it is first read. */
 export function deferCuts(root: unknown, mark: string, read: (cut: number) => string): void {
-  for (const open = [root]; open.length > 0;) {
-    const holder = open.pop();
-    if (!isObject(holder) && !Array.isArray(holder)) continue;
-    for (const key of Array.isArray(holder) ? holder.keys() : Object.keys(holder)) {
-      const value = (holder as Record<string | number, unknown>)[key];
-      if (typeof value === 'object') open.push(value);
-      const cut = typeof value === 'string' && value.includes(mark) && value.split(mark)[1];
-      if (!cut) continue;
-      let known: { value: unknown } | undefined;
-      Object.defineProperty(holder, key, {
-        get: () => (known ??= { value: read(Number(cut)) }).value,
-        set(other: unknown) {
-          known = { value: other };
-        },
-      });
-    }
-  }
+  eachString(root, (text, holder, key) => {
+    if (!text.includes(mark)) return;
+    const cut = Number(text.split(mark)[1]);
+    let known: { value: unknown } | undefined;
+    Object.defineProperty(holder, key, {
+      get: () => (known ??= { value: read(cut) }).value,
+      set(other: unknown) {
+        known = { value: other };
+      },
+    });
+  });
 }
 
 export class Abridged {

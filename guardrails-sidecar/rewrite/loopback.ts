@@ -1,5 +1,6 @@
 // Rewrites loopback hosts in a call's arguments. Only a string that is wholly a URL, a host:port or a host changes.
-import { isObject, type JsonObject } from '../../json/exact.ts';
+import type { JsonObject } from '../../json/exact.ts';
+import { eachString } from '../../json/walk.ts';
 
 const SCHEME = String.raw`[a-z][a-z0-9+.-]{0,31}(?::[a-z][a-z0-9+.-]{0,31})?://`;
 /** A backslash ends the host for a browser, so the text before a backslash is no user name. */
@@ -22,19 +23,11 @@ export function rewriteAddress(text: string, host: string): string {
 /** Rewrites, in place, the strings at any depth of `params.arguments`. Returns how many changed. */
 export function rewriteLoopback(params: JsonObject, host: string): number {
   let changed = 0;
-  const open: unknown[] = [params.arguments];
-  while (open.length > 0) {
-    const holder = open.pop();
-    if (!isObject(holder) && !Array.isArray(holder)) continue;
-    const entries = holder as Record<string | number, unknown>;
-    for (const key of Array.isArray(holder) ? holder.keys() : Object.keys(holder)) {
-      const value = entries[key];
-      if (typeof value === 'object') open.push(value);
-      const rewritten = typeof value === 'string' ? rewriteAddress(value, host) : value;
-      if (rewritten === value) continue;
-      entries[key] = rewritten;
-      changed++;
-    }
-  }
+  eachString(params.arguments, (text, holder, key) => {
+    const rewritten = rewriteAddress(text, host);
+    if (rewritten === text) return;
+    holder[key] = rewritten;
+    changed++;
+  });
   return changed;
 }
